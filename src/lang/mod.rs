@@ -1,0 +1,3 @@
+//! From a pattern's text to a checked [`program::Program`].
+
+pub mod program;
