@@ -3,7 +3,7 @@
 //! Sectors are 32 bytes on every device. Nothing here is rendered.
 
 use crate::diagnostic::{Diagnostic, Span};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The row that local memory has among the buffers. No buffer can have this name.
@@ -53,7 +53,7 @@ pub struct Summary {
     pub latency: Vec<LatencyBin>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Limit {
@@ -95,7 +95,7 @@ pub struct LatencyBin {
 
 /// Down to `shared_config_bytes`, these are counted as Nsight Compute counts them.
 /// A buffer's `time_ns` and `shared_config_bytes` are those of its launch.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Counters {
     pub load_requests: f64,
@@ -133,7 +133,7 @@ pub struct Counters {
     pub rates: Rates,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LinkBytes {
     pub l1_to_sm: f64,
@@ -146,7 +146,7 @@ pub struct LinkBytes {
 }
 
 /// Shares from 0 to 1, absent where nothing was counted.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Rates {
     /// Of load sectors, global and local.
