@@ -10,6 +10,8 @@ pub mod lang;
 pub mod options;
 pub mod report;
 pub mod sweep;
+#[cfg(test)]
+mod typescript;
 
 pub use diagnostic::Diagnostic;
 pub use options::Options;

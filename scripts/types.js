@@ -1,0 +1,3 @@
+import { run } from "./shell.js";
+
+run(["cargo", "test", "--lib", "typescript_types"], { env: { UPDATE_TYPES: "1" } });

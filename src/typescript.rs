@@ -1,0 +1,37 @@
+//! Keeps `www/engine/types.ts` equal to the Rust types that cross to JavaScript. `npm run types` rewrites it.
+
+use std::collections::BTreeMap;
+use std::{env, fs};
+use ts_rs::{TS, TypeVisitor};
+
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/www/engine/types.ts");
+
+#[derive(Default)]
+struct Declarations(BTreeMap<String, String>);
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if T::output_path().is_some() && !self.0.contains_key(&T::ident()) {
+            self.0.insert(T::ident(), format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl()));
+            T::visit_dependencies(self);
+        }
+    }
+}
+
+fn declarations() -> String {
+    let mut all = Declarations::default();
+    all.visit::<crate::Options>();
+    all.visit::<crate::Report>();
+    all.visit::<crate::hint::HintKind>();
+    let text = all.0.into_values().collect::<Vec<_>>().join("\n");
+    let text = text.replace("[key in string]?:", "[key: string]:").replace(" \n", "\n");
+    format!("// Generated from the Rust types by `npm run types`.\n\n{text}")
+}
+
+#[test]
+fn typescript_types_are_current() {
+    if env::var_os("UPDATE_TYPES").is_some() {
+        fs::write(PATH, declarations()).unwrap();
+    }
+    assert!(fs::read_to_string(PATH).unwrap().replace('\r', "") == declarations(), "run `npm run types`");
+}

@@ -1,0 +1,42 @@
+// Advances one run in short slices, so that its thread can hear a cancellation and share its time with other runs.
+
+import { Run } from "../../pkg/warmline.js";
+import type { Options, Report } from "./types.ts";
+
+const STEP_BUDGET = 20_000;
+const SLICE_MS = 12;
+const FIRST_PARTIAL_MS = 20;
+const PARTIAL_MS = 100;
+
+export interface Watch {
+  signal?: AbortSignal;
+  /** Receives estimates of the result while the run goes on. */
+  onPartial?: (report: Report) => void;
+}
+
+/** `pause` lets the thread's other tasks run. */
+export async function drive(
+  source: string,
+  options: Partial<Options>,
+  { signal, onPartial }: Watch,
+  pause: () => Promise<unknown>,
+): Promise<Report> {
+  let partialDue = performance.now() + FIRST_PARTIAL_MS;
+  const run = new Run(source, options);
+  try {
+    for (;;) {
+      const sliceEnd = performance.now() + SLICE_MS;
+      do {
+        if (run.step(STEP_BUDGET)) return run.report();
+      } while (performance.now() < sliceEnd);
+      if (onPartial && performance.now() >= partialDue) {
+        onPartial(run.report());
+        partialDue = performance.now() + PARTIAL_MS;
+      }
+      await pause();
+      signal?.throwIfAborted();
+    }
+  } finally {
+    run.free();
+  }
+}

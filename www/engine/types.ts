@@ -1,0 +1,221 @@
+// Generated from the Rust types by `npm run types`.
+
+/**
+ * One access in the source, to one buffer.
+ */
+export type Access = { span: Span, line: number, buffer: string, kind: AccessKind, requests: number, sectors_per_request: number, rates: Rates,
+/**
+ * One warp's request: each lane's byte offset in the buffer, or null for an idle lane.
+ */
+lanes: Array<number | null>, bytes_per_lane: number,
+/**
+ * The 32-byte sectors that this request touches, numbered from the buffer's start.
+ */
+sectors: Array<number>, };
+
+export type AccessKind = "load" | "store" | "atomic" | "prefetch";
+
+/**
+ * Down to `shared_config_bytes`, these are counted as Nsight Compute counts them.
+ * A buffer's `time_ns` and `shared_config_bytes` are those of its launch.
+ */
+export type Counters = { load_requests: number, store_requests: number, l1_load_sectors: number, l1_load_hits: number, l1_store_sectors: number, l1_local_load_sectors: number, l1_local_load_hits: number, l1_local_store_sectors: number, l2_read_sectors: number, l2_read_hits: number, l2_write_sectors: number, l2_fabric_sectors: number, l2_fabric_hits: number, l2_sectors: number, l2_hits: number, dram_read_sectors: number, dram_write_sectors: number, time_ns: number, shared_config_bytes: number, mean_load_latency_cycles: number, l2_atomic_sectors: number,
+/**
+ * Sectors that loads asked for, global and local, by the level that had them. The four add up to all of them.
+ */
+served_by_l1: number, served_by_l2: number, served_by_far_l2: number, served_by_dram: number,
+/**
+ * Bytes that active lanes asked to load or store.
+ */
+useful_bytes: number,
+/**
+ * Written data still in L2 at the end.
+ */
+dirty_bytes_left: number,
+/**
+ * The bytes on each link.
+ */
+bytes: LinkBytes, rates: Rates, };
+
+export type Diagnostic = { severity: Severity, message: string,
+/**
+ * Absent when the cause lies outside the pattern: in an option or a device file.
+ */
+span: Span | null,
+/**
+ * Counted from 1, in characters; 0 without a span.
+ */
+line: number, column: number, help: string | null, fix: Fix | null, };
+
+/**
+ * Replaces a span of the text.
+ */
+export type Edit = { span: Span, text: string, };
+
+/**
+ * Lines of `victim` that made room for lines of `by`, in L1 or L2.
+ */
+export type Eviction = { level: Level, by: string, victim: string, lines: number, };
+
+/**
+ * Drawn from a sample of the lines, so that its history stays small, and scaled to the counters.
+ */
+export type Explanation = {
+/**
+ * By buffer.
+ */
+l1_misses: { [key: string]: MissCauses },
+/**
+ * By buffer, for the load sectors that came from DRAM.
+ */
+l2_misses: { [key: string]: MissCauses }, evictions: Array<Eviction>, timeline: Array<Moment>, };
+
+/**
+ * A change that resolves a diagnostic in one click.
+ */
+export type Fix = { title: string, edits: Array<Edit>, };
+
+export type HintKind = "l1_bypass" | "l2_disable" | "ld_ca" | "ld_cs" | "ld_lu" | "ld_cv" | "ld_nc" | "st_wb" | "st_cg" | "st_cs" | "st_wt" | "volatile" | "l1_evict_first" | "l1_evict_last" | "l1_no_allocate" | "l2_evict_first" | "l2_evict_last" | "l2_prefetch" | "l2_persist";
+
+/**
+ * Load requests that took from `from_cycles` up to `to_cycles`, under the furthest level that served them.
+ */
+export type LatencyBin = { buffer: string, level: Level, from_cycles: number, to_cycles: number, requests: number, };
+
+export type Launch = { kernel: string, blocks_per_sm: number,
+/**
+ * What the shared-memory split left for L1.
+ */
+l1_bytes: number, counters: Counters, buffers: { [key: string]: Counters },
+/**
+ * What set the time.
+ */
+limit: Limit,
+/**
+ * The share of the time for which each resource was busy, from 0 to 1.
+ */
+utilisation: { [key in Limit]?: number },
+/**
+ * Bins that hold any load, by buffer, level and latency.
+ */
+latency: Array<LatencyBin>, };
+
+/**
+ * Where a load's data came from.
+ */
+export type Level = "l1" | "l2" | "far_l2" | "dram";
+
+export type Limit = "latency" | "issue" | "block_launch" | "launch_overhead" | "l1" | "sm_link" | "l2" | "fabric" | "dram";
+
+export type LinkBytes = { l1_to_sm: number, sm_to_l1: number, l2_to_l1: number, l1_to_l2: number, fabric: number, dram_to_l2: number, l2_to_dram: number, };
+
+/**
+ * In sectors.
+ */
+export type MissCauses = { first_touch: number, evicted: number, bypassed: number, sector_not_fetched: number, };
+
+/**
+ * L2's contents at one time, and the hit rates since the moment before.
+ */
+export type Moment = { time_ns: number, l2_bytes: { [key: string]: number }, l1_hit: number | null, l2_avoids_dram: number | null, };
+
+/**
+ * Overrides and switches for one run.
+ */
+export type Options = {
+/**
+ * A bundled device's id, in place of the pattern's `device` line.
+ */
+device: string | null,
+/**
+ * The text of a device file, in place of any bundled device.
+ */
+device_file: string | null,
+/**
+ * New values for top-level constants.
+ */
+set: { [key: string]: bigint },
+/**
+ * For each buffer, a comma-separated list that replaces its `hint(...)`. `default` clears it.
+ */
+hints: { [key: string]: string },
+/**
+ * Sample long launches instead of running them whole.
+ */
+estimate: boolean,
+/**
+ * Also record why loads missed and what L2 held. This slows the run.
+ */
+explain: boolean, };
+
+/**
+ * Shares from 0 to 1, absent where nothing was counted.
+ */
+export type Rates = {
+/**
+ * Of load sectors, global and local.
+ */
+l1_hit: number | null,
+/**
+ * The plain figure: of the load sectors that got past L1, the share that avoided DRAM.
+ */
+l2_avoids_dram: number | null,
+/**
+ * Of the reads that L1s sent, the share that hit in their own partition.
+ */
+l2_read_hit: number | null,
+/**
+ * The profiler's headline, with stores as hits and fabric lookups counted again.
+ */
+l2_profiler_hit: number | null,
+/**
+ * `useful_bytes` over the time, in GB/s.
+ */
+useful_gb_per_s: number | null, };
+
+export type Report = { device: string,
+/**
+ * Part of the work was sampled or is still to run, and the figures are scaled up to the whole.
+ */
+estimated: boolean,
+/**
+ * A hint that the device lacks took part; a diagnostic names it.
+ */
+what_if: boolean,
+/**
+ * From 0 to 1, which means finished.
+ */
+progress: number, diagnostics: Array<Diagnostic>, launches: Array<Launch>,
+/**
+ * All launches together.
+ */
+total: Summary,
+/**
+ * Each access in the source that ran, over all launches.
+ */
+accesses: Array<Access>,
+/**
+ * Present when `Options::explain` is set.
+ */
+explanation: Explanation | null, };
+
+export type Severity = "error" | "warning" | "note";
+
+/**
+ * A range of bytes in the pattern's text.
+ */
+export type Span = { start: number, end: number, };
+
+export type Summary = { counters: Counters, buffers: { [key: string]: Counters },
+/**
+ * What set the time.
+ */
+limit: Limit,
+/**
+ * The share of the time for which each resource was busy, from 0 to 1.
+ */
+utilisation: { [key in Limit]?: number },
+/**
+ * Bins that hold any load, by buffer, level and latency.
+ */
+latency: Array<LatencyBin>, };
