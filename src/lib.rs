@@ -12,6 +12,8 @@ pub mod report;
 pub mod sweep;
 #[cfg(test)]
 mod typescript;
+#[cfg(target_arch = "wasm32")]
+pub mod wasm;
 
 pub use diagnostic::Diagnostic;
 pub use options::Options;

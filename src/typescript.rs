@@ -1,5 +1,6 @@
 //! Keeps `www/engine/types.ts` equal to the Rust types that cross to JavaScript. `npm run types` rewrites it.
 
+use crate::{advise, compare, examples, export, sweep};
 use std::collections::BTreeMap;
 use std::{env, fs};
 use ts_rs::{TS, TypeVisitor};
@@ -11,6 +12,7 @@ struct Declarations(BTreeMap<String, String>);
 
 impl TypeVisitor for Declarations {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        T::visit_generics(self);
         if T::output_path().is_some() && !self.0.contains_key(&T::ident()) {
             self.0.insert(T::ident(), format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl()));
             T::visit_dependencies(self);
@@ -23,6 +25,8 @@ fn declarations() -> String {
     all.visit::<crate::Options>();
     all.visit::<crate::Report>();
     all.visit::<crate::hint::HintKind>();
+    all.visit::<(compare::Outcome, compare::Answer, compare::Difference)>();
+    all.visit::<(sweep::Plan, sweep::Series, advise::Round, export::Export, examples::Example)>();
     let text = all.0.into_values().collect::<Vec<_>>().join("\n");
     let text = text.replace("[key in string]?:", "[key: string]:").replace(" \n", "\n");
     format!("// Generated from the Rust types by `npm run types`.\n\n{text}")

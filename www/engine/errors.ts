@@ -32,3 +32,17 @@ export function toError(thrown: unknown): PatternError | EngineError {
     ? new PatternError(thrown)
     : new EngineError("crashed", `The simulator stopped unexpectedly: ${thrown}`, thrown);
 }
+
+/** The same functions, throwing errors in place of lists of diagnostics. */
+export function guarded<T extends Record<string, (...args: never[]) => unknown>>(calls: T): T {
+  const guard =
+    (call: T[string]) =>
+    (...args: never[]) => {
+      try {
+        return call(...args);
+      } catch (thrown) {
+        throw toError(thrown);
+      }
+    };
+  return Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, guard(call as T[string])])) as T;
+}

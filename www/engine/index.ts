@@ -3,7 +3,7 @@
 import * as wasm from "../../pkg/warmline.js";
 import wasmUrl from "../../pkg/warmline_bg.wasm?url";
 import type { Watch } from "./drive.ts";
-import { EngineError } from "./errors.ts";
+import { EngineError, guarded } from "./errors.ts";
 import { runLive } from "./live.ts";
 import { Pool } from "./pool.ts";
 import type { Options, Report } from "./types.ts";
@@ -38,8 +38,25 @@ async function compile(): Promise<WebAssembly.Module> {
 function connect(module: WebAssembly.Module) {
   const pool = new Pool(module);
   return {
-    /** Rejects with a `PatternError`, an `EngineError` or the signal's reason. */
+    /**
+     * Rejects with a `PatternError`, an `EngineError` or the signal's reason. With `onPartial` the run starts at once,
+     * and a long one is estimated meanwhile. Without, it waits for an idle worker.
+     */
     run: (source: string, options: Partial<Options> = {}, watch: Watch = {}): Promise<Report> =>
       runLive(pool, { source, options }, watch),
+    ...guarded({
+      outline: wasm.outline,
+      setHints: wasm.setHints,
+      setConstant: wasm.setConstant,
+      setDevice: wasm.setDevice,
+      setSetting: wasm.setSetting,
+      hints: wasm.hints,
+      devices: wasm.devices,
+      deviceInfo: wasm.deviceInfo,
+      examples: wasm.examples,
+      answer: wasm.answer,
+      differences: wasm.differences,
+      logSpaced: wasm.logSpaced,
+    }),
   };
 }

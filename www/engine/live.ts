@@ -15,7 +15,7 @@ export async function runLive(pool: Pool, task: Task, { signal, onPartial }: Wat
 
   const sampling = new AbortController();
   let started: number | undefined;
-  let sampled: Promise<unknown> | undefined;
+  let sampled = false;
   let estimate: Report | undefined;
 
   const sample = (): Promise<unknown> =>
@@ -28,7 +28,10 @@ export async function runLive(pool: Pool, task: Task, { signal, onPartial }: Wat
   const show = (partial: Report): void => {
     started ??= performance.now();
     const elapsed = performance.now() - started;
-    if (elapsed > OBSERVE_MS && elapsed > PATIENCE_MS * partial.progress) sampled ??= sample();
+    if (!sampled && elapsed > OBSERVE_MS && elapsed > PATIENCE_MS * partial.progress) {
+      sampled = true;
+      void sample();
+    }
     // Past halfway, the exact run has seen more of the kernel than a sample does.
     onPartial(estimate && partial.progress < 0.5 ? { ...estimate, progress: partial.progress } : partial);
   };

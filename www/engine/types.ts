@@ -15,6 +15,54 @@ sectors: Array<number>, };
 
 export type AccessKind = "load" | "store" | "atomic" | "prefetch";
 
+export type Advice = {
+/**
+ * The finding in a sentence or two, also when there is nothing to suggest.
+ */
+summary: string,
+/**
+ * Best first.
+ */
+suggestions: Array<Suggestion>,
+/**
+ * The time with no buffer hinted, from which gains are counted.
+ */
+default_time_ns: number,
+/**
+ * The model's error in time on this device, as a share.
+ */
+model_error: number, estimated: boolean, runs: number, };
+
+/**
+ * A run in words.
+ */
+export type Answer = {
+/**
+ * The parts below, joined, with any label for an estimate or a what-if.
+ */
+sentence: string,
+/**
+ * "188 µs"
+ */
+time: string,
+/**
+ * "DRAM bandwidth"
+ */
+limit: string,
+/**
+ * "L2 disable on x: 29% faster". Absent with no earlier run, or when the pattern means the same.
+ */
+change: string | null, verdict: Verdict | null, };
+
+/**
+ * One way to hint a pattern. What it leaves out stays as written.
+ */
+export type Choice = {
+/**
+ * As in `Options::hints`.
+ */
+hints: { [key: string]: string }, set_aside_bytes: number | null, };
+
 /**
  * Down to `shared_config_bytes`, these are counted as Nsight Compute counts them.
  * A buffer's `time_ns` and `shared_config_bytes` are those of its launch.
@@ -37,6 +85,16 @@ dirty_bytes_left: number,
  */
 bytes: LinkBytes, rates: Rates, };
 
+export type Curve = { label: string,
+/**
+ * One for each value.
+ */
+jobs: Array<Job>,
+/**
+ * From silicon. Empty unless the pattern, the device and the hints are those that were measured.
+ */
+measured: Array<Point>, };
+
 export type Diagnostic = { severity: Severity, message: string,
 /**
  * Absent when the cause lies outside the pattern: in an option or a device file.
@@ -48,6 +106,23 @@ span: Span | null,
 line: number, column: number, help: string | null, fix: Fix | null, };
 
 /**
+ * One figure in two runs.
+ */
+export type Difference = {
+/**
+ * Its path in `Counters`, such as `time_ns`, `rates.l1_hit` or `bytes.fabric`.
+ */
+key: string, label: string,
+/**
+ * With their units.
+ */
+baseline: string, current: string,
+/**
+ * "29% faster", "+12 points", "−40%" or "no difference".
+ */
+change: string, verdict: Verdict, };
+
+/**
  * Replaces a span of the text.
  */
 export type Edit = { span: Span, text: string, };
@@ -56,6 +131,28 @@ export type Edit = { span: Span, text: string, };
  * Lines of `victim` that made room for lines of `by`, in L1 or L2.
  */
 export type Eviction = { level: Level, by: string, victim: string, lines: number, };
+
+export type Example = {
+/**
+ * Its file's name in `examples/`, without `.pattern`.
+ */
+id: string,
+/**
+ * The heading that it has in the gallery.
+ */
+topic: string, question: string,
+/**
+ * Two lines.
+ */
+answer: Array<string>, device: string,
+/**
+ * The pattern, without the header that holds these fields.
+ */
+source: string, sweep: Sweep,
+/**
+ * Its sweep has points from silicon.
+ */
+measured: boolean, };
 
 /**
  * Drawn from a sample of the lines, so that its history stays small, and scaled to the counters.
@@ -70,12 +167,29 @@ l1_misses: { [key: string]: MissCauses },
  */
 l2_misses: { [key: string]: MissCauses }, evictions: Array<Eviction>, timeline: Array<Moment>, };
 
+export type Export = { form: Form, title: string, file_name: string,
+/**
+ * Absent when this form can express none of the hints.
+ */
+code: string | null,
+/**
+ * Each thing that the code leaves out, and why.
+ */
+notes: Array<string>, };
+
 /**
  * A change that resolves a diagnostic in one click.
  */
 export type Fix = { title: string, edits: Array<Edit>, };
 
+export type Form = "intrinsics" | "ptx" | "cub" | "triton" | "window" | "ascend" | "benchmark";
+
 export type HintKind = "l1_bypass" | "l2_disable" | "ld_ca" | "ld_cs" | "ld_lu" | "ld_cv" | "ld_nc" | "st_wb" | "st_cg" | "st_cs" | "st_wt" | "volatile" | "l1_evict_first" | "l1_evict_last" | "l1_no_allocate" | "l2_evict_first" | "l2_evict_last" | "l2_prefetch" | "l2_persist";
+
+/**
+ * All that one run needs.
+ */
+export type Job = { source: string, options: Options, };
 
 /**
  * Load requests that took from `from_cycles` up to `to_cycles`, under the furthest level that served them.
@@ -108,6 +222,16 @@ export type Level = "l1" | "l2" | "far_l2" | "dram";
 export type Limit = "latency" | "issue" | "block_launch" | "launch_overhead" | "l1" | "sm_link" | "l2" | "fabric" | "dram";
 
 export type LinkBytes = { l1_to_sm: number, sm_to_l1: number, l2_to_l1: number, l1_to_l2: number, fabric: number, dram_to_l2: number, l2_to_dram: number, };
+
+/**
+ * Where the buffers that grow with the constant fill a cache.
+ */
+export type Mark = { label: string, value: number, };
+
+/**
+ * A field of `Point`.
+ */
+export type Metric = "time_ns" | "latency_cycles" | "gb_per_s" | "l1_hit" | "l2_hit";
 
 /**
  * In sectors.
@@ -147,6 +271,30 @@ estimate: boolean,
  * Also record why loads missed and what L2 held. This slows the run.
  */
 explain: boolean, };
+
+/**
+ * The part of a `Report` that comparing runs needs. A serialised report reads as one.
+ */
+export type Outcome = { estimated: boolean, what_if: boolean, total: Totals, };
+
+export type Plan = {
+/**
+ * One for each choice.
+ */
+curves: Array<Curve>, marks: Array<Mark>, };
+
+/**
+ * The figures at one value of the constant.
+ */
+export type Point = { value: bigint, time_ns: number, latency_cycles: number | null,
+/**
+ * Bytes that the kernel asked for, over its time.
+ */
+gb_per_s: number | null, l1_hit: number | null,
+/**
+ * The share of reads past L1 that avoid DRAM.
+ */
+l2_hit: number | null, estimated: boolean, what_if: boolean, };
 
 /**
  * Shares from 0 to 1, absent where nothing was counted.
@@ -199,12 +347,36 @@ accesses: Array<Access>,
  */
 explanation: Explanation | null, };
 
+/**
+ * What the search needs next.
+ */
+export type Round = { "kind": "run", jobs: Array<Job>, } | { "kind": "done", advice: Advice, };
+
+/**
+ * A curve's finished points.
+ */
+export type Series = { label: string, points: Array<Point>, measured: Array<Point>, };
+
 export type Severity = "error" | "warning" | "note";
 
 /**
  * A range of bytes in the pattern's text.
  */
 export type Span = { start: number, end: number, };
+
+export type Suggestion = { label: string, choice: Choice, time_ns: number,
+/**
+ * The share of the default's time that it saves.
+ */
+gain: number,
+/**
+ * The gain is no larger than the model's error.
+ */
+within_error: boolean, reason: string,
+/**
+ * Applies it to the text, in place of the hints there. Empty if the text already has it.
+ */
+edits: Array<Edit>, };
 
 export type Summary = { counters: Counters, buffers: { [key: string]: Counters },
 /**
@@ -219,3 +391,16 @@ utilisation: { [key in Limit]?: number },
  * Bins that hold any load, by buffer, level and latency.
  */
 latency: Array<LatencyBin>, };
+
+/**
+ * What to sweep.
+ */
+export type Sweep = { constant: string, values: Array<bigint>, choices: Array<Choice>,
+/**
+ * The figure to plot first.
+ */
+metric: Metric, };
+
+export type Totals = { counters: Counters, buffers: { [key: string]: Counters }, limit: Limit, };
+
+export type Verdict = "better" | "worse" | "same";

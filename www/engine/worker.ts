@@ -20,7 +20,7 @@ export type Reply =
   | { kind: "refused"; id: number; diagnostics: Diagnostic[] }
   | { kind: "crashed"; message: string };
 
-const reply: (message: Reply) => void = postMessage;
+const reply = (message: Reply): void => self.postMessage(message);
 const running = new Map<number, AbortController>();
 
 // Timers are clamped to 4 ms, and slowed further in a hidden tab. Messages are not.
@@ -50,7 +50,7 @@ async function run(id: number, { source, options }: Task, partials: boolean): Pr
   }
 }
 
-onmessage = ({ data }: MessageEvent<Request>) => {
+self.onmessage = ({ data }: MessageEvent<Request>) => {
   if (data.kind === "run") void run(data.id, data.task, data.partials);
   else if (data.kind === "cancel") running.get(data.id)?.abort();
   else {
