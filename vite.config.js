@@ -1,19 +1,26 @@
 import { defineConfig } from "vite";
+import { viteSingleFile } from "vite-plugin-singlefile";
 
-export default defineConfig({
-  // Every address is relative to the module, so dist/ works from any path and any origin.
+/** The playground, the element's module and the Node module, sharing dist/assets/. */
+const site = {
+  input: { index: "index.html", warmline: "www/package/browser.ts", node: "www/package/node.ts" },
+  external: [/^node:/],
+  // No chunk may import an entry: a host that adds `?v=1` to its address would then load it twice.
+  preserveEntrySignatures: "strict",
+  output: { entryFileNames: ({ name }) => (name === "index" ? "assets/index-[hash].js" : "[name].js") },
+};
+
+export default defineConfig(({ mode }) => ({
+  // Every address is relative to its module, so dist/ works from any path and any origin.
   base: "./",
   appType: "mpa",
   server: { watch: { ignored: ["**/target/**", "**/.tools/**"] } },
-  worker: { format: "iife" },
+  optimizeDeps: { entries: ["index.html"] },
+  plugins: mode === "single" ? [viteSingleFile()] : [],
   build: {
     target: "es2022",
     // Preloading would add links to the host's document.
     modulePreload: false,
-    rolldownOptions: {
-      input: { index: "index.html", warmline: "www/warmline.ts" },
-      preserveEntrySignatures: "allow-extension",
-      output: { entryFileNames: ({ name }) => (name === "warmline" ? "warmline.js" : "assets/[name]-[hash].js") },
-    },
+    ...(mode === "single" ? { outDir: "target/single" } : { rolldownOptions: site }),
   },
-});
+}));

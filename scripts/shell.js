@@ -2,14 +2,17 @@
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const tools = process.env.WARMLINE_TOOLS ?? join(root, ".tools");
+export const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+export const at = (/** @type {string} */ path) => join(root, path);
 const windows = process.platform === "win32";
 
-const folders = ["bin", "rust/bin", "firefox/bin", "python/bin", "python/Scripts"].map((bin) => join(tools, bin));
+const homes = [".", "wasm-pack", "mdbook", "firefox"];
+const folders = homes.map((home) => join(tools, home, "bin"));
 process.env.PATH = [...folders, join(root, "node_modules/.bin"), process.env.PATH].join(delimiter);
 
 /**

@@ -21,6 +21,9 @@ export async function drive(
   { signal, onPartial }: Watch,
   pause: () => Promise<unknown>,
 ): Promise<Report> {
+  // A run that waited its turn may have been cancelled meanwhile.
+  await pause();
+  signal?.throwIfAborted();
   let partialDue = performance.now() + FIRST_PARTIAL_MS;
   const run = new Run(source, options);
   try {

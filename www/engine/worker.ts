@@ -38,9 +38,6 @@ async function run(id: number, { source, options }: Task, partials: boolean): Pr
   const onPartial = partials ? (report: Report) => reply({ kind: "partial", id, report }) : undefined;
   running.set(id, controller);
   try {
-    // Requests that queued up behind a slice may already have been cancelled.
-    await pause();
-    controller.signal.throwIfAborted();
     reply({ kind: "done", id, report: await drive(source, options, { signal: controller.signal, onPartial }, pause) });
   } catch (thrown) {
     if (Array.isArray(thrown)) reply({ kind: "refused", id, diagnostics: thrown });

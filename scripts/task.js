@@ -1,0 +1,43 @@
+// What each script in package.json does. Every task first installs what it lacks.
+
+import { resolve } from "node:path";
+import { buildAll, buildPackage, buildWasm } from "./build.js";
+import { fail, root, run } from "./shell.js";
+import { lint, suites } from "./test.js";
+
+/** @type {Record<string, (...args: string[]) => void>} */
+const tasks = {
+  start(...args) {
+    buildPackage();
+    run(["vite", "preview", ...args]);
+  },
+
+  dev(...args) {
+    buildWasm("quick");
+    run(["vite", ...args]);
+  },
+
+  build: buildAll,
+
+  // npm calls this to pack the package or to install it from git, but also after a plain install in a checkout.
+  prepare() {
+    const installing = ["install", "ci"].includes(process.env.npm_command ?? "");
+    if (!installing || resolve(process.env.INIT_CWD ?? "") !== resolve(root)) buildPackage();
+  },
+
+  test(...names) {
+    const known = new Map(Object.entries(suites));
+    for (const name of names.length ? names : known.keys()) {
+      (known.get(name) ?? fail(`There is no suite "${name}". Choose from ${[...known.keys()].join(", ")}.`))();
+    }
+  },
+
+  lint,
+
+  types() {
+    run(["cargo", "test", "--lib", "typescript_types"], { env: { UPDATE_TYPES: "1" } });
+  },
+};
+
+const [name, ...args] = process.argv.slice(2);
+tasks[name](...args);

@@ -1,3 +1,0 @@
-import { run } from "./shell.js";
-
-run(["cargo", "test", "--lib", "typescript_types"], { env: { UPDATE_TYPES: "1" } });
