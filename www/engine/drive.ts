@@ -10,8 +10,8 @@ const PARTIAL_MS = 100;
 
 export interface Watch {
   signal?: AbortSignal;
-  /** Receives estimates of the result while the run goes on. */
-  onPartial?: (report: Report) => void;
+  /** Receives estimates of the result while the run goes on. `sampled` marks a finished estimate that stands in. */
+  onPartial?: (report: Report, sampled?: boolean) => void;
 }
 
 /** `pause` lets the thread's other tasks run. */

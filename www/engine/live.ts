@@ -33,7 +33,8 @@ export async function runLive(pool: Pool, task: Task, { signal, onPartial }: Wat
       void sample();
     }
     // Past halfway, the exact run has seen more of the kernel than a sample does.
-    onPartial(estimate && partial.progress < 0.5 ? { ...estimate, progress: partial.progress } : partial);
+    if (estimate && partial.progress < 0.5) onPartial({ ...estimate, progress: partial.progress }, true);
+    else onPartial(partial);
   };
 
   try {

@@ -1,0 +1,53 @@
+//! Sweeps, advice and export.
+
+use super::convert::{Returned, from_js, returned, to_js};
+use crate::compare::{Job, Outcome};
+use crate::sweep::{self, Point, Series};
+use crate::{advise, export};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(js_name = suggestSweep, unchecked_return_type = "T.Sweep")]
+pub fn suggest_sweep(
+    #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+    constant: Option<String>,
+) -> Returned {
+    let job: Job = from_js(job)?;
+    returned(sweep::suggest(&job, constant.as_deref()), &job.source)
+}
+
+#[wasm_bindgen(js_name = planSweep, unchecked_return_type = "T.Plan")]
+pub fn plan_sweep(
+    #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Sweep")] what: JsValue,
+) -> Returned {
+    let job: Job = from_js(job)?;
+    returned(sweep::plan(&job, &from_js(what)?), &job.source)
+}
+
+#[wasm_bindgen(js_name = sweepPoint, unchecked_return_type = "T.Point")]
+pub fn sweep_point(value: f64, #[wasm_bindgen(unchecked_param_type = "T.Outcome")] outcome: JsValue) -> Returned {
+    Ok(to_js(&Point::new(value as i64, &from_js(outcome)?), ""))
+}
+
+#[wasm_bindgen(js_name = sweepCsv)]
+pub fn sweep_csv(
+    constant: &str,
+    #[wasm_bindgen(unchecked_param_type = "T.Series[]")] series: JsValue,
+) -> Result<String, JsValue> {
+    Ok(sweep::csv(constant, &from_js::<Vec<Series>>(series)?))
+}
+
+#[wasm_bindgen(js_name = nextAdvice, unchecked_return_type = "T.Round")]
+pub fn next_advice(
+    #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "(T.Outcome | null)[]")] outcomes: JsValue,
+) -> Returned {
+    let job: Job = from_js(job)?;
+    returned(advise::next(&job, &from_js::<Vec<Option<Outcome>>>(outcomes)?), &job.source)
+}
+
+#[wasm_bindgen(js_name = exportAll, unchecked_return_type = "T.Export[]")]
+pub fn export_all(#[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue) -> Returned {
+    let job: Job = from_js(job)?;
+    returned(export::all(&job), &job.source)
+}
