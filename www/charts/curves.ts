@@ -1,0 +1,126 @@
+// A sweep's curves on a logarithmic axis. The picture holds its own legend and labels, as it can be downloaded.
+
+import type { Mark, Metric, Point, Series } from "../engine/index.ts";
+import { type Child, h } from "../ui/dom.ts";
+import { constant, cycles, number, percent, time } from "../ui/format.ts";
+import { linearScale, linearTicks, logScale, logTicks, type Scale } from "./scale.ts";
+
+export const METRICS: Record<Metric, { label: string; format: (value: number) => string }> = {
+  time_ns: { label: "Time", format: time },
+  latency_cycles: { label: "Mean load latency", format: cycles },
+  gb_per_s: { label: "Useful bandwidth", format: (value) => `${number(value)} GB/s` },
+  l1_hit: { label: "L1 hit rate", format: percent },
+  l2_hit: { label: "L2 hit rate", format: percent },
+};
+
+export interface Plot {
+  title: string;
+  constant: string;
+  values: number[];
+  metric: Metric;
+  series: Series[];
+  /** The pinned baseline's curve. */
+  baseline: Series | undefined;
+  marks: Mark[];
+  width: number;
+}
+
+const MARGIN = { left: 84, right: 24, top: 48 };
+const PLOT_HEIGHT = 280;
+const LEGEND_ROW = 20;
+const SERIES_COLOURS = 5;
+/** Curves differ by dash as well as by colour. */
+const DASHES = ["none", "7 3", "2 3", "10 3 2 3", "4 4"];
+
+function verticalAxis(metric: Metric, values: number[]): { ticks: number[]; scale: Scale } {
+  const [least, most] = [Math.min(...values), Math.max(0, ...values)];
+  if (metric === "time_ns" && least > 0 && most / least > 20) {
+    return { ticks: logTicks(least / 1.3, most * 1.3, 8), scale: logScale(least / 1.3, most * 1.3) };
+  }
+  const ticks = linearTicks(metric.endsWith("_hit") ? 1 : most);
+  return { ticks, scale: linearScale(0, ticks.at(-1) ?? 1) };
+}
+
+export function curveChart({ title, constant: name, values, metric, series, baseline, marks, width }: Plot): Child {
+  const { label, format } = METRICS[metric];
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const usable = (points: Point[]): Point[] =>
+    points.filter((p) => p[metric] != null && p.value >= least && p.value <= most);
+  const all = [...series, ...(baseline ? [baseline] : [])];
+  const heights = all.flatMap(({ points, measured }) => usable([...points, ...measured]).map((p) => p[metric] ?? 0));
+  const vertical = verticalAxis(metric, heights);
+  const across = least > 0 ? logScale(least, most) : linearScale(least, most);
+  const [left, right, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top + PLOT_HEIGHT];
+  const x = (value: number): number => left + across(value) * (right - left);
+  const y = (value: number | null): number => bottom - vertical.scale(value ?? 0) * PLOT_HEIGHT;
+
+  let lastTick = Number.NEGATIVE_INFINITY;
+  const roomyTicks = values
+    .toSorted((a, b) => a - b)
+    .filter((value) => {
+      const fits = x(value) - lastTick > 14 + 7 * constant(value).length;
+      if (fits) lastTick = x(value);
+      return fits;
+    });
+  const axes = [
+    vertical.ticks.map((tick) => [
+      h("line.grid", { x1: left, x2: right, y1: y(tick), y2: y(tick) }),
+      h("text.end", { x: left - 8, y: y(tick) + 4 }, tick ? format(tick) : "0"),
+    ]),
+    roomyTicks.map((tick) => h("text.middle", { x: x(tick), y: bottom + 18 }, constant(tick))),
+    h("text.middle", { x: (left + right) / 2, y: bottom + 38 }, least > 0 ? `${name} (log scale)` : name),
+  ];
+  const capacities = marks
+    .filter(({ value }) => value >= least && value <= most)
+    .map((mark, index) => [
+      h("line.mark", { x1: x(mark.value), x2: x(mark.value), y1: MARGIN.top - 4 - (index % 2) * 12, y2: bottom }),
+      h(
+        `text.${across(mark.value) > 0.8 ? "end" : "middle"}`,
+        { x: x(mark.value), y: MARGIN.top - 8 - (index % 2) * 12 },
+        mark.label,
+      ),
+    ]);
+
+  const diamond = (cx: number, cy: number, props = {}): Child =>
+    h("path.measured", { d: `M${cx} ${cy - 6}l6 6-6 6-6-6z`, ...props });
+  const legendY = (row: number): number => bottom + 62 + row * LEGEND_ROW;
+  const curve = (one: Series, index: number): Child => {
+    const describe = (point: Point, kind: string): Record<string, unknown> => ({
+      "data-value": point.value,
+      "data-tip": `${one.label}, ${name} = ${point.value}: ${format(point[metric] ?? 0)} (${kind})`,
+    });
+    const points = usable(one.points);
+    const caveats = [points.some((p) => p.what_if) && "what-if", points.some((p) => p.estimated) && "estimated"];
+    const caveat = caveats.flatMap((word) => (word && !one.label.includes(word) ? ` (${word})` : [])).join("");
+    const colour = one === baseline ? "var(--other)" : `var(--series-${index % SERIES_COLOURS})`;
+    const dashes = { "stroke-dasharray": DASHES[index % DASHES.length] };
+    return h(
+      "g.series",
+      { style: { "--colour": colour } },
+      h("polyline", { points: points.map((p) => `${x(p.value)},${y(p[metric])}`).join(" "), ...dashes }),
+      usable(one.measured).map((p) => diamond(x(p.value), y(p[metric]), describe(p, "measured"))),
+      points.map((p) => h("circle", { cx: x(p.value), cy: y(p[metric]), r: 3, ...describe(p, "predicted") })),
+      h("polyline", { points: `12,${legendY(index) - 4} 40,${legendY(index) - 4}`, ...dashes }),
+      h("text.label", { x: 48, y: legendY(index) }, one.label + caveat),
+    );
+  };
+  const measured = series.some((one) => usable(one.measured).length > 0);
+  const height = legendY(all.length + Number(measured)) - 8;
+
+  return h(
+    "svg.curves",
+    { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${label} against ${name}` },
+    h("rect.paper", { width, height }),
+    h("text.label", { x: 12, y: 14 }, `${label}, ${title}`),
+    h("g", {}, axes),
+    h("g", {}, capacities),
+    all.map(curve),
+    measured &&
+      h(
+        "g",
+        {},
+        diamond(26, legendY(all.length) - 4),
+        h("text.label", { x: 48, y: legendY(all.length) }, "Measured on silicon"),
+      ),
+  );
+}

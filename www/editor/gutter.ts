@@ -1,0 +1,87 @@
+// The gutter that shows each access's sectors a request and its hit rates, beside its line.
+
+import { type Extension, RangeSet, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
+import type { Access } from "../engine/index.ts";
+import type { Session } from "../state/session.ts";
+import { type Child, h, render } from "../ui/dom.ts";
+import { number, percent } from "../ui/format.ts";
+
+/** The list under "Why it missed" has the rest. */
+const MOST_A_LINE = 4;
+
+class Marker extends GutterMarker {
+  readonly rows: Child[];
+
+  constructor(rows: Child[]) {
+    super();
+    this.rows = rows.slice(0, MOST_A_LINE);
+  }
+
+  override eq(other: Marker): boolean {
+    return JSON.stringify(this.rows) === JSON.stringify(other.rows);
+  }
+
+  override toDOM(): HTMLElement {
+    const dom = document.createElement("div");
+    render(dom, this.rows);
+    return dom;
+  }
+}
+
+function row(session: Session, { buffer, kind, sectors_per_request: sectors, rates }: Access, index: number): Child {
+  const hits = [rates.l1_hit, rates.l2_avoids_dram].map(percent);
+  const loads = kind === "load";
+  const summary = `${number(sectors)} sectors a request${loads ? `, ${hits[0]} hits in L1, ${hits[1]} in L2` : ""}`;
+  return h(
+    "div.access",
+    {
+      class: index === session.access && "selected",
+      style: { "--colour": session.colour(buffer) },
+      "data-access": index,
+      "data-tip": `The ${kind} of ${buffer}: ${summary}. Click to see one warp's lanes.`,
+      onclick: () => session.selectAccess(index),
+    },
+    h("b", {}, String(Number(sectors.toFixed(sectors < 10 ? 1 : 0)))),
+    loads ? hits.map((rate) => h("span", {}, rate)) : h("span.kind", {}, kind),
+  );
+}
+
+/** A marker for each line with an access, under a heading on the line before the first. */
+export function accessMarks(session: Session): RangeSet<Marker> {
+  const lineStart = (at: number): number => (at > 0 ? session.source.lastIndexOf("\n", at - 1) + 1 : 0);
+  const lines = new Map<number, Child[]>();
+  for (const [index, access] of session.run.report?.accesses.entries() ?? []) {
+    const start = lineStart(access.span.start);
+    lines.set(start, [...(lines.get(start) ?? []), row(session, access, index)]);
+  }
+  const first = Math.min(...lines.keys());
+  const heads = ["sectors", "L1", "L2"].map((head) => h("span", {}, head));
+  if (lines.size > 0 && first > 0) lines.set(lineStart(first - 1), [h("div.access-heads", {}, heads)]);
+  const marks = [...lines].map(([start, rows]) => new Marker(rows).range(start));
+  return RangeSet.of(marks, true);
+}
+
+export const showAccesses = StateEffect.define<RangeSet<Marker>>();
+
+const markers = StateField.define<RangeSet<Marker>>({
+  create: () => RangeSet.empty,
+  update: (set, { effects, changes }) => effects.find((effect) => effect.is(showAccesses))?.value ?? set.map(changes),
+});
+
+/** A line with several accesses grows to hold their rows. */
+const tallLines = EditorView.decorations.compute([markers, "doc"], (state) => {
+  const lines = [];
+  for (const cursor = state.field(markers).iter(); cursor.value; cursor.next()) {
+    lines.push(
+      Decoration.line({ class: `rows-${cursor.value.rows.length}` }).range(state.doc.lineAt(cursor.from).from),
+    );
+  }
+  return Decoration.set(lines);
+});
+
+export const accessGutter: Extension = [
+  markers,
+  tallLines,
+  gutter({ class: "accesses", side: "after", markers: ({ state }) => state.field(markers) }),
+];

@@ -1,0 +1,102 @@
+// The full playground: the text and its controls on one side, the answer and its charts on the other.
+
+import { hitChart } from "../charts/hits.ts";
+import { latencyChart } from "../charts/latency.ts";
+import { memoryChart } from "../charts/memory.ts";
+import { scopeOf } from "../charts/scope.ts";
+import type { Session } from "../state/session.ts";
+import styles from "../styles/page.css?inline";
+import { adopt, type Child, h } from "../ui/dom.ts";
+import { button } from "../ui/parts.ts";
+import { answerView, baselineButtons } from "../views/answer.ts";
+import { CodeView } from "../views/code.ts";
+import { devicePicker } from "../views/device.ts";
+import { hintControls } from "../views/hints.ts";
+import type { Layout } from "../views/layout.ts";
+import { lazyPanels, PANELS, type PanelId } from "../views/panels.ts";
+import { notice, problems } from "../views/problems.ts";
+import { question } from "../views/question.ts";
+import { sliders } from "../views/sliders.ts";
+import { header } from "./header.ts";
+import { Place } from "./location.ts";
+
+const OVERVIEW = "overview";
+const TABS = [[OVERVIEW, "Overview"], ...Object.entries(PANELS).map(([id, { title }]) => [id, title])];
+
+function tabs(session: Session, current: string): Child {
+  const onkeydown = (event: KeyboardEvent): void => {
+    const all = [...(event.currentTarget as Element).children] as HTMLElement[];
+    const index = all.indexOf(event.target as HTMLElement);
+    const to = { ArrowLeft: index - 1, ArrowRight: (index + 1) % all.length, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    all.at(to)?.focus();
+    all.at(to)?.click();
+  };
+  const tab = ([id, title]: string[]): Child =>
+    button(title, () => session.look({ tab: id }), {
+      role: "tab",
+      id: `tab-${id}`,
+      "aria-selected": id === current,
+      tabindex: id === current ? 0 : -1,
+    });
+  return h("div.tabs", { role: "tablist", "aria-label": "Results", onkeydown }, TABS.map(tab));
+}
+
+function overview(session: Session): Child {
+  const scope = scopeOf(session);
+  return scope && [memoryChart(session, scope), hitChart(scope), latencyChart(scope)];
+}
+
+export async function pageLayout(session: Session, root: ShadowRoot): Promise<Layout> {
+  adopt(root, styles);
+  const place = new Place(session);
+  await place.follow();
+
+  const top = header(session, root, place);
+  const device = devicePicker(session);
+  const hints = hintControls(session);
+  const constants = sliders(session);
+  const panel = lazyPanels(session, root);
+  const code = new CodeView(session, root);
+  void code.edit();
+
+  const draw = (): Child => {
+    const tab = TABS.find(([id]) => id === session.view.tab)?.[0] ?? OVERVIEW;
+    session.setExplain(tab === "why");
+    code.sync();
+    return [
+      top(),
+      h(
+        "main",
+        {},
+        h(
+          "div.lead",
+          {},
+          notice(session),
+          answerView(session, { prompt: "Change a hint or the code to see what it does." }),
+        ),
+        h(
+          "section.bench",
+          { "aria-label": "Pattern and hints" },
+          question(session, place.example),
+          device(),
+          code.draw(true),
+          session.source.trim() && problems(session, (span) => code.reveal(span)),
+          h("div.controls", {}, hints(), constants([])),
+        ),
+        h(
+          "section.outcome",
+          { "aria-label": "Charts" },
+          h("div.tab-row", {}, tabs(session, tab), h("div.tools", {}, baselineButtons(session))),
+          h(
+            "div.results",
+            { role: "tabpanel", "aria-labelledby": `tab-${tab}`, tabindex: 0, class: session.stale && "stale" },
+            tab === OVERVIEW ? overview(session) : panel(tab as PanelId),
+          ),
+        ),
+      ),
+    ];
+  };
+  return { draw, edited: (opened) => place.edited(opened) };
+}

@@ -1,0 +1,116 @@
+// One pattern on its way through the model. An edit makes a new `Run`; none is ever given other text.
+
+import { type DeviceInfo, type Diagnostic, type Engine, type Outline, PatternError } from "../engine/index.ts";
+import type { Options, Report } from "../engine/types.ts";
+
+/** All that decides a result. */
+export interface Pattern {
+  source: string;
+  /** The text of the user's own device file, which stands in for the pattern's device. */
+  deviceFile?: string | undefined;
+}
+
+/** A paused run starts again by itself when it comes back on screen. A stopped one waits to be asked. */
+export type Phase = "paused" | "running" | "stopped" | "done" | "failed";
+
+export function samePattern(a: Pattern, b: Pattern): boolean {
+  return a.source === b.source && a.deviceFile === b.deviceFile;
+}
+
+/** Any failure in the one shape that the page shows. */
+export function diagnosticsOf(error: unknown): Diagnostic[] {
+  if (error instanceof PatternError) return error.diagnostics;
+  const message = error instanceof Error ? error.message : String(error);
+  return [{ severity: "error", message, span: null, line: 0, column: 0, help: null, fix: null }];
+}
+
+/** The result of a question to the model, or nothing where the pattern's faults leave it without an answer. */
+export function attempt<T>(ask: () => T): T | undefined {
+  try {
+    return ask();
+  } catch {
+    return undefined;
+  }
+}
+
+export class Run {
+  readonly pattern: Pattern;
+  readonly job: { source: string; options: Partial<Options> };
+  readonly outline: Outline;
+  readonly device: DeviceInfo | undefined;
+  phase: Phase = "paused";
+  report: Report | undefined;
+  /** The report is a finished estimate, which stands in while the exact run goes on. */
+  sampled = false;
+  /** The exact run takes long enough to have needed an estimate, or to have been stopped. */
+  slow = false;
+  diagnostics: Diagnostic[] = [];
+  /** The fault is the simulator's and not the pattern's, so trying again may help. */
+  crashed = false;
+
+  readonly #engine: Engine;
+  readonly #notify: (finished?: Report) => void;
+  #control = new AbortController();
+  #explains = false;
+
+  constructor(engine: Engine, pattern: Pattern, notify: (finished?: Report) => void) {
+    this.#engine = engine;
+    this.#notify = notify;
+    this.pattern = pattern;
+    this.job = { source: pattern.source, options: { device_file: pattern.deviceFile ?? null } };
+    this.outline = engine.outline(pattern.source);
+    this.device = attempt(() => engine.deviceInfo(this.job));
+  }
+
+  /** Its figures are firm enough to compare with another run's. */
+  get settled(): boolean {
+    return this.sampled || this.report?.progress === 1;
+  }
+
+  /** Starts the run if it is paused, or again if it lacks an explanation that is now wanted. */
+  resume(explain: boolean): void {
+    const lacking = explain && !this.#explains && (this.phase === "running" || this.phase === "done");
+    if (this.phase === "paused" || lacking) void this.start(explain);
+  }
+
+  async start(explain: boolean): Promise<void> {
+    this.#control.abort();
+    this.#control = new AbortController();
+    const { signal } = this.#control;
+    this.#explains = explain;
+    this.phase = "running";
+    this.crashed = false;
+    try {
+      const onPartial = (report: Report, sampled = false): void => this.#progress(report, sampled);
+      this.report = await this.#engine.run(this.job.source, { ...this.job.options, explain }, { signal, onPartial });
+      this.phase = "done";
+      this.sampled = false;
+      this.diagnostics = this.report.diagnostics;
+    } catch (error) {
+      if (signal.aborted) return;
+      this.phase = "failed";
+      this.report = undefined;
+      this.crashed = !(error instanceof PatternError);
+      this.diagnostics = diagnosticsOf(error);
+    }
+    this.#notify(this.report);
+  }
+
+  halt(phase: "paused" | "stopped"): void {
+    if (this.phase !== "running") return;
+    this.#control.abort();
+    this.phase = phase;
+    this.slow ||= phase === "stopped";
+  }
+
+  #progress(report: Report, sampled: boolean): void {
+    // A second pass, for the explanation, leaves the exact figures on show.
+    if (this.report?.progress === 1) return;
+    const estimateArrived = sampled && !this.sampled;
+    this.report = report;
+    this.sampled ||= sampled;
+    this.slow ||= sampled;
+    this.diagnostics = report.diagnostics;
+    this.#notify(estimateArrived ? report : undefined);
+  }
+}

@@ -1,0 +1,101 @@
+// The answer in a sentence, and how far to trust it.
+
+import type { Answer } from "../engine/index.ts";
+import { attempt, type Run } from "../state/run.ts";
+import type { Session } from "../state/session.ts";
+import { type Child, h } from "../ui/dom.ts";
+import { percent } from "../ui/format.ts";
+import { button } from "../ui/parts.ts";
+import { tip } from "../ui/tooltip.ts";
+
+/** Comparing two patterns means compiling both, so an answer is worded once for each report. */
+const answers = new WeakMap<object, { other: object | undefined; answer: Answer | undefined }>();
+
+function answerOf({ engine, shown, baseline, earlier, run }: Session): Answer | undefined {
+  const report = shown?.report;
+  if (!report) return undefined;
+  const against = baseline ?? earlier;
+  const other = shown === run && shown.settled && against !== shown && against?.settled ? against.report : undefined;
+  const known = answers.get(report);
+  if (known && known.other === other) return known.answer;
+  const answer = attempt(() => engine.answer(shown.job, report, other && against?.job, other));
+  answers.set(report, { other, answer });
+  return answer;
+}
+
+function badge(kind: string, label: string, meaning: string): Child {
+  return h(`span.badge.${kind}`, tip({ meaning }), label);
+}
+
+/** The labels that every result carries, wherever it is shown. */
+function labels(session: Session, { report, sampled, device }: Run): Child {
+  const unfinished = report !== undefined && report.progress < 1;
+  return [
+    session.stale && badge("warning", "Stale", "These figures are from the last text that ran."),
+    sampled
+      ? badge("plain", "Estimate", "From a sample of the kernel's blocks. The exact run replaces it when it ends.")
+      : unfinished && badge("plain", "Partial", "Scaled up from the part that has run so far."),
+    report?.what_if &&
+      badge("warning", "What-if", `${device?.name} lacks a hint used here, so no real code can do this.`),
+  ];
+}
+
+function waiting({ phase }: Run): string {
+  if (phase === "failed") return "No prediction yet: the pattern has a problem.";
+  return phase === "stopped" ? "Stopped." : "Simulating…";
+}
+
+/** Without its sentence it still holds the labels and the stop button, which no layout may leave out. */
+export function answerView(session: Session, { worded = true, prompt = "" }): Child {
+  const { run, shown, baseline } = session;
+  const answer = answerOf(session);
+  const running = run.phase === "running" || baseline?.phase === "running";
+  const progress = run.report?.progress ?? 0;
+  const sentence = answer && [
+    h("span.verdict", {}, h("b.time", {}, answer.time), ` on ${shown?.device?.name}, limited by ${answer.limit}. `),
+    answer.change &&
+      h("span.change", { class: answer.verdict }, `${answer.change}${baseline ? " (against the baseline)" : ""}.`),
+  ];
+  const stoppedEarly = (run.phase === "stopped" && `Stopped at ${percent(progress)}`) || (run.crashed && "Failed");
+  return h(
+    "div.answer",
+    { class: session.stale && "stale" },
+    worded &&
+      h("p.sentence", { role: "status", "aria-busy": running }, sentence ?? h("span.verdict", {}, waiting(run))),
+    prompt && answer && !answer.change && run.phase === "done" && h("p.muted", {}, prompt),
+    h(
+      "div.status",
+      {},
+      shown && labels(session, shown),
+      running &&
+        h(
+          "span.running",
+          {},
+          h("progress", { max: 1, value: progress, "aria-label": "Progress of the exact run" }),
+          run.sampled && h("span.muted", {}, `refining, ${percent(progress)}`),
+          button("Stop", () => session.stop()),
+        ),
+      !running && stoppedEarly && [h("span.muted", {}, stoppedEarly), button("Run again", () => session.restart())],
+    ),
+  );
+}
+
+export function baselineButtons(session: Session): Child {
+  const { baseline, run } = session;
+  const pin = button(baseline ? "Pin again" : "Pin as baseline", () => session.pin(), {
+    disabled: run.phase === "failed",
+  });
+  if (!baseline) return pin;
+  const what = [
+    baseline.phase === "failed" ? "does not run" : baseline.device?.name,
+    ...baseline.outline.buffers.flatMap(({ name, hints }) => (hints.length > 0 ? `${name}: ${hints.join(", ")}` : [])),
+  ];
+  const caveat = baseline.report?.what_if ? " (what-if)" : baseline.report?.estimated ? " (estimate)" : "";
+  return [
+    baseline !== run && pin,
+    button(`Unpin baseline${caveat}`, () => session.unpin(), {
+      class: "set",
+      ...tip({ meaning: `The baseline: ${what.join("; ")}.` }),
+    }),
+  ];
+}

@@ -1,0 +1,59 @@
+// The pattern's text: a plain block at first, and the editor once somebody wants to edit.
+
+import type { Editor } from "../editor/editor.ts";
+import type { Span } from "../engine/index.ts";
+import type { Session } from "../state/session.ts";
+import { type Child, h } from "../ui/dom.ts";
+import { highlight } from "../ui/syntax.ts";
+
+export function codeBlock(source: string, props: Record<string, unknown> = {}, label = "Pattern"): Child {
+  return h("pre.code", { tabindex: 0, role: "group", "aria-label": label, ...props }, highlight(source));
+}
+
+export class CodeView {
+  readonly #session: Session;
+  readonly #root: ShadowRoot;
+  #editor: Editor | undefined;
+
+  constructor(session: Session, root: ShadowRoot) {
+    this.#session = session;
+    this.#root = root;
+  }
+
+  get editing(): boolean {
+    return this.#editor !== undefined;
+  }
+
+  /** Loads the editor. `then` runs once it is on show. */
+  async edit(then?: (editor: Editor) => void): Promise<void> {
+    try {
+      const { Editor } = await import("../editor/editor.ts");
+      this.#editor ??= new Editor(this.#session, this.#root);
+    } catch {
+      return this.#session.tell("The editor could not be loaded. Check the connection and try again.");
+    }
+    const editor = this.#editor;
+    this.#session.changed();
+    queueMicrotask(() => then?.(editor));
+  }
+
+  reveal(span: Span): void {
+    void this.edit((editor) => editor.select(span));
+  }
+
+  /** Brings the editor up to date with the session. */
+  sync(): void {
+    this.#editor?.sync();
+  }
+
+  draw(editable: boolean): Child {
+    if (editable && this.#editor) return h("div.editor", {}, this.#editor.dom);
+    const onclick = ({ clientX, clientY, currentTarget }: MouseEvent): void => {
+      // Selecting text to copy it is not an edit.
+      if (String(getSelection())) return;
+      const { scrollTop } = currentTarget as Element;
+      void this.edit((editor) => editor.focusAt(clientX, clientY, scrollTop));
+    };
+    return codeBlock(this.#session.source, editable ? { class: "editable", onclick } : {});
+  }
+}

@@ -1,0 +1,85 @@
+// The device picker, with the user's own device file and the word on how far the device has been checked.
+
+import type { DeviceInfo } from "../engine/index.ts";
+import { diagnosticsOf } from "../state/run.ts";
+import { applyEdits, type Session } from "../state/session.ts";
+import { type Child, h, withValue } from "../ui/dom.ts";
+import { button } from "../ui/parts.ts";
+import { tip } from "../ui/tooltip.ts";
+
+const OWN = "file";
+const MAX_FILE_BYTES = 2 ** 18;
+const FAMILIES = { cuda: "CUDA", ascend: "Ascend C" };
+const TRUST = {
+  counters: "Checked against counters",
+  published: "Checked against published data",
+  unchecked: "Unchecked",
+};
+
+export function trustBadge(session: Session, device: DeviceInfo | undefined): Child {
+  if (!device) return undefined;
+  // A file can claim anything of itself.
+  const own = session.run.pattern.deviceFile !== undefined;
+  const meaning = own ? `We have not checked this file. It says: ${device.checked_note}` : device.checked_note;
+  return h(
+    `span.badge.${own ? "unchecked" : device.checked}`,
+    tip({ meaning }),
+    own ? "Your file, unchecked" : TRUST[device.checked],
+  );
+}
+
+async function loadFile(session: Session, input: HTMLInputElement): Promise<void> {
+  const file = input.files?.[0];
+  if (!file) return;
+  try {
+    if (file.size > MAX_FILE_BYTES) throw new Error("a device file holds at most 256 KiB");
+    const deviceFile = await file.text();
+    session.engine.deviceInfo({ source: session.source, options: { device_file: deviceFile } });
+    session.change({ deviceFile });
+  } catch (error) {
+    const { message, help } = diagnosticsOf(error)[0] ?? {};
+    session.tell(`${file.name} was not loaded: ${message}${help ? `. ${help}` : ""}`);
+  }
+  input.value = "";
+}
+
+export function devicePicker(session: Session): () => Child {
+  const devices = session.engine.devices();
+  const choose = (id: string): void =>
+    session.change({
+      source: applyEdits(session.source, session.engine.setDevice(session.source, id)),
+      deviceFile: undefined,
+    });
+  const group = ([dialect, label]: [string, string]): Child =>
+    h(
+      "optgroup",
+      { label },
+      devices.filter((device) => device.dialect === dialect).map(({ id, name }) => h("option", { value: id }, name)),
+    );
+
+  return () => {
+    const { device, pattern } = session.run;
+    const own = pattern.deviceFile !== undefined;
+    return h(
+      "div.device",
+      {},
+      h(
+        "select",
+        { "aria-label": "Device", value: own ? OWN : (device?.id ?? ""), onchange: withValue(choose) },
+        own && h("option", { value: OWN }, device?.name ?? "Your file"),
+        !own && !device && h("option", { value: "" }, "Choose a device"),
+        Object.entries(FAMILIES).map(group),
+      ),
+      trustBadge(session, device),
+      button("Load device file…", (event) => ((event.target as Element).nextSibling as HTMLElement).click(), {
+        class: "quiet",
+      }),
+      h("input", {
+        type: "file",
+        accept: ".toml",
+        hidden: true,
+        onchange: (event: Event) => loadFile(session, event.target as HTMLInputElement),
+      }),
+    );
+  };
+}
