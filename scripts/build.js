@@ -46,8 +46,7 @@ export function buildSingleFile() {
 }
 
 export function buildManual() {
-  needMdBook();
-  run(["mdbook", "build", "docs"]);
+  run([needMdBook(), "build", "docs"]);
   // The pages link to these as they lie in the repository.
   for (const folder of ["examples", "devices"]) cpSync(at(folder), at(`dist/${folder}`), { recursive: true });
 }

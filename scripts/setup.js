@@ -41,6 +41,7 @@ function fromCargo(name, version, ...flags) {
  */
 function needRustTool(name, version) {
   if (!which(name) && !fromConda(name, `${name}=${version}`)) fromCargo(name, version);
+  return name;
 }
 
 /**
@@ -100,3 +101,5 @@ export function needPython(...packages) {
   if (!packages.every(has)) run([python, "-m", "pip", "install", "-q", ...packages]);
   return python;
 }
+
+export const needGenerators = () => needPython("sphinx", "mkdocs<2");

@@ -37,9 +37,9 @@ function wasm() {
 function browser() {
   buildAll();
   setup.needChromium();
-  const python = setup.needPython("sphinx", "mkdocs<2");
+  setup.needGenerators();
   run(["cargo", "build"]);
-  run(["playwright", "test"], { env: { PYTHON: python } });
+  run(["playwright", "test"]);
 }
 
 export const suites = { native, wasm, browser };

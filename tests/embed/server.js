@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
+import { gzipSync } from "node:zlib";
 
 // There is no entry for .wasm, as on many hosts.
 const TYPES = { ".html": "text/html;charset=utf-8", ".js": "text/javascript", ".css": "text/css" };
@@ -28,3 +29,5 @@ export async function serve(routes, headers = {}) {
   }
   return { url: `http://127.0.0.1:${server.address().port}`, served, close };
 }
+
+export const gzippedBytes = (served) => served.reduce((sum, { body }) => sum + gzipSync(body).length, 0);

@@ -1,0 +1,85 @@
+//! What the page asks about a pattern's text, and about what is bundled.
+
+use super::convert::{Returned, from_js, returned, to_js};
+use crate::compare::{self, Job, Outcome};
+use crate::device::{self, Device};
+use crate::lang::{self, edit};
+use crate::{examples, hint, sweep};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(unchecked_return_type = "T.Outline")]
+pub fn outline(source: &str) -> JsValue {
+    to_js(&lang::outline(source), source)
+}
+
+#[wasm_bindgen(js_name = setHints, unchecked_return_type = "T.Edit[]")]
+pub fn set_hints(source: &str, buffer: &str, hints: &str) -> Returned {
+    let edits = hint::parse_list(hints).map(|hints| edit::set_hints(source, buffer, &hints));
+    returned(edits.map_err(|fault| vec![fault]), source)
+}
+
+#[wasm_bindgen(js_name = setConstant, unchecked_return_type = "T.Edit[]")]
+pub fn set_constant(source: &str, name: &str, value: f64) -> JsValue {
+    to_js(&edit::set_constant(source, name, value as i64), source)
+}
+
+#[wasm_bindgen(js_name = setDevice, unchecked_return_type = "T.Edit[]")]
+pub fn set_device(source: &str, id: &str) -> JsValue {
+    to_js(&edit::set_device(source, id), source)
+}
+
+/// No value removes the setting.
+#[wasm_bindgen(js_name = setSetting, unchecked_return_type = "T.Edit[]")]
+pub fn set_setting(source: &str, name: &str, value: Option<String>) -> JsValue {
+    to_js(&edit::set_setting(source, name, value.as_deref()), source)
+}
+
+#[wasm_bindgen(unchecked_return_type = "T.HintInfo[]")]
+pub fn hints() -> JsValue {
+    to_js(hint::catalogue(), "")
+}
+
+#[wasm_bindgen(unchecked_return_type = "T.DeviceInfo[]")]
+pub fn devices() -> Returned {
+    let all: Result<Vec<_>, _> = device::ids().map(|id| Device::bundled(id).map(|device| device.info())).collect();
+    returned(all.map_err(|fault| vec![fault]), "")
+}
+
+/// The device on which this job would run.
+#[wasm_bindgen(js_name = deviceInfo, unchecked_return_type = "T.DeviceInfo")]
+pub fn device_info(#[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue) -> Returned {
+    let Job { source, options } = from_js(job)?;
+    let device = Device::select(&options, lang::outline(&source).device.as_deref());
+    returned(device.map(|device| device.info()).map_err(|fault| vec![fault]), &source)
+}
+
+#[wasm_bindgen(unchecked_return_type = "T.Example[]")]
+pub fn examples() -> JsValue {
+    to_js(&examples::all(), "")
+}
+
+#[wasm_bindgen(unchecked_return_type = "T.Answer")]
+pub fn answer(
+    #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Outcome")] outcome: JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "Task")] earlier_job: JsValue,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.Outcome")] earlier_outcome: JsValue,
+) -> Returned {
+    let earlier_job: Option<Job> = from_js(earlier_job)?;
+    let earlier_outcome: Option<Outcome> = from_js(earlier_outcome)?;
+    let earlier = earlier_job.as_ref().zip(earlier_outcome.as_ref());
+    Ok(to_js(&compare::answer(&from_js(job)?, &from_js(outcome)?, earlier), ""))
+}
+
+#[wasm_bindgen(unchecked_return_type = "T.Difference[]")]
+pub fn differences(
+    #[wasm_bindgen(unchecked_param_type = "T.Counters")] baseline: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Counters")] current: JsValue,
+) -> Returned {
+    Ok(to_js(&compare::differences(&from_js(baseline)?, &from_js(current)?), ""))
+}
+
+#[wasm_bindgen(js_name = logSpaced, unchecked_return_type = "number[]")]
+pub fn log_spaced(from: f64, to: f64, count: u32) -> JsValue {
+    to_js(&sweep::log_spaced(from as i64, to as i64, count), "")
+}
