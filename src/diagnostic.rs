@@ -62,14 +62,56 @@ impl Diagnostic {
         Self { help: Some(help.into()), ..self }
     }
 
+    /// Points at `span`, and so does a fix that had no place yet.
+    pub fn at(mut self, span: Span) -> Self {
+        self.span = Some(span);
+        for edit in self.fix.iter_mut().flat_map(|fix| &mut fix.edits).filter(|edit| edit.span == Span::default()) {
+            edit.span = span;
+        }
+        self
+    }
+
+    pub fn with_fix(self, title: impl Into<String>, span: Span, text: impl Into<String>) -> Self {
+        let edits = vec![Edit { span, text: text.into() }];
+        Self { fix: Some(Box::new(Fix { title: title.into(), edits })), ..self }
+    }
+
+    /// Offers the candidate that `word`, the text at the span, is most likely a misspelling of.
+    pub fn suggest(self, word: &str, candidates: &[&str]) -> Self {
+        let Some(nearest) = nearest(word, candidates) else { return self };
+        let span = self.span.unwrap_or_default();
+        self.with_help(format!("did you mean `{nearest}`?")).with_fix(format!("Change to `{nearest}`"), span, nearest)
+    }
+
     /// Fills in the line and column.
     pub fn locate(self, source: &str) -> Self {
         let (line, column) = self.span.map_or((0, 0), |span| span.position(source));
-        Self { line, column, ..self }
+        Self { line, column, fix: self.fix.filter(|_| self.span.is_some()), ..self }
     }
 }
 
+/// The closest candidate, if a few slips of the fingers explain the difference.
+fn nearest<'a>(word: &str, candidates: &[&'a str]) -> Option<&'a str> {
+    let allowed = (word.len() / 3).min(3);
+    let lower = word.to_ascii_lowercase();
+    let close = candidates
+        .iter()
+        .filter(|name| **name != word && word.len() <= 64 && name.len().abs_diff(word.len()) <= allowed);
+    let scored = close.map(|name| (strsim::osa_distance(&lower, &name.to_ascii_lowercase()), *name));
+    scored.min_by_key(|(distance, _)| *distance).filter(|(distance, _)| *distance <= allowed).map(|(_, name)| name)
+}
+
 impl Span {
+    /// The smallest span that holds both.
+    pub fn to(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    /// The text that the span covers.
+    pub fn text(self, source: &str) -> &str {
+        source.get(self.start as usize..self.end as usize).unwrap_or_default()
+    }
+
     /// The line and column where the span starts, counted from 1.
     pub fn position(self, source: &str) -> (u32, u32) {
         let before = source.get(..self.start as usize).unwrap_or(source).trim_start_matches('\u{feff}');
