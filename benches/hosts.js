@@ -23,9 +23,14 @@ export function command(verb, source, flags = []) {
   return { seconds: (performance.now() - start) / 1000, text };
 }
 
-export function native(source, { set = {}, hints = {}, estimate } = {}) {
+export function native(source, { set = {}, hints = {}, ...switches } = {}) {
   const flags = (flag, values) => Object.entries(values).flatMap((pair) => [flag, pair.join("=")]);
-  const all = ["--json", ...flags("--set", set), ...flags("--hint", hints), ...(estimate ? ["--estimate"] : [])];
+  const all = [
+    "--json",
+    ...flags("--set", set),
+    ...flags("--hint", hints),
+    ...Object.keys(switches).map((name) => `--${name}`),
+  ];
   const { seconds, text } = command("run", source, all);
   return { seconds, report: JSON.parse(text) };
 }
