@@ -1,0 +1,123 @@
+//! The changes that a control makes to a pattern's text. Each touches as little as it can, and none needs the
+//! pattern to be free of errors. There are no edits for a name that is not there.
+
+use super::ast::{ExprKind, Stmt, StmtKind};
+use super::{lexer, outline, parse};
+use crate::diagnostic::{Edit, Span};
+use crate::hint::{self, Hint, Slot};
+
+/// Applies edits that do not overlap.
+pub fn apply(source: &str, edits: &[Edit]) -> String {
+    let (mut text, mut pending) = (source.to_string(), edits.iter().collect::<Vec<_>>());
+    while let Some(last) = (0..pending.len()).max_by_key(|&at| pending[at].span.start) {
+        let Edit { span, text: new } = pending.remove(last);
+        text.replace_range(span.start as usize..span.end as usize, new);
+    }
+    text
+}
+
+fn replace(source: &str, span: Span, text: String) -> Vec<Edit> {
+    if span.text(source) == text { Vec::new() } else { vec![Edit { span, text }] }
+}
+
+pub fn set_hints(source: &str, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
+    let text = if hints.is_empty() { String::new() } else { format!(" hint({})", hint::format_list(hints)) };
+    let span = parse(source).items.iter().find_map(|item| match &item.kind {
+        StmtKind::Buffer(found) if &*found.variable.name.text == buffer => Some(found.hint_span),
+        _ => None,
+    });
+    span.map_or(Vec::new(), |span| replace(source, span, text))
+}
+
+/// What choosing `choice` in one of a buffer's controls does: see [`hint::replace_slot`].
+pub fn set_slot(source: &str, buffer: &str, slot: Slot, choice: Option<Hint>) -> Vec<Edit> {
+    let written =
+        outline(source).buffers.into_iter().filter(|found| found.name == buffer).flat_map(|found| found.hints);
+    let hints: Vec<_> = written.filter_map(|text| Hint::parse(&text).ok()).collect();
+    set_hints(source, buffer, &hint::replace_slot(&hints, slot, choice))
+}
+
+/// Keeps the unit that the value was written in, where the new value is a whole number of it.
+pub fn set_constant(source: &str, name: &str, value: i64) -> Vec<Edit> {
+    let parsed = parse(source);
+    let written = parsed.items.iter().find_map(|item| match &item.kind {
+        StmtKind::Variable(variable) if &*variable.name.text == name => variable.value.as_ref(),
+        _ => None,
+    });
+    let Some(written) = written else { return Vec::new() };
+    let words = lexer::tokenize(written.span.text(source));
+    let words: Vec<&str> = words.iter().map(|word| &*word.text).collect();
+    // A size such as `64 * MiB / 16` keeps its divisor too.
+    let divisor = match words[..] {
+        [_, "*", _, "/", divisor] => divisor.parse().unwrap_or(1),
+        _ => 1i64,
+    };
+    let units = [("GiB", 30), ("MiB", 20), ("KiB", 10)];
+    let bytes =
+        value.checked_mul(divisor).filter(|bytes| *bytes > 0 && units.iter().any(|unit| words.contains(&unit.0)));
+    let in_unit = bytes.and_then(|bytes| {
+        let (unit, shift) =
+            units.into_iter().find(|&(_, shift)| bytes.trailing_zeros() >= shift && (shift < 30 || bytes >> 31 > 0))?;
+        let (wide, divisor) = (
+            if shift < 30 && bytes >> 31 > 0 { "LL" } else { "" },
+            if divisor > 1 { format!(" / {divisor}") } else { String::new() },
+        );
+        Some(format!("{}{wide} * {unit}{divisor}", bytes >> shift))
+    });
+    let text = in_unit.unwrap_or_else(|| value.to_string());
+    replace(
+        source,
+        written.span,
+        if matches!(written.kind, ExprKind::Braces(_)) { format!("{{{text}}}") } else { text },
+    )
+}
+
+pub fn set_device(source: &str, id: &str) -> Vec<Edit> {
+    let items = parse(source).items;
+    let found =
+        items.iter().find_map(|item| if let StmtKind::Device(found) = &item.kind { Some(found.span) } else { None });
+    match found {
+        Some(span) => replace(source, span, id.into()),
+        None => {
+            insert_line(source, lexer::tokenize(source).first().map(|token| token.span.start), format!("device {id};"))
+        }
+    }
+}
+
+/// Changes the first `set` line with this name, such as `dlcm` or `registers(gemm)`, or adds one before the buffers.
+/// `None` removes the line.
+pub fn set_setting(source: &str, name: &str, value: Option<&str>) -> Vec<Edit> {
+    let parsed = parse(source);
+    let found = outline::of_parsed(source, &parsed).settings.into_iter().find(|setting| setting.name == name);
+    let holds = |item: &&Stmt| matches!(&item.kind, StmtKind::Set(setting) if found.as_ref().is_some_and(|found| found.span == setting.value.span));
+    match (parsed.items.iter().find(holds), &found, value) {
+        (_, Some(found), Some(value)) => replace(source, found.span, value.into()),
+        (Some(item), _, None) => {
+            let rest = &source[item.span.end as usize..];
+            let line_break = ["\r\n", "\n"].into_iter().find(|ending| rest.starts_with(ending)).map_or(0, str::len);
+            replace(source, Span { end: item.span.end + line_break as u32, ..item.span }, String::new())
+        }
+        (_, _, Some(value)) => {
+            // A value that names a constant must come after it.
+            let words = lexer::tokenize(value);
+            let used = |item: &Stmt| matches!(&item.kind, StmtKind::Variable(variable) if words.iter().any(|word| word.text == variable.name.text));
+            let after = parsed.items.iter().rposition(used).map_or(0, |at| at + 1);
+            let next = parsed.items[after..]
+                .iter()
+                .find(|item| matches!(item.kind, StmtKind::Buffer(_) | StmtKind::Launch(_) | StmtKind::Block(_)));
+            insert_line(source, next.map(|item| item.span.start), format!("set {name} = {value};"))
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub(super) fn line_break(source: &str) -> &'static str {
+    if source.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+/// Adds a line before a position, or else at the end.
+fn insert_line(source: &str, before: Option<u32>, line: String) -> Vec<Edit> {
+    let (at, ending) = (before.unwrap_or(source.len() as u32), line_break(source));
+    let opening = if before.is_none() && !source.is_empty() && !source.ends_with('\n') { ending } else { "" };
+    vec![Edit { span: Span { start: at, end: at }, text: format!("{opening}{line}{ending}") }]
+}

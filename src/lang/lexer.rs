@@ -1,0 +1,106 @@
+//! Splits text into tokens. Nothing fails here: a stray character is a token, which the parser reports if it gets there.
+
+use crate::diagnostic::Span;
+use logos::{Lexer, Logos};
+use std::rc::Rc;
+
+pub type Name = Rc<str>;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    #[regex("[A-Za-z_][A-Za-z0-9_]*")]
+    Word,
+    #[regex(r"\.?[0-9]", number)]
+    Number,
+    #[token("'", |lexer| quoted(lexer, b'\''))]
+    Character,
+    #[token("\"", |lexer| quoted(lexer, b'"'))]
+    Text,
+    // `>>` is two tokens, since it may close two lists of template arguments.
+    #[regex(r"[-+*/%^&|<>=!]=?|[~?:;,.(){}\[\]#]|\+\+|--|&&|\|\||<<[<=]?|->|::|##")]
+    Symbol,
+    #[regex(r"[ \t\x0b\x0c]+|\\[ \t]*(\r\n|\r|\n)|[\u{a0}\u{2000}-\u{200f}\u{202f}\u{2060}\u{3000}\u{feff}]")]
+    #[token("//", line_comment)]
+    #[token("/*", block_comment)]
+    Space,
+    #[regex(r"[\r\n]")]
+    Newline,
+    Stray,
+    /// `#pragma unroll`, followed by its factor in parentheses.
+    Unroll,
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: Kind,
+    pub text: Name,
+    pub span: Span,
+    pub starts_line: bool,
+    pub after_space: bool,
+    /// The name of a macro, met inside its own expansion.
+    pub inert: bool,
+}
+
+impl Token {
+    pub fn new(kind: Kind, text: &str, span: Span) -> Self {
+        Self { kind, text: text.into(), span, starts_line: false, after_space: true, inert: false }
+    }
+
+    pub fn is(&self, text: &str) -> bool {
+        &*self.text == text
+    }
+}
+
+pub fn tokenize(source: &str) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    let (mut starts_line, mut after_space) = (true, true);
+    for (kind, range) in Kind::lexer(source).spanned() {
+        match kind.unwrap_or(Kind::Stray) {
+            Kind::Space => after_space = true,
+            Kind::Newline => (starts_line, after_space) = (true, true),
+            kind => {
+                let span = Span { start: range.start as u32, end: range.end as u32 };
+                tokens.push(Token { starts_line, after_space, ..Token::new(kind, span.text(source), span) });
+                (starts_line, after_space) = (false, false);
+            }
+        }
+    }
+    tokens
+}
+
+/// C's preprocessing number: digits, letters, points, separators and signed exponents.
+fn number(lexer: &mut Lexer<Kind>) {
+    let mut previous = b'0';
+    let length = lexer.remainder().bytes().take_while(|&byte| {
+        let exponent = matches!(std::mem::replace(&mut previous, byte), b'e' | b'E' | b'p' | b'P');
+        byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'\'' | b'_') || exponent && matches!(byte, b'+' | b'-')
+    });
+    lexer.bump(length.count());
+}
+
+fn quoted(lexer: &mut Lexer<Kind>, quote: u8) -> bool {
+    let rest = lexer.remainder().as_bytes();
+    let mut at = 0;
+    while at < rest.len() && rest[at] != quote && rest[at] != b'\n' {
+        at += if rest[at..].starts_with(b"\\\r\n") { 3 } else { 1 + usize::from(rest[at] == b'\\') };
+    }
+    let closed = rest.get(at) == Some(&quote);
+    lexer.bump((at + usize::from(closed)).min(rest.len()));
+    closed
+}
+
+fn line_comment(lexer: &mut Lexer<Kind>) {
+    lexer.bump(lexer.remainder().bytes().take_while(|byte| !matches!(byte, b'\r' | b'\n')).count());
+}
+
+fn block_comment(lexer: &mut Lexer<Kind>) -> bool {
+    let end = lexer.remainder().find("*/");
+    lexer.bump(end.map_or(lexer.remainder().len(), |end| end + 2));
+    end.is_some()
+}
+
+/// Whether `word` is in a list of words with spaces between them.
+pub fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|item| item == word)
+}

@@ -1,0 +1,25 @@
+//! How large a pattern may be. Each limit bounds time, memory or the stack; docs/limits.md lists them for users.
+
+pub const SOURCE_BYTES: usize = 1 << 20;
+/// Tokens that macro expansion may read or write.
+pub const MACRO_TOKENS: usize = 300_000;
+/// Levels of statements, expressions, types or macro arguments in the text.
+pub const NESTING: u32 = 128;
+/// Levels of statements and expressions once calls are inlined.
+pub const INLINED_NESTING: u32 = 200;
+/// Pointers and array dimensions in one type.
+pub const TYPE_LAYERS: usize = 16;
+/// Scalars in a value that is copied or initialised as a whole.
+pub const SCALARS: u64 = 4096;
+/// Statements in all kernels once calls are inlined.
+pub const STATEMENTS: usize = 100_000;
+/// Steps of checking: about one for each expression, each time that it is inlined or repeated at the top level.
+pub const WORK: usize = 3_000_000;
+/// Operations in a buffer's formula.
+pub const FORMULA_NODES: usize = 256;
+pub const BUFFERS: usize = 250;
+pub const BUFFER_BYTES: u64 = (1 << 40) - 1;
+/// Launches, flushes and resets.
+pub const STEPS: usize = 4096;
+/// Errors reported at once.
+pub const ERRORS: usize = 10;

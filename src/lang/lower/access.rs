@@ -1,0 +1,177 @@
+//! Loads and stores: a place's type decides how many instructions it takes, and how wide they are.
+
+use super::value::{Operand, Place, Region, Scalar, Tag, Value};
+use super::{Lowerer, fold};
+use crate::diagnostic::Severity;
+use crate::hint::{Hint, HintKind};
+use crate::lang::program::{Access, Expr, Field, Stmt};
+use crate::lang::types::{Leaf, Type};
+use crate::lang::{Fallible, limits};
+
+/// The widest access of one lane.
+const WIDEST: u64 = 16;
+
+impl Lowerer {
+    pub(super) fn leaves(&mut self, ty: &Type) -> Fallible<Vec<Leaf>> {
+        let Some(leaves) = self.layouts.leaves(ty) else {
+            let name = self.layouts.name(ty);
+            return self
+                .fail(format!("`{name}` has more than {} scalars, too many to copy or fill at once", limits::SCALARS));
+        };
+        self.work += leaves.len();
+        Ok(leaves)
+    }
+
+    /// Reads a place. An array becomes a pointer.
+    pub(super) fn read(&mut self, operand: Operand) -> Fallible<Value> {
+        match operand {
+            Operand::Value(value) => Ok(value),
+            Operand::Place(place) => match place.ty.clone() {
+                Type::Array(element, _) => Ok(place.pointer_as((*element).clone())),
+                _ => self.load(place, &[]),
+            },
+            Operand::List(_) => self.fail("a braced list needs a type here"),
+        }
+    }
+
+    /// The place that a pointer points to.
+    pub(super) fn dereference(&mut self, pointer: Value) -> Fallible<Place> {
+        match pointer.ty.clone() {
+            Type::Pointer(ty, qualifiers) if *ty != Type::Void => {
+                let scalar = pointer.scalar();
+                Ok(Place {
+                    ty: (*ty).clone(),
+                    qualifiers,
+                    region: scalar.region(),
+                    address: scalar.expr,
+                    span: self.site.span,
+                })
+            }
+            other => self.fail(format!("expected a pointer or an array, found `{}`", self.layouts.name(&other))),
+        }
+    }
+
+    /// The object whose cells hold the place, if it is not in memory.
+    pub(super) fn cells_of(&self, place: &Place) -> Option<usize> {
+        if let Region::Object(id) = place.region { self.objects[id].array.is_none().then_some(id) } else { None }
+    }
+
+    pub(super) fn access(&mut self, place: &Place, offset: u64, bytes: u64, hints: &[Hint]) -> Fallible<Access> {
+        let array = match place.region {
+            _ if self.folding => return self.not_constant(),
+            Region::Global { .. } => None,
+            Region::Shared(array) => Some(array),
+            Region::Object(id) => {
+                let Some(array) = self.objects[id].array else {
+                    return self.fail("this needs global or shared memory");
+                };
+                self.index_array(array, &place.address);
+                Some(array)
+            }
+        };
+        let volatile = place.qualifiers.volatile && hints.is_empty() && array.is_none();
+        Ok(Access {
+            array,
+            address: fold::offset(place.address.clone(), offset),
+            bytes: bytes as u8,
+            hints: if volatile { vec![HintKind::Volatile.into()] } else { hints.to_vec() },
+            read_only: place.region == Region::Global { read_only: true } && !volatile,
+            span: place.span,
+        })
+    }
+
+    /// The width of each instruction that moves a place's value.
+    fn piece(&mut self, place: &mut Place) -> u64 {
+        let piece = self.layouts.align(&place.ty).clamp(1, WIDEST);
+        if self.layouts.bytes(&place.ty) > piece {
+            place.address = self.leaf(place.address.clone());
+        }
+        piece
+    }
+
+    pub(super) fn load(&mut self, mut place: Place, hints: &[Hint]) -> Fallible<Value> {
+        let (leaves, mut parts) = (self.leaves(&place.ty)?, Vec::new());
+        if let Some(object) = self.cells_of(&place) {
+            for leaf in leaves {
+                parts.push(self.read_cell(object, &place.address, leaf)?);
+            }
+            return Ok(Value { ty: place.ty, parts });
+        }
+        let piece = self.piece(&mut place);
+        for group in leaves.chunk_by(|a, b| a.offset / piece == b.offset / piece) {
+            let (start, mut fields) = (group[0].offset / piece * piece, Vec::<Field<_>>::new());
+            for &leaf in group {
+                let shared =
+                    fields.iter().find(|field| field.int.is_none() && leaf.int.is_none()).map(|field| field.value);
+                let var = shared.unwrap_or_else(|| self.variable(true));
+                if shared.is_none() {
+                    fields.push(Field { offset: (leaf.offset - start) as u8, int: leaf.int, value: var });
+                }
+                let tag = match place.region {
+                    Region::Object(object) if leaf.int.is_some() => self.stored_tag(object, &place.address, leaf)?,
+                    _ => Tag::None,
+                };
+                parts.push(Scalar { expr: Expr::Var(var), tag });
+            }
+            let access = self.access(&place, start, piece, hints)?;
+            self.emit(Stmt::Load(access, fields));
+        }
+        Ok(Value { ty: place.ty, parts })
+    }
+
+    /// `initial` is true for a variable's first value, where it is declared.
+    pub(super) fn store(&mut self, mut place: Place, mut value: Value, hints: &[Hint], initial: bool) -> Fallible<()> {
+        let leaves = self.leaves(&place.ty)?;
+        if let Some(object) = self.cells_of(&place) {
+            if leaves.len() > 1 && !initial {
+                value = self.stable_value(value);
+            }
+            for (leaf, part) in leaves.into_iter().zip(value.parts) {
+                self.write_cell(object, &place.address, leaf, part, initial)?;
+            }
+            return Ok(());
+        }
+        let (piece, mut parts) = (self.piece(&mut place), value.parts.into_iter());
+        for group in leaves.chunk_by(|a, b| a.offset / piece == b.offset / piece) {
+            let (start, mut fields) = (group[0].offset / piece * piece, Vec::new());
+            for (&leaf, part) in group.iter().zip(&mut parts) {
+                if let Region::Object(object) = place.region {
+                    self.store_tag(object, &place.address, leaf, part.tag)?;
+                }
+                fields.push(Field { offset: (leaf.offset - start) as u8, int: leaf.int, value: part.expr });
+            }
+            let access = Access { read_only: false, ..self.access(&place, start, piece, hints)? };
+            self.emit(Stmt::Store(access, fields));
+        }
+        Ok(())
+    }
+
+    pub(super) fn stable_value(&mut self, value: Value) -> Value {
+        let parts = value.parts.into_iter().map(|part| Scalar { expr: self.stable(part.expr), ..part }).collect();
+        Value { parts, ..value }
+    }
+
+    /// Gives a value an address.
+    pub(super) fn materialise(&mut self, operand: Operand) -> Fallible<Place> {
+        if let Operand::Place(place) = operand {
+            return Ok(place);
+        }
+        let value = self.read(operand)?;
+        let place = self.temporary(value.ty.clone());
+        self.store(place.clone(), value, &[], true)?;
+        Ok(place)
+    }
+
+    /// A value that is not computed, from one instruction on these operands.
+    pub(super) fn opaque(&mut self, ty: Type, operands: Vec<Value>) -> Fallible<Value> {
+        let count = self.leaves(&ty)?.len();
+        let operands = operands.into_iter().flat_map(|operand| operand.parts).map(|part| part.expr).collect();
+        let expr = fold::opaque(operands, self.site.span);
+        let expr = if count > 1 { self.leaf(expr) } else { self.bounded(expr) };
+        Ok(Value { ty, parts: vec![expr.into(); count] })
+    }
+
+    pub(super) fn note(&mut self, message: &str) {
+        self.remark(Severity::Note, message);
+    }
+}

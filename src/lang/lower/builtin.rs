@@ -1,0 +1,315 @@
+//! The functions that the prelude cannot write in C++: those that make the program's own statements, and the maths library.
+
+use super::names::Binding;
+use super::value::{Operand, Place, Region, Scalar, Tag, Value};
+use super::{Lowerer, fold};
+use crate::diagnostic::Severity;
+use crate::hint::HintKind;
+use crate::lang::Fallible;
+use crate::lang::ast::{self, ExprKind};
+use crate::lang::lexer::among;
+use crate::lang::program::{Builtin, BulkCopy, Dialect, Expr, Int, Step, Stmt, UnaryOp};
+use crate::lang::types::{DOUBLE, FLOAT, Float, INT, Type, UNSIGNED};
+
+/// These move no data, so their arguments are not even read.
+const NO_EFFECT: &str = "__syncwarp __threadfence __threadfence_block __threadfence_system __nanosleep __builtin_assume __assume \
+    __builtin_unreachable __pipeline_commit cudaDeviceSynchronize cudaStreamSynchronize cudaGetLastError PipeBarrier pipe_barrier \
+    SetFlag WaitFlag set_flag wait_flag InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone \
+    KERNEL_TASK_TYPE_DEFAULT ASSERT";
+
+/// Without the prefixes `__`, `h` and `h2`, the suffix `f`, and rounding modes.
+const MATHS: &str = "exp exp2 exp10 expm1 log log2 log10 log1p sqrt rsqrt cbrt rcbrt pow sin cos tan sinpi cospi asin acos atan atan2 \
+    sinh cosh tanh asinh acosh atanh erf erfc erfinv normcdf lgamma tgamma floor ceil round trunc rint nearbyint fabs fmin fmax fmod \
+    fdim remainder fma fmaf copysign hypot ldexp scalbn saturate fdivide fadd fsub fmul fdiv frcp fsqrt frsqrt dadd dsub dmul ddiv \
+    drcp dsqrt add sub mul div neg abs min max rcp add2 sub2 mul2 fma2 neg2 abs2 min2 max2 tanh_approx fma_relu fma2_relu";
+const PREDICATES: &str = "isnan isinf isfinite signbit eq ne lt le gt ge beq2 bne2";
+/// Integer instructions whose results are data, never addresses.
+const UNCOMPUTED: &str = "__dp4a __dp2a_lo __dp2a_hi __byte_perm __sad __usad __vadd4 __vsub4 __vsubss4 __vaddss4 __vcmpeq4 __vcmpne4 \
+    __vabsdiffu4 __reduce_add_sync __reduce_min_sync __reduce_max_sync __reduce_and_sync __reduce_or_sync __match_any_sync \
+    __umul64hi __mul64hi clock clock64 lrintf lroundf llrintf __uncomputed";
+
+impl Lowerer {
+    /// Whether an undeclared function does nothing that the model sees: a fence, or Ascend's arithmetic on tiles.
+    pub(super) fn is_ignored(&mut self, path: &ast::Path, arguments: &[ast::Expr]) -> Fallible<bool> {
+        let name = &*path.last.name.text;
+        if among(NO_EFFECT, name) {
+            return Ok(true);
+        }
+        if self.body.dialect != Some(Dialect::Ascend) || !name.starts_with(char::is_uppercase) {
+            return Ok(false);
+        }
+        if among("SyncAll CrossCoreSetFlag CrossCoreWaitFlag SetAtomicAdd SetAtomicMax SetAtomicMin", name) {
+            let effect = if name.starts_with("Set") {
+                "copies out count as plain writes"
+            } else {
+                "cores do not wait for each other"
+            };
+            self.remark(Severity::Warning, &format!("`{name}` is not modelled: {effect}"));
+            return Ok(true);
+        }
+        let (mut local, mut global, start) = (false, false, self.out.len());
+        // Modes such as `RoundMode::CAST_NONE` are too many to declare, and cannot matter.
+        for argument in arguments
+            .iter()
+            .filter(|argument| !matches!(&argument.kind, ExprKind::Path(path) if !path.qualifiers.is_empty()))
+        {
+            let operand = self.arguments(std::slice::from_ref(argument), &[])?;
+            let ty = self.layouts.name(operand[0].ty());
+            local |= ty.starts_with("LocalTensor<");
+            global |= ty.starts_with("GlobalTensor<") || ty.ends_with('*');
+        }
+        if !local || global {
+            self.out.truncate(start);
+        }
+        Ok(local && !global)
+    }
+
+    pub(super) fn require(&self, dialect: Dialect) -> Fallible<()> {
+        match (self.body.dialect, dialect) {
+            (Some(own), _) if own == dialect && !self.folding => Ok(()),
+            (Some(Dialect::Cuda), Dialect::Ascend) => {
+                self.fail_with("this is Ascend C, in a CUDA kernel", "an Ascend kernel is `__global__ __aicore__`")
+            }
+            (Some(Dialect::Ascend), Dialect::Cuda) => self.fail("this is CUDA, in an Ascend kernel"),
+            _ => self.fail("this can only run in a kernel"),
+        }
+    }
+
+    /// `None` if there is no such function.
+    #[inline(never)]
+    pub(super) fn builtin(&mut self, name: &str, arguments: Vec<Operand>) -> Fallible<Option<Value>> {
+        let values = arguments.into_iter().map(|argument| self.read(argument)).collect::<Fallible<Vec<_>>>()?;
+        if let Some(primitive) = name.strip_prefix("__warmline_").filter(|_| self.frame.in_prelude) {
+            return self.primitive(primitive, values).map(Some);
+        }
+        let operator = match name {
+            "__ldg" => Some(HintKind::LdNc),
+            "__ldcg" => Some(HintKind::L1Bypass),
+            _ if among("__ldca __ldcs __ldlu __ldcv __stwb __stcg __stcs __stwt", name) => {
+                HintKind::named(&format!("{}_{}", &name[2..4], &name[4..])).ok()
+            }
+            _ => None,
+        };
+        Ok(Some(match (name, &values[..]) {
+            (_, [pointer, stored @ ..]) if let Some(kind) = operator => {
+                let place = self.dereference(pointer.clone())?;
+                match (name.starts_with("__st"), stored) {
+                    (false, []) => self.load(place, &[kind.into()])?,
+                    (true, [value]) => {
+                        let value = self.coerce(Operand::Value(value.clone()), &place.ty)?;
+                        self.store(place, value, &[kind.into()], false).map(|()| Value::VOID)?
+                    }
+                    (stores, _) => {
+                        return self
+                            .fail(format!("`{name}` takes a pointer{}", if stores { " and a value" } else { " only" }));
+                    }
+                }
+            }
+            (_, [pointer, operands @ ..]) if is_atomic(name) && !operands.is_empty() => {
+                let place = self.dereference(pointer.clone())?;
+                self.atomic(place, operands.to_vec())?
+            }
+            ("min" | "max" | "umin" | "umax" | "llmin" | "llmax", [a, b]) => {
+                self.arithmetic(&name[name.len() - 3..], a.clone(), b.clone())?
+            }
+            ("abs" | "labs" | "llabs", [x]) if x.ty.is_integer() => {
+                let x = Value::new(x.ty.clone(), self.leaf(x.clone().expr()));
+                let negated = self.unary("-", x.clone())?;
+                self.arithmetic("max", x, negated)?
+            }
+            ("ceil" | "ceilf", [x]) if let Some(real) = Self::as_real(x) => self.real(DOUBLE, real.ceil()),
+            ("floor" | "floorf", [x]) if let Some(real) = Self::as_real(x) => self.real(DOUBLE, real.floor()),
+            ("memcpy", [to, from, bytes]) => self.copy_bytes(to.clone(), from.clone(), bytes)?,
+            ("printf" | "assert" | "__trap", _) => Value::VOID,
+            ("flush_l2", []) => self.step(Step::FlushL2).map(|()| Value::VOID)?,
+            ("reset_persisting" | "cudaCtxResetPersistingL2Cache", []) => {
+                self.step(Step::ResetPersisting).map(|()| Value::VOID)?
+            }
+            _ => match self.result_type(name, &values) {
+                Some(ty) => self.opaque(ty, values)?,
+                None => return Ok(None),
+            },
+        }))
+    }
+
+    pub(super) fn atomic(&mut self, place: Place, operands: Vec<Value>) -> Fallible<Value> {
+        self.require(Dialect::Cuda)?;
+        let (bytes, count) = (self.layouts.bytes(&place.ty), self.leaves(&place.ty)?.len());
+        if !bytes.is_power_of_two() || bytes > 16 {
+            return self.mismatch("a type that has atomics", &place.ty);
+        }
+        let mut parts: Vec<_> = operands.into_iter().flat_map(|operand| operand.parts).map(|part| part.expr).collect();
+        let operand = if parts.len() == 1 { parts.remove(0) } else { fold::opaque(parts, self.site.span) };
+        let (access, result) = (self.access(&place, 0, bytes, &[])?, self.variable(true));
+        self.emit(Stmt::Atomic(
+            crate::lang::program::Access { read_only: false, hints: Vec::new(), ..access },
+            operand,
+            Some(result),
+        ));
+        Ok(Value { ty: place.ty, parts: vec![Expr::Var(result).into(); count] })
+    }
+
+    /// nvcc copies in pieces as wide as both pointers' types are aligned.
+    fn copy_bytes(&mut self, to: Value, from: Value, bytes: &Value) -> Fallible<Value> {
+        let Some(bytes @ 1..=4096) = bytes.as_constant() else {
+            return self.fail("`memcpy` needs a constant size, of at most 4096 bytes");
+        };
+        let typed = |pointer: &Value| pointer.ty.inner().cloned().filter(|ty| *ty != Type::Void).unwrap_or(Type::Bool);
+        let (source, target) = (typed(&from), typed(&to));
+        let in_memory = |pointer: &Value| pointer.parts.iter().all(|part| !matches!(part.region(), Region::Object(_)));
+        let mut piece = if in_memory(&from)
+            && (!in_memory(&to) || self.layouts.align(&source) <= self.layouts.align(&target))
+            || !in_memory(&to)
+        {
+            source
+        } else {
+            target
+        };
+        if bytes as u64 % self.layouts.bytes(&piece).max(1) != 0 || piece == Type::Bool {
+            piece = Type::Int(Int { bits: 8, signed: false });
+        }
+        let ty = Type::Array(piece.clone().into(), bytes as u64 / self.layouts.bytes(&piece).max(1));
+        let mut place = |pointer: Value| {
+            let pointer = self.coerce(Operand::Value(pointer), &ty.clone().pointer(Default::default()))?;
+            self.dereference(pointer)
+        };
+        let (from, to) = (place(from)?, place(to)?);
+        let value = self.load(from, &[])?;
+        self.store(to, value, &[], false).map(|()| Value::VOID)
+    }
+
+    /// The type of a library function whose value is not computed.
+    fn result_type(&self, name: &str, arguments: &[Value]) -> Option<Type> {
+        if among(UNCOMPUTED, name) {
+            return Some(arguments.last().map(|last| last.ty.promoted()).filter(Type::is_integer).unwrap_or(INT));
+        }
+        if arguments.iter().any(|argument| argument.ty.is_pointer()) {
+            return None;
+        }
+        let first = &arguments.first()?.ty;
+        let bare = ["_rn", "_rz", "_ru", "_rd", "_sat"]
+            .iter()
+            .fold(name.trim_start_matches('_'), |name, suffix| name.trim_end_matches(suffix));
+        let forms = [Some(bare), bare.strip_suffix('f'), bare.strip_prefix('h'), bare.strip_prefix("h2")];
+        let is_in = |list| {
+            forms.iter().enumerate().any(|(at, form)| {
+                form.is_some_and(|form| {
+                    among(list, form) && (at > 1 || !among("add sub mul div neg rcp eq ne lt le gt ge", form))
+                })
+            })
+        };
+        if is_in(MATHS) {
+            return Some(if first.is_integer() {
+                if bare.ends_with('f') { FLOAT } else { DOUBLE }
+            } else {
+                first.clone()
+            });
+        }
+        if is_in(PREDICATES) {
+            return Some(Type::Bool);
+        }
+        // A conversion, such as `__half22float2` or `__float_as_int`, names its result last.
+        let results = [
+            ("half", "half"),
+            ("half2", "half2"),
+            ("float", "__float"),
+            ("float2", "float2"),
+            ("double", "__double"),
+            ("bfloat16", "nv_bfloat16"),
+            ("bfloat162", "nv_bfloat162"),
+            ("int", "int32_t"),
+            ("uint", "uint32_t"),
+            ("short", "int16_t"),
+            ("ushort", "uint16_t"),
+            ("ll", "int64_t"),
+            ("ull", "uint64_t"),
+            ("longlong", "int64_t"),
+        ];
+        let converts = |(suffix, _): &(&str, &str)| {
+            bare.strip_suffix(suffix).is_some_and(|from| from.ends_with('2') || from.ends_with("_as_"))
+        };
+        match results.into_iter().find(converts).filter(|_| name.starts_with("__"))?.1 {
+            "__float" => Some(FLOAT),
+            "__double" => Some(DOUBLE),
+            "half" => Some(Type::Float(Float::Half)),
+            alias => self
+                .names
+                .find(alias)
+                .last()
+                .and_then(|(_, binding)| if let Binding::Type(ty) = binding { Some(ty.clone()) } else { None }),
+        }
+    }
+
+    /// The prelude's `__warmline_...` functions. It passes them what they expect.
+    fn primitive(&mut self, name: &str, values: Vec<Value>) -> Fallible<Value> {
+        let span = self.site.span;
+        let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
+        let bits = |op, ty| Value::new(ty, fold::unary(op, values[0].ty.int().unwrap_or(Int::U32), part(0)));
+        match name {
+            "index" => {
+                let builtins = [Builtin::ThreadIdx, Builtin::BlockIdx, Builtin::BlockDim, Builtin::GridDim];
+                let number = values[0].as_constant().unwrap_or(0) as usize;
+                return Ok(Value::new(UNSIGNED, Expr::Builtin(builtins[number / 3], number as u8 % 3)));
+            }
+            "hash" => return Ok(bits(UnaryOp::Hash, UNSIGNED)),
+            "popc" => return Ok(bits(UnaryOp::PopCount, INT)),
+            "clz" => return Ok(bits(UnaryOp::LeadingZeros, INT)),
+            "brev" => return Ok(bits(UnaryOp::ReverseBits, values[0].ty.clone())),
+            "copy" | "reserve" | "ascend" => self.require(Dialect::Ascend)?,
+            _ => self.require(Dialect::Cuda)?,
+        }
+        let statement = match name {
+            "shuffle" => return self.shuffle(values[0].clone(), part(1)),
+            "ballot" => {
+                let result = self.variable(true);
+                self.emit(Stmt::Ballot(result, part(0)));
+                return Ok(Value::new(UNSIGNED, Expr::Var(result)));
+            }
+            "barrier" => Stmt::Barrier(span),
+            "await" => Stmt::AwaitCopies,
+            "async" => {
+                return self
+                    .async_load(values[0].clone(), values[1].clone(), values[2].as_constant(), Vec::new())
+                    .map(|()| Value::VOID);
+            }
+            "reserve" => Stmt::Reserve { count: part(0), tile_bytes: part(1), queue: part(2) != Expr::Const(0), span },
+            "copy" => {
+                let (to_global, address, cache_mode) = (part(0) != Expr::Const(0), part(1), part(2));
+                Stmt::Copy(Box::new(BulkCopy {
+                    to_global,
+                    address,
+                    bursts: part(3),
+                    burst_bytes: part(4),
+                    gap_bytes: part(5),
+                    cache_mode,
+                    span,
+                }))
+            }
+            "grid_sync" => {
+                return self
+                    .fail_with("a barrier across the grid is not supported", "split the kernel into two launches");
+            }
+            _ => return Ok(Value::VOID),
+        };
+        self.emit(statement);
+        Ok(Value::VOID)
+    }
+
+    fn shuffle(&mut self, value: Value, lane: Expr) -> Fallible<Value> {
+        // Which lane a value that is not computed comes from cannot matter.
+        let computed = self.leaves(&value.ty)?.iter().any(|leaf| leaf.int.is_some());
+        let lane = if computed { self.leaf(lane) } else { Expr::Const(0) };
+        let mut parts = Vec::new();
+        for part in value.parts {
+            let result = self.variable(true);
+            self.emit(Stmt::Shuffle { result, value: part.expr, lane: lane.clone() });
+            parts.push(Scalar { expr: Expr::Var(result), tag: self.merge(part.tag, Tag::None)? });
+        }
+        Ok(Value { parts, ..value })
+    }
+}
+
+fn is_atomic(name: &str) -> bool {
+    let operation = name.strip_prefix("atomic").map(|rest| rest.trim_end_matches("_block").trim_end_matches("_system"));
+    operation.is_some_and(|operation| among("Add Sub Exch Min Max Inc Dec CAS And Or Xor", operation))
+}

@@ -1,0 +1,293 @@
+//! Calls. Every function is inlined where it is called.
+
+use super::Lowerer;
+use super::names::Binding;
+use super::overload::Callee;
+use super::value::{Operand, Place, Scalar, Tag, Value};
+use crate::lang::Fallible;
+use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
+use crate::lang::program::{Expr, Label, Stmt, Var};
+use crate::lang::types::Type;
+
+/// Where a function's `return`s go.
+pub struct Returns {
+    label: Label,
+    /// `None` for `auto`, until the first `return`.
+    ty: Option<Type>,
+    reference: bool,
+    value: Option<Value>,
+    /// What holds the value, if there are several `return`s.
+    variables: Vec<Var>,
+}
+
+impl Lowerer {
+    /// Evaluates arguments in order. A place stays one only where some candidate takes a reference.
+    pub(super) fn arguments(&mut self, arguments: &[ast::Expr], candidates: &[Binding]) -> Fallible<Vec<Operand>> {
+        let mut operands = Vec::new();
+        for (position, argument) in arguments.iter().enumerate() {
+            let by_reference = |candidate: &Binding| matches!(candidate, Binding::Function(function, _) if function.parameters.get(position).is_some_and(|parameter| parameter.ty.reference));
+            operands.push(match self.operand(argument)? {
+                Operand::Place(place) if !candidates.iter().any(by_reference) => {
+                    Operand::Value(self.read(Operand::Place(place))?)
+                }
+                operand => operand,
+            });
+        }
+        Ok(operands)
+    }
+
+    #[inline(never)]
+    pub(super) fn call(&mut self, callee: &ast::Expr, arguments: &[ast::Expr]) -> Fallible<Operand> {
+        let object = match &callee.kind {
+            ExprKind::Path(path) => {
+                let found = self.candidates(path)?;
+                if !matches!(found.first(), Some(Binding::Place(_) | Binding::Constant(_))) {
+                    return self.call_named(path, found, arguments);
+                }
+                self.operand(callee)?
+            }
+            ExprKind::Member(object, method) => {
+                let object = self.operand(object)?;
+                let object = self.materialise(object)?;
+                if !self.methods(&object.ty, &method.name.text).is_empty() {
+                    return self.call_on(object, method, arguments);
+                }
+                self.field(&object, &method.name)?
+            }
+            _ => self.operand(callee)?,
+        };
+        let object = self.materialise(object)?;
+        self.call_on(
+            object,
+            &ast::Path::of(ast::Ident { text: "operator()".into(), span: callee.span }).last,
+            arguments,
+        )
+    }
+
+    #[inline(never)]
+    fn call_named(&mut self, path: &ast::Path, found: Vec<Binding>, arguments: &[ast::Expr]) -> Fallible<Operand> {
+        if found.is_empty() && self.is_ignored(path, arguments)? {
+            return Ok(Operand::Value(Value::VOID));
+        }
+        let arguments = self.arguments(arguments, &found)?;
+        let chosen = match found.first() {
+            Some(Binding::Function(..)) => {
+                let explicit = self.generics(&path.last)?;
+                Some(self.choose_overload(&found, &explicit, &arguments.iter().collect::<Vec<_>>()))
+            }
+            Some(_) => {
+                let Binding::Type(ty) = self.apply_arguments(found, &path.last)? else {
+                    return self.fail("this is not a function");
+                };
+                return self.create(&ty, arguments);
+            }
+            None => None,
+        };
+        match chosen {
+            Some(Ok(callee)) => {
+                let this = self.implicit_object(callee.owner)?;
+                self.inline(&callee, this, arguments)
+            }
+            other => match (self.builtin(&path.last.name.text, arguments)?, other) {
+                (Some(value), _) => Ok(Operand::Value(value)),
+                (None, Some(Err(error))) => Err(error),
+                (None, _) => self.unknown("function", path),
+            },
+        }
+    }
+
+    /// `*this`, when one method calls another.
+    fn implicit_object(&mut self, owner: Option<usize>) -> Fallible<Option<Place>> {
+        let this = self.visible("this").next().cloned();
+        match this {
+            Some(Binding::Constant(this)) if this.ty.inner() == owner.map(Type::Struct).as_ref() => {
+                self.dereference(this).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn methods(&mut self, ty: &Type, name: &str) -> Vec<Binding> {
+        let Type::Struct(id) = *ty else { return Vec::new() };
+        self.work += self.structs[id].members.len() / 8;
+        self.structs[id]
+            .member(name)
+            .filter(|member| matches!(member, Binding::Function(_, owner) if *owner == Some(id)))
+            .cloned()
+            .collect()
+    }
+
+    fn call_on(&mut self, object: Place, method: &ast::Segment, arguments: &[ast::Expr]) -> Fallible<Operand> {
+        let found = self.methods(&object.ty, &method.name.text);
+        if found.is_empty() {
+            return self.mismatch("a function", &object.ty);
+        }
+        let arguments = self.arguments(arguments, &found)?;
+        self.call_method(object, method, arguments)
+    }
+
+    #[inline(never)]
+    pub(super) fn call_method(
+        &mut self,
+        object: Place,
+        method: &ast::Segment,
+        arguments: Vec<Operand>,
+    ) -> Fallible<Operand> {
+        let (found, explicit) = (self.methods(&object.ty, &method.name.text), self.generics(method)?);
+        let callee = self.choose_overload(&found, &explicit, &arguments.iter().collect::<Vec<_>>())?;
+        self.inline(&callee, Some(object), arguments)
+    }
+
+    /// Calls the operator's overload, if an operand is a struct that has one.
+    #[inline(never)]
+    pub(super) fn overloaded(&mut self, operator: &str, operands: &[&Operand]) -> Fallible<Option<Operand>> {
+        if !operands.iter().any(|operand| matches!(operand.ty(), Type::Struct(_))) {
+            return Ok(None);
+        }
+        let name = format!("operator{operator}");
+        let (methods, free) = (
+            self.methods(operands[0].ty(), &name),
+            self.names.find(&name).map(|found| found.1.clone()).collect::<Vec<_>>(),
+        );
+        let mut operands = operands.iter().map(|&operand| operand.clone()).collect::<Vec<_>>();
+        let borrowed: Vec<_> = operands.iter().collect();
+        if let Ok(callee) = self.choose_overload(&methods, &[], &borrowed[1..]) {
+            let object = self.materialise(operands.remove(0))?;
+            return self.inline(&callee, Some(object), operands).map(Some);
+        }
+        // A `friend` is written among the methods, but takes both operands.
+        match self.choose_overload(&[methods, free].concat(), &[], &borrowed) {
+            Ok(callee) => self.inline(&callee, None, operands).map(Some),
+            Err(_) => Ok(None),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn inline(
+        &mut self,
+        callee: &Callee,
+        this: Option<Place>,
+        arguments: Vec<Operand>,
+    ) -> Fallible<Operand> {
+        let function = &callee.function;
+        if function.kernel.is_some() {
+            return self.fail_with(
+                format!("`{}` is a kernel", function.name.text),
+                "launch it with `<<<grid, block>>>` before the arguments",
+            );
+        }
+        let (site, outer) = (self.deepen()?, self.open_frame(function.name.span, callee.owner));
+        self.calls.push(function.clone());
+        let result = self.bind_arguments(callee, this, arguments).and_then(|()| self.run_body(function));
+        self.calls.pop();
+        self.close_frame(outer);
+        self.site = site;
+        result
+    }
+
+    #[inline(never)]
+    fn bind_arguments(&mut self, callee: &Callee, mut this: Option<Place>, arguments: Vec<Operand>) -> Fallible<()> {
+        let function = &callee.function;
+        if let Some(object) =
+            this.as_mut().filter(|_| callee.owner.is_some_and(|owner| !self.structs[owner].is_closure))
+        {
+            let address = self.leaf(object.address.clone());
+            object.address = self.stable(address);
+            self.define_this(object.clone());
+        }
+        self.define_generics(&function.generics.parameters, callee.generics.iter().cloned().map(Some).collect())?;
+        let mut arguments = arguments.into_iter();
+        for parameter in &function.parameters {
+            let argument = match (arguments.next(), &parameter.value) {
+                // nvcc reads a vector that is passed by `const&` with one instruction.
+                (Some(Operand::Place(place)), _)
+                    if parameter.ty.qualifiers.constant
+                        && self.is_vector_in_memory(&place)
+                        && !function.mentions(&["&", &parameter.name.text]) =>
+                {
+                    Operand::Value(self.load(place, &[])?)
+                }
+                (Some(argument), _) => argument,
+                (None, default) => {
+                    default.as_ref().map_or(Ok(Operand::List(Vec::new())), |default| self.operand(default))?
+                }
+            };
+            self.bind(parameter, argument)?;
+        }
+        this.filter(|_| &*function.name.text == CONSTRUCTOR)
+            .map_or(Ok(()), |object| self.construct_fields(&object, &function.initializers))
+    }
+
+    fn is_vector_in_memory(&self, place: &Place) -> bool {
+        matches!(place.ty, Type::Struct(_))
+            && self.cells_of(place).is_none()
+            && self.layouts.bytes(&place.ty) == self.layouts.align(&place.ty)
+    }
+
+    /// Lowers a function's body in the current frame, and gives what it returns.
+    pub(super) fn run_body(&mut self, function: &ast::Function) -> Fallible<Operand> {
+        let Some(body) = &function.body else { return Ok(Operand::Value(Value::VOID)) };
+        let start = self.out.len();
+        self.expect_result(&function.result)?;
+        self.block(body.as_ref().map_err(Clone::clone)?)?;
+        self.take_result(function, start)
+    }
+
+    #[inline(never)]
+    fn expect_result(&mut self, result: &ast::TypeName) -> Fallible<()> {
+        let declared = if matches!(*result.base, Base::Auto) { None } else { Some(self.resolve_type(result, None)?) };
+        let ty = declared.map(|(ty, qualifiers)| if result.reference { ty.pointer(qualifiers) } else { ty });
+        self.frame.returns =
+            Some(Returns { label: self.label(), ty, reference: result.reference, value: None, variables: Vec::new() });
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_result(&mut self, function: &ast::Function, start: usize) -> Fallible<Operand> {
+        let Some(Returns { label, ty, reference, value, .. }) = self.frame.returns.take() else {
+            return Ok(Operand::Value(Value::VOID));
+        };
+        self.close_block(label, start);
+        match value {
+            Some(value) if reference => self.dereference(value).map(Operand::Place),
+            None if ty.is_some_and(|ty| ty != Type::Void) => {
+                self.fail(format!("`{}` ends without returning a value", function.name.text))
+            }
+            value => Ok(Operand::Value(value.unwrap_or(Value::VOID))),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn return_value(&mut self, value: Option<&ast::Expr>) -> Fallible<()> {
+        if let Some(value) = value {
+            let operand = self.operand(value)?;
+            self.deliver(operand)?;
+        }
+        self.jump(self.frame.returns.as_ref().map(|returns| returns.label))
+    }
+
+    #[inline(never)]
+    fn deliver(&mut self, mut operand: Operand) -> Fallible<()> {
+        let Some(mut returns) = self.frame.returns.take() else { return Ok(()) };
+        if returns.reference {
+            operand = Operand::Value(self.materialise(operand)?.pointer());
+        }
+        let ty = returns.ty.get_or_insert_with(|| operand.decayed()).clone();
+        let value = self.coerce(operand, &ty)?;
+        if returns.value.is_none() && (self.frame.nesting == 0 || self.folding) {
+            returns.value = Some(self.stable_value(value));
+        } else {
+            let held = returns.value.get_or_insert_with(|| Value { ty, parts: Vec::new() });
+            for (index, part) in value.parts.into_iter().enumerate() {
+                if index == returns.variables.len() {
+                    returns.variables.push(self.variable(true));
+                    held.parts.push(Scalar { expr: Expr::Var(returns.variables[index]), tag: Tag::None });
+                }
+                held.parts[index].tag = self.merge(held.parts[index].tag, part.tag)?;
+                self.emit(Stmt::Assign(returns.variables[index], part.expr));
+            }
+        }
+        self.frame.returns = Some(returns);
+        Ok(())
+    }
+}

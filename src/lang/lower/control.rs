@@ -1,0 +1,143 @@
+//! Statements and branches.
+
+use super::value::{Operand, Value};
+use super::{Lowerer, fold};
+use crate::diagnostic::Span;
+use crate::lang::Fallible;
+use crate::lang::ast::{self, StmtKind};
+use crate::lang::program::{BinaryOp, Expr, Int, Label, Stmt};
+
+impl Lowerer {
+    /// Lowers statements in a scope of their own, as far as they can be reached.
+    pub(super) fn block(&mut self, statements: &[ast::Stmt]) -> Fallible<()> {
+        let mark = self.names.mark();
+        self.sequence(statements)?;
+        self.names.close(mark);
+        Ok(())
+    }
+
+    fn sequence(&mut self, statements: &[ast::Stmt]) -> Fallible<()> {
+        for statement in statements {
+            if self.has_left() {
+                break;
+            }
+            self.statement(statement)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn statement(&mut self, statement: &ast::Stmt) -> Fallible<()> {
+        let outer = self.enter(statement, statement.span)?;
+        match &statement.kind {
+            StmtKind::Expr(expr) => self.discard(expr),
+            StmtKind::Block(statements) => self.block(statements),
+            StmtKind::Variable(variable) => self.declare(variable),
+            StmtKind::Alias(name, ty) => self.alias(name, ty),
+            StmtKind::Struct(structure) => self.define_struct(structure, None),
+            StmtKind::Enum(enumeration) => self.define_enum(enumeration),
+            StmtKind::Function(function) => self.define_function(function, None),
+            StmtKind::Template(template) => self.define_template(template),
+            StmtKind::StaticAssert(condition, message) => self.static_assert(condition, message),
+            StmtKind::If { constexpr, condition, then, otherwise } => {
+                self.if_else(*constexpr, condition, then, otherwise)
+            }
+            StmtKind::Loop(repeat) if self.folding => self.repeat_now(repeat),
+            StmtKind::Loop(repeat) => self.repeat(repeat),
+            StmtKind::Each(element, array, body) => self.each(element, array, body),
+            StmtKind::Switch(selector, cases) => self.switch(selector, cases),
+            StmtKind::Break => self.jump(self.frame.break_to),
+            StmtKind::Continue => self.jump(self.frame.continue_to),
+            StmtKind::Return(value) => self.return_value(value.as_ref()),
+            StmtKind::Asm(asm) => self.asm(asm),
+            StmtKind::Device(id) => self.device(id),
+            StmtKind::Buffer(buffer) => self.buffer(buffer),
+            StmtKind::Set(setting) => self.setting(setting),
+            StmtKind::Launch(launch) => self.launch(launch),
+        }?;
+        self.site = outer;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn static_assert(&mut self, condition: &ast::Expr, message: &str) -> Fallible<()> {
+        if self.integer(condition)? != 0 {
+            return Ok(());
+        }
+        self.fail(format!("this static assertion fails{}{message}", if message.is_empty() { "" } else { ": " }))
+    }
+
+    #[inline(never)]
+    pub(super) fn jump(&mut self, target: Option<Label>) -> Fallible<()> {
+        let Some(label) = target else { return self.fail("there is no loop or function here to leave") };
+        let exit = self.exit(label);
+        self.emit(exit);
+        Ok(())
+    }
+
+    pub(super) fn branch(&mut self, condition: Expr, span: Span, then: Vec<Stmt>, otherwise: Vec<Stmt>) {
+        let span = if span == Span::default() { self.site.span } else { span };
+        match fold::constant(&condition) {
+            Some(value) => self.out.extend(if value != 0 { then } else { otherwise }),
+            None if then.is_empty() && otherwise.is_empty() => {}
+            None => self.emit(Stmt::If { condition, span, then, otherwise }),
+        }
+    }
+
+    #[inline(never)]
+    fn if_else(
+        &mut self,
+        constexpr: bool,
+        test: &ast::Expr,
+        then: &[ast::Stmt],
+        otherwise: &[ast::Stmt],
+    ) -> Fallible<()> {
+        let condition = if constexpr { Expr::Const(self.integer(test)?) } else { self.condition(test)? };
+        if let Some(value) = fold::constant(&condition) {
+            return self.block(if value != 0 { then } else { otherwise });
+        }
+        let (then, otherwise) = (self.arm(then)?, self.arm(otherwise)?);
+        self.branch(condition, test.span, then, otherwise);
+        Ok(())
+    }
+
+    fn arm(&mut self, statements: &[ast::Stmt]) -> Fallible<Vec<Stmt>> {
+        let outer = self.start_branch();
+        self.block(statements)?;
+        Ok(self.finish_branch(outer))
+    }
+
+    /// Finds the number of the first case to run, and guards each case with it, so that cases fall through.
+    #[inline(never)]
+    fn switch(&mut self, selector: &ast::Expr, cases: &[ast::Case]) -> Fallible<()> {
+        let value = self.value(selector)?;
+        if !value.ty.is_integer() {
+            return self.mismatch("an integer", &value.ty);
+        }
+        let ty = value.ty.promoted();
+        let value = Value::new(ty.clone(), self.leaf(value.expr()));
+        let mut entry = Expr::Const(cases.iter().position(|case| case.value.is_none()).unwrap_or(cases.len()) as i64);
+        for (number, case) in cases.iter().enumerate() {
+            let Some(label) = &case.value else { continue };
+            let label = Value::constant(crate::lang::types::LONG, self.integer(label)?);
+            let label = self.convert(Operand::Value(label), &ty)?;
+            let matches = self.arithmetic("==", value.clone(), label)?.expr();
+            entry = self.bounded(fold::select(matches, Expr::Const(number as i64), entry));
+        }
+        let entry = self.leaf(entry);
+        let (label, start, mark) = (self.label(), self.out.len(), self.names.mark());
+        let outer = self.frame.break_to.replace(label);
+        for (number, case) in cases.iter().enumerate() {
+            let reached = self.operation(BinaryOp::Le, Int::I32, entry.clone(), Expr::Const(number as i64));
+            if reached != Expr::Const(0) && !self.has_left() {
+                let outer = self.start_branch();
+                self.sequence(&case.body)?;
+                let body = self.finish_branch(outer);
+                self.branch(reached, selector.span, body, Vec::new());
+            }
+        }
+        self.frame.break_to = outer;
+        self.names.close(mark);
+        self.close_block(label, start);
+        Ok(())
+    }
+}

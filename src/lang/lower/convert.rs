@@ -1,0 +1,183 @@
+//! Conversions between types, and initialisation from braced lists and constructors.
+
+use super::value::{Operand, Place, Region, Scalar, Tag, Value};
+use super::{Lowerer, fold};
+use crate::lang::ast::CONSTRUCTOR;
+use crate::lang::program::{BinaryOp, Expr};
+use crate::lang::types::{FLOAT, Type};
+use crate::lang::{Fallible, ast};
+use std::collections::VecDeque;
+
+impl Lowerer {
+    pub(super) fn real(&self, ty: Type, value: f64) -> Value {
+        let tag = Tag::Real(if ty == FLOAT { f64::from(value as f32) } else { value });
+        Value::new(ty, Scalar { expr: Expr::Opaque(Vec::new(), self.site.span), tag })
+    }
+
+    /// A constant number's value.
+    pub(super) fn as_real(value: &Value) -> Option<f64> {
+        match (value.as_constant(), value.parts.first()?.tag) {
+            (Some(integer), _) if value.ty.int().is_some_and(|int| int.signed) => Some(integer as f64),
+            (Some(integer), _) => Some(integer as u64 as f64),
+            (_, Tag::Real(real)) if value.ty.is_number() => Some(real),
+            _ => None,
+        }
+    }
+
+    pub(super) fn mismatch<T>(&self, wanted: &str, found: &Type) -> Fallible<T> {
+        self.fail(format!("expected {wanted}, found `{}`", self.layouts.name(found)))
+    }
+
+    /// Whether a number or a pointer is not zero.
+    pub(super) fn truth(&mut self, value: Value) -> Fallible<Expr> {
+        Ok(match (value.ty.int(), Self::as_real(&value)) {
+            (_, Some(real)) => Expr::Const((real != 0.0).into()),
+            _ if value.ty == Type::Bool => value.expr(),
+            (Some(_), _) if value.ty.is_pointer() && !matches!(value.parts[0].region(), Region::Global { .. }) => {
+                Expr::Const(1)
+            }
+            (Some(int), _) => {
+                self.operation(BinaryOp::Ne, value.ty.promoted().int().unwrap_or(int), value.expr(), Expr::Const(0))
+            }
+            _ if value.ty.is_number() => self.opaque(Type::Bool, vec![value])?.expr(),
+            _ => return self.mismatch("a condition", &value.ty),
+        })
+    }
+
+    /// Converts as a cast does.
+    pub(super) fn convert(&mut self, operand: Operand, to: &Type) -> Fallible<Value> {
+        if matches!(to, Type::Struct(_) | Type::Array(..)) && operand.ty() != to || matches!(operand, Operand::List(_))
+        {
+            let place = self.temporary(to.clone());
+            self.initialise(place.clone(), operand)?;
+            return self.load(place, &[]);
+        }
+        let value = self.read(operand)?;
+        let real = Self::as_real(&value);
+        Ok(match (&value.ty, to) {
+            (from, _) if from == to => value,
+            (_, Type::Void) => Value::VOID,
+            (_, Type::Bool) => Value::new(Type::Bool, self.truth(value)?),
+            (_, Type::Float(_)) if let Some(real) = real => self.real(to.clone(), real),
+            (Type::Float(_), Type::Int(int)) if let Some(real) = real => {
+                if self.folding && int.wrap(real as i64) != real as i64 || real.abs() > 9e18 && self.folding {
+                    return self.fail(format!("this does not fit in `{}`", self.layouts.name(to)));
+                }
+                Value::constant(to.clone(), int.wrap(real as i64))
+            }
+            (from, _) if let (Some(from), Some(int)) = (from.int(), to.int()) => {
+                let Scalar { expr, tag } = value.scalar();
+                // Only a pointer carries the promise of `__restrict__`.
+                let tag =
+                    if to.is_pointer() || !matches!(tag, Tag::Points(Region::Global { .. })) { tag } else { Tag::None };
+                Value::new(to.clone(), Scalar { expr: self.bounded(fold::cast(expr, Some(from), int)), tag })
+            }
+            (from, _) if from.is_number() && to.is_number() => self.opaque(to.clone(), vec![value])?,
+            (from, _) => return self.mismatch(&format!("`{}`", self.layouts.name(to)), from),
+        })
+    }
+
+    /// Converts as an assignment does, which is stricter than a cast.
+    pub(super) fn coerce(&mut self, operand: Operand, to: &Type) -> Fallible<Value> {
+        let from = operand.decayed();
+        let null = matches!(&operand, Operand::Value(value) if value.as_constant() == Some(0));
+        if from.is_pointer() && matches!(to, Type::Int(_)) || to.is_pointer() && from.is_number() && !null {
+            return self.mismatch(&format!("`{}`", self.layouts.name(to)), &from);
+        }
+        if let (true, Operand::Value(value), Type::Int(int)) = (self.folding, &operand, to)
+            && let Some(number) = value.as_constant()
+            && from.int().is_some_and(|from| from.bits > int.bits)
+            && int.signed
+            && int.wrap(number) != number
+        {
+            return self.fail_with(format!("{number} does not fit in `{}`", self.layouts.name(to)), "use `long long`");
+        }
+        self.convert(operand, to)
+    }
+
+    pub(super) fn value_as(&mut self, expr: &ast::Expr, ty: &Type) -> Fallible<Value> {
+        let operand = self.operand(expr)?;
+        let outer = self.enter(expr, expr.span)?;
+        let value = self.coerce(operand, ty)?;
+        self.site = outer;
+        Ok(value)
+    }
+
+    /// Gives a new variable its first value.
+    pub(super) fn initialise(&mut self, place: Place, operand: Operand) -> Fallible<()> {
+        let outer = self.deepen()?;
+        match operand {
+            Operand::List(mut items) if items.len() == 1 && items[0].ty() == &place.ty => {
+                self.initialise(place, items.remove(0))?
+            }
+            Operand::List(items) if self.has_constructor(&place.ty) => self.construct(place, items)?,
+            Operand::List(items) => {
+                let mut items = VecDeque::from(items);
+                self.fill(place.clone(), &mut items)?;
+                if !items.is_empty() {
+                    return self.fail(format!("there are too many values for `{}`", self.layouts.name(&place.ty)));
+                }
+            }
+            _ if operand.ty() != &place.ty && self.has_constructor(&place.ty) => {
+                self.construct(place, vec![operand])?
+            }
+            _ if matches!(place.ty, Type::Array(..)) => return self.mismatch("a braced list", operand.ty()),
+            _ if matches!(place.ty, Type::Struct(_)) && operand.ty() != &place.ty => {
+                return self.mismatch(&format!("`{}`", self.layouts.name(&place.ty)), operand.ty());
+            }
+            _ => {
+                let value = self.coerce(operand, &place.ty)?;
+                self.store(place, value, &[], true)?;
+            }
+        }
+        self.site = outer;
+        Ok(())
+    }
+
+    pub(super) fn has_constructor(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Struct(id) if self.structs[*id].member(CONSTRUCTOR).next().is_some())
+    }
+
+    /// Initialises an aggregate's elements in order, with inner braces optional; the rest are zero.
+    fn fill(&mut self, place: Place, items: &mut VecDeque<Operand>) -> Fallible<()> {
+        let outer = self.deepen()?;
+        if matches!(place.ty, Type::Array(..) | Type::Struct(_)) {
+            for (index, element) in self.elements(&place)?.into_iter().enumerate() {
+                let whole = |item: &mut Operand| {
+                    matches!(item, Operand::List(_)) || item.ty() == &element.ty || self.has_constructor(&element.ty)
+                };
+                match items.front_mut().map(whole) {
+                    Some(true) => self.initialise(element, items.pop_front().unwrap_or(Operand::List(Vec::new())))?,
+                    None if self.default_field(&place, index)? => {}
+                    None => self.initialise(element, Operand::List(Vec::new()))?,
+                    Some(false) => self.fill(element, items)?,
+                }
+            }
+        } else {
+            let zero = Operand::Value(Value::constant(crate::lang::types::INT, 0));
+            self.initialise(place, items.pop_front().unwrap_or(zero))?;
+        }
+        self.site = outer;
+        Ok(())
+    }
+
+    /// An array's elements, or a struct's fields; of a union, the first.
+    pub(super) fn elements(&mut self, place: &Place) -> Fallible<Vec<Place>> {
+        self.leaves(&place.ty)?;
+        let part = |ty: &Type, offset| Place {
+            ty: ty.clone(),
+            address: fold::offset(place.address.clone(), offset),
+            ..place.clone()
+        };
+        Ok(match &place.ty {
+            Type::Array(element, length) => {
+                (0..*length).map(|index| part(element, index * self.layouts.bytes(element))).collect()
+            }
+            Type::Struct(id) => {
+                let fields = self.structs[*id].fields.iter().take(if self.structs[*id].union { 1 } else { usize::MAX });
+                fields.map(|field| part(&field.ty, field.offset)).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,221 @@
+//! Declarations of variables, aliases, enums and functions.
+
+use super::names::Binding;
+use super::value::{Operand, Place, Region, Value};
+use super::{Lowerer, fold};
+use crate::lang::ast::{self, ExprKind};
+use crate::lang::program::{Array, Expr, Space};
+use crate::lang::types::{INT, Type};
+use crate::lang::{Fallible, fail};
+use std::rc::Rc;
+
+/// CUDA's limit on a thread's local memory.
+const LOCAL_BYTES: u64 = 512 << 10;
+
+impl Lowerer {
+    pub(super) fn at_top_level(&self) -> bool {
+        self.frame.base == 0 && self.site.depth == 1
+    }
+
+    #[inline(never)]
+    pub(super) fn declare(&mut self, variable: &ast::Variable) -> Fallible<()> {
+        let ast::Variable { storage, ty, name, .. } = variable;
+        let is_fixed = storage.constexpr || storage.constant || ty.qualifiers.constant;
+        if self.at_top_level() {
+            self.check_unique(name)?;
+        }
+        if storage.shared {
+            return self.declare_shared(variable);
+        }
+        if storage.device && !is_fixed {
+            return self.device_variable(variable);
+        }
+        if storage.is_static && !is_fixed && !self.folding {
+            return self.fail_with("`static` variables in a kernel are not supported", "make it a buffer");
+        }
+        if storage.constant {
+            self.note("reads of `__constant__` memory go through their own cache, and are not counted");
+        }
+        let folding = self.folding;
+        self.folding |= storage.constexpr || storage.is_static;
+        let result = match &variable.value {
+            Some(value) => self.operand(value).and_then(|operand| {
+                self.point_at(value.span);
+                let operand = self.overridden(variable, operand)?;
+                self.bind(variable, operand)
+            }),
+            None => self.declare_empty(variable),
+        };
+        self.folding = folding;
+        result
+    }
+
+    #[inline(never)]
+    fn declare_empty(&mut self, variable: &ast::Variable) -> Fallible<()> {
+        let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
+        let place = self.new_variable(&variable.name, ty)?;
+        self.construct_default(place.clone())?;
+        self.names.define(variable.name.text.clone(), Binding::Place(Place { qualifiers, ..place }));
+        Ok(())
+    }
+
+    pub(super) fn check_complete(&self, ty: &Type) -> Fallible<()> {
+        if *ty.element() == Type::Void || self.layouts.align(ty) == 0 || self.layouts.bytes(ty) == 0 {
+            return self.fail(format!("the size of `{}` is not known", self.layouts.name(ty)));
+        }
+        Ok(())
+    }
+
+    fn new_variable(&mut self, name: &ast::Ident, ty: Type) -> Fallible<Place> {
+        self.check_complete(&ty)?;
+        if self.layouts.bytes(&ty) > LOCAL_BYTES {
+            return self.fail_with(
+                format!("`{}` is larger than a thread's 512 KiB of local memory", name.text),
+                "make it a buffer",
+            );
+        }
+        Ok(self.allocate(name, ty))
+    }
+
+    /// Defines a variable or a parameter with its first value.
+    #[inline(never)]
+    pub(super) fn bind(&mut self, variable: &ast::Variable, operand: Operand) -> Fallible<()> {
+        let source = match &operand {
+            _ if variable.ty.reference => operand.ty().clone(),
+            Operand::List(items) if items.len() == 1 => items[0].decayed(),
+            _ => operand.decayed(),
+        };
+        let (mut ty, mut qualifiers) = self.resolve_type(&variable.ty, Some(&source))?;
+        qualifiers.constant |= variable.storage.constexpr;
+        match (&mut ty, &operand) {
+            (Type::Array(_, length @ 0), Operand::List(items)) => *length = items.len() as u64,
+            (Type::Array(element, _), _)
+                if !variable.ty.reference && source.is_pointer() && !is_declaration(variable) =>
+            {
+                ty = Type::Pointer(element.clone(), std::mem::take(&mut qualifiers));
+            }
+            _ => {}
+        }
+        self.site.node = std::ptr::from_ref(variable).addr();
+        let place = match operand {
+            Operand::Place(place) if variable.ty.reference && place.ty == ty => {
+                let address = self.leaf(place.address);
+                Place { address: self.stable(address), qualifiers: qualifiers.and(place.qualifiers), ..place }
+            }
+            _ => {
+                let place = self.new_variable(&variable.name, ty)?;
+                self.initialise(place.clone(), operand)?;
+                Place { qualifiers, ..place }
+            }
+        };
+        self.names.define(variable.name.text.clone(), Binding::Place(place));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn declare_shared(&mut self, variable: &ast::Variable) -> Fallible<()> {
+        if self.body.dialect.is_none() {
+            return self.fail_with("`__shared__` outside a kernel is not supported", "move it into the kernel");
+        }
+        let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
+        if !variable.storage.is_extern {
+            self.check_complete(&ty)?;
+        }
+        // A function's `__shared__` variable is the same one wherever the function is inlined.
+        let (node, bytes) = if variable.storage.is_extern { (0, 0) } else { (self.site.node, self.layouts.bytes(&ty)) };
+        self.work += self.body.shared.len() / 16;
+        let known = self.body.shared.iter().find(|entry| (entry.0, entry.1) == (node, bytes)).copied();
+        let (.., array, offset) = known.unwrap_or_else(|| {
+            let last =
+                self.body.shared.iter().rfind(|entry| entry.1 > 0).filter(|_| self.facts.merge_shared && bytes > 0);
+            let (array, offset) =
+                last.map_or((self.body.arrays.len(), 0), |last| (last.2, (last.3 + last.1).next_multiple_of(16)));
+            if offset == 0 {
+                self.body.arrays.push(Array {
+                    name: variable.name.text.to_string(),
+                    span: self.site.span,
+                    space: Space::Shared,
+                    bytes: None,
+                });
+            }
+            self.body.arrays[array].bytes = (bytes > 0).then_some((offset + bytes).min(1 << 30) as u32);
+            self.body.shared.push((node, bytes, array, offset));
+            (node, bytes, array, offset)
+        });
+        let place = Place {
+            ty,
+            qualifiers,
+            region: Region::Shared(array),
+            address: fold::offset(Expr::Const(0), offset),
+            span: self.site.span,
+        };
+        self.names.define(variable.name.text.clone(), Binding::Place(place));
+        Ok(())
+    }
+
+    /// Refuses a second top-level variable, buffer or constant of one name.
+    pub(super) fn check_unique(&self, name: &ast::Ident) -> Fallible<()> {
+        if self.declares(&name.text) { fail(name.span, format!("`{}` is already defined", name.text)) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    pub(super) fn alias(&mut self, name: &ast::Ident, ty: &ast::TypeName) -> Fallible<()> {
+        let (ty, _) = self.resolve_type(ty, None)?;
+        if let Type::Struct(id) = ty
+            && self.layouts.0[id].name.contains('#')
+        {
+            self.layouts.0[id].name = name.text.to_string();
+        }
+        self.names.define(name.text.clone(), Binding::Type(ty));
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn define_enum(&mut self, enumeration: &ast::Enum) -> Fallible<()> {
+        let ty = enumeration
+            .underlying
+            .as_ref()
+            .map_or(Ok(INT), |name| self.resolve_type(name, None).map(|found| found.0))?;
+        let Type::Int(int) = ty else { return self.mismatch("an integer type", &ty) };
+        self.names.define(enumeration.name.text.clone(), Binding::Type(ty.clone()));
+        let mut next = 0;
+        for (name, value) in &enumeration.items {
+            let number = int.wrap(value.as_ref().map_or(Ok(next), |value| self.integer(value))?);
+            let binding = Binding::Constant(Value::constant(ty.clone(), number));
+            self.names.define(format!("{}::{}", enumeration.name.text, name.text).into(), binding.clone());
+            if !enumeration.scoped || self.visible(&name.text).next().is_none() {
+                self.names.define(name.text.clone(), binding);
+            }
+            next = number.wrapping_add(1);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn define_function(&mut self, function: &Rc<ast::Function>, owner: Option<usize>) -> Fallible<()> {
+        let binding = Binding::Function(function.clone(), owner);
+        if function.kernel.is_some() && function.body.is_some() {
+            self.host.kernels.push(function.clone());
+        }
+        if &*function.name.text == "main" {
+            self.remark(crate::diagnostic::Severity::Warning, "`main` is not run; launches go at the top level");
+        }
+        // The qualified name finds a method that is defined outside its class, and a namespace's own function first.
+        if let Some(scope) = &function.scope {
+            self.names.define(format!("{scope}::{}", function.name.text).into(), binding.clone());
+        }
+        self.names.define(function.name.text.clone(), binding);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn define_template(&mut self, template: &Rc<ast::Template>) -> Fallible<()> {
+        self.names.define(template.name.text.clone(), Binding::Template(template.clone(), None));
+        Ok(())
+    }
+}
+
+/// An array with a value of its own, unlike an array parameter, which is a pointer.
+fn is_declaration(variable: &ast::Variable) -> bool {
+    variable.value.as_ref().is_some_and(|value| !matches!(value.kind, ExprKind::Integer(..)))
+}

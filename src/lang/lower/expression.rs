@@ -1,0 +1,357 @@
+//! Expressions, in the order that C++ evaluates them.
+
+use super::names::Binding;
+use super::value::{Operand, Place, Scalar, Value};
+use super::{Lowerer, fold};
+use crate::diagnostic::Span;
+use crate::lang::Fallible;
+use crate::lang::ast::{self, Argument, ExprKind, Operator};
+use crate::lang::program::{BinaryOp, Expr, Int, Stmt};
+use crate::lang::types::{INT, Qualifiers, SIZE, Type};
+
+impl Lowerer {
+    pub(super) fn value(&mut self, expr: &ast::Expr) -> Fallible<Value> {
+        let operand = self.operand(expr)?;
+        self.read(operand)
+    }
+
+    pub(super) fn condition(&mut self, expr: &ast::Expr) -> Fallible<Expr> {
+        let value = self.value(expr)?;
+        let outer = self.enter(expr, expr.span)?;
+        let truth = self.truth(value)?;
+        if self.folding && fold::constant(&truth).is_none() {
+            return self.not_constant();
+        }
+        self.site = outer;
+        Ok(truth)
+    }
+
+    pub(super) fn not_constant<T>(&self) -> Fallible<T> {
+        self.fail("this must be a constant, but its value is not known before the kernel runs")
+    }
+
+    /// Evaluates before the kernel runs.
+    pub(super) fn constant(&mut self, expr: &ast::Expr) -> Fallible<Value> {
+        let (folding, out) = (std::mem::replace(&mut self.folding, true), std::mem::take(&mut self.out));
+        let value = self.value(expr);
+        (self.folding, self.out) = (folding, out);
+        value
+    }
+
+    pub(super) fn integer(&mut self, expr: &ast::Expr) -> Fallible<i64> {
+        let value = self.constant(expr)?;
+        let outer = self.enter(expr, expr.span)?;
+        if !value.ty.is_integer() {
+            return self.mismatch("an integer", &value.ty);
+        }
+        let integer = value.as_constant().map_or_else(|| self.not_constant(), Ok)?;
+        self.site = outer;
+        Ok(integer)
+    }
+
+    /// An expression's type. Nothing is emitted.
+    pub(super) fn type_of(&mut self, expr: &ast::Expr) -> Fallible<Type> {
+        let (folding, out) = (std::mem::take(&mut self.folding), std::mem::take(&mut self.out));
+        let operand = self.operand(expr);
+        (self.folding, self.out) = (folding, out);
+        Ok(operand?.ty().clone())
+    }
+
+    /// Evaluates for the side effects. A load still counts.
+    pub(super) fn discard(&mut self, expr: &ast::Expr) -> Fallible<()> {
+        let outer = self.enter(expr, expr.span)?;
+        match &expr.kind {
+            ExprKind::Postfix(operator, target) => drop(self.increment(operator, target, false)?),
+            ExprKind::Chain(first, rest) if rest[0].0 == "," => {
+                self.discard(first)?;
+                rest.iter().try_for_each(|(_, next)| self.discard(next))?;
+            }
+            kind => {
+                let operand = self.operand(expr)?;
+                if let (Operand::Value(value), Some(Stmt::Atomic(_, _, result))) = (&operand, self.out.last_mut()) {
+                    result.take_if(|var| value.parts.iter().all(|part| part.expr == Expr::Var(*var)));
+                } else if matches!(kind, ExprKind::Index(_) | ExprKind::Member(..) | ExprKind::Prefix("*", _)) {
+                    self.read(operand)?;
+                }
+            }
+        }
+        self.site = outer;
+        Ok(())
+    }
+
+    pub(super) fn operand(&mut self, expr: &ast::Expr) -> Fallible<Operand> {
+        let outer = self.enter(expr, expr.span)?;
+        let mut operand = match &expr.kind {
+            ExprKind::Path(path) => self.named_operand(path),
+            ExprKind::Prefix(operator @ ("++" | "--"), target) => self.increment(operator, target, false),
+            ExprKind::Postfix(operator, target) => self.increment(operator, target, true),
+            ExprKind::Prefix(operator, operand) => self.prefix(operator, operand),
+            ExprKind::Chain(first, rest) => self.chain(first, rest),
+            ExprKind::Assign(operator, pair) => self.assignment(operator, &pair[0], &pair[1]),
+            ExprKind::Conditional(parts) => self.conditional(parts),
+            ExprKind::Index(pair) => self.index(&pair[0], &pair[1]),
+            ExprKind::Member(object, member) => self.member(object, &member.name),
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments),
+            ExprKind::Cast(ty, operand) => self.cast(ty, operand),
+            ExprKind::Braces(items) => self.arguments(items, &[]).map(Operand::List),
+            kind => self.literal(kind).map(Operand::Value),
+        }?;
+        if let Operand::Place(place) = &mut operand {
+            place.span = self.site.span;
+        }
+        self.site = outer;
+        Ok(operand)
+    }
+
+    #[inline(never)]
+    fn literal(&mut self, kind: &ExprKind) -> Fallible<Value> {
+        match kind {
+            ExprKind::Integer(value, ty) => Ok(Value::constant(ty.clone(), *value)),
+            ExprKind::Real(value, ty) => Ok(self.real(ty.clone(), *value)),
+            ExprKind::Lambda(function, captures) => self.closure(function, captures),
+            ExprKind::Sizeof(of) => self.measured(of).map(|ty| Value::constant(SIZE, self.layouts.bytes(&ty) as i64)),
+            ExprKind::Alignof(of) => self.measured(of).map(|ty| Value::constant(SIZE, self.layouts.align(&ty) as i64)),
+            _ => Ok(Value::constant(Type::Void.pointer(Qualifiers::default()), 1)),
+        }
+    }
+
+    fn measured(&mut self, argument: &Argument) -> Fallible<Type> {
+        match (self.as_type(argument)?, argument) {
+            (Some(ty), _) => Ok(ty),
+            (None, Argument::Value(expr)) => self.type_of(expr),
+            _ => Ok(Type::Void),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn named_operand(&mut self, path: &ast::Path) -> Fallible<Operand> {
+        let name = &path.last.name.text;
+        match self.resolve(path)? {
+            Binding::Place(place) => Ok(Operand::Place(place)),
+            Binding::Constant(value) => Ok(Operand::Value(value)),
+            Binding::Function(..) => self.fail(format!("`{name}` is a function, which can only be called")),
+            _ => self.fail(format!("`{name}` is a type, not a value")),
+        }
+    }
+
+    #[inline(never)]
+    fn prefix(&mut self, operator: &str, operand: &ast::Expr) -> Fallible<Operand> {
+        let operand = self.operand(operand)?;
+        if operator == "&" {
+            let Operand::Place(place) = operand else { return self.fail("this has no address") };
+            return Ok(Operand::Value(place.pointer()));
+        }
+        if let Some(result) = self.overloaded(operator, &[&operand])? {
+            return Ok(result);
+        }
+        let value = self.read(operand)?;
+        if operator == "*" {
+            self.dereference(value).map(Operand::Place)
+        } else {
+            self.unary(operator, value).map(Operand::Value)
+        }
+    }
+
+    #[inline(never)]
+    fn chain(&mut self, first: &ast::Expr, rest: &[(Operator, ast::Expr)]) -> Fallible<Operand> {
+        let mut left = self.operand(first)?;
+        for (operator, right) in rest {
+            if !matches!(left.ty(), Type::Struct(_)) {
+                left = Operand::Value(self.read(left)?);
+            }
+            if right.span != Span::default() {
+                self.site.span = first.span.to(right.span);
+            }
+            left = match *operator {
+                "," => self.operand(right)?,
+                "&&" | "||" => self.logical(*operator == "&&", left, right)?,
+                _ => {
+                    let right = self.operand(right)?;
+                    self.binary(operator, left, right)?
+                }
+            };
+        }
+        Ok(left)
+    }
+
+    #[inline(never)]
+    fn binary(&mut self, operator: &str, left: Operand, right: Operand) -> Fallible<Operand> {
+        if let Some(result) = self.overloaded(operator, &[&left, &right])? {
+            return Ok(result);
+        }
+        let (left, right) = (self.read(left)?, self.read(right)?);
+        self.arithmetic(operator, left, right).map(Operand::Value)
+    }
+
+    #[inline(never)]
+    fn logical(&mut self, and: bool, left: Operand, right: &ast::Expr) -> Fallible<Operand> {
+        let left = self.convert(left, &Type::Bool)?.expr();
+        let result = match fold::constant(&left) {
+            Some(value) if (value != 0) == and => self.condition(right)?,
+            Some(_) => left,
+            None => {
+                let outer = self.start_branch();
+                let right = self.condition(right)?;
+                let mut effects = self.finish_branch(outer);
+                if effects.is_empty() && !fold::may_divide_by_zero(&right) {
+                    self.operation(if and { BinaryOp::And } else { BinaryOp::Or }, Int::I32, left, right)
+                } else {
+                    let var = self.variable(false);
+                    self.emit(Stmt::Assign(var, left));
+                    effects.push(Stmt::Assign(var, right));
+                    self.branch(
+                        if and { Expr::Var(var) } else { fold::not(Expr::Var(var)) },
+                        self.site.span,
+                        effects,
+                        Vec::new(),
+                    );
+                    Expr::Var(var)
+                }
+            }
+        };
+        Ok(Operand::Value(Value::new(Type::Bool, result)))
+    }
+
+    #[inline(never)]
+    fn conditional(&mut self, [test, arms @ ..]: &[ast::Expr; 3]) -> Fallible<Operand> {
+        let condition = self.condition(test)?;
+        if let Some(value) = fold::constant(&condition) {
+            return self.operand(&arms[usize::from(value == 0)]);
+        }
+        let mut lowered = Vec::new();
+        for arm in arms {
+            let outer = self.start_branch();
+            let value = self.value(arm)?;
+            lowered.push((value, self.finish_branch(outer)));
+        }
+        self.choose(condition, test.span, lowered).map(Operand::Value)
+    }
+
+    /// Joins the two arms of `?:`, each a value and the statements that it needs.
+    #[inline(never)]
+    fn choose(&mut self, condition: Expr, span: Span, mut arms: Vec<(Value, Vec<Stmt>)>) -> Fallible<Value> {
+        let ty = match (&arms[0].0.ty, &arms[1].0.ty) {
+            (a, b) if a != b && a.is_number() && b.is_number() => a.common(b),
+            (a, b) if b.is_pointer() && a.inner().is_none_or(|inner| *inner == Type::Void) => b.clone(),
+            (a, _) => a.clone(),
+        };
+        for (value, effects) in &mut arms {
+            std::mem::swap(&mut self.out, effects);
+            *value = self.convert(Operand::Value(value.clone()), &ty)?;
+            std::mem::swap(&mut self.out, effects);
+        }
+        let Ok([(a, mut then), (b, mut otherwise)]) = <[_; 2]>::try_from(arms) else { return Ok(Value::VOID) };
+        let divides = a.parts.iter().chain(&b.parts).any(|part| fold::may_divide_by_zero(&part.expr));
+        let selects = then.is_empty() && otherwise.is_empty() && !divides;
+        let condition = if a.parts.len() > 1 { self.leaf(condition) } else { condition };
+        let mut parts = Vec::new();
+        for (a, b) in a.parts.into_iter().zip(b.parts) {
+            let tag = self.merge(a.tag, b.tag)?;
+            let expr = if selects {
+                self.bounded(fold::select(condition.clone(), a.expr, b.expr))
+            } else {
+                let var = self.variable(true);
+                then.push(Stmt::Assign(var, a.expr));
+                otherwise.push(Stmt::Assign(var, b.expr));
+                Expr::Var(var)
+            };
+            parts.push(Scalar { expr, tag });
+        }
+        self.branch(condition, span, then, otherwise);
+        Ok(Value { ty, parts })
+    }
+
+    #[inline(never)]
+    fn index(&mut self, array: &ast::Expr, index: &ast::Expr) -> Fallible<Operand> {
+        let mut array = self.operand(array)?;
+        if array.decayed().is_pointer() {
+            array = Operand::Value(self.read(array)?);
+        }
+        let index = self.value(index)?;
+        self.element(array, index)
+    }
+
+    #[inline(never)]
+    pub(super) fn element(&mut self, array: Operand, index: Value) -> Fallible<Operand> {
+        if let Some(result) = self.overloaded("[]", &[&array, &Operand::Value(index.clone())])? {
+            return Ok(result);
+        }
+        let pointer = self.read(array)?;
+        if !pointer.ty.is_pointer() {
+            return self.mismatch("a pointer or an array", &pointer.ty);
+        }
+        if !index.ty.is_integer() {
+            return self.mismatch("an integer index", &index.ty);
+        }
+        let pointer = self.arithmetic("+", pointer, index)?;
+        self.dereference(pointer).map(Operand::Place)
+    }
+
+    #[inline(never)]
+    fn cast(&mut self, name: &ast::TypeName, operand: &ast::Expr) -> Fallible<Operand> {
+        let (ty, qualifiers) = self.resolve_type(name, None)?;
+        match self.operand(operand)? {
+            operand if name.reference => Ok(Operand::Place(Place { ty, qualifiers, ..self.materialise(operand)? })),
+            Operand::List(items) => self.create(&ty, items),
+            operand => self.convert(operand, &ty).map(Operand::Value),
+        }
+    }
+
+    /// `Type(a, b)`.
+    pub(super) fn create(&mut self, ty: &Type, mut items: Vec<Operand>) -> Fallible<Operand> {
+        let is_cast = items.len() == 1 && !matches!(ty, Type::Struct(_) | Type::Array(..));
+        self.convert(if is_cast { items.remove(0) } else { Operand::List(items) }, ty).map(Operand::Value)
+    }
+
+    #[inline(never)]
+    fn increment(&mut self, operator: &str, target: &ast::Expr, gives_old: bool) -> Fallible<Operand> {
+        let target = self.operand(target)?;
+        self.modify(&operator[1..], target, Operand::Value(Value::constant(INT, 1)), gives_old)
+    }
+
+    #[inline(never)]
+    fn assignment(&mut self, operator: &str, target: &ast::Expr, value: &ast::Expr) -> Fallible<Operand> {
+        let value = match self.operand(value)? {
+            Operand::Place(place) => Operand::Value(self.read(Operand::Place(place))?),
+            other => other,
+        };
+        let target = self.operand(target)?;
+        match self.overloaded(&format!("{operator}="), &[&target, &value])? {
+            Some(result) => Ok(result),
+            None => self.modify(operator, target, value, false),
+        }
+    }
+
+    /// `target operator= value`.
+    #[inline(never)]
+    pub(super) fn modify(
+        &mut self,
+        operator: &str,
+        target: Operand,
+        mut value: Operand,
+        gives_old: bool,
+    ) -> Fallible<Operand> {
+        let mut place = match target {
+            Operand::Place(place) if !place.qualifiers.constant && !matches!(place.ty, Type::Array(..)) => place,
+            Operand::Place(place) if place.qualifiers.constant => {
+                return self.fail("this is `const`, so it cannot be assigned to");
+            }
+            _ => return self.fail("this cannot be assigned to"),
+        };
+        let mut old = None;
+        if !operator.is_empty() {
+            place.address = self.leaf(place.address);
+            let mut current = self.load(place.clone(), &[])?;
+            if gives_old {
+                current = old.insert(self.stable_value(current)).clone();
+            }
+            value = self.binary(operator, Operand::Value(current), value)?;
+        }
+        let value = self.coerce(value, &place.ty)?;
+        self.store(place.clone(), value.clone(), &[], false)?;
+        Ok(match old {
+            None if self.cells_of(&place).is_some() => Operand::Place(place),
+            _ => Operand::Value(old.unwrap_or(value)),
+        })
+    }
+}

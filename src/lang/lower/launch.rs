@@ -1,0 +1,232 @@
+//! Launches, and the passes over the kernels that they name.
+
+use super::names::Binding;
+use super::overload::Callee;
+use super::storage::Facts;
+use super::value::{Operand, Region, Scalar, Tag, Value};
+use super::{Body, Lowerer, fold};
+use crate::lang::program::{Dialect, Expr, Kernel, Launch, Settings, Step};
+use crate::lang::types::{LONG, Qualifiers, Type};
+use crate::lang::{Fallible, ast, limits};
+use std::rc::Rc;
+
+impl Lowerer {
+    pub(super) fn step(&mut self, step: Step) -> Fallible<()> {
+        if self.body.dialect.is_some() || !self.folding {
+            return self.fail("this belongs at the top level, outside any kernel");
+        }
+        if self.program.steps.len() == limits::STEPS {
+            return self.fail_with(
+                format!("a pattern has at most {} launches", limits::STEPS),
+                "the caches settle after a few",
+            );
+        }
+        self.program.steps.push(step);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn launch(&mut self, launch: &ast::Launch) -> Fallible<()> {
+        if self.body.dialect.is_some() || !self.folding {
+            return self.fail("launches from inside a kernel are not supported");
+        }
+        let (name, mut found) = (&launch.kernel.last.name, self.candidates(&launch.kernel)?);
+        if found.is_empty() {
+            return self.unknown("kernel", &launch.kernel);
+        }
+        found.retain(|binding| matches!(binding, Binding::Function(function, _) if function.kernel.is_some()));
+        if found.is_empty() {
+            return self.fail_with(format!("`{}` is not a kernel", name.text), "a kernel is declared `__global__`");
+        }
+        let (explicit, operands) = (self.generics(&launch.kernel.last)?, self.arguments(&launch.arguments, &[])?);
+        let callee = self.choose_overload(&found, &explicit, &operands.iter().collect::<Vec<_>>())?;
+        let (grid, block, dynamic_shared_bytes) = self.configuration(&launch.configuration, callee.function.kernel)?;
+        let outer = self.open_frame(callee.function.name.span, None);
+        let arguments = self.launch_arguments(&callee, operands);
+        self.close_frame(outer);
+        let (arguments, kernel, device) = (arguments?, self.kernel(&callee)?, self.host.settings);
+        self.work += self.host.preferences.len() + self.host.launched.len();
+        let own = self
+            .host
+            .preferences
+            .iter()
+            .find(|entry| entry.0.text == name.text)
+            .map(|entry| entry.1)
+            .unwrap_or_default();
+        let settings = Settings {
+            cache_config: own.cache_config.or(device.cache_config),
+            registers: own.registers.or(device.registers),
+            shared_carveout: own.shared_carveout.or(device.shared_carveout),
+            ..device
+        };
+        self.step(Step::Launch(Launch {
+            kernel,
+            span: self.site.span,
+            grid,
+            block,
+            dynamic_shared_bytes,
+            arguments,
+            settings,
+        }))
+    }
+
+    /// The grid, the block and the dynamic shared memory.
+    fn configuration(&mut self, parts: &[ast::Expr], dialect: Option<Dialect>) -> Fallible<([u32; 3], [u32; 3], u32)> {
+        match (dialect, parts) {
+            (Some(Dialect::Ascend), [cores, rest @ ..]) if rest.len() != 1 && rest.len() < 3 => {
+                Ok((self.dimensions(cores, "the number of blocks")?, [1; 3], 0))
+            }
+            (Some(Dialect::Ascend), _) => {
+                self.fail("an Ascend launch takes `<<<blocks>>>` or `<<<blocks, nullptr, stream>>>`")
+            }
+            (_, [grid, block, rest @ ..]) if rest.len() < 3 => {
+                let shared = rest.first().map_or(Ok(0), |bytes| self.integer(bytes))?;
+                let Ok(shared) = u32::try_from(shared) else {
+                    return self.fail(format!("a block cannot have {shared} bytes of shared memory"));
+                };
+                if rest.get(1).is_some_and(|stream| stream.name().is_some()) {
+                    self.note("streams are not modelled: launches run one after another");
+                }
+                Ok((self.dimensions(grid, "the grid")?, self.dimensions(block, "the block")?, shared))
+            }
+            _ => self.fail("a launch takes `<<<grid, block>>>` or `<<<grid, block, shared_bytes>>>`"),
+        }
+    }
+
+    fn dimensions(&mut self, expr: &ast::Expr, what: &str) -> Fallible<[u32; 3]> {
+        let mut value = self.value(expr)?;
+        let outer = self.enter(expr, expr.span)?;
+        if value.ty.is_number() {
+            value = self.convert(Operand::Value(value), &LONG)?;
+        } else if !matches!(&*self.layouts.name(&value.ty), "dim3" | "uint3") {
+            return self.mismatch("a number or a `dim3`", &value.ty);
+        }
+        let mut sizes = [1; 3];
+        for (size, part) in sizes.iter_mut().zip(value.parts) {
+            *size = match part.expr {
+                Expr::Const(count @ 1..=0x7fff_ffff) => count as u32,
+                Expr::Const(count) => {
+                    return self
+                        .fail(format!("{what} must be from 1 to 2147483647 in each dimension, but this is {count}"));
+                }
+                _ => return self.not_constant(),
+            };
+        }
+        self.site = outer;
+        Ok(sizes)
+    }
+
+    /// The type that a kernel's parameter is passed as.
+    fn parameter_type(&mut self, parameter: &ast::Variable) -> Fallible<(Type, Qualifiers)> {
+        if parameter.ty.reference {
+            self.point_at(parameter.name.span);
+            return self.fail("a kernel's parameter cannot be a reference");
+        }
+        Ok(match self.resolve_type(&parameter.ty, None)? {
+            (Type::Array(element, _), qualifiers) => (Type::Pointer(element, qualifiers), Qualifiers::default()),
+            other => other,
+        })
+    }
+
+    fn launch_arguments(&mut self, callee: &Callee, operands: Vec<Operand>) -> Fallible<Vec<Option<i64>>> {
+        self.define_generics(
+            &callee.function.generics.parameters,
+            callee.generics.iter().cloned().map(Some).collect(),
+        )?;
+        let (mut operands, mut arguments) = (operands.into_iter(), Vec::new());
+        for parameter in &callee.function.parameters {
+            let (ty, _) = self.parameter_type(parameter)?;
+            let operand = match (operands.next(), &parameter.value) {
+                (None, Some(default)) => self.operand(default)?,
+                (given, _) => given.unwrap_or(Operand::List(Vec::new())),
+            };
+            for part in self.coerce(operand, &ty)?.parts {
+                if !matches!(part.region(), Region::Global { .. }) {
+                    return self.fail_with(
+                        format!("`{}` is given host memory", parameter.name.text),
+                        "declare it as a buffer, as in `buffer float x[1024];`",
+                    );
+                }
+                arguments.push(fold::constant(&part.expr));
+            }
+        }
+        Ok(arguments)
+    }
+
+    /// The kernel's number in the program. It is lowered the first time.
+    fn kernel(&mut self, callee: &Callee) -> Fallible<usize> {
+        let (function, is_same) = (&callee.function, |other: &Callee| {
+            Rc::ptr_eq(&other.function, &callee.function) && other.generics == callee.generics
+        });
+        if let Some(number) = self.host.launched.iter().position(is_same) {
+            return Ok(number);
+        }
+        let host = std::mem::take(&mut self.body);
+        let (body, _) = self.until_settled(function.kernel, &mut |lowerer| {
+            lowerer.point_at(function.name.span);
+            lowerer.bind_parameters(callee)?;
+            lowerer.run_body(function)?;
+            Ok((std::mem::take(&mut lowerer.out), Expr::Const(0)))
+        })?;
+        let Body { variables, arrays, dialect, .. } = std::mem::replace(&mut self.body, host);
+        let (name, dialect) = (function.name.text.to_string(), dialect.unwrap_or(Dialect::Cuda));
+        self.program.kernels.push(Kernel {
+            name,
+            span: function.name.span,
+            dialect,
+            variables: variables.len() as u32,
+            arrays,
+            body,
+        });
+        self.host.launched.push(callee.clone());
+        Ok(self.host.launched.len() - 1)
+    }
+
+    fn bind_parameters(&mut self, callee: &Callee) -> Fallible<()> {
+        self.define_generics(
+            &callee.function.generics.parameters,
+            callee.generics.iter().cloned().map(Some).collect(),
+        )?;
+        let mut values = Vec::new();
+        for parameter in &callee.function.parameters {
+            let (ty, own) = self.parameter_type(parameter)?;
+            let read_only = own.restrict && matches!(ty, Type::Pointer(_, Qualifiers { constant: true, .. }));
+            let tag = if ty.is_pointer() { Tag::Points(Region::Global { read_only }) } else { Tag::None };
+            let parts =
+                self.leaves(&ty)?.iter().map(|_| Scalar { expr: Expr::Var(self.variable(true)), tag }).collect();
+            values.push(Value { ty, parts });
+        }
+        callee
+            .function
+            .parameters
+            .iter()
+            .zip(values)
+            .try_for_each(|(parameter, value)| self.bind(parameter, Operand::Value(value)))
+    }
+
+    /// Repeats a pass in a fresh body until it learns nothing new; `self.body` is then that pass's.
+    pub(super) fn until_settled(
+        &mut self,
+        dialect: Option<Dialect>,
+        pass: &mut dyn FnMut(&mut Self) -> Fallible<Lowered>,
+    ) -> Fallible<Lowered> {
+        let (site, statements, out) = (self.site, self.statements, std::mem::take(&mut self.out));
+        self.facts = Facts::default();
+        loop {
+            (self.body, self.out, self.statements) = (Body { dialect, ..Body::default() }, Vec::new(), statements);
+            let outer = self.open_frame(site.span, None);
+            self.folding = false;
+            let result = pass(self);
+            (self.folding, self.site) = (true, site);
+            self.close_frame(outer);
+            // An error may come from a guess that this pass has since disproved.
+            if !std::mem::take(&mut self.facts.changed) || self.work > limits::WORK {
+                self.out = out;
+                return result.and_then(|lowered| self.deepen().map(|site| self.site = site).map(|()| lowered));
+            }
+        }
+    }
+}
+
+/// Statements, and the value that they leave.
+pub type Lowered = (Vec<crate::lang::program::Stmt>, Expr);

@@ -1,0 +1,193 @@
+//! Loops, and what a compiler can tell about their trip counts.
+
+use super::value::Operand;
+use super::{Lowerer, fold};
+use crate::lang::program::{BinaryOp, Expr, Label, Stmt, Unroll, Var};
+use crate::lang::types::Type;
+use crate::lang::{Fallible, ast};
+
+/// How long a counter such as `d /= 2` is followed to find the trip count.
+const IRREGULAR_TRIPS: u64 = 64;
+
+/// A variable that a loop's step assigns.
+struct Counter {
+    var: Var,
+    first: Option<Expr>,
+    next: Expr,
+}
+
+impl Lowerer {
+    /// One trip, which `continue` ends and `break` leaves for `end`.
+    fn trip(&mut self, body: &[ast::Stmt], end: Label) -> Fallible<()> {
+        let (next, start) = (self.label(), self.out.len());
+        let outer = (self.frame.break_to.replace(end), self.frame.continue_to.replace(next));
+        self.block(body)?;
+        (self.frame.break_to, self.frame.continue_to) = outer;
+        self.close_block(next, start);
+        Ok(())
+    }
+
+    fn holds(&mut self, condition: Option<&ast::Expr>) -> Fallible<Expr> {
+        condition.map_or(Ok(Expr::Const(1)), |condition| self.condition(condition))
+    }
+
+    /// Runs a loop while folding.
+    #[inline(never)]
+    pub(super) fn repeat_now(&mut self, repeat: &ast::Loop) -> Fallible<()> {
+        let (end, start, mut skips_test) = (self.label(), self.out.len(), repeat.tests_last);
+        while std::mem::take(&mut skips_test) || self.holds(repeat.condition.as_ref())? != Expr::Const(0) {
+            self.site = self.deepen()?;
+            self.trip(&repeat.body, end)?;
+            if self.has_left() {
+                break;
+            }
+            repeat.step.iter().try_for_each(|step| self.discard(step))?;
+        }
+        self.close_block(end, start);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn repeat(&mut self, repeat: &ast::Loop) -> Fallible<()> {
+        let (label, span) = (self.label(), self.site.span);
+        // The step comes first, so that the test and the body see its counters as variables.
+        let outer = self.start_branch();
+        repeat.step.iter().try_for_each(|step| self.discard(step))?;
+        let step = std::mem::take(&mut self.out);
+        let condition = self.holds(repeat.condition.as_ref())?;
+        let exit = vec![self.exit(label)];
+        self.branch(
+            fold::not(condition.clone()),
+            repeat.condition.as_ref().map_or(span, |test| test.span),
+            exit,
+            Vec::new(),
+        );
+        let test = std::mem::take(&mut self.out);
+        let mut counters = counters_of(&step, &outer);
+        self.mark_unrolled(&counters, &condition);
+        if repeat.tests_last || condition != Expr::Const(0) {
+            self.trip(&repeat.body, label)?;
+        }
+        let mut body = self.finish_branch(outer);
+        if condition == Expr::Const(0) {
+            // As in `do { ... } while (0)`.
+            let start = self.out.len();
+            self.body.exits[label.0 as usize] -= 1;
+            self.out.append(&mut body);
+            self.close_block(label, start);
+            return Ok(());
+        }
+        if repeat.step.is_none() {
+            counters = counters_of(&body, &self.out);
+        }
+        let unroll = self.unroll(repeat, &counters, &condition)?;
+        let body = if repeat.tests_last { [body, test, step] } else { [test, body, step] };
+        self.emit(Stmt::Loop { label, span, unroll, body: body.into_iter().flatten().collect() });
+        Ok(())
+    }
+
+    /// Marks the counters of a loop with constant bounds: an array that they index can stay in registers.
+    #[inline(never)]
+    fn mark_unrolled(&mut self, counters: &[Counter], condition: &Expr) {
+        for counter in counters {
+            self.body.variables[counter.var.0 as usize].unrolls =
+                counter.first.as_ref().is_some_and(|first| self.unrolls(first));
+        }
+        for counter in counters {
+            self.body.variables[counter.var.0 as usize].unrolls &= self.unrolls(&counter.next);
+        }
+        let bounded = self.unrolls(condition) && fold::constant(condition).is_none();
+        for counter in counters {
+            self.body.variables[counter.var.0 as usize].unrolls &= bounded;
+        }
+    }
+
+    #[inline(never)]
+    fn unroll(&mut self, repeat: &ast::Loop, counters: &[Counter], condition: &Expr) -> Fallible<Unroll> {
+        let tested = counters.iter().find(|counter| fold::contains(condition, &|node| *node == Expr::Var(counter.var)));
+        let trips = tested.and_then(|counter| counter.trips(condition));
+        Ok(match (&repeat.unroll, trips) {
+            (Some(Some(factor)), _) => Unroll::By(self.integer(factor)?.max(1) as u64),
+            (Some(None), Some(trips)) => Unroll::By(trips.max(1)),
+            _ if trips.is_some() || tested.is_some_and(|counter| counter.stride().is_some()) => Unroll::Auto(trips),
+            _ => Unroll::Never,
+        })
+    }
+
+    /// `for (element : array)`, unrolled.
+    #[inline(never)]
+    pub(super) fn each(&mut self, variable: &ast::Variable, array: &ast::Expr, body: &[ast::Stmt]) -> Fallible<()> {
+        let elements = match self.operand(array)? {
+            Operand::Place(place) if matches!(place.ty, Type::Array(..)) => {
+                self.elements(&place)?.into_iter().map(Operand::Place).collect()
+            }
+            Operand::List(items) => items,
+            other => return self.mismatch("an array", other.ty()),
+        };
+        let (end, start, mark) = (self.label(), self.out.len(), self.names.mark());
+        self.frame.nesting += 1;
+        for element in elements {
+            if !self.has_left() {
+                self.bind(variable, element)?;
+                self.trip(body, end)?;
+                self.names.close(mark);
+            }
+        }
+        self.frame.nesting -= 1;
+        self.close_block(end, start);
+        Ok(())
+    }
+}
+
+/// The variables that `step` assigns, with the values that the assignments just `before` the loop gave them.
+fn counters_of(step: &[Stmt], before: &[Stmt]) -> Vec<Counter> {
+    let assignment =
+        |statement: &Stmt| if let Stmt::Assign(var, value) = statement { Some((*var, value.clone())) } else { None };
+    let first = |var| {
+        before.iter().rev().take(16).map_while(assignment).find(|(target, _)| *target == var).map(|(_, value)| value)
+    };
+    step.iter()
+        .rev()
+        .take(16)
+        .filter_map(assignment)
+        .map(|(var, next)| Counter { var, first: first(var), next })
+        .collect()
+}
+
+impl Counter {
+    fn at(&self, expr: &Expr, value: i64) -> Option<i64> {
+        fold::constant(&fold::substitute(expr, &|var| (var == self.var).then_some(Expr::Const(value))))
+    }
+
+    /// What each trip adds, if that is a constant.
+    fn stride(&self) -> Option<i64> {
+        let (first, second) = (self.at(&self.next, 100)?, self.at(&self.next, 101)?);
+        let adds = !fold::contains(
+            &self.next,
+            &|node| matches!(node, Expr::Binary(op, ..) if !matches!(op, BinaryOp::Add | BinaryOp::Sub)),
+        );
+        (adds && second == first.wrapping_add(1) && first != 100).then_some(first.wrapping_sub(100))
+    }
+
+    fn trips(&self, condition: &Expr) -> Option<u64> {
+        let first = fold::constant(self.first.as_ref()?)?;
+        if let (Some(stride), Expr::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Ne), _, pair, _)) =
+            (self.stride(), condition)
+            && let [Expr::Var(_), Expr::Const(bound)] | [Expr::Const(bound), Expr::Var(_)] = **pair
+            && (stride > 0) == (bound > first)
+            && self.at(condition, first)? != 0
+        {
+            return Some(
+                bound.abs_diff(first).saturating_add((*op == BinaryOp::Le).into()).div_ceil(stride.unsigned_abs()),
+            );
+        }
+        let mut value = first;
+        for trips in 0..=IRREGULAR_TRIPS {
+            if self.at(condition, value)? == 0 {
+                return Some(trips);
+            }
+            value = self.at(&self.next, value)?;
+        }
+        None
+    }
+}

@@ -1,0 +1,271 @@
+//! Variables. Each is an *object*: bytes with an address, so that pointers, references and unions need no special case.
+//!
+//! While every access has a constant offset and a consistent width, an object is a few *cells*, each one of the
+//! program's variables. Otherwise it becomes an array. A cell that is assigned once passes its constant on.
+
+use super::value::{Place, Region, Scalar, Tag};
+use super::{Lowerer, fold};
+use crate::diagnostic::Span;
+use crate::lang::Fallible;
+use crate::lang::ast::Ident;
+use crate::lang::program::{Array, BinaryOp, Dialect, Expr, Int, Space, Stmt, Var};
+use crate::lang::types::{Leaf, Qualifiers, Type};
+use std::collections::HashSet;
+
+pub struct Object {
+    name: Ident,
+    /// The node that declared it.
+    node: usize,
+    bytes: u64,
+    /// By offset.
+    cells: Vec<Cell>,
+    pub array: Option<usize>,
+    /// Made while folding: a constant.
+    pub folded: bool,
+    /// What the pointers stored at run-time offsets point to.
+    scattered: Tag,
+}
+
+struct Cell {
+    leaf: Leaf,
+    var: Var,
+    known: Option<Expr>,
+    tag: Tag,
+    written: bool,
+}
+
+/// What the earlier passes over a kernel found out.
+#[derive(Default)]
+pub struct Facts {
+    /// A declaring node, with the offset of a cell that is assigned twice, or with `IN_MEMORY`.
+    found: HashSet<(usize, u64)>,
+    /// One pointer reaches two `__shared__` arrays, so they are all laid out in one.
+    pub merge_shared: bool,
+    pub changed: bool,
+}
+
+const IN_MEMORY: u64 = u64::MAX;
+/// An expression beyond this many nodes is split, which bounds the depth of every tree.
+const EXPRESSION_NODES: usize = 48;
+
+impl Lowerer {
+    /// A new variable, declared by the current node.
+    pub(super) fn allocate(&mut self, name: &Ident, ty: Type) -> Place {
+        let (node, bytes, span) = (self.site.node, self.layouts.bytes(&ty), self.site.span);
+        let name = Ident { text: name.text.clone(), span: if name.span == Span::default() { span } else { name.span } };
+        let array = (!self.folding && self.facts.found.contains(&(node, IN_MEMORY))).then(|| {
+            let bytes = Some(bytes.min(u32::MAX.into()) as u32);
+            self.body.arrays.push(Array {
+                name: name.text.to_string(),
+                span: name.span,
+                space: Space::Registers,
+                bytes,
+            });
+            self.body.arrays.len() - 1
+        });
+        self.work += 8;
+        self.objects.push(Object {
+            name,
+            node,
+            bytes,
+            cells: Vec::new(),
+            array,
+            folded: self.folding,
+            scattered: Tag::None,
+        });
+        let region = Region::Object(self.objects.len() - 1);
+        Place { ty, qualifiers: Qualifiers::default(), region, address: Expr::Const(0), span }
+    }
+
+    pub(super) fn temporary(&mut self, ty: Type) -> Place {
+        self.allocate(&Ident { text: "temporary".into(), span: self.site.span }, ty)
+    }
+
+    fn learn(&mut self, object: usize, fact: u64) {
+        self.facts.changed |= self.facts.found.insert((self.objects[object].node, fact));
+    }
+
+    /// The cell that is exactly this leaf, made if its bytes are unused.
+    fn cell(&mut self, object: usize, address: &Expr, leaf: Leaf) -> Option<usize> {
+        let offset = u64::try_from(fold::constant(address)?).ok()? + leaf.offset;
+        let (end, Object { cells, bytes, .. }) = (offset + u64::from(leaf.bytes), &self.objects[object]);
+        let at = cells.partition_point(|cell| cell.leaf.offset + u64::from(cell.leaf.bytes) <= offset);
+        match cells.get(at).filter(|cell| cell.leaf.offset < end) {
+            Some(cell) => (cell.leaf.offset == offset && cell.leaf.bytes == leaf.bytes).then_some(at),
+            None if end > *bytes => None,
+            None => {
+                self.work += 4 + (cells.len() - at) / 16;
+                let var = if self.objects[object].folded { Var(0) } else { self.variable(false) };
+                let cell = Cell { leaf: Leaf { offset, ..leaf }, var, known: None, tag: Tag::None, written: false };
+                self.objects[object].cells.insert(at, cell);
+                Some(at)
+            }
+        }
+    }
+
+    pub(super) fn read_cell(&mut self, object: usize, address: &Expr, leaf: Leaf) -> Fallible<Scalar> {
+        let folded = self.objects[object].folded;
+        let Some(at) = self.cell(object, address, leaf) else {
+            if folded {
+                return self.read_table(object, address, leaf).map(Scalar::from);
+            }
+            self.learn(object, IN_MEMORY);
+            return Ok(Scalar { expr: Expr::Var(self.variable(false)), tag: self.stored_tag(object, address, leaf)? });
+        };
+        let cell = &self.objects[object].cells[at];
+        let unset = if folded { Expr::Opaque(Vec::new(), self.site.span) } else { Expr::Var(cell.var) };
+        let expr = cell.known.clone().unwrap_or(unset);
+        Ok(match leaf.int {
+            Some(int) if leaf.int != cell.leaf.int => fold::cast(expr, cell.leaf.int, int).into(),
+            _ => Scalar { expr, tag: cell.tag },
+        })
+    }
+
+    /// Reads a constant array at an index that may be known only at run time.
+    fn read_table(&mut self, object: usize, address: &Expr, leaf: Leaf) -> Fallible<Expr> {
+        let Object { name, bytes, cells, .. } = &self.objects[object];
+        if fold::constant(address).is_some_and(|offset| offset as u64 >= *bytes) {
+            return self.fail(format!("this is outside `{}`", name.text));
+        }
+        let entries = cells.iter().filter(|cell| leaf.int.is_some() && cell.leaf.int == leaf.int);
+        let entries: Vec<_> = entries.filter_map(|cell| Some((cell.leaf.offset, cell.known.clone()?))).collect();
+        self.work += cells.len();
+        let offset = self.leaf(fold::offset(address.clone(), leaf.offset));
+        let mut value =
+            entries.first().map_or(fold::opaque(vec![offset.clone()], self.site.span), |entry| entry.1.clone());
+        for (at, entry) in entries.into_iter().skip(1) {
+            let here = self.operation(BinaryOp::Eq, Int::I64, offset.clone(), Expr::Const(at as i64));
+            value = self.bounded(fold::select(here, entry, value));
+        }
+        Ok(value)
+    }
+
+    pub(super) fn write_cell(
+        &mut self,
+        object: usize,
+        address: &Expr,
+        leaf: Leaf,
+        value: Scalar,
+        initial: bool,
+    ) -> Fallible<()> {
+        let Object { name, node, folded, .. } = &self.objects[object];
+        let (node, folded) = (*node, *folded);
+        if folded && !self.folding {
+            return self.fail_with(format!("a kernel cannot change `{}`", name.text), "make it a buffer");
+        }
+        if self.folding && (!folded || fold::contains(&value.expr, &|node| matches!(node, Expr::Var(_)))) {
+            return self.not_constant();
+        }
+        let Some(at) = self.cell(object, address, leaf) else {
+            if folded {
+                return self.fail(format!("this is not one of the elements of `{}`", self.objects[object].name.text));
+            }
+            self.learn(object, IN_MEMORY);
+            return self.store_tag(object, address, leaf, value.tag);
+        };
+        let Cell { leaf: held, var, tag, written, .. } = self.objects[object].cells[at];
+        let expr = if let Some(int) = held.int { fold::cast(value.expr, leaf.int, int) } else { value.expr };
+        let (mut tag, mut known) = (if folded { value.tag } else { self.merge(tag, value.tag)? }, None);
+        if written && !folded {
+            self.learn(object, held.offset);
+        }
+        let once = !self.facts.found.contains(&(node, held.offset));
+        if folded
+            || once
+                && fold::operands(&expr).is_empty()
+                && (initial && self.is_stable(&expr) || !matches!(expr, Expr::Var(_)))
+        {
+            (tag, known) = (if let Tag::Real(_) = value.tag { value.tag } else { tag }, Some(expr.clone()));
+        }
+        if !folded && (known.is_none() || !initial) {
+            let stable = once && initial;
+            self.body.variables[var.0 as usize] = super::Variable { stable, unrolls: stable && self.unrolls(&expr) };
+            self.emit(Stmt::Assign(var, expr));
+        }
+        self.objects[object].cells[at] = Cell { leaf: held, var, known, tag, written: true };
+        Ok(())
+    }
+
+    /// What a pointer that may hold either value points to.
+    pub(super) fn merge(&mut self, a: Tag, b: Tag) -> Fallible<Tag> {
+        Ok(match (a, b) {
+            (Tag::Points(x), Tag::Points(y)) if x != y => match (x, y) {
+                (Region::Global { .. }, Region::Global { .. }) => Tag::Points(super::value::GLOBAL),
+                (Region::Shared(_), Region::Shared(_)) if !self.facts.merge_shared => {
+                    (self.facts.merge_shared, self.facts.changed) = (true, true);
+                    a
+                }
+                _ => {
+                    let help =
+                        "a pointer must stay in global memory, in shared memory or in one variable; use one for each";
+                    return self.fail_with("this pointer can point into two kinds of memory", help);
+                }
+            },
+            (Tag::Points(_), _) => a,
+            (_, Tag::Points(_)) => b,
+            _ => Tag::None,
+        })
+    }
+
+    /// Remembers what a pointer that is stored in an array points to.
+    pub(super) fn store_tag(&mut self, object: usize, address: &Expr, leaf: Leaf, tag: Tag) -> Fallible<()> {
+        if !matches!(tag, Tag::Points(_)) {
+            return Ok(());
+        }
+        match self.cell(object, address, leaf) {
+            Some(at) => self.objects[object].cells[at].tag = self.merge(self.objects[object].cells[at].tag, tag)?,
+            None => self.objects[object].scattered = self.merge(self.objects[object].scattered, tag)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn stored_tag(&mut self, object: usize, address: &Expr, leaf: Leaf) -> Fallible<Tag> {
+        let Object { cells, scattered, .. } = &self.objects[object];
+        let wanted = fold::constant(address).map(|address| (address as u64).wrapping_add(leaf.offset));
+        let reached =
+            |cell: &&Cell| cell.leaf.int == leaf.int && wanted.is_none_or(|offset| offset == cell.leaf.offset);
+        let (tags, scattered): (Vec<_>, _) = (cells.iter().filter(reached).map(|cell| cell.tag).collect(), *scattered);
+        self.work += cells.len() / 16;
+        tags.into_iter().try_fold(scattered, |all, tag| self.merge(all, tag))
+    }
+
+    /// Moves an array from registers to local memory if unrolling does not make this address a constant.
+    pub(super) fn index_array(&mut self, array: usize, address: &Expr) {
+        if !self.unrolls(address) && self.body.dialect == Some(Dialect::Cuda) {
+            self.body.arrays[array].space = Space::Local;
+        }
+    }
+
+    pub(super) fn unrolls(&self, expr: &Expr) -> bool {
+        !fold::contains(expr, &|node| match node {
+            Expr::Var(var) => !self.body.variables[var.0 as usize].unrolls,
+            _ => matches!(node, Expr::Builtin(..) | Expr::Opaque(..)),
+        })
+    }
+
+    /// Whether no later assignment can change the expression's value.
+    fn is_stable(&self, expr: &Expr) -> bool {
+        !fold::contains(expr, &|node| matches!(node, Expr::Var(var) if !self.body.variables[var.0 as usize].stable))
+    }
+
+    fn hoist(&mut self, expr: Expr) -> Expr {
+        let var = self.variable(true);
+        self.body.variables[var.0 as usize].unrolls = self.unrolls(&expr);
+        self.emit(Stmt::Assign(var, expr));
+        Expr::Var(var)
+    }
+
+    /// The expression's present value, whatever is assigned later.
+    pub(super) fn stable(&mut self, expr: Expr) -> Expr {
+        if self.is_stable(&expr) { expr } else { self.hoist(expr) }
+    }
+
+    /// The expression in a form that is free to use twice.
+    pub(super) fn leaf(&mut self, expr: Expr) -> Expr {
+        if fold::operands(&expr).is_empty() { expr } else { self.hoist(expr) }
+    }
+
+    pub(super) fn bounded(&mut self, expr: Expr) -> Expr {
+        if fold::size(&expr) > EXPRESSION_NODES { self.hoist(expr) } else { expr }
+    }
+}

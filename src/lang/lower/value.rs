@@ -1,0 +1,135 @@
+//! What an expression evaluates to: a value, or a place that holds one.
+
+use crate::diagnostic::Span;
+use crate::lang::program::Expr;
+use crate::lang::types::{Qualifiers, Type};
+
+/// What an address is an offset into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Region {
+    Global {
+        read_only: bool,
+    },
+    /// One of the kernel's arrays.
+    Shared(usize),
+    /// A variable.
+    Object(usize),
+}
+
+pub const GLOBAL: Region = Region::Global { read_only: false };
+
+/// What is known of a scalar before the kernel runs.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tag {
+    #[default]
+    None,
+    /// A pointer, or an integer made from one.
+    Points(Region),
+    /// A floating-point constant.
+    Real(f64),
+    /// A floating-point product, which an addition can fuse with.
+    Product,
+}
+
+#[derive(Clone)]
+pub struct Scalar {
+    pub expr: Expr,
+    pub tag: Tag,
+}
+
+#[derive(Clone)]
+pub struct Value {
+    pub ty: Type,
+    /// One for each of the type's leaves.
+    pub parts: Vec<Scalar>,
+}
+
+#[derive(Clone)]
+pub struct Place {
+    pub ty: Type,
+    pub qualifiers: Qualifiers,
+    pub region: Region,
+    pub address: Expr,
+    /// The expression that named it.
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub enum Operand {
+    Value(Value),
+    Place(Place),
+    /// A braced list, which gets its type from where it is used.
+    List(Vec<Operand>),
+}
+
+impl From<Expr> for Scalar {
+    fn from(expr: Expr) -> Self {
+        Self { expr, tag: Tag::None }
+    }
+}
+
+impl Scalar {
+    pub fn region(&self) -> Region {
+        if let Tag::Points(region) = self.tag { region } else { GLOBAL }
+    }
+}
+
+impl Value {
+    pub const VOID: Self = Self { ty: Type::Void, parts: Vec::new() };
+
+    pub fn new(ty: Type, scalar: impl Into<Scalar>) -> Self {
+        Self { ty, parts: vec![scalar.into()] }
+    }
+
+    pub fn constant(ty: Type, value: i64) -> Self {
+        Self::new(ty, Expr::Const(value))
+    }
+
+    pub fn as_constant(&self) -> Option<i64> {
+        match self.parts[..] {
+            [Scalar { expr: Expr::Const(value), .. }] if self.ty.is_integer() => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The only part of a number or a pointer.
+    pub fn scalar(mut self) -> Scalar {
+        self.parts.pop().unwrap_or(Expr::Const(0).into())
+    }
+
+    pub fn expr(self) -> Expr {
+        self.scalar().expr
+    }
+}
+
+impl Place {
+    /// A pointer to the place, as to a value of type `ty`.
+    pub fn pointer_as(self, ty: Type) -> Value {
+        Value::new(ty.pointer(self.qualifiers), Scalar { expr: self.address, tag: Tag::Points(self.region) })
+    }
+
+    pub fn pointer(self) -> Value {
+        let ty = self.ty.clone();
+        self.pointer_as(ty)
+    }
+}
+
+impl Operand {
+    /// `void` for a list.
+    pub fn ty(&self) -> &Type {
+        match self {
+            Self::Value(Value { ty, .. }) | Self::Place(Place { ty, .. }) => ty,
+            Self::List(_) => &Type::Void,
+        }
+    }
+
+    /// Its type as a value, where an array becomes a pointer.
+    pub fn decayed(&self) -> Type {
+        match self {
+            Self::Place(Place { ty: Type::Array(element, _), qualifiers, .. }) => {
+                Type::Pointer(element.clone(), *qualifiers)
+            }
+            _ => self.ty().clone(),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! Expressions, by precedence climbing.
+
+use super::type_name::{TYPE_WORDS, builtin};
+use super::{Meaning, Parser};
+use crate::lang::ast::*;
+use crate::lang::lexer::{Kind, Token, among};
+use crate::lang::program::Int;
+use crate::lang::types::{DOUBLE, FLOAT, Qualifiers, Type};
+use crate::lang::{Fallible, fail};
+
+/// From the loosest to the tightest.
+const LEVELS: [&[Operator]; 10] = [
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", "<=", ">", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
+
+impl Parser {
+    pub(super) fn expression(&mut self) -> Fallible<Expr> {
+        let first = self.assignment()?;
+        let mut rest = Vec::new();
+        while self.eat(",") {
+            rest.push((",", self.assignment()?));
+        }
+        Ok(chain(first, rest))
+    }
+
+    /// An expression between brackets, where `>` is an operator again.
+    pub(super) fn enclosed(&mut self) -> Fallible<Expr> {
+        let outer = std::mem::take(&mut self.in_angles);
+        let expression = self.expression();
+        self.in_angles = outer;
+        expression
+    }
+
+    pub(super) fn parenthesised(&mut self) -> Fallible<Expr> {
+        self.expect("(")?;
+        let expression = self.enclosed()?;
+        self.expect(")")?;
+        Ok(expression)
+    }
+
+    /// The items after an opening bracket, and the closing one.
+    pub(super) fn list(&mut self, close: &str) -> Fallible<Vec<Expr>> {
+        let outer = std::mem::replace(&mut self.in_angles, close == ">");
+        let mut items = Vec::new();
+        while self.continues(items.is_empty(), close)? {
+            items.push(self.assignment()?);
+        }
+        self.in_angles = outer;
+        Ok(items)
+    }
+
+    /// `{a, b}` or `(a, b)`, as a braced list.
+    pub(super) fn braces(&mut self) -> Fallible<Expr> {
+        let open = self.next();
+        if self.is(".") {
+            return self.unsupported("designated initialisers");
+        }
+        let items = self.list(if open.is("{") { "}" } else { ")" })?;
+        Ok(Expr { kind: ExprKind::Braces(items), span: self.span_from(open.span) })
+    }
+
+    /// The operator at the cursor and its length in tokens.
+    pub(super) fn operator(&self) -> (&str, usize) {
+        match (&*self.peek().text, &*self.ahead(1).text) {
+            (">", _) if self.in_angles && !self.shifts_in_configuration() => ("", 0),
+            (">", ">") if !self.ahead(1).after_space => (">>", 2),
+            (">", ">=") if !self.ahead(1).after_space => (">>=", 2),
+            (text, _) => (text, 1),
+        }
+    }
+
+    /// `<<<n >> 8, 256>>>` shifts: no closing bracket comes before a number.
+    fn shifts_in_configuration(&self) -> bool {
+        self.ahead(1).is(">") && self.ahead(2).kind == Kind::Number
+    }
+
+    pub(super) fn assignment(&mut self) -> Fallible<Expr> {
+        let start = self.peek().span;
+        let target = self.conditional()?;
+        let (text, length) = self.operator();
+        let operators = ["", "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"];
+        let Some(operator) = operators.into_iter().find(|operator| text.strip_suffix('=') == Some(operator)) else {
+            return Ok(target);
+        };
+        self.at += length;
+        self.descend()?;
+        let value = self.assignment()?;
+        self.depth -= 1;
+        Ok(Expr { kind: ExprKind::Assign(operator, Box::new([target, value])), span: self.span_from(start) })
+    }
+
+    pub(super) fn conditional(&mut self) -> Fallible<Expr> {
+        let start = self.peek().span;
+        let condition = self.binary(0)?;
+        if !self.eat("?") {
+            return Ok(condition);
+        }
+        self.descend()?;
+        let then = self.enclosed()?;
+        self.expect(":")?;
+        let otherwise = self.assignment()?;
+        self.depth -= 1;
+        Ok(Expr { kind: ExprKind::Conditional(Box::new([condition, then, otherwise])), span: self.span_from(start) })
+    }
+
+    fn binary(&mut self, loosest: usize) -> Fallible<Expr> {
+        self.descend()?;
+        let first = self.prefix()?;
+        let mut rest = Vec::new();
+        loop {
+            let (text, length) = self.operator();
+            let find = |level: usize| Some((level, *LEVELS[level].iter().find(|operator| **operator == text)?));
+            let Some((level, operator)) = (loosest..LEVELS.len()).find_map(find) else { break };
+            self.at += length;
+            rest.push((operator, self.binary(level + 1)?));
+        }
+        self.depth -= 1;
+        Ok(chain(first, rest))
+    }
+
+    fn operand(&mut self) -> Fallible<Box<Expr>> {
+        self.binary(LEVELS.len()).map(Box::new)
+    }
+
+    fn prefix(&mut self) -> Fallible<Expr> {
+        let start = self.peek().span;
+        let kind =
+            if let Some(operator) = ["-", "+", "!", "~", "*", "&", "++", "--"].into_iter().find(|text| self.is(text)) {
+                self.next();
+                ExprKind::Prefix(operator, self.operand()?)
+            } else if self.is("(") && self.starts_type(1) {
+                self.next();
+                let ty = Box::new(self.type_name()?);
+                self.expect(")")?;
+                ExprKind::Cast(ty, self.operand()?)
+            } else if self.eat("sizeof") {
+                ExprKind::Sizeof(Box::new(if self.is("(") {
+                    self.parenthesised_argument()?
+                } else {
+                    Argument::Value(*self.operand()?)
+                }))
+            } else {
+                let depth = self.depth;
+                let mut expression = self.primary()?;
+                while among("[ ( . -> ++ --", &self.peek().text) {
+                    self.descend()?;
+                    expression = Expr { kind: self.postfix(expression)?, span: self.span_from(start) };
+                }
+                self.depth = depth;
+                return Ok(expression);
+            };
+        Ok(Expr { kind, span: self.span_from(start) })
+    }
+
+    fn postfix(&mut self, operand: Expr) -> Fallible<ExprKind> {
+        Ok(match &*self.next().text {
+            "[" => {
+                let index = self.enclosed()?;
+                self.expect("]")?;
+                ExprKind::Index(Box::new([operand, index]))
+            }
+            "(" => ExprKind::Call(Box::new(operand), self.list(")")?),
+            "." => ExprKind::Member(Box::new(operand), self.segment(false, true)?),
+            "->" => {
+                let object = Expr { span: operand.span, kind: ExprKind::Prefix("*", Box::new(operand)) };
+                ExprKind::Member(Box::new(object), self.segment(false, true)?)
+            }
+            text => ExprKind::Postfix(if text == "++" { "++" } else { "--" }, Box::new(operand)),
+        })
+    }
+
+    fn primary(&mut self) -> Fallible<Expr> {
+        let start = self.peek().span;
+        match &*self.peek().text {
+            "(" => self.parenthesised(),
+            "{" => self.braces(),
+            _ => Ok(Expr { kind: self.atom()?, span: self.span_from(start) }),
+        }
+    }
+
+    fn atom(&mut self) -> Fallible<ExprKind> {
+        let token = self.peek().clone();
+        let literal = match (token.kind, &*token.text) {
+            (Kind::Number, _) => number(&token)?,
+            (Kind::Character, _) => character(&token)?,
+            (Kind::Text, _) => return self.text().map(|_| ExprKind::Text),
+            (_, "true" | "false") => ExprKind::Integer(token.is("true").into(), Type::Bool),
+            (_, "nullptr") => ExprKind::Integer(0, Type::Void.pointer(Qualifiers::default())),
+            (_, "[") => return self.lambda(),
+            (_, "alignof") => {
+                self.next();
+                return Ok(ExprKind::Alignof(Box::new(self.parenthesised_argument()?)));
+            }
+            (_, "static_cast" | "reinterpret_cast" | "const_cast") => {
+                self.next();
+                self.expect("<")?;
+                let ty = Box::new(self.type_name()?);
+                self.expect(">")?;
+                return Ok(ExprKind::Cast(ty, Box::new(self.parenthesised()?)));
+            }
+            (_, word) if among(TYPE_WORDS, word) && among("( {", &self.ahead(1).text) => {
+                let ty = TypeName::of(builtin(&[self.next().text]), token.span);
+                return Ok(ExprKind::Cast(Box::new(ty), Box::new(self.braces()?)));
+            }
+            (_, word) if word == "::" || self.is_name(0) && !among(TYPE_WORDS, word) => return self.named(),
+            _ => return self.expected("an expression"),
+        };
+        self.next();
+        Ok(literal)
+    }
+
+    /// A name, or `Type{...}`.
+    fn named(&mut self) -> Fallible<ExprKind> {
+        let start = self.peek().span;
+        let path = self.path(false)?;
+        if !self.is("{") || self.meaning(&path.last.name.text) == Some(Meaning::Value) {
+            return Ok(ExprKind::Path(path));
+        }
+        let ty = TypeName::of(Base::Named(path), self.span_from(start));
+        Ok(ExprKind::Cast(Box::new(ty), Box::new(self.braces()?)))
+    }
+}
+
+fn chain(first: Expr, rest: Vec<(Operator, Expr)>) -> Expr {
+    let Some((_, last)) = rest.last() else { return first };
+    Expr { span: first.span.to(last.span), kind: ExprKind::Chain(Box::new(first), rest) }
+}
+
+fn number(token: &Token) -> Fallible<ExprKind> {
+    let text: String =
+        token.text.chars().filter(|&digit| digit != '\'').map(|digit| digit.to_ascii_lowercase()).collect();
+    let invalid = || {
+        let unit = ["kib", "mib", "gib", "kb", "mb", "gb"].iter().any(|unit| text.ends_with(unit));
+        let advice = if unit { "; write a size as `64 * MiB`" } else { "" };
+        fail(token.span, format!("`{}` is not a number{advice}", token.text))
+    };
+    if !text.starts_with("0x") && text.contains(['.', 'e']) {
+        let ty = if text.ends_with('f') { FLOAT } else { DOUBLE };
+        return text
+            .trim_end_matches(['f', 'l'])
+            .parse()
+            .map_or_else(|_| invalid(), |real| Ok(ExprKind::Real(real, ty)));
+    }
+    let (digits, suffix) = text.split_at(text.trim_end_matches(['u', 'l']).len());
+    let (radix, digits) = match digits.as_bytes() {
+        [b'0', b'x', ..] => (16, &digits[2..]),
+        [b'0', b'b', ..] => (2, &digits[2..]),
+        [b'0', ..] => (8, digits),
+        _ => (10, digits),
+    };
+    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return invalid();
+    }
+    let Ok(value) = u64::from_str_radix(digits, radix) else {
+        return fail(token.span, "this number does not fit in 64 bits");
+    };
+    let fits = |int: &Int| {
+        let allowed = if int.signed { !suffix.contains('u') } else { suffix.contains('u') || radix != 10 };
+        allowed
+            && (int.bits == 64 || !suffix.contains('l'))
+            && value <= u64::MAX >> (64 - int.bits + u8::from(int.signed))
+    };
+    let int = [Int::I32, Int::U32, Int::I64].into_iter().find(fits).unwrap_or(Int::U64);
+    Ok(ExprKind::Integer(value as i64, Type::Int(int)))
+}
+
+fn character(token: &Token) -> Fallible<ExprKind> {
+    let value = match token.text.as_bytes() {
+        [_, b'\\', b'n', _] => b'\n',
+        [_, b'\\', b't', _] => b'\t',
+        [_, b'\\', b'r', _] => b'\r',
+        [_, b'\\', b'0', _] => 0,
+        [_, b'\\', byte @ (b'\\' | b'\'' | b'"'), _] | [_, byte, _] => *byte,
+        _ => return fail(token.span, "this character literal is not supported; write its number"),
+    };
+    Ok(ExprKind::Integer(value.into(), Type::Int(Int { bits: 8, signed: true })))
+}

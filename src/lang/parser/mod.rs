@@ -1,0 +1,221 @@
+//! A recursive-descent parser for the part of C++ that kernels use, plus the pattern's own statements.
+//!
+//! It never backtracks. To tell a cast or a declaration from an expression, it tracks which names are types.
+//! After an error it resumes at the next top-level item, so that an outline survives half-typed text.
+
+mod declaration;
+mod expression;
+mod pattern;
+mod statement;
+mod type_name;
+
+use super::ast::{Expr, Ident, Stmt};
+use super::lexer::{Kind, Name, Token, among};
+use super::scopes::Scopes;
+use super::{Fallible, fail, limits};
+use crate::diagnostic::{Diagnostic, Span};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meaning {
+    Type,
+    TypeTemplate,
+    Template,
+    Value,
+}
+
+#[derive(Default)]
+pub struct Parser {
+    /// Ends with `Kind::End`.
+    tokens: Vec<Token>,
+    at: usize,
+    depth: u32,
+    names: Scopes<Meaning>,
+    namespace: Option<Name>,
+    in_function: bool,
+    /// Directly inside template arguments or a launch's configuration, where `>` closes the list.
+    in_angles: bool,
+}
+
+const KEYWORDS: &str = "if else for while do switch case default break continue return goto struct class union enum \
+    template typename typedef using namespace operator sizeof new delete throw try catch virtual asm";
+
+/// Parses the condition of an `#if`.
+pub fn lone_expression(tokens: Vec<Token>, span: Span) -> Fallible<Expr> {
+    let mut parser = Parser::default();
+    parser.start(tokens, span);
+    let expression = parser.expression()?;
+    if parser.peek().kind == Kind::End { Ok(expression) } else { parser.expected("the end of the line") }
+}
+
+impl Parser {
+    /// Parses a file. The names that it declares stay known for the next one.
+    pub fn file(&mut self, tokens: Vec<Token>, errors: &mut Vec<Diagnostic>) -> Vec<Stmt> {
+        self.start(tokens, Span::default());
+        let mut items = Vec::new();
+        while self.peek().kind != Kind::End && errors.len() < limits::ERRORS {
+            let start = self.at;
+            if let Err(error) = self.statement(&mut items) {
+                errors.push(*error);
+                (self.depth, self.in_function, self.in_angles) = (0, false, false);
+                self.skip_item(start);
+            }
+        }
+        items
+    }
+
+    fn start(&mut self, mut tokens: Vec<Token>, fallback: Span) {
+        tokens.push(Token::new(Kind::End, "", tokens.last().map_or(fallback, |last| last.span)));
+        (self.tokens, self.at) = (tokens, 0);
+    }
+
+    fn skip_item(&mut self, start: usize) {
+        let failed_at = std::mem::replace(&mut self.at, start);
+        let mut open = 0;
+        loop {
+            let token = self.next();
+            open += i32::from(token.is("{")) - i32::from(token.is("}"));
+            let ended = open <= 0 && (token.is(";") || token.is("}")) && self.peek().starts_line;
+            let fresh = self.peek().starts_line && (self.starts_pattern_statement() || self.is("__global__"));
+            if self.peek().kind == Kind::End || self.at >= failed_at && (ended || fresh) {
+                return;
+            }
+        }
+    }
+
+    fn ahead(&self, by: usize) -> &Token {
+        &self.tokens[(self.at + by).min(self.tokens.len() - 1)]
+    }
+
+    fn peek(&self) -> &Token {
+        self.ahead(0)
+    }
+
+    fn next(&mut self) -> Token {
+        let token = self.peek().clone();
+        self.at += usize::from(token.kind != Kind::End);
+        token
+    }
+
+    fn is(&self, text: &str) -> bool {
+        self.peek().is(text)
+    }
+
+    fn eat(&mut self, text: &str) -> bool {
+        let found = self.is(text);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, text: &str) -> Fallible<()> {
+        if self.eat(text) {
+            return Ok(());
+        }
+        if text == ";" && self.peek().kind != Kind::Stray && (self.peek().starts_line || self.is("}") || self.is("")) {
+            let end = self.previous().end;
+            let error = Diagnostic::error(self.previous(), "expected `;` after this");
+            return Err(error.with_fix("Add `;`", Span { start: end, end }, ";").into());
+        }
+        self.expected(&format!("`{text}`"))
+    }
+
+    fn expected<T>(&self, what: &str) -> Fallible<T> {
+        let Token { kind, text, span, .. } = self.peek();
+        let message = match (kind, text.chars().next().unwrap_or_default()) {
+            (Kind::End, _) => format!("expected {what}, but the text ends here"),
+            (Kind::Stray, '/') => "this comment has no closing `*/`".into(),
+            (Kind::Stray, '"' | '\'') => "this quotation mark is never closed".into(),
+            (Kind::Stray, '\0' | '\u{fffd}') => "the text is not UTF-8; save it in that encoding".into(),
+            (Kind::Stray, stray) => {
+                format!("the character `{stray}` (U+{:04X}) can only be in a comment", stray as u32)
+            }
+            _ if among("goto new delete throw try virtual", text) => format!("`{text}` is not supported"),
+            _ => format!("expected {what}, found `{text}`"),
+        };
+        fail(*span, message)
+    }
+
+    fn unsupported<T>(&self, what: &str) -> Fallible<T> {
+        fail(self.peek().span, format!("{what} are not supported"))
+    }
+
+    fn previous(&self) -> Span {
+        self.tokens[self.at.saturating_sub(1)].span
+    }
+
+    fn span_from(&self, start: Span) -> Span {
+        start.to(self.previous())
+    }
+
+    fn is_name(&self, ahead: usize) -> bool {
+        let token = self.ahead(ahead);
+        token.kind == Kind::Word && !among(KEYWORDS, &token.text)
+    }
+
+    fn ident(&mut self) -> Fallible<Ident> {
+        if !self.is_name(0) {
+            return self.expected("a name");
+        }
+        let Token { text, span, .. } = self.next();
+        Ok(Ident { text, span })
+    }
+
+    fn optional_ident(&mut self) -> Ident {
+        if self.is_name(0) {
+            self.ident().unwrap_or_default()
+        } else {
+            Ident { text: "".into(), span: self.previous() }
+        }
+    }
+
+    fn meaning(&self, name: &str) -> Option<Meaning> {
+        self.names.find(name).next().map(|(_, meaning)| *meaning)
+    }
+
+    /// Counts a level of nesting. The caller restores `depth`.
+    fn descend(&mut self) -> Fallible<()> {
+        self.depth += 1;
+        if self.depth > limits::NESTING {
+            return fail(self.peek().span, format!("this is nested more than {} deep", limits::NESTING));
+        }
+        Ok(())
+    }
+
+    /// Whether a comma-separated list has another item. Consumes the comma or the closing token.
+    fn continues(&mut self, first: bool, close: &str) -> Fallible<bool> {
+        if !first && !self.is(close) && !self.eat(",") {
+            return self.expected(&format!("`,` or `{close}`"));
+        }
+        Ok(!self.eat(close))
+    }
+
+    /// Skips from an opening bracket past its partner.
+    fn skip_group(&mut self, open: &str, close: &str) -> Fallible<()> {
+        let start = self.peek().span;
+        self.expect(open)?;
+        let mut depth = 1;
+        while depth > 0 {
+            let token = self.next();
+            if token.kind == Kind::End {
+                return fail(start, format!("this `{open}` has no closing `{close}`"));
+            }
+            depth += i32::from(token.is(open)) - i32::from(token.is(close));
+        }
+        Ok(())
+    }
+
+    /// Adjacent string literals, joined. An escape becomes a space.
+    fn text(&mut self) -> Fallible<String> {
+        if self.peek().kind != Kind::Text {
+            return self.expected("a string");
+        }
+        let mut text = String::new();
+        while self.peek().kind == Kind::Text && text.len() < limits::SOURCE_BYTES {
+            let literal = self.next().text;
+            let mut characters = literal[1..literal.len() - 1].chars();
+            while let Some(character) = characters.next() {
+                text.push(if character == '\\' && characters.next().is_some() { ' ' } else { character });
+            }
+        }
+        Ok(text)
+    }
+}

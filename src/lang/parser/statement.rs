@@ -1,0 +1,189 @@
+//! Statements.
+
+use super::Parser;
+use crate::lang::ast::*;
+use crate::lang::lexer::Kind;
+use crate::lang::{Fallible, fail};
+
+impl Parser {
+    /// Appends one statement, or several for a declaration of several names.
+    pub(super) fn statement(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
+        self.descend()?;
+        let start = self.peek().span;
+        let kind = match &*self.peek().text.clone() {
+            ";" => self.expect(";").map(|()| None),
+            "{" => self.block().map(|body| Some(StmtKind::Block(body))),
+            "if" => self.branch().map(Some),
+            "for" | "while" | "do" | "#pragma unroll" => self.repetition().map(Some),
+            "switch" => self.switch().map(Some),
+            "break" | "continue" | "return" => self.jump().map(Some),
+            "asm" | "__asm__" | "__asm" => self.asm().map(Some),
+            _ if !self.in_function && self.starts_pattern_statement() => self.pattern_statement().map(Some),
+            "template" | "using" | "namespace" | "static_assert" => self.declaration(out, None).map(|()| None),
+            _ if self.starts_declaration() => self.declaration(out, None).map(|()| None),
+            _ => self.expression_statement().map(Some),
+        }?;
+        out.extend(kind.map(|kind| Stmt { kind, span: self.span_from(start) }));
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn expression_statement(&mut self) -> Fallible<StmtKind> {
+        let kind = match self.expression()? {
+            Expr { kind: ExprKind::Path(kernel), .. } if self.is("<<<") => self.launch(kernel)?,
+            Expr { kind: ExprKind::Path(_), span } if self.is(":") => {
+                return fail(span, "labels and `goto` are not supported");
+            }
+            expression => StmtKind::Expr(expression),
+        };
+        self.expect(";")?;
+        Ok(kind)
+    }
+
+    pub(super) fn block(&mut self) -> Fallible<Vec<Stmt>> {
+        let (mark, mut body) = (self.names.mark(), Vec::new());
+        self.statements(&mut body)?;
+        self.names.close(mark);
+        Ok(body)
+    }
+
+    /// The statements between braces, in the current scope.
+    pub(super) fn statements(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
+        let open = self.peek().span;
+        self.expect("{")?;
+        while !self.eat("}") {
+            if self.peek().kind == Kind::End || self.in_function && self.is("__global__") {
+                return fail(open, "this `{` has no closing `}`");
+            }
+            self.statement(out)?;
+        }
+        Ok(())
+    }
+
+    /// What an `if` or a loop controls.
+    fn body(&mut self) -> Fallible<Vec<Stmt>> {
+        if self.is("{") {
+            return self.block();
+        }
+        let (mark, mut body) = (self.names.mark(), Vec::new());
+        self.statement(&mut body)?;
+        self.names.close(mark);
+        Ok(body)
+    }
+
+    fn branch(&mut self) -> Fallible<StmtKind> {
+        self.next();
+        let constexpr = self.eat("constexpr");
+        if self.is("(") && self.starts_type(1) {
+            return self.unsupported("declarations in a condition");
+        }
+        let condition = self.parenthesised()?;
+        self.attributes(&mut None)?;
+        let then = self.body()?;
+        let otherwise = if self.eat("else") { self.body()? } else { Vec::new() };
+        Ok(StmtKind::If { constexpr, condition, then, otherwise })
+    }
+
+    fn optional_expression(&mut self, close: &str) -> Fallible<Option<Expr>> {
+        let expression = if self.is(close) { None } else { Some(self.enclosed()?) };
+        self.expect(close)?;
+        Ok(expression)
+    }
+
+    /// A block that holds the loop's declarations and the loop, whose span is its header.
+    fn repetition(&mut self) -> Fallible<StmtKind> {
+        let (mark, mut block, mut repeat) = (self.names.mark(), Vec::new(), Box::<Loop>::default());
+        while self.eat("#pragma unroll") {
+            self.expect("(")?;
+            repeat.unroll = Some(self.optional_expression(")")?);
+        }
+        let mut span = self.peek().span;
+        if self.eat("do") {
+            repeat.tests_last = true;
+            repeat.body = self.body()?;
+            span = self.peek().span;
+            self.expect("while")?;
+            repeat.condition = Some(self.parenthesised()?);
+            self.expect(";")?;
+        } else if self.eat("while") {
+            repeat.condition = Some(self.parenthesised()?);
+        } else if self.eat("for") {
+            self.expect("(")?;
+            if (1..8)
+                .map(|at| self.ahead(at))
+                .take_while(|token| !token.is("=") && !token.is(";"))
+                .any(|token| token.is(":"))
+            {
+                return self.each();
+            }
+            self.statement(&mut block)?;
+            repeat.condition = self.optional_expression(";")?;
+            repeat.step = self.optional_expression(")")?;
+        } else {
+            // nvcc also ignores the pragma where no loop follows.
+            return Ok(StmtKind::Block(block));
+        }
+        span = self.span_from(span);
+        if !repeat.tests_last {
+            repeat.body = self.body()?;
+        }
+        self.names.close(mark);
+        block.push(Stmt { kind: StmtKind::Loop(repeat), span });
+        Ok(StmtKind::Block(block))
+    }
+
+    fn each(&mut self) -> Fallible<StmtKind> {
+        let element = Box::new(self.parameter()?);
+        self.expect(":")?;
+        let array = self.enclosed()?;
+        self.expect(")")?;
+        Ok(StmtKind::Each(element, array, self.body()?))
+    }
+
+    fn switch(&mut self) -> Fallible<StmtKind> {
+        self.next();
+        let selector = self.parenthesised()?;
+        self.expect("{")?;
+        let (mark, mut cases) = (self.names.mark(), Vec::<Case>::new());
+        while !self.eat("}") {
+            if self.is("case") || self.is("default") {
+                let value = if self.next().is("case") { Some(self.conditional()?) } else { None };
+                self.expect(":")?;
+                cases.push(Case { value, body: Vec::new() });
+            } else {
+                let Some(case) = cases.last_mut() else { return self.expected("`case`") };
+                self.statement(&mut case.body)?;
+            }
+        }
+        self.names.close(mark);
+        Ok(StmtKind::Switch(selector, cases))
+    }
+
+    fn jump(&mut self) -> Fallible<StmtKind> {
+        let word = self.next();
+        if word.is("return") {
+            return self.optional_expression(";").map(StmtKind::Return);
+        }
+        self.expect(";")?;
+        Ok(if word.is("break") { StmtKind::Break } else { StmtKind::Continue })
+    }
+
+    fn asm(&mut self) -> Fallible<StmtKind> {
+        self.next();
+        while self.eat("volatile") || self.eat("__volatile__") {}
+        self.expect("(")?;
+        let (text, mut operands, mut section) = (self.text()?, Vec::new(), 0);
+        while !self.eat(")") {
+            if self.is(":") || self.is("::") {
+                section += self.next().text.len();
+            } else if !self.eat(",") {
+                self.text()?;
+                if section < 3 {
+                    operands.push(AsmOperand { output: section == 1, value: self.parenthesised()? });
+                }
+            }
+        }
+        self.expect(";")?;
+        Ok(StmtKind::Asm(Asm { text, operands }))
+    }
+}

@@ -1,0 +1,317 @@
+//! Types, declarators and qualified names, and the lookahead that recognises them.
+
+use super::{Meaning, Parser};
+use crate::lang::ast::*;
+use crate::lang::lexer::{Kind, among};
+use crate::lang::program::Int;
+use crate::lang::types::{DOUBLE, FLOAT, Float, Qualifiers, Type};
+use crate::lang::{Fallible, fail, limits};
+use std::rc::Rc;
+
+pub const TYPE_WORDS: &str = "void bool char short int long signed unsigned float double _Float16 __bf16 __fp8 auto";
+const SPECIFIERS: &str = "const volatile constexpr static extern typedef inline struct class union enum typename \
+    decltype alignas __attribute__ __shared__ __constant__ __device__ __global__ __aicore__";
+
+/// What stands before a declaration's names.
+pub struct Specifiers {
+    pub ty: TypeName,
+    pub storage: Storage,
+    pub align: Option<Rc<Argument>>,
+}
+
+impl Parser {
+    /// How far ahead the template arguments that open at `from` end, if they look like such.
+    fn skim_angles(&self, from: usize) -> Option<usize> {
+        let (mut angles, mut brackets) = (0, 0);
+        for at in from..from + 128 {
+            match &*self.ahead(at).text {
+                "(" | "[" => brackets += 1,
+                ")" | "]" if brackets > 0 => brackets -= 1,
+                ")" | "]" | ";" | "{" | "}" | "" => return None,
+                _ if brackets > 0 => {}
+                "&&" | "||" | "?" | "=" => return None,
+                "<" => angles += 1,
+                ">" if angles == 1 => return Some(at + 1),
+                ">" => angles -= 1,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// How far ahead a qualified name that starts at `from` ends, and what its last word means.
+    fn skim_path(&self, from: usize) -> Option<(usize, Option<Meaning>)> {
+        let mut at = from + usize::from(self.ahead(from).is("::"));
+        while self.is_name(at) && at < from + 256 {
+            let meaning = self.meaning(&self.ahead(at).text);
+            at += 1;
+            if self.ahead(at).is("<") && meaning != Some(Meaning::Value) {
+                at = self.skim_angles(at).unwrap_or(at);
+            }
+            if !self.ahead(at).is("::") {
+                return Some((at, meaning));
+            }
+            at += 1;
+        }
+        None
+    }
+
+    fn starts_with_specifier(&self, ahead: usize) -> bool {
+        let word = &self.ahead(ahead).text;
+        among(SPECIFIERS, word) || among(TYPE_WORDS, word) && !among("( {", &self.ahead(ahead + 1).text)
+    }
+
+    /// Whether a type without a declared name starts here, as in a cast.
+    pub(super) fn starts_type(&self, ahead: usize) -> bool {
+        self.starts_with_specifier(ahead)
+            || self.skim_path(ahead).is_some_and(|(end, meaning)| {
+                let (next, after) = (&self.ahead(end).text, &self.ahead(end + 1).text);
+                let known = matches!(meaning, Some(Meaning::Type | Meaning::TypeTemplate));
+                known && !among("( {", next)
+                    || among("* &", next) && among(") > , const", after)
+                    || known && &**next == "(" && among("* &", after) && self.ahead(end + 2).is(")")
+            })
+            || among(TYPE_WORDS, &self.ahead(ahead).text)
+                && self.ahead(ahead + 2).is("*")
+                && self.ahead(ahead + 3).is(")")
+    }
+
+    pub(super) fn starts_declaration(&self) -> bool {
+        let word = &self.peek().text;
+        among(SPECIFIERS, word)
+            || among(TYPE_WORDS, word)
+            || self.is("[") && self.ahead(1).is("[")
+            || self.skim_path(0).is_some_and(|(end, meaning)| {
+                let known = matches!(meaning, Some(Meaning::Type | Meaning::TypeTemplate));
+                let (next, after) = (self.ahead(end), self.ahead(end + 1));
+                next.kind == Kind::Word
+                    || among("* & &&", &next.text) && (known || self.is_name(end + 1) && self.ahead(end + 2).is("="))
+                    || known && next.is("(") && among("* &", &after.text) && self.ahead(end + 3).is(")")
+            })
+    }
+
+    pub(super) fn path(&mut self, is_type: bool) -> Fallible<Path> {
+        self.eat("::");
+        let mut path = Path { qualifiers: Vec::new(), last: self.segment(is_type, false)? };
+        while self.is("::") && (self.is_name(1) || self.ahead(1).is("template")) {
+            self.next();
+            let next = self.segment(is_type, true)?;
+            path.qualifiers.push(std::mem::replace(&mut path.last, next));
+        }
+        Ok(path)
+    }
+
+    pub(super) fn segment(&mut self, is_type: bool, is_member: bool) -> Fallible<Segment> {
+        let marked = self.eat("template");
+        let name = self.ident()?;
+        let opens = self.is("<")
+            && match self.meaning(&name.text) {
+                _ if marked || is_type => true,
+                Some(Meaning::Value) if !is_member => false,
+                Some(Meaning::Template | Meaning::TypeTemplate) if !is_member || self.tokens[self.at - 2].is("::") => {
+                    true
+                }
+                _ => self.skim_angles(0).is_some_and(|end| among("( :: { <<<", &self.ahead(end).text)),
+            };
+        Ok(Segment { name, arguments: if opens { Some(self.template_arguments()?) } else { None } })
+    }
+
+    pub(super) fn template_arguments(&mut self) -> Fallible<Vec<Argument>> {
+        self.expect("<")?;
+        self.descend()?;
+        let outer = std::mem::replace(&mut self.in_angles, true);
+        let mut arguments = Vec::new();
+        while self.continues(arguments.is_empty(), ">")? {
+            arguments.push(self.argument()?);
+        }
+        self.in_angles = outer;
+        self.depth -= 1;
+        Ok(arguments)
+    }
+
+    pub(super) fn argument(&mut self) -> Fallible<Argument> {
+        Ok(if self.starts_type(0) { Argument::Type(self.type_name()?) } else { Argument::Value(self.conditional()?) })
+    }
+
+    /// `(type)` or `(expression)`.
+    pub(super) fn parenthesised_argument(&mut self) -> Fallible<Argument> {
+        self.expect("(")?;
+        self.descend()?;
+        let outer = std::mem::take(&mut self.in_angles);
+        let argument = self.argument()?;
+        self.in_angles = outer;
+        self.depth -= 1;
+        self.expect(")")?;
+        Ok(argument)
+    }
+
+    pub(super) fn type_name(&mut self) -> Fallible<TypeName> {
+        let specifiers = self.specifiers(&mut Vec::new(), None)?;
+        Ok(self.declarator(&specifiers.ty, false)?.1)
+    }
+
+    fn qualifier(&mut self, qualifiers: &mut Qualifiers) -> bool {
+        match &*self.peek().text {
+            "const" => qualifiers.constant = true,
+            "volatile" => qualifiers.volatile = true,
+            "__restrict__" | "__restrict" => qualifiers.restrict = true,
+            _ => return false,
+        }
+        self.next();
+        true
+    }
+
+    /// Skips attributes, and keeps an alignment.
+    pub(super) fn attributes(&mut self, align: &mut Option<Rc<Argument>>) -> Fallible<()> {
+        loop {
+            if self.eat("alignas") {
+                *align = Some(Rc::new(self.parenthesised_argument()?));
+            } else if self.is("[") && self.ahead(1).is("[") {
+                self.skip_group("[", "]")?;
+            } else if self.eat("__attribute__") {
+                self.expect("(")?;
+                self.expect("(")?;
+                while !self.eat(")") {
+                    match &*self.peek().text {
+                        "packed" | "__packed__" | "vector_size" | "ext_vector_type" => {
+                            return self.unsupported("attributes that change a layout");
+                        }
+                        "" => return self.expected("`)`"),
+                        "(" => self.skip_group("(", ")")?,
+                        "aligned" | "__aligned__" => {
+                            self.next();
+                            *align = Some(Rc::new(self.parenthesised_argument()?));
+                        }
+                        _ => self.at += 1,
+                    }
+                }
+                self.expect(")")?;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// A struct or enum defined among the specifiers goes to `out`. `class` is the one whose members are being read.
+    pub(super) fn specifiers(&mut self, out: &mut Vec<Stmt>, class: Option<&str>) -> Fallible<Specifiers> {
+        let (mut storage, mut qualifiers, mut align) = (Storage::default(), Qualifiers::default(), None);
+        let (mut base, mut words, mut span) = (None, Vec::new(), self.peek().span);
+        loop {
+            self.attributes(&mut align)?;
+            let token = self.peek().clone();
+            let untyped = base.is_none() && words.is_empty();
+            let flag = match &*token.text {
+                "constexpr" => &mut storage.constexpr,
+                "static" => &mut storage.is_static,
+                "extern" => &mut storage.is_extern,
+                "typedef" => &mut storage.typedef,
+                "__shared__" => &mut storage.shared,
+                "__constant__" => &mut storage.constant,
+                "__device__" => &mut storage.device,
+                "__global__" => &mut storage.kernel,
+                "__aicore__" => &mut storage.ascend,
+                word if among("inline typename explicit friend mutable register", word) || token.kind == Kind::Text => {
+                    &mut false
+                }
+                _ if self.qualifier(&mut qualifiers) => continue,
+                word if base.is_none() && among(TYPE_WORDS, word) => {
+                    span = if untyped { token.span } else { span.to(token.span) };
+                    words.push(token.text.clone());
+                    &mut false
+                }
+                word if !untyped || class == Some(word) && self.ahead(1).is("(") && !self.ahead(2).is("*") => break,
+                "~" | "operator" if class.is_some() => break,
+                word => {
+                    self.descend()?;
+                    base = Some(match word {
+                        "struct" | "class" | "union" => Base::Named(Path::of(self.structure(out)?)),
+                        "enum" => Base::Named(Path::of(self.enumeration(out)?)),
+                        "decltype" => {
+                            self.next();
+                            Base::Decltype(self.parenthesised()?)
+                        }
+                        _ if self.is_name(0) || self.is("::") => Base::Named(self.path(true)?),
+                        _ => return self.expected("a type"),
+                    });
+                    self.depth -= 1;
+                    span = self.span_from(token.span);
+                    continue;
+                }
+            };
+            *flag = true;
+            self.next();
+        }
+        let ty = TypeName { qualifiers, ..TypeName::of(base.unwrap_or_else(|| builtin(&words)), span) };
+        Ok(Specifiers { ty, storage, align })
+    }
+
+    /// The pointers and the reference before a declared name.
+    pub(super) fn pointers(&mut self, base: &TypeName) -> TypeName {
+        let mut ty = TypeName { base: base.base.clone(), layers: Vec::new(), ..*base };
+        while self.eat("*") {
+            let mut qualifiers = Qualifiers::default();
+            while self.qualifier(&mut qualifiers) {}
+            ty.layers.push(Layer::Pointer(qualifiers));
+        }
+        ty.reference = self.eat("&") || self.eat("&&");
+        while self.qualifier(&mut Qualifiers::default()) {}
+        ty
+    }
+
+    /// The name is empty if there is none.
+    pub(super) fn declarator(&mut self, base: &TypeName, named: bool) -> Fallible<(Ident, TypeName)> {
+        let ty = self.pointers(base);
+        self.finish_declarator(ty, named)
+    }
+
+    pub(super) fn finish_declarator(&mut self, mut ty: TypeName, named: bool) -> Fallible<(Ident, TypeName)> {
+        let inner = (self.is("(") && among("* &", &self.ahead(1).text) && self.eat("(")).then(|| self.pointers(&ty));
+        let name = if named { self.optional_ident() } else { Ident::default() };
+        if inner.is_some() {
+            self.expect(")")?;
+            if self.is("(") {
+                return self.unsupported("pointers to functions");
+            }
+        }
+        let first = ty.layers.len();
+        while self.is("[") && !self.ahead(1).is("[") {
+            self.next();
+            let length = if self.is("]") { None } else { Some(self.enclosed()?) };
+            self.expect("]")?;
+            ty.layers.push(Layer::Array(length));
+        }
+        ty.layers[first..].reverse();
+        if let Some(inner) = inner {
+            ty.layers.extend(inner.layers);
+            ty.reference = inner.reference;
+        }
+        if ty.layers.len() > limits::TYPE_LAYERS {
+            return fail(ty.span, format!("a type has at most {} pointers and dimensions", limits::TYPE_LAYERS));
+        }
+        Ok((name, ty))
+    }
+}
+
+/// The type that words such as `unsigned long long` spell.
+pub fn builtin(words: &[Rc<str>]) -> Base {
+    let has = |wanted: &str| words.iter().any(|word| &**word == wanted);
+    let int = |bits| Type::Int(Int { bits, signed: !has("unsigned") });
+    let types = [
+        ("void", Type::Void),
+        ("bool", Type::Bool),
+        ("float", FLOAT),
+        ("double", DOUBLE),
+        ("_Float16", Type::Float(Float::Half)),
+        ("__bf16", Type::Float(Float::Bfloat16)),
+        ("__fp8", Type::Float(Float::Fp8)),
+        ("char", int(8)),
+        ("short", int(16)),
+        ("long", int(64)),
+    ];
+    match types.into_iter().find(|(word, _)| has(word)) {
+        Some((_, ty)) => Base::Builtin(ty),
+        None if has("auto") => Base::Auto,
+        None if words.is_empty() => Base::Builtin(Type::Void),
+        None => Base::Builtin(int(32)),
+    }
+}

@@ -1,0 +1,301 @@
+//! The C preprocessor: macros, conditionals and `#pragma unroll`. Headers are not read.
+//!
+//! A token from a macro's body takes the span of the macro's use; its arguments keep their own.
+
+use super::lexer::{Kind, Name, Token, among, tokenize};
+use super::scopes::Scopes;
+use super::{Fallible, fail, limits, lower, parser};
+use crate::diagnostic::{Diagnostic, Span};
+use std::rc::Rc;
+
+#[derive(Default)]
+pub struct Preprocessor {
+    /// `None` after `#undef`.
+    macros: Scopes<Option<Rc<Macro>>>,
+    conditions: Vec<Condition>,
+    /// The macros being expanded.
+    active: Vec<Name>,
+    spent: usize,
+}
+
+struct Macro {
+    parameters: Option<Vec<Name>>,
+    body: Vec<Token>,
+}
+
+/// An open `#if`.
+struct Condition {
+    span: Span,
+    live: bool,
+    decided: bool,
+}
+
+const VARIADIC: &str = "__VA_ARGS__";
+
+impl Preprocessor {
+    /// Appends to `output` as far as the first error.
+    pub fn run(&mut self, tokens: &[Token], output: &mut Vec<Token>) -> Fallible<()> {
+        self.spent = 0;
+        let mut text = Vec::new();
+        for line in tokens.chunk_by(|_, next| !next.starts_line) {
+            if line[0].is("#") {
+                self.expand(std::mem::take(&mut text), 0, output)?;
+                self.directive(line, output)?;
+            } else if self.live() {
+                text.extend_from_slice(line);
+            }
+        }
+        self.expand(text, 0, output)?;
+        self.conditions.pop().map_or(Ok(()), |open| fail(open.span, "this `#if` has no `#endif`"))
+    }
+
+    fn live(&self) -> bool {
+        self.conditions.last().is_none_or(|condition| condition.live)
+    }
+
+    fn lookup(&self, name: &str) -> Option<Rc<Macro>> {
+        self.macros.find(name).next()?.1.clone()
+    }
+
+    fn directive(&mut self, line: &[Token], output: &mut Vec<Token>) -> Fallible<()> {
+        let [hash, word, rest @ ..] = line else { return Ok(()) };
+        let span = hash.span.to(word.span);
+        match &*word.text {
+            "if" | "ifdef" | "ifndef" => {
+                let live = self.live() && self.test(word, rest)?;
+                self.conditions.push(Condition { span, live, decided: live || !self.live() });
+            }
+            "elif" | "else" | "endif" => {
+                let Some(open) = self.conditions.pop() else { return fail(span, "there is no `#if` before this") };
+                if !word.is("endif") {
+                    let live = !open.decided && (word.is("else") || self.test(word, rest)?);
+                    self.conditions.push(Condition { live, decided: open.decided || live, ..open });
+                }
+            }
+            _ if !self.live() => {}
+            "define" => self.define(span, rest)?,
+            "undef" => self.macros.define(macro_name(span, rest)?, None),
+            "pragma" => self.pragma(span, rest, 0, output)?,
+            "error" => return fail(span, format!("#error {}", spell(rest))),
+            "include" | "warning" | "line" => {}
+            other => {
+                let known = ["define", "include", "pragma", "ifdef", "ifndef", "endif", "else", "undef"];
+                let error = Diagnostic::error(word.span, format!("unknown directive `#{other}`"));
+                return Err(error.with_help("a comment starts with `//`").suggest(other, &known).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn pragma(&mut self, span: Span, tokens: &[Token], depth: u32, output: &mut Vec<Token>) -> Fallible<()> {
+        match tokens {
+            [word, factor @ ..] if word.is("unroll") => {
+                output.extend([Token::new(Kind::Unroll, "#pragma unroll", span), Token::new(Kind::Symbol, "(", span)]);
+                self.expand(factor.to_vec(), depth + 1, output)?;
+                output.push(Token::new(Kind::Symbol, ")", span));
+            }
+            [word, ..] if word.is("pack") => return fail(span, "`#pragma pack` is not supported"),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, span: Span, tokens: &[Token]) -> Fallible<()> {
+        let name = macro_name(span, tokens)?;
+        let (mut parameters, mut body) = (None, &tokens[1..]);
+        if body.first().is_some_and(|open| open.is("(") && !open.after_space) {
+            let Some(close) = body.iter().take(256).position(|token| token.is(")")) else {
+                return fail(body[0].span, "expected `)` after the macro's parameters");
+            };
+            let names = body[1..close].split(|token| token.is(",")).filter_map(<[Token]>::first);
+            parameters =
+                Some(names.map(|name| if name.is(".") { VARIADIC.into() } else { name.text.clone() }).collect());
+            body = &body[close + 1..];
+        }
+        self.macros.define(name, Some(Rc::new(Macro { parameters, body: body.to_vec() })));
+        Ok(())
+    }
+
+    fn test(&mut self, directive: &Token, mut tokens: &[Token]) -> Fallible<bool> {
+        if among("ifdef ifndef", &directive.text) {
+            return Ok(self.lookup(&macro_name(directive.span, tokens)?).is_some() == directive.is("ifdef"));
+        }
+        let truth = |value: bool, span| Token::new(Kind::Number, if value { "1" } else { "0" }, span);
+        let mut replaced = Vec::new();
+        while let [first, rest @ ..] = tokens {
+            let (name, rest) = match rest {
+                [open, name, _, rest @ ..] if first.is("defined") && open.is("(") => (Some(name), rest),
+                [name, rest @ ..] if first.is("defined") => (Some(name), rest),
+                _ => (None, rest),
+            };
+            replaced.push(name.map_or(first.clone(), |name| truth(self.lookup(&name.text).is_some(), name.span)));
+            tokens = rest;
+        }
+        let mut expanded = Vec::new();
+        self.expand(replaced, 0, &mut expanded)?;
+        for token in expanded.iter_mut().filter(|token| token.kind == Kind::Word) {
+            *token = truth(token.is("true"), token.span);
+        }
+        lower::is_true(&parser::lone_expression(expanded, directive.span)?)
+    }
+
+    /// `pending` is a stack of what is still to be read, in which `End` closes a macro's expansion.
+    fn expand(&mut self, mut pending: Vec<Token>, depth: u32, output: &mut Vec<Token>) -> Fallible<()> {
+        pending.reverse();
+        while let Some(token) = self.next(&mut pending) {
+            let called = pending.iter().rfind(|next| next.kind != Kind::End).is_some_and(|next| next.is("("));
+            let definition =
+                self.lookup(&token.text).filter(|found| !token.inert && (called || found.parameters.is_none()));
+            let pragma = token.is("_Pragma") && called;
+            if definition.is_none() && !pragma || self.active.contains(&token.text) {
+                output.push(Token { inert: token.inert || definition.is_some(), ..token });
+                continue;
+            }
+            if depth + self.active.len() as u32 > limits::NESTING {
+                return fail(token.span, format!("macros are nested more than {} deep here", limits::NESTING));
+            }
+            let (mut span, mut arguments) = (token.span, Vec::new());
+            let parameters = definition
+                .as_ref()
+                .map_or(Some(&[VARIADIC.into()][..]), |found| found.parameters.as_deref())
+                .map(<[Name]>::to_vec);
+            if let Some(parameters) = parameters {
+                arguments = self.arguments(&token, &parameters, &mut pending, &mut span)?;
+            }
+            let Some(definition) = definition else {
+                let words = tokenize(spell(&arguments[0]).trim_matches('"'));
+                let words: Vec<_> = words.into_iter().map(|word| Token { span, ..word }).collect();
+                self.pragma(span, &words, depth, output)?;
+                continue;
+            };
+            let mut body = self.substitute(&definition, &arguments, span, depth)?;
+            if let Some(first) = body.first_mut() {
+                (first.after_space, first.starts_line) = (token.after_space, token.starts_line);
+            }
+            self.active.push(token.text.clone());
+            pending.push(Token { kind: Kind::End, ..token });
+            pending.extend(body.into_iter().rev());
+        }
+        Ok(())
+    }
+
+    fn next(&mut self, pending: &mut Vec<Token>) -> Option<Token> {
+        while pending.pop_if(|token| token.kind == Kind::End).is_some() {
+            self.active.pop();
+        }
+        pending.pop()
+    }
+
+    fn spend(&mut self, tokens: usize, span: Span) -> Fallible<()> {
+        self.spent += tokens;
+        if self.spent > limits::MACRO_TOKENS {
+            return fail(span, format!("macros expand to more than {} tokens", limits::MACRO_TOKENS));
+        }
+        Ok(())
+    }
+
+    fn arguments(
+        &mut self,
+        name: &Token,
+        parameters: &[Name],
+        pending: &mut Vec<Token>,
+        span: &mut Span,
+    ) -> Fallible<Vec<Vec<Token>>> {
+        let variadic = parameters.last().is_some_and(|last| &**last == VARIADIC);
+        let (mut arguments, mut current, mut open) = (Vec::new(), Vec::new(), 1);
+        self.next(pending);
+        while open > 0 {
+            let Some(token) = self.next(pending) else {
+                return fail(name.span, format!("the arguments of `{}` have no closing `)`", name.text));
+            };
+            self.spend(1, name.span)?;
+            *span = span.to(token.span);
+            open += i32::from(token.is("(")) - i32::from(token.is(")"));
+            if open == 0 || open == 1 && token.is(",") && !(variadic && arguments.len() + 1 == parameters.len()) {
+                arguments.push(std::mem::take(&mut current));
+            } else {
+                current.push(token);
+            }
+        }
+        if variadic && arguments.len() + 1 == parameters.len() || parameters.is_empty() && arguments[0].is_empty() {
+            arguments.resize(parameters.len(), Vec::new());
+        }
+        if arguments.len() != parameters.len() {
+            return fail(
+                *span,
+                format!("`{}` takes {} arguments, not {}", name.text, parameters.len(), arguments.len()),
+            );
+        }
+        Ok(arguments)
+    }
+
+    fn substitute(
+        &mut self,
+        definition: &Macro,
+        arguments: &[Vec<Token>],
+        span: Span,
+        depth: u32,
+    ) -> Fallible<Vec<Token>> {
+        let argument = |token: &Token| {
+            definition.parameters.iter().flatten().position(|name| *name == token.text).map(|index| &arguments[index])
+        };
+        let body = &definition.body;
+        let mut result: Vec<Token> = Vec::new();
+        // Where the left operand of `##` starts in the result.
+        let mut operand = 0;
+        self.spend(1, span)?;
+        for (index, token) in body.iter().enumerate().filter(|(_, token)| !token.is("##") && !token.is("#")) {
+            let follows = |text| index > 0 && body[index - 1].is(text);
+            let start = result.len();
+            self.spend(1 + argument(token).map_or(0, Vec::len), span)?;
+            match argument(token) {
+                Some(tokens) if follows("#") => {
+                    let text = format!("\"{}\"", spell(tokens).replace('"', "'"));
+                    self.spend(text.len(), span)?;
+                    result.push(Token::new(Kind::Text, &text, span));
+                }
+                Some(tokens) if follows("##") || body.get(index + 1).is_some_and(|next| next.is("##")) => {
+                    result.extend_from_slice(tokens)
+                }
+                Some(tokens) => self.expand(tokens.clone(), depth + 1, &mut result)?,
+                None => result.push(Token { span, ..token.clone() }),
+            }
+            self.spend((result.len() - start).saturating_sub(1), span)?;
+            if !follows("##") {
+                operand = start;
+            } else if token.is(VARIADIC) && result.len() == start {
+                result.pop_if(|comma| comma.is(","));
+            } else if operand < start && start < result.len() {
+                let text = format!("{}{}", result[start - 1].text, result[start].text);
+                self.spend(text.len(), span)?;
+                result.splice(
+                    start - 1..=start,
+                    tokenize(&text).into_iter().map(|token| Token { span, starts_line: false, ..token }),
+                );
+            }
+        }
+        Ok(result)
+    }
+}
+
+fn macro_name(span: Span, tokens: &[Token]) -> Fallible<Name> {
+    match tokens.first() {
+        Some(name) if name.kind == Kind::Word => Ok(name.text.clone()),
+        _ => fail(span, "expected a macro's name after this"),
+    }
+}
+
+/// The tokens' text, with single spaces; cut short where no real pattern reaches.
+pub fn spell(tokens: &[Token]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        if text.len() > 4096 {
+            break;
+        }
+        if token.after_space && !text.is_empty() {
+            text.push(' ');
+        }
+        text += &token.text;
+    }
+    text
+}
