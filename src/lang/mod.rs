@@ -15,7 +15,7 @@ mod outline;
 mod parser;
 mod preprocess;
 pub mod program;
-mod scaffold;
+
 mod scopes;
 mod types;
 
@@ -82,7 +82,7 @@ fn check(source: &str, parsed: &Parsed, options: &Options) -> Fallible<Program> 
     parsed.items.iter().try_for_each(|item| lowerer.item(item))?;
     lowerer.check_preferences()?;
     if lowerer.program.kernels.is_empty() {
-        return Err(scaffold::missing_launch(source, &parsed.items, &mut lowerer).into());
+        return Err(lowerer.missing_launch(source).into());
     }
     lowerer.check_options()?;
     Ok(lowerer.program)

@@ -225,6 +225,8 @@ pub enum Stmt {
         label: Label,
         span: Span,
         unroll: Unroll,
+        /// The trip count, if it is a constant.
+        trips: Option<u64>,
         body: Vec<Stmt>,
     },
     /// Leaves the enclosing block or loop with this label: `break`, `continue` and `return` alike.
@@ -244,8 +246,8 @@ pub enum Stmt {
 pub enum Unroll {
     /// The step is known only at run time.
     Never,
-    /// The step is constant, so the compiler chooses. The trip count is given if it is constant too.
-    Auto(Option<u64>),
+    /// The step is constant, so the compiler chooses.
+    Auto,
     /// `#pragma unroll`, with its factor or the whole trip count.
     By(u64),
 }

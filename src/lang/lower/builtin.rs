@@ -100,8 +100,10 @@ impl Lowerer {
                         self.store(place, value, &[kind.into()], false).map(|()| Value::VOID)?
                     }
                     (stores, _) => {
-                        return self
-                            .fail(format!("`{name}` takes a pointer{}", if stores { " and a value" } else { " only" }));
+                        return self.fail(format!(
+                            "`{name}` takes a pointer{}",
+                            if stores { " and a value" } else { " only" }
+                        ));
                     }
                 }
             }
@@ -149,26 +151,24 @@ impl Lowerer {
         Ok(Value { ty: place.ty, parts: vec![Expr::Var(result).into(); count] })
     }
 
-    /// nvcc copies in pieces as wide as both pointers' types are aligned.
+    /// nvcc copies in pieces as wide as the types of the pointers into memory are aligned.
     fn copy_bytes(&mut self, to: Value, from: Value, bytes: &Value) -> Fallible<Value> {
         let Some(bytes @ 1..=4096) = bytes.as_constant() else {
             return self.fail("`memcpy` needs a constant size, of at most 4096 bytes");
         };
-        let typed = |pointer: &Value| pointer.ty.inner().cloned().filter(|ty| *ty != Type::Void).unwrap_or(Type::Bool);
-        let (source, target) = (typed(&from), typed(&to));
-        let in_memory = |pointer: &Value| pointer.parts.iter().all(|part| !matches!(part.region(), Region::Object(_)));
-        let mut piece = if in_memory(&from)
-            && (!in_memory(&to) || self.layouts.align(&source) <= self.layouts.align(&target))
-            || !in_memory(&to)
-        {
-            source
-        } else {
-            target
+        let end = std::cmp::min_by_key(&from, &to, |end| {
+            (
+                end.parts.iter().any(|part| matches!(part.region(), Region::Object(_))),
+                end.ty.inner().map(|ty| self.layouts.align(ty)),
+            )
+        });
+        let divides = |ty: &&Type| {
+            ty.int().is_none_or(|int| int.bits > 8)
+                && **ty != Type::Void
+                && bytes.checked_rem(self.layouts.bytes(ty) as i64) == Some(0)
         };
-        if bytes as u64 % self.layouts.bytes(&piece).max(1) != 0 || piece == Type::Bool {
-            piece = Type::Int(Int { bits: 8, signed: false });
-        }
-        let ty = Type::Array(piece.clone().into(), bytes as u64 / self.layouts.bytes(&piece).max(1));
+        let piece = end.ty.inner().filter(divides).cloned().unwrap_or(Type::Int(Int { bits: 8, signed: false }));
+        let ty = Type::Array(piece.clone().into(), bytes as u64 / self.layouts.bytes(&piece));
         let mut place = |pointer: Value| {
             let pointer = self.coerce(Operand::Value(pointer), &ty.clone().pointer(Default::default()))?;
             self.dereference(pointer)

@@ -60,7 +60,7 @@ impl Lowerer {
             (_, Type::Bool) => Value::new(Type::Bool, self.truth(value)?),
             (_, Type::Float(_)) if let Some(real) = real => self.real(to.clone(), real),
             (Type::Float(_), Type::Int(int)) if let Some(real) = real => {
-                if self.folding && int.wrap(real as i64) != real as i64 || real.abs() > 9e18 && self.folding {
+                if self.folding && (int.wrap(real as i64) != real as i64 || real.abs() > 9e18) {
                     return self.fail(format!("this does not fit in `{}`", self.layouts.name(to)));
                 }
                 Value::constant(to.clone(), int.wrap(real as i64))

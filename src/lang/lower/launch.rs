@@ -117,7 +117,7 @@ impl Lowerer {
     }
 
     /// The type that a kernel's parameter is passed as.
-    fn parameter_type(&mut self, parameter: &ast::Variable) -> Fallible<(Type, Qualifiers)> {
+    pub(super) fn parameter_type(&mut self, parameter: &ast::Variable) -> Fallible<(Type, Qualifiers)> {
         if parameter.ty.reference {
             self.point_at(parameter.name.span);
             return self.fail("a kernel's parameter cannot be a reference");

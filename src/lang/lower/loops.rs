@@ -80,9 +80,9 @@ impl Lowerer {
         if repeat.step.is_none() {
             counters = counters_of(&body, &self.out);
         }
-        let unroll = self.unroll(repeat, &counters, &condition)?;
+        let (unroll, trips) = self.unroll(repeat, &counters, &condition)?;
         let body = if repeat.tests_last { [body, test, step] } else { [test, body, step] };
-        self.emit(Stmt::Loop { label, span, unroll, body: body.into_iter().flatten().collect() });
+        self.emit(Stmt::Loop { label, span, unroll, trips, body: body.into_iter().flatten().collect() });
         Ok(())
     }
 
@@ -103,15 +103,21 @@ impl Lowerer {
     }
 
     #[inline(never)]
-    fn unroll(&mut self, repeat: &ast::Loop, counters: &[Counter], condition: &Expr) -> Fallible<Unroll> {
+    fn unroll(
+        &mut self,
+        repeat: &ast::Loop,
+        counters: &[Counter],
+        condition: &Expr,
+    ) -> Fallible<(Unroll, Option<u64>)> {
         let tested = counters.iter().find(|counter| fold::contains(condition, &|node| *node == Expr::Var(counter.var)));
         let trips = tested.and_then(|counter| counter.trips(condition));
-        Ok(match (&repeat.unroll, trips) {
+        let unroll = match (&repeat.unroll, trips) {
             (Some(Some(factor)), _) => Unroll::By(self.integer(factor)?.max(1) as u64),
             (Some(None), Some(trips)) => Unroll::By(trips.max(1)),
-            _ if trips.is_some() || tested.is_some_and(|counter| counter.stride().is_some()) => Unroll::Auto(trips),
+            _ if trips.is_some() || tested.is_some_and(|counter| counter.stride().is_some()) => Unroll::Auto,
             _ => Unroll::Never,
-        })
+        };
+        Ok((unroll, trips))
     }
 
     /// `for (element : array)`, unrolled.

@@ -21,6 +21,7 @@ mod loops;
 mod names;
 mod overload;
 mod ptx;
+mod scaffold;
 mod storage;
 mod structs;
 mod value;

@@ -144,7 +144,7 @@ impl Lowerer {
         let position = parameters.iter().position(|parameter| parameter.name.text == path.last.name.text);
         match (position, &path.last.arguments, actual) {
             (Some(position), None, _) if path.qualifiers.is_empty() => {
-                drop(found[position].get_or_insert(actual.clone()))
+                found[position].get_or_insert(actual.clone());
             }
             (_, Some(patterns), Generic::Type(Type::Struct(id))) => {
                 for (pattern, actual) in patterns.iter().zip(&self.structs[*id].arguments) {
