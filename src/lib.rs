@@ -2,19 +2,25 @@
 
 pub mod advise;
 pub mod compare;
+pub mod device;
 pub mod diagnostic;
 pub mod examples;
+mod exec;
 pub mod export;
 pub mod hint;
 pub mod lang;
+mod memory;
 pub mod options;
 pub mod report;
+mod run;
 pub mod sweep;
 #[cfg(test)]
 mod typescript;
 #[cfg(target_arch = "wasm32")]
 pub mod wasm;
 
+pub use device::Device;
 pub use diagnostic::Diagnostic;
 pub use options::Options;
 pub use report::Report;
+pub use run::{Run, simulate};

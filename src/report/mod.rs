@@ -2,6 +2,8 @@
 //!
 //! Sectors are 32 bytes on every device. Nothing here is rendered.
 
+pub(crate) mod ledger;
+
 use crate::diagnostic::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -179,7 +181,7 @@ pub struct Access {
     pub sectors: Vec<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum AccessKind {

@@ -1,0 +1,164 @@
+//! The numbers that describe a device, with the range that each may take.
+
+/// A figure's name, its value when a file leaves it out, and its range.
+pub(super) struct Spec {
+    pub key: &'static str,
+    pub default: Option<f64>,
+    pub min: f64,
+    pub max: f64,
+}
+
+macro_rules! figures {
+    ($($(#[$doc:meta])* $key:ident $(= $default:literal)? in $min:literal ..= $max:literal,)*) => {
+        /// Times are in SM cycles, rates in GB/s unless named otherwise, and switches are 0 or 1.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Figures {
+            $($(#[$doc])* pub $key: f64,)*
+        }
+
+        pub(super) const SPECS: &[Spec] = &[$(Spec {
+            key: stringify!($key),
+            default: figures!(@default $($default)?),
+            min: $min as f64,
+            max: $max as f64,
+        },)*];
+
+        impl Figures {
+            /// From one value for each of `SPECS`, in order.
+            pub(super) fn from_values(values: &[f64]) -> Self {
+                let mut values = values.iter().copied();
+                Self { $($key: values.next().unwrap_or_default(),)* }
+            }
+        }
+    };
+    (@default) => { None };
+    (@default $value:literal) => { Some($value as f64) };
+}
+
+figures! {
+    /// SMs, or Ascend's vector cores.
+    sms in 1..=512,
+    clock_mhz in 10..=10000,
+    warps_per_sm = 1 in 1..=64,
+    blocks_per_sm = 1 in 1..=64,
+    registers_per_sm = 65536 in 1024..=1048576,
+    /// The most blocks along a grid's x axis.
+    max_grid_x = 2147483647 in 1..=2147483647,
+
+    /// The time of an empty launch.
+    launch_ns = 0 in 0..=1000000,
+    /// The least time between two blocks' starts, over the whole chip.
+    block_dispatch_ns = 0 in 0..=10000,
+    /// From a block's end to the first instruction of the next in its place.
+    block_start_cycles = 0 in 0..=100000,
+    /// Between the starts of two warps on one SM.
+    warp_start_cycles = 0 in 0..=1000,
+    /// Instructions a cycle that an SM sustains.
+    issue_per_cycle = 1 in 0.01..=64,
+    /// Between two instructions of one warp.
+    instruction_cycles = 1 in 0..=100,
+    /// What one more trip of a loop costs a warp, unless it is unrolled away.
+    loop_cycles = 0 in 0..=1000,
+    barrier_cycles = 0 in 0..=1000,
+    /// The share of a thread's registers that an unrolled loop fills with loads in flight.
+    unroll_register_share = 0.5 in 0..=1,
+
+    /// L1 and, unless `shared_split` is "fixed", shared memory. 0 where there is no L1.
+    l1_kib = 0 in 0..=1024,
+    /// The part of L1 that never holds data for reuse.
+    l1_reserved_kib = 0 in 0..=1024,
+    /// Shared memory that the driver adds to each block.
+    shared_reserved_bytes = 0 in 0..=65536,
+    l1_latency = 1 in 1..=1000,
+    l1_bytes_per_cycle = 128 in 1..=4096,
+    /// The least time that a request holds L1.
+    l1_request_cycles = 1 in 0..=100,
+    /// The time to look up one line's tag.
+    l1_tag_cycles = 1 in 0..=100,
+    /// Of a set's 4 ways, how many protect lines that were used again.
+    l1_reused_ways = 0 in 0..=3,
+    /// Whether a plain global load is cached in L1.
+    l1_caches_global = 1 in 0..=1,
+    /// Whether a miss fetches the whole 128-byte line.
+    l1_fills_line = 0 in 0..=1,
+    /// Whether a global store allocates in L1. If not, it invalidates the line.
+    l1_store_allocates = 1 in 0..=1,
+    /// Whether local stores stay in L1 until they are evicted.
+    l1_local_write_back = 0 in 0..=1,
+    /// A separate cache for `ld_nc`, or 0 if those loads use L1.
+    read_only_kib = 0 in 0..=1024,
+    read_only_latency = 1 in 1..=1000,
+
+    /// From L2 to one SM that is alone.
+    sm_read_bytes_per_cycle in 1..=4096,
+    /// From L2 to all SMs together.
+    sm_read_total_gbps = 1000000 in 1..=1000000,
+    sm_write_bytes_per_cycle in 1..=4096,
+    /// The time that a request holds an SM's link to L2. A write holds it for at least two.
+    sm_request_cycles = 0 in 0..=100,
+    /// How far stores may queue before their warp stalls.
+    store_queue_cycles = 500 in 0..=100000,
+    /// SMs that share a request coalescer, or 0 if there is none.
+    coalescer_sms = 0 in 0..=512,
+    coalescer_lines = 1 in 1..=65536,
+    /// The most reads that become one.
+    coalescer_merges = 1 in 1..=255,
+
+    l2_mib in 0.01..=512,
+    /// The share of L2 that a kernel's data can fill.
+    l2_usable = 1 in 0.1..=1.5,
+    l2_partitions = 1 in 1..=2,
+    /// Over all partitions. Each has a DRAM channel behind it.
+    l2_slices in 1..=1024,
+    /// The share of 8 KiB pieces that land in arbitrary sets. It widens the ramp at L2's capacity.
+    l2_scatter = 0 in 0..=1,
+    l2_latency in 1..=10000,
+    /// The span of latencies over the slices, centred on `l2_latency`.
+    l2_latency_spread = 0 in 0..=1000,
+    l2_gbps in 1..=1000000,
+    /// Tag lookups a nanosecond, over all slices.
+    l2_requests_per_ns = 10000 in 0.01..=10000,
+    /// Between two atomics on one address.
+    atomic_cycles = 1 in 0..=1000,
+    /// Of a set's 16 ways, how many may be dirty before the oldest is cleaned.
+    l2_dirty_ways = 16 in 1..=16,
+    /// How many ways dirty lines and the set-aside may take together.
+    l2_dirty_and_set_aside_ways = 32 in 1..=32,
+    /// How many ways may hold partly written sectors before the oldest is filled from DRAM.
+    l2_partial_ways = 16 in 1..=16,
+    /// The default of the `l2_fetch_bytes` setting.
+    l2_fetch_bytes = 32 in 32..=128,
+    default_set_aside_mib = 0 in 0..=512,
+    max_set_aside_mib = 0 in 0..=512,
+    max_window_mib = 128 in 0..=1048576,
+
+    /// What crossing to the other partition adds.
+    fabric_latency = 0 in 0..=10000,
+    /// Both directions together.
+    fabric_gbps = 1000000 in 1..=1000000,
+    /// What a write or an invalidation carries beside its data.
+    fabric_header_bytes = 0 in 0..=128,
+    /// Code and constants that each busy SM pulls over the fabric in a launch.
+    fabric_sectors_per_sm = 0 in 0..=10000,
+
+    /// The mean for a load from the SM's own partition, on an idle chip.
+    dram_latency in 1..=100000,
+    /// The share of reads that meet a refresh or a busy bank.
+    dram_stall_share = 0 in 0..=1,
+    /// The longest such stall.
+    dram_stall_cycles = 0 in 0..=10000,
+    dram_read_gbps in 1..=1000000,
+    dram_write_gbps in 1..=1000000,
+    /// A read that opens a new row takes at least as long as this many bytes.
+    dram_read_row_bytes = 0 in 0..=4096,
+    dram_write_row_bytes = 0 in 0..=4096,
+    /// How many times longer a write-back takes when the set-aside forces it.
+    dram_forced_write_cost = 1 in 1..=100,
+    /// While a channel's queue is longer than this, L2 evicts clean lines ahead of older dirty ones.
+    dram_busy_cycles = 1000000 in 0..=1000000,
+
+    /// Ascend's unified buffer.
+    scratchpad_kib = 0 in 0..=65536,
+    /// The fixed cost of one `DataCopy`.
+    copy_cycles = 0 in 0..=100000,
+}

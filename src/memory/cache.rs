@@ -1,0 +1,262 @@
+//! One sectored, set-associative cache, used for every level.
+//!
+//! A tag covers a 128-byte line, but data arrives by 32-byte sector, so a lookup can find the tag
+//! and still miss. A set keeps its ways in order of use, and in classes that are bit masks.
+//!
+//! Invariants:
+//! - A line is in at most one way. Line 0 stands for an empty way.
+//! - A way is never both `first` and `kept`.
+//!
+//! Which class a line joins, and what an eviction costs, is each level's business.
+
+use super::link::{CYCLE, Time};
+use wide::{CmpEq, i32x4};
+
+/// An address over 128.
+pub type Line = u32;
+/// One bit for each of a line's four sectors.
+pub type Sectors = u8;
+/// One bit for each way.
+pub type Ways = u16;
+
+pub const WHOLE_LINE: Sectors = 0b1111;
+
+#[inline(always)]
+pub fn count(sectors: Sectors) -> u64 {
+    0x4332_3221_3221_2110 >> (sectors * 4 % 64) & 7
+}
+
+#[derive(Clone, Debug)]
+#[repr(C, align(64))]
+pub struct Set<const WAYS: usize> {
+    lines: [i32; WAYS],
+    /// Way numbers, four bits each, with the most recently used lowest.
+    order: u64,
+    /// Emptied ways, which are taken before any line is evicted.
+    free: Ways,
+    /// Evicted ahead of the rest.
+    first: Ways,
+    /// Evicted only when nothing else can be.
+    kept: Ways,
+    /// Lent to data in flight that is not cached.
+    lent: Ways,
+    pub dirty: Ways,
+    /// Dirty, with a sector that is written only in part.
+    pub partial: Ways,
+    /// The other partition may hold a copy.
+    pub copied: Ways,
+    /// Valid sectors in the low half, dirty ones in the high half.
+    sectors: [u8; WAYS],
+    /// The buffer that each line belongs to.
+    pub owner: [u8; WAYS],
+    /// The cycle, modulo 2^32, at which the latest fill arrives.
+    arrival: [u32; WAYS],
+}
+
+impl<const WAYS: usize> Set<WAYS> {
+    const ALL: Ways = ((1u32 << WAYS) - 1) as Ways;
+
+    pub fn empty() -> Self {
+        Self { free: Self::ALL, ..Self::stale() }
+    }
+
+    /// Full of clean lines that nothing asks for.
+    pub fn stale() -> Self {
+        Self {
+            lines: [0; WAYS],
+            order: 0xfedc_ba98_7654_3210,
+            free: 0,
+            first: 0,
+            kept: 0,
+            lent: 0,
+            dirty: 0,
+            partial: 0,
+            copied: 0,
+            sectors: [0; WAYS],
+            owner: [0; WAYS],
+            arrival: [0; WAYS],
+        }
+    }
+
+    #[inline(always)]
+    pub fn find(&self, line: Line) -> Option<usize> {
+        let wanted = i32x4::splat(line as i32);
+        let mut matches = 0;
+        for (index, tags) in self.lines.as_chunks().0.iter().enumerate() {
+            matches |= i32x4::new(*tags).simd_eq(wanted).to_bitmask() << (4 * index);
+        }
+        (matches != 0).then(|| matches.trailing_zeros() as usize % WAYS)
+    }
+
+    #[inline(always)]
+    pub fn line(&self, way: usize) -> Line {
+        self.lines[way] as Line
+    }
+
+    #[inline(always)]
+    pub fn valid(&self, way: usize) -> Sectors {
+        self.sectors[way] & WHOLE_LINE
+    }
+
+    #[inline(always)]
+    pub fn dirty_sectors(&self, way: usize) -> Sectors {
+        self.sectors[way] >> 4
+    }
+
+    /// When the line's data is there: `now`, unless a fill is still in flight.
+    #[inline(always)]
+    pub fn ready(&self, way: usize, now: Time) -> Time {
+        let ahead = self.arrival[way].wrapping_sub((now / CYCLE) as u32);
+        // No fill takes 2^24 cycles, so a larger distance lies in the past.
+        if ahead < 1 << 24 { now + Time::from(ahead) * CYCLE } else { now }
+    }
+
+    #[inline(always)]
+    pub fn fill(&mut self, way: usize, sectors: Sectors, arrival: Time) {
+        self.sectors[way] |= sectors;
+        self.arrival[way] = (arrival / CYCLE) as u32;
+    }
+
+    /// Marks sectors as valid at once, as a store does.
+    #[inline(always)]
+    pub fn validate(&mut self, way: usize, sectors: Sectors) {
+        self.sectors[way] |= sectors;
+    }
+
+    #[inline(always)]
+    pub fn soil(&mut self, way: usize, sectors: Sectors) {
+        self.sectors[way] |= sectors << 4;
+        self.dirty |= 1 << way;
+    }
+
+    #[inline(always)]
+    pub fn clean(&mut self, way: usize) {
+        self.sectors[way] &= WHOLE_LINE;
+        self.dirty &= !(1 << way);
+    }
+
+    /// Makes a way the most recently used.
+    #[inline(always)]
+    pub fn touch(&mut self, way: usize) {
+        const ONES: u64 = 0x1111_1111_1111_1111;
+        let differences = self.order ^ (ONES * way as u64);
+        let lowest_zero = (differences.wrapping_sub(ONES) & !differences & (ONES << 3)).trailing_zeros();
+        let through_way = u64::MAX >> (63 - lowest_zero % 64);
+        self.order = self.order & !through_way | (self.order << 4) & through_way | way as u64;
+    }
+
+    /// The least recently used of `ways`, which must hold one.
+    #[inline(always)]
+    pub fn oldest(&self, ways: Ways) -> usize {
+        let mut order = self.order << (64 - 4 * WAYS);
+        for _ in 1..WAYS {
+            if ways >> (order >> 60) & 1 != 0 {
+                break;
+            }
+            order <<= 4;
+        }
+        (order >> 60) as usize % WAYS
+    }
+
+    #[inline(always)]
+    pub fn mark_first(&mut self, way: usize) {
+        self.first |= 1 << way;
+        self.kept &= !(1 << way);
+    }
+
+    #[inline(always)]
+    pub fn unmark_first(&mut self, way: usize) {
+        self.first &= !(1 << way);
+    }
+
+    /// Protects a way. Beyond `limit`, the protected ways that were used longest ago become ordinary.
+    #[inline(always)]
+    pub fn keep(&mut self, way: usize, limit: u32) {
+        self.unmark_first(way);
+        if self.kept >> way & 1 == 0 {
+            self.kept |= 1 << way;
+            self.limit_kept(limit);
+        }
+    }
+
+    #[inline(always)]
+    pub fn limit_kept(&mut self, limit: u32) {
+        while self.kept.count_ones() > limit {
+            self.kept &= !(1 << self.oldest(self.kept));
+        }
+    }
+
+    /// The way that a new line should take: a free one, then an evict-first one, then the oldest unprotected.
+    /// Lines in flight and those in `spared` are passed over while there is another choice.
+    #[inline(always)]
+    pub fn victim(&self, spared: Ways, now: Time) -> usize {
+        if self.free != 0 {
+            return self.free.trailing_zeros() as usize % WAYS;
+        }
+        let ordinary = Self::ALL & !self.lent & !self.kept;
+        for mut ways in [self.first & !self.dirty, ordinary & !spared] {
+            while ways != 0 {
+                let way = self.oldest(ways);
+                if self.ready(way, now) == now {
+                    return way;
+                }
+                ways &= !(1 << way);
+            }
+        }
+        self.oldest(if ordinary == 0 { !self.lent } else { ordinary })
+    }
+
+    /// Puts a line with no valid sector in a way, as the most recently used.
+    #[inline(always)]
+    pub fn replace(&mut self, way: usize, line: Line, owner: u8, now: Time) {
+        let others = !(1 << way);
+        for class in
+            [&mut self.free, &mut self.first, &mut self.kept, &mut self.dirty, &mut self.partial, &mut self.copied]
+        {
+            *class &= others;
+        }
+        (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, 0, owner);
+        self.fill(way, 0, now);
+        self.touch(way);
+    }
+
+    pub fn invalidate(&mut self, way: usize) {
+        self.replace(way, 0, 0, 0);
+        self.free |= 1 << way;
+    }
+
+    /// Whether `lend` would still leave a way for cached lines.
+    pub fn can_lend(&self) -> bool {
+        (self.lent.count_ones() as usize) < WAYS - 1
+    }
+
+    /// Takes a way out of use.
+    pub fn lend(&mut self, way: usize) {
+        self.replace(way, 0, 0, 0);
+        self.lent |= 1 << way;
+    }
+}
+
+/// Spreads addresses over a prime number of sets. Like the hardware's hash, this fills the sets evenly
+/// from a contiguous range and from one with a power-of-two stride.
+#[derive(Clone, Copy, Debug)]
+pub struct Index {
+    pub sets: usize,
+    reciprocal: u64,
+}
+
+impl Index {
+    pub fn new(bytes: f64, ways: usize) -> Self {
+        let most = (bytes / 128.0) as usize / ways;
+        let is_prime = |n: &usize| (2..=n.isqrt()).all(|divisor| !n.is_multiple_of(divisor));
+        let sets = (2..=most).rev().find(is_prime).unwrap_or(1);
+        Self { sets, reciprocal: (u64::MAX / sets as u64).wrapping_add(1) }
+    }
+
+    /// `key % sets`, without a division.
+    #[inline(always)]
+    pub fn of(self, key: u32) -> usize {
+        let fraction = self.reciprocal.wrapping_mul(key.into()) >> 32;
+        (((fraction + 1) * self.sets as u64 - 1) >> 32) as usize
+    }
+}

@@ -1,0 +1,52 @@
+//! Simulated time, and a shared resource as a "next free" clock.
+
+use crate::device::Figures;
+
+/// In 65536ths of an SM cycle, as a sector can take far less than a cycle on a wide link.
+pub type Time = u64;
+
+pub const CYCLE: Time = 1 << 16;
+
+pub fn cycles(count: f64) -> Time {
+    (count * CYCLE as f64) as Time
+}
+
+impl Figures {
+    pub(crate) fn nanoseconds(&self, count: f64) -> Time {
+        cycles(count * self.clock_mhz / 1000.0)
+    }
+
+    /// How long `bytes` take on one of `lanes` equal parts of a link.
+    pub(crate) fn transfer(&self, bytes: f64, total_gbps: f64, lanes: usize) -> Time {
+        self.nanoseconds(bytes * lanes as f64 / total_gbps)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Link {
+    free: Time,
+    busy: Time,
+}
+
+impl Link {
+    /// Queues a job and returns when it starts.
+    ///
+    /// A request joins every queue on its path at once and waits for the longest. Were it to join each on
+    /// arrival, it would reserve the future, and block requests that are simulated later but arrive sooner.
+    #[inline(always)]
+    pub fn reserve(&mut self, now: Time, duration: Time) -> Time {
+        let start = self.free.max(now);
+        self.free = start + duration;
+        self.busy += duration;
+        start
+    }
+
+    pub fn backlog(&self, now: Time) -> Time {
+        self.free.saturating_sub(now)
+    }
+
+    /// The total length of all jobs so far.
+    pub fn busy(&self) -> Time {
+        self.busy
+    }
+}

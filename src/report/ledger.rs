@@ -1,0 +1,228 @@
+//! A run's raw counts, which can be added and extrapolated, and how they become a report's figures.
+
+use super::{Access, AccessKind, Counters, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
+use crate::diagnostic::Span;
+use crate::lang::program::Buffer;
+use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
+use std::collections::BTreeMap;
+
+/// A resource that is busy for this share of the time is what set it.
+const SATURATED: f64 = 0.75;
+
+/// An access in the source and a buffer. Traffic that no access caused, such as write-backs, has an empty span.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub start: u32,
+    pub end: u32,
+    pub kind: AccessKind,
+    pub owner: u8,
+}
+
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub tally: Tally,
+    pub sample: Option<Sample>,
+}
+
+/// One request: its lanes' offsets in the buffer.
+#[derive(Clone)]
+pub struct Sample {
+    pub active: u32,
+    pub offsets: [i64; 32],
+    pub bytes: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Ledger {
+    pub entries: BTreeMap<Key, Entry>,
+    pub time_ns: f64,
+    /// Of the busiest link of each kind.
+    pub busy_ns: BTreeMap<Limit, f64>,
+    /// Code and constants, which belong to no buffer.
+    pub background_fabric_sectors: f64,
+    /// The state at the end, which does not add up. Dirty sectors are by buffer.
+    pub dirty_sectors: Vec<u64>,
+    pub shared_config_bytes: u32,
+    pub has_l1: bool,
+}
+
+/// Tallies by `AccessKind`, for global and for local memory.
+#[derive(Default)]
+struct Traffic {
+    tallies: [[Tally; 4]; 2],
+    dirty_sectors: u64,
+}
+
+/// A buffer's name; any other number is local memory.
+pub fn name(buffers: &[Buffer], owner: u8) -> String {
+    buffers.get(usize::from(owner)).map_or(LOCAL_MEMORY, |buffer| &buffer.name).into()
+}
+
+impl Ledger {
+    pub fn enter(&mut self, key: Key, entry: &Entry) {
+        let sum = self.entries.entry(key).or_default();
+        sum.tally.add(&entry.tally);
+        sum.sample = sum.sample.take().or_else(|| entry.sample.clone());
+    }
+
+    pub fn add(&mut self, later: &Self) {
+        later.entries.iter().for_each(|(&key, entry)| self.enter(key, entry));
+        later.busy_ns.iter().for_each(|(&limit, busy)| *self.busy_ns.entry(limit).or_default() += busy);
+        self.time_ns += later.time_ns;
+        self.background_fabric_sectors += later.background_fabric_sectors;
+        self.dirty_sectors.clone_from(&later.dirty_sectors);
+        (self.shared_config_bytes, self.has_l1) = (later.shared_config_bytes, later.has_l1);
+    }
+
+    /// Goes on as it has since `earlier`, for `factor` times as long again.
+    pub fn extrapolate(&mut self, earlier: &Self, factor: f64) {
+        let nothing = Tally::default();
+        for (key, entry) in &mut self.entries {
+            entry.tally.extrapolate(earlier.entries.get(key).map_or(&nothing, |entry| &entry.tally), factor);
+        }
+        for (limit, busy) in &mut self.busy_ns {
+            *busy += (*busy - earlier.busy_ns.get(limit).unwrap_or(&0.0)) * factor;
+        }
+        self.time_ns += (self.time_ns - earlier.time_ns) * factor;
+    }
+
+    pub fn summary(&self, buffers: &[Buffer]) -> Summary {
+        let (mut all, mut by_buffer) = (Traffic::default(), BTreeMap::<u8, Traffic>::new());
+        for (key, entry) in &self.entries {
+            for traffic in [&mut all, by_buffer.entry(key.owner).or_default()] {
+                traffic.enter(key, &entry.tally, buffers);
+            }
+        }
+        all.dirty_sectors = self.dirty_sectors.iter().sum();
+        let (mut rows, mut latency) = (BTreeMap::new(), Vec::new());
+        for (owner, mut traffic) in by_buffer {
+            traffic.dirty_sectors = self.dirty_sectors.get(usize::from(owner)).copied().unwrap_or(0);
+            rows.insert(name(buffers, owner), self.counters(&traffic, 0.0));
+            latency.extend(traffic.latency_bins(&name(buffers, owner)));
+        }
+
+        let overhead = self.busy_ns.get(&Limit::LaunchOverhead).copied().unwrap_or(0.0);
+        let links = self.busy_ns.iter().filter(|(limit, _)| **limit != Limit::LaunchOverhead);
+        let limit = match links.max_by(|a, b| a.1.total_cmp(b.1)) {
+            _ if overhead >= self.time_ns / 2.0 => Limit::LaunchOverhead,
+            Some((&limit, &busy)) if busy >= SATURATED * (self.time_ns - overhead) => limit,
+            _ => Limit::Latency,
+        };
+        let share = |busy: f64| ratio(busy, self.time_ns).unwrap_or(0.0).min(1.0);
+        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect();
+        Summary {
+            counters: self.counters(&all, self.background_fabric_sectors),
+            buffers: rows,
+            limit,
+            utilisation,
+            latency,
+        }
+    }
+
+    pub fn accesses(&self, buffers: &[Buffer], source: &str) -> Vec<Access> {
+        let describe = |(key, entry): (&Key, &Entry)| {
+            let (sample, span) = (entry.sample.as_ref()?, Span { start: key.start, end: key.end });
+            let mut traffic = Traffic::default();
+            traffic.enter(key, &entry.tally, buffers);
+            let lanes: Vec<_> =
+                (0..32).map(|lane| (sample.active >> lane & 1 != 0).then_some(sample.offsets[lane])).collect();
+            let covered = |&offset: &i64| offset / 32..=offset.saturating_add(i64::from(sample.bytes) - 1) / 32;
+            let mut sectors: Vec<_> = lanes.iter().flatten().flat_map(covered).collect();
+            sectors.sort_unstable();
+            sectors.dedup();
+            let requests = entry.tally[Count::Requests] as f64;
+            Some(Access {
+                span,
+                line: span.position(source).0,
+                buffer: name(buffers, key.owner),
+                kind: key.kind,
+                requests,
+                sectors_per_request: ratio(entry.tally[Count::Sectors] as f64, requests)?,
+                rates: self.counters(&traffic, 0.0).rates,
+                lanes: lanes.into_iter().map(|lane| Some(lane? as f64)).collect(),
+                bytes_per_lane: sample.bytes,
+                sectors: sectors.into_iter().map(|sector| sector as f64).collect(),
+            })
+        };
+        self.entries.iter().filter_map(describe).collect()
+    }
+
+    fn counters(&self, traffic: &Traffic, background_fabric: f64) -> Counters {
+        use {AccessKind::*, Count::*};
+        let [global, local] = traffic
+            .tallies
+            .each_ref()
+            .map(|tallies| |kind: AccessKind, count: Count| tallies[kind as usize][count] as f64);
+        let of = |kind: AccessKind, count: Count| global(kind, count) + local(kind, count);
+        let all = |count: Count| [Load, Store, Atomic, Prefetch].map(|kind| of(kind, count)).iter().sum::<f64>();
+        let in_l1 = |sectors: f64| if self.has_l1 { sectors } else { 0.0 };
+        let (fabric, fabric_hits) = (all(Fabric) + background_fabric, all(FabricHits) + background_fabric);
+        let written = all(L2Writes) + all(L2Atomics);
+        let (l2_sectors, l2_hits) = (all(L2Reads) + written + fabric, all(L2ReadHits) + written + fabric_hits);
+        let past_l1 = of(Load, Sectors) - of(Load, L1Hits);
+        Counters {
+            load_requests: global(Load, Requests) - global(Load, Repeats),
+            store_requests: global(Store, Requests) - global(Store, Repeats),
+            l1_load_sectors: in_l1(global(Load, Sectors)),
+            l1_load_hits: global(Load, L1Hits),
+            l1_store_sectors: in_l1(global(Store, Sectors)),
+            l1_local_load_sectors: local(Load, Sectors),
+            l1_local_load_hits: local(Load, L1Hits),
+            l1_local_store_sectors: local(Store, Sectors),
+            l2_read_sectors: all(L2Reads),
+            l2_read_hits: all(L2ReadHits),
+            l2_write_sectors: all(L2Writes),
+            l2_fabric_sectors: fabric,
+            l2_fabric_hits: fabric_hits,
+            l2_sectors,
+            l2_hits,
+            dram_read_sectors: all(DramReads),
+            dram_write_sectors: all(DramWrites),
+            time_ns: self.time_ns,
+            shared_config_bytes: self.shared_config_bytes.into(),
+            mean_load_latency_cycles: ratio(of(Load, LatencyCycles), of(Load, Requests)).unwrap_or(0.0),
+            l2_atomic_sectors: all(L2Atomics),
+            served_by_l1: of(Load, L1Hits),
+            served_by_l2: (past_l1 - of(Load, FromFarL2) - of(Load, FromDram)).max(0.0),
+            served_by_far_l2: of(Load, FromFarL2),
+            served_by_dram: of(Load, FromDram),
+            useful_bytes: all(UsefulBytes) - of(Prefetch, UsefulBytes),
+            dirty_bytes_left: 32.0 * traffic.dirty_sectors as f64,
+            bytes: LinkBytes {
+                l1_to_sm: 32.0 * of(Load, Sectors),
+                sm_to_l1: 32.0 * (of(Store, Sectors) + of(Atomic, Sectors)),
+                l2_to_l1: 32.0 * all(L1Fills),
+                l1_to_l2: 32.0 * written,
+                fabric: 32.0 * fabric,
+                dram_to_l2: 32.0 * all(DramReads),
+                l2_to_dram: 32.0 * all(DramWrites),
+            },
+            rates: Rates {
+                l1_hit: ratio(of(Load, L1Hits), in_l1(of(Load, Sectors))),
+                l2_avoids_dram: ratio(past_l1 - of(Load, FromDram), past_l1),
+                l2_read_hit: ratio(all(L2ReadHits), all(L2Reads)),
+                l2_profiler_hit: ratio(l2_hits, l2_sectors),
+                useful_gb_per_s: ratio(all(UsefulBytes) - of(Prefetch, UsefulBytes), self.time_ns),
+            },
+        }
+    }
+}
+
+impl Traffic {
+    fn enter(&mut self, key: &Key, tally: &Tally, buffers: &[Buffer]) {
+        self.tallies[usize::from(usize::from(key.owner) >= buffers.len())][key.kind as usize].add(tally);
+    }
+
+    fn latency_bins(&self, buffer: &str) -> impl Iterator<Item = LatencyBin> {
+        LEVELS.into_iter().flat_map(|level| (0..BINS).map(move |bin| (level, bin))).filter_map(|(level, bin)| {
+            let loads = self.tallies.iter().map(|tallies| &tallies[AccessKind::Load as usize]);
+            let requests: f64 = loads.map(|tally| tally.requests_in_bin(level, bin) as f64).sum();
+            let (from_cycles, to_cycles) = (bin_start(bin), bin_start(bin + 1));
+            (requests > 0.0).then(|| LatencyBin { buffer: buffer.into(), level, from_cycles, to_cycles, requests })
+        })
+    }
+}
+
+pub fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}

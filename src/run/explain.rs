@@ -1,0 +1,99 @@
+//! Why loads missed, and what L2 held over time.
+
+use super::launch::Launch;
+use crate::exec::World;
+use crate::lang::program::Program;
+use crate::memory::history::Causes;
+use crate::memory::tally::Count;
+use crate::report::ledger::{name, ratio};
+use crate::report::{AccessKind, Counters, Eviction, Explanation, MissCauses, Moment, Summary};
+use std::collections::BTreeMap;
+
+const MOST_MOMENTS: usize = 96;
+const FIRST_INTERVAL: u64 = 2048;
+
+struct Snapshot {
+    time_ns: f64,
+    l2_sectors: [u64; 256],
+    /// Since the run began: load sectors, their L1 hits, and those from DRAM.
+    loads: [f64; 3],
+}
+
+/// Snapshots at even amounts of work. When there are too many, every other one goes.
+#[derive(Default)]
+pub struct Timeline {
+    snapshots: Vec<Snapshot>,
+    doublings: u32,
+    work_since: u64,
+    earlier_launches: [f64; 3],
+}
+
+impl Timeline {
+    pub fn work_until_next(&self) -> u64 {
+        (FIRST_INTERVAL << self.doublings).saturating_sub(self.work_since)
+    }
+
+    pub fn advance(&mut self, work: u64, launch: &Launch, world: &World, launch_start_ns: f64) {
+        self.work_since += work;
+        if self.work_until_next() > 0 && !launch.is_over() {
+            return;
+        }
+        let (ledger, mut loads) = (launch.accounts(world), self.earlier_launches);
+        for (_, entry) in ledger.entries.iter().filter(|(key, _)| key.kind == AccessKind::Load) {
+            for (sum, count) in loads.iter_mut().zip([Count::Sectors, Count::L1Hits, Count::FromDram]) {
+                *sum += entry.tally[count] as f64;
+            }
+        }
+        if launch.is_over() {
+            self.earlier_launches = loads;
+        }
+        if self.snapshots.len() == MOST_MOMENTS {
+            self.snapshots = std::mem::take(&mut self.snapshots).into_iter().skip(1).step_by(2).collect();
+            self.doublings = (self.doublings + 1).min(40);
+        }
+        self.snapshots.push(Snapshot {
+            time_ns: launch_start_ns + ledger.time_ns,
+            l2_sectors: world.memory.l2.contents(false),
+            loads,
+        });
+        self.work_since = 0;
+    }
+
+    pub fn explanation(&self, world: &World, program: &Program, total: &Summary) -> Option<Explanation> {
+        let history = world.memory.l2.history.as_ref()?;
+        let name = |owner: u8| name(&program.buffers, owner);
+        let scaled = |misses: &BTreeMap<u8, Causes>, whole: fn(&Counters) -> f64| {
+            let scale = |(&owner, causes): (&u8, &Causes)| {
+                let factor = ratio(whole(total.buffers.get(&name(owner))?), causes.iter().sum::<u64>() as f64)?;
+                let [first_touch, evicted, bypassed, sector_not_fetched] =
+                    causes.map(|sectors| sectors as f64 * factor);
+                Some((name(owner), MissCauses { first_touch, evicted, bypassed, sector_not_fetched }))
+            };
+            misses.iter().filter_map(scale).collect()
+        };
+        let mut before = [0.0; 3];
+        let moment = |snapshot: &Snapshot| {
+            let [sectors, hits, from_dram] = std::array::from_fn(|index| snapshot.loads[index] - before[index]);
+            before = snapshot.loads;
+            let held = (0..=u8::MAX).zip(snapshot.l2_sectors).filter(|(_, sectors)| *sectors > 0);
+            Moment {
+                time_ns: snapshot.time_ns,
+                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect(),
+                l1_hit: ratio(hits, sectors).filter(|_| total.counters.rates.l1_hit.is_some()),
+                l2_avoids_dram: ratio(sectors - hits - from_dram, sectors - hits),
+            }
+        };
+        let eviction = |(&(level, by, victim), &lines)| Eviction {
+            level,
+            by: name(by),
+            victim: name(victim),
+            lines: lines as f64,
+        };
+        Some(Explanation {
+            l1_misses: scaled(&history.misses[0], |c| c.served_by_l2 + c.served_by_far_l2 + c.served_by_dram),
+            l2_misses: scaled(&history.misses[1], |c| c.served_by_dram),
+            evictions: history.evictions.iter().map(eviction).collect(),
+            timeline: self.snapshots.iter().map(moment).collect(),
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! A whole run, from a pattern's text to its report, in steps that a caller can spread over time.
+
+mod explain;
+mod launch;
+mod notes;
+
+use crate::device::{Device, MIB, Occupancy};
+use crate::diagnostic::Diagnostic;
+use crate::exec::World;
+use crate::lang::{self, program::Program, program::Step};
+use crate::memory::Memory;
+use crate::options::Options;
+use crate::report::ledger::Ledger;
+use crate::report::{self, Report};
+use explain::Timeline;
+use launch::Launch;
+use std::sync::Arc;
+
+/// Buffers start on this boundary, as the driver's large pages do.
+const PAGE: u64 = 2 << 20;
+/// Line numbers have 32 bits, and some are kept for local memory.
+const MOST_BYTES: u64 = 500 << 30;
+/// The budget that setting up a launch takes.
+const LAUNCH_WORK: u64 = 5000;
+
+/// Runs a pattern to its end.
+///
+/// ```
+/// let source = "buffer float a[32];
+///               __global__ void read(const float* a) { float v = a[threadIdx.x]; }
+///               read<<<1, 32>>>(a);";
+/// let report = warmline::simulate(source, &warmline::Options::default()).unwrap();
+/// assert_eq!(report.total.counters.l1_load_sectors, 4.0);
+/// ```
+pub fn simulate(source: &str, options: &Options) -> Result<Report, Vec<Diagnostic>> {
+    let mut run = Run::new(source, options)?;
+    while !run.step(u32::MAX).map_err(|fault| vec![fault])? {}
+    Ok(run.report())
+}
+
+/// A run in progress. The same text and options give the same report, however it is stepped.
+pub struct Run {
+    source: Arc<str>,
+    program: Arc<Program>,
+    world: World,
+    /// One for each launch.
+    occupancies: Vec<Occupancy>,
+    estimate: bool,
+    next_step: usize,
+    current: Option<Launch>,
+    finished: Vec<report::Launch>,
+    total: Ledger,
+    sampled: bool,
+    /// The last launch's kernel, and the number of changes of kernel so far.
+    last_kernel: (usize, u32),
+    timeline: Option<Timeline>,
+    fault: Option<Diagnostic>,
+}
+
+impl Run {
+    pub fn new(source: &str, options: &Options) -> Result<Self, Vec<Diagnostic>> {
+        let program = lang::compile(source, options)?;
+        Self::start(source, program, options).map_err(|error| vec![error.locate(source)])
+    }
+
+    fn start(source: &str, program: Program, options: &Options) -> Result<Self, Diagnostic> {
+        let device = Device::select(options, program.device.as_ref())?;
+        let mut occupancies = Vec::<Occupancy>::new();
+        for launch in program.launches() {
+            let kernel = &program.kernels[launch.kernel];
+            notes::check_dialect(kernel, &device)?;
+            occupancies.push(device.occupancy(
+                kernel,
+                launch,
+                occupancies.last().map(|last| last.shared_config_bytes),
+            )?);
+        }
+        let mut starts = vec![PAGE];
+        for buffer in &program.buffers {
+            starts.push(
+                (starts[starts.len() - 1] + buffer.length * u64::from(buffer.element_bytes)).next_multiple_of(PAGE),
+            );
+            if starts[starts.len() - 1] > MOST_BYTES {
+                return Err(Diagnostic::error(
+                    buffer.span,
+                    "with this buffer, the buffers pass the limit of 500 GiB in all",
+                ));
+            }
+        }
+        let mut memory = Memory::new(&device.figures);
+        memory.l2.history = options.explain.then(Box::default);
+        Ok(Self {
+            source: source.into(),
+            program: Arc::new(program),
+            world: World { device, memory, now: 0, starts, stored: [false; 256], disabled_l2_at: None },
+            occupancies,
+            estimate: options.estimate,
+            next_step: 0,
+            current: None,
+            finished: Vec::new(),
+            total: Ledger::default(),
+            sampled: false,
+            last_kernel: (0, 0),
+            timeline: options.explain.then(Timeline::default),
+            fault: None,
+        })
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.world.device
+    }
+
+    /// Does about `budget` line requests' worth of work. Returns whether the run is over.
+    pub fn step(&mut self, budget: u32) -> Result<bool, Diagnostic> {
+        let mut budget = u64::from(budget.max(1));
+        while budget > 0 && self.fault.is_none() && !self.is_over() {
+            match self.advance(budget) {
+                Ok(work) => budget = budget.saturating_sub(work),
+                Err(fault) => self.fault = Some(fault.locate(&self.source)),
+            }
+        }
+        self.fault.clone().map_or(Ok(self.is_over()), Err)
+    }
+
+    fn is_over(&self) -> bool {
+        self.current.is_none() && self.next_step == self.program.steps.len()
+    }
+
+    /// Returns the work that it did.
+    fn advance(&mut self, budget: u64) -> Result<u64, Box<Diagnostic>> {
+        let Some(launch) = &mut self.current else {
+            self.begin_step()?;
+            return Ok(LAUNCH_WORK);
+        };
+        let until_moment = self.timeline.as_ref().map_or(budget, Timeline::work_until_next);
+        let work = launch.advance(&mut self.world, budget.min(until_moment))?;
+        if let Some(timeline) = &mut self.timeline {
+            timeline.advance(work, launch, &self.world, self.total.time_ns);
+        }
+        if launch.is_over() {
+            let ledger = launch.projected(&self.world);
+            self.sampled |= launch.is_cut_short();
+            self.world.now = launch.end(&self.world);
+            self.finished.push(launch.report(&ledger, &self.program));
+            self.total.add(&ledger);
+            self.current = None;
+        }
+        Ok(work)
+    }
+
+    fn begin_step(&mut self) -> Result<(), Box<Diagnostic>> {
+        let (figures, l2) = (&self.world.device.figures, &mut self.world.memory.l2);
+        self.next_step += 1;
+        match &self.program.steps[self.next_step - 1] {
+            Step::FlushL2 => l2.flush(),
+            Step::ResetPersisting => l2.limit_persisting(0),
+            Step::Launch(launch) => {
+                let asked =
+                    launch.settings.l2_set_aside.map_or(figures.default_set_aside_mib * MIB, |(bytes, _)| bytes as f64);
+                l2.set_aside(figures, asked.min(figures.max_set_aside_mib * MIB));
+                // Measured: a kernel that is launched again has its first blocks on the same SMs, and another kernel does not.
+                self.last_kernel = (launch.kernel, self.last_kernel.1 + u32::from(launch.kernel != self.last_kernel.0));
+                let (occupancy, sample) =
+                    (self.occupancies[self.finished.len()], self.estimate.then_some(self.occupancies.len()));
+                self.current = Some(Launch::new(
+                    &mut self.world,
+                    &self.source,
+                    &self.program,
+                    launch,
+                    occupancy,
+                    self.last_kernel.1,
+                    sample,
+                )?);
+            }
+        }
+        Ok(())
+    }
+
+    /// The report so far. Until the run is over, its figures are scaled up to the whole.
+    pub fn report(&self) -> Report {
+        let (mut launches, mut total, mut done) =
+            (self.finished.clone(), self.total.clone(), self.finished.len() as f64);
+        if let Some(launch) = &self.current {
+            let ledger = launch.projected(&self.world);
+            launches.push(launch.report(&ledger, &self.program));
+            total.add(&ledger);
+            done += launch.progress();
+        }
+        let planned = self.occupancies.len() as f64;
+        if !launches.is_empty() {
+            total.extrapolate(&Ledger::default(), planned / launches.len() as f64 - 1.0);
+        }
+        let (notes, what_if) = notes::on_hints(&self.program, &self.world);
+        let summary = total.summary(&self.program.buffers);
+        Report {
+            device: self.world.device.id.clone(),
+            estimated: self.sampled || !self.is_over(),
+            what_if,
+            progress: if self.is_over() { 1.0 } else { (done / planned.max(1.0)).min(0.999) },
+            diagnostics: self
+                .program
+                .diagnostics
+                .iter()
+                .cloned()
+                .chain(notes)
+                .map(|note| note.locate(&self.source))
+                .collect(),
+            launches,
+            accesses: total.accesses(&self.program.buffers, &self.source),
+            explanation: self
+                .timeline
+                .as_ref()
+                .and_then(|timeline| timeline.explanation(&self.world, &self.program, &summary)),
+            total: summary,
+        }
+    }
+}
+
+impl Program {
+    fn launches(&self) -> impl Iterator<Item = &lang::program::Launch> {
+        self.steps.iter().filter_map(|step| if let Step::Launch(launch) = step { Some(launch) } else { None })
+    }
+}
