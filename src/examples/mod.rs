@@ -1,7 +1,27 @@
 //! The bundled examples, each of which answers one question.
+//!
+//! A file in `examples/` is a pattern under a header of `//! key: value` lines.
 
-use crate::sweep::Sweep;
+use crate::compare::{Choice, Job, Parts, Pattern};
+use crate::sweep::{Metric, Point, Sweep};
 use serde::Serialize;
+
+macro_rules! files {
+    ($($id:literal)*) => { &[$(($id, include_str!(concat!("../../examples/", $id, ".pattern")))),*] };
+}
+
+/// In the gallery's order.
+const FILES: &[(&str, &str)] = files![
+    "lookup"
+    "bypass-one" "bypass-module" "scattered-fermi" "scattered-pascal" "kepler-read-only" "spill" "miss-latency"
+    "l1-split"
+    "a100-capacity" "far-latency" "far-bandwidth" "mig" "blocks-together" "writes-count" "persisting" "hit-ratio"
+    "ascend-add" "ascend-reuse" "ascend-what-if" "ascend-tiling" "ascend-capacity"
+    "evict-first" "protect-table" "h200-capacity" "l1-capacity" "spill-hopper"
+];
+
+/// What an H200 did with some of the sweeps: a row for each example, choice and value.
+const MEASURED: &str = include_str!("../../examples/measured.csv");
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -19,4 +39,77 @@ pub struct Example {
     pub sweep: Sweep,
     /// Its sweep has points from silicon.
     pub measured: bool,
+}
+
+/// Every example. The first is the one that the playground opens with.
+pub fn all() -> Vec<Example> {
+    FILES.iter().map(|&(id, file)| Example::parse(id, file)).collect()
+}
+
+pub fn find(id: &str) -> Option<Example> {
+    all().into_iter().find(|example| example.id == id)
+}
+
+/// The example that has this code, whatever its hints, constants, settings and device.
+pub(crate) fn behind(pattern: &Pattern) -> Option<Example> {
+    let code = Parts::of(pattern.job).code;
+    all().into_iter().find(|example| Parts::of(&example.job()).code == code)
+}
+
+/// The points from silicon, if the pattern differs from a measured curve in nothing but this constant.
+pub(crate) fn measured(pattern: &Pattern, constant: &str) -> Vec<Point> {
+    let Some(example) = behind(pattern).filter(|example| example.sweep.constant == constant) else { return vec![] };
+    let is_measured = |choice: &Choice| {
+        let job = choice.apply(&example.job());
+        job.open().is_ok_and(|measured| pattern.changes_from(&measured, Some(constant)).is_empty())
+    };
+    let choice = example.sweep.choices.iter().position(is_measured);
+    rows(example.id).filter(|(row, _)| Some(*row) == choice).map(|(_, point)| point).collect()
+}
+
+fn rows(id: &str) -> impl Iterator<Item = (usize, Point)> {
+    MEASURED.lines().filter_map(move |line| {
+        let fields = line.strip_prefix(id)?.strip_prefix(',')?.split(',');
+        let fields: Vec<i64> = fields.filter_map(|field| field.parse().ok()).collect();
+        let &[choice, value, time_ns, gb_per_s, l1_hit, l2_hit] = fields.as_slice() else { return None };
+        let [l1_hit, l2_hit] = [l1_hit, l2_hit].map(|permille| Some(permille as f64 / 1000.0));
+        let (time_ns, gb_per_s) = (time_ns as f64, Some(gb_per_s as f64));
+        Some((choice as usize, Point { value, time_ns, gb_per_s, l1_hit, l2_hit, ..Point::default() }))
+    })
+}
+
+impl Example {
+    pub fn job(&self) -> Job {
+        self.source.into()
+    }
+
+    fn parse(id: &'static str, file: &'static str) -> Self {
+        let is_header = |line: &&str| line.starts_with("//!");
+        let source = &file[file.split_inclusive('\n').take_while(is_header).map(str::len).sum()..];
+        let each = |key| file.lines().filter_map(move |line| Some(line.strip_prefix(key)?.trim()));
+        let one = |key| each(key).next().unwrap_or_default();
+        let (constant, values) = one("//! sweep:").split_once(" = ").unwrap_or_default();
+        let sweep = Sweep {
+            constant: constant.to_owned(),
+            values: values.split(' ').filter_map(|value| value.parse().ok()).collect(),
+            choices: each("//! choice:").filter_map(|choice| Choice::parse(choice).ok()).collect(),
+            metric: match one("//! plot:") {
+                "latency_cycles" => Metric::LatencyCycles,
+                "gb_per_s" => Metric::GbPerS,
+                "l1_hit" => Metric::L1Hit,
+                "l2_hit" => Metric::L2Hit,
+                _ => Metric::TimeNs,
+            },
+        };
+        Self {
+            id,
+            topic: one("//! topic:"),
+            question: one("//! question:"),
+            answer: each("//! answer:").collect(),
+            device: one("device ").trim_end_matches(';'),
+            source,
+            sweep,
+            measured: rows(id).next().is_some(),
+        }
+    }
 }

@@ -69,6 +69,16 @@ pub fn tokenize(source: &str) -> Vec<Token> {
     tokens
 }
 
+/// The index of the bracket that closes the one at `open`, or of the last token.
+pub fn closing(tokens: &[Token], open: usize) -> usize {
+    let mut depth = 0;
+    let closes = |token: &Token| {
+        depth += i32::from(matches!(&*token.text, "(" | "[" | "{")) - i32::from(matches!(&*token.text, ")" | "]" | "}"));
+        depth <= 0
+    };
+    tokens[open..].iter().position(closes).map_or(tokens.len() - 1, |offset| open + offset)
+}
+
 /// C's preprocessing number: digits, letters, points, separators and signed exponents.
 fn number(lexer: &mut Lexer<Kind>) {
     let mut previous = b'0';

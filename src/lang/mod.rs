@@ -13,7 +13,7 @@ pub mod limits;
 mod lower;
 mod outline;
 mod parser;
-mod preprocess;
+pub(crate) mod preprocess;
 pub mod program;
 
 mod scopes;

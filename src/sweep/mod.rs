@@ -2,8 +2,22 @@
 //!
 //! Nothing runs here: a plan lists jobs, and the caller runs them as it likes.
 
-use crate::compare::{Choice, Job};
+mod csv;
+mod marks;
+mod suggest;
+mod values;
+
+pub use csv::csv;
+pub use marks::Mark;
+pub use suggest::suggest;
+pub use values::log_spaced;
+
+use crate::compare::{Choice, Job, Outcome};
+use crate::{Diagnostic, examples};
 use serde::{Deserialize, Serialize};
+
+/// The most values times choices.
+const MOST_RUNS: usize = 1000;
 
 /// What to sweep.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,14 +61,6 @@ pub struct Curve {
     pub measured: Vec<Point>,
 }
 
-/// Where the buffers that grow with the constant fill a cache.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Mark {
-    pub label: String,
-    pub value: f64,
-}
-
 /// The figures at one value of the constant.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -78,4 +84,38 @@ pub struct Series {
     pub label: String,
     pub points: Vec<Point>,
     pub measured: Vec<Point>,
+}
+
+/// Lists the runs of a sweep. A choice that the pattern cannot take is an error; a value may still fail alone.
+pub fn plan(job: &Job, sweep: &Sweep) -> Result<Plan, Vec<Diagnostic>> {
+    if sweep.values.len() * sweep.choices.len() > MOST_RUNS {
+        let message = format!("a sweep has at most {MOST_RUNS} runs, counting each value for each choice");
+        return Err(vec![Diagnostic::error(None, message)]);
+    }
+    let pattern = job.open()?;
+    pattern.constant(&sweep.constant)?;
+    let curve = |choice: &Choice| {
+        let hinted = choice.apply(job);
+        let measured = examples::measured(&hinted.open()?, &sweep.constant);
+        let jobs = sweep.values.iter().map(|&value| hinted.with(&sweep.constant, value)).collect();
+        Ok(Curve { label: choice.label(), jobs, measured })
+    };
+    let curves = sweep.choices.iter().map(curve).collect::<Result<_, Vec<Diagnostic>>>()?;
+    Ok(Plan { curves, marks: marks::capacities(&pattern, sweep) })
+}
+
+impl Point {
+    pub fn new(value: i64, outcome: &Outcome) -> Self {
+        let counters = &outcome.total.counters;
+        Self {
+            value,
+            time_ns: counters.time_ns,
+            latency_cycles: counters.latency(),
+            gb_per_s: counters.rates.useful_gb_per_s,
+            l1_hit: counters.rates.l1_hit,
+            l2_hit: counters.rates.l2_avoids_dram,
+            estimated: outcome.estimated,
+            what_if: outcome.what_if,
+        }
+    }
 }

@@ -1,0 +1,85 @@
+//! Messages on standard error, and the exit status that goes with them.
+
+use crate::args::Loaded;
+use codespan_reporting::diagnostic::{self as rendered, Label};
+use codespan_reporting::files::SimpleFile;
+use codespan_reporting::term::termcolor::{ColorChoice, StandardStream};
+use codespan_reporting::term::{self, Config};
+use std::io::{IsTerminal, stderr};
+use std::process::ExitCode;
+use warmline::Diagnostic;
+use warmline::diagnostic::Severity;
+
+const FAULT_IN_PATTERN: u8 = 1;
+const WRONG_USAGE: u8 = 2;
+
+pub struct Failure {
+    status: u8,
+    name: String,
+    source: String,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Failure {
+    pub fn usage(message: String) -> Self {
+        Diagnostic::error(None, message).into()
+    }
+
+    pub fn fault(message: String) -> Self {
+        Self { status: FAULT_IN_PATTERN, ..Self::usage(message) }
+    }
+
+    pub fn report(self) -> ExitCode {
+        show(&self.name, &self.source, &self.diagnostics);
+        ExitCode::from(self.status)
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { status: WRONG_USAGE, name: String::new(), source: String::new(), diagnostics: vec![diagnostic] }
+    }
+}
+
+impl Loaded {
+    /// An error with no place in the text comes from an option.
+    pub fn failure(&self, diagnostics: Vec<Diagnostic>) -> Failure {
+        let in_pattern = diagnostics.iter().any(|d| d.severity == Severity::Error && d.span.is_some());
+        let status = if in_pattern { FAULT_IN_PATTERN } else { WRONG_USAGE };
+        Failure { status, name: self.name.clone(), source: self.job.source.clone(), diagnostics }
+    }
+
+    /// Warns that a sweep skips a value.
+    pub fn left_out(&self, constant: &str, value: i64, errors: &[Diagnostic]) {
+        let cause = errors.iter().find(|d| d.severity == Severity::Error).map_or("", |error| &error.message);
+        self.show(&[Diagnostic::new(Severity::Warning, None, format!("{constant} = {value} is left out: {cause}"))]);
+    }
+
+    pub fn show(&self, diagnostics: &[Diagnostic]) {
+        show(&self.name, &self.job.source, diagnostics);
+    }
+}
+
+fn show(name: &str, source: &str, diagnostics: &[Diagnostic]) {
+    // A byte-order mark takes no column.
+    let visible = source.trim_start_matches('\u{feff}');
+    let place = |offset: u32| (offset as usize).saturating_sub(source.len() - visible.len());
+    let file = SimpleFile::new(name, visible);
+    let mut out = StandardStream::stderr(if stderr().is_terminal() { ColorChoice::Auto } else { ColorChoice::Never });
+    for diagnostic in diagnostics {
+        let severity = match diagnostic.severity {
+            Severity::Error => rendered::Severity::Error,
+            Severity::Warning => rendered::Severity::Warning,
+            Severity::Note => rendered::Severity::Note,
+        };
+        let help = diagnostic.help.iter().map(|help| format!("help: {help}"));
+        // A fix of whole lines, such as the buffers and launch of a pasted kernel, is there to be copied.
+        let edits = diagnostic.fix.iter().flat_map(|fix| &fix.edits).filter(|edit| edit.text.contains('\n'));
+        let message = rendered::Diagnostic::new(severity)
+            .with_message(&diagnostic.message)
+            .with_labels_iter(diagnostic.span.map(|span| Label::primary((), place(span.start)..place(span.end))))
+            .with_notes_iter(help.chain(edits.map(|edit| format!("try:\n{}", edit.text.trim()))));
+        // With standard error closed there is nobody left to tell.
+        let _ = term::emit_to_write_style(&mut out, &Config::default(), &file, &message);
+    }
+}

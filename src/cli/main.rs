@@ -1,0 +1,39 @@
+//! The `warmline` command. It reads files and prints; all that it knows comes from the library.
+#![cfg_attr(target_arch = "wasm32", no_main)]
+#![cfg(not(target_arch = "wasm32"))]
+
+mod args;
+mod commands;
+mod failure;
+mod runner;
+mod summary;
+mod table;
+
+use args::{Cli, Command};
+use clap::Parser;
+use failure::Failure;
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let output = match command {
+        Command::Run { input, explain } => commands::run(&input, explain, json),
+        Command::Sweep(sweep) => commands::sweep(&sweep, json),
+        Command::Advise { input } => commands::advise(&input, json),
+        Command::Export { input, form } => commands::export(&input, form, json),
+        Command::Devices { device } => commands::devices(device.as_deref(), json),
+        Command::Examples { id } => commands::examples(id.as_deref(), json),
+    };
+    output.and_then(|text| print(&text)).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn print(text: &str) -> Result<(), Failure> {
+    match writeln!(std::io::stdout(), "{}", text.trim_end()) {
+        // A reader that stops early, such as `head`, has all that it wants.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::usage(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,112 @@
+//! A run's input, and what can be learnt from it without running it.
+
+use super::Choice;
+use super::choice::NO_HINTS;
+use crate::device::{Device, DeviceInfo, Support};
+use crate::hint::{self, HintKind};
+use crate::lang::program::{Buffer, Launch, Program, Step};
+use crate::lang::{self, edit};
+use crate::{Diagnostic, Options};
+use serde::{Deserialize, Serialize};
+
+/// All that one run needs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Job {
+    pub source: String,
+    pub options: Options,
+}
+
+impl From<&str> for Job {
+    fn from(source: &str) -> Self {
+        Self { source: source.to_owned(), options: Options::default() }
+    }
+}
+
+impl Job {
+    /// The same job with a new value for a constant.
+    pub fn with(&self, constant: &str, value: i64) -> Self {
+        let mut job = self.clone();
+        job.options.set.insert(constant.to_owned(), value);
+        job
+    }
+
+    pub(crate) fn compile(&self) -> Result<Program, Vec<Diagnostic>> {
+        lang::compile(&self.source, &self.options)
+    }
+
+    pub(crate) fn open(&self) -> Result<Pattern<'_>, Vec<Diagnostic>> {
+        let program = self.compile()?;
+        let device =
+            Device::select(&self.options, program.device.as_ref()).map_err(|e| vec![e.locate(&self.source)])?;
+        Ok(Pattern { job: self, program, info: device.info() })
+    }
+
+    /// The text with the options' constants written into it.
+    pub(crate) fn source_with_constants(&self) -> String {
+        let write = |source: String, (name, value): (&String, &i64)| {
+            edit::apply(&source, &edit::set_constant(&source, name, *value))
+        };
+        self.options.set.iter().fold(self.source.clone(), write)
+    }
+}
+
+/// A job that compiles, and its device.
+pub(crate) struct Pattern<'a> {
+    pub job: &'a Job,
+    pub program: Program,
+    pub info: DeviceInfo,
+}
+
+impl Pattern<'_> {
+    /// The device really has this hint.
+    pub fn has(&self, hint: HintKind) -> bool {
+        self.info.hints[&hint] == Support::Real
+    }
+
+    pub fn has_only_real_hints(&self) -> bool {
+        let mut hints = self.program.buffers.iter().flat_map(|buffer| &buffer.hints);
+        hints.all(|hint| self.has(hint.kind)) && (self.set_aside().is_none() || self.has(HintKind::L2Persist))
+    }
+
+    /// Those with a `buffer` line. A `__device__` variable has no place for a hint.
+    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
+        let declared = lang::outline(&self.job.source).buffers;
+        self.program.buffers.iter().filter(move |buffer| declared.iter().any(|line| line.name == buffer.name))
+    }
+
+    pub fn launches(&self) -> impl Iterator<Item = &Launch> {
+        self.program.steps.iter().filter_map(|step| if let Step::Launch(launch) = step { Some(launch) } else { None })
+    }
+
+    pub fn set_aside(&self) -> Option<u64> {
+        self.launches().find_map(|launch| launch.settings.l2_set_aside).map(|(bytes, _)| bytes)
+    }
+
+    /// The hints that it has now.
+    pub fn choice(&self) -> Choice {
+        let list = |hints: &[_]| if hints.is_empty() { NO_HINTS.to_owned() } else { hint::format_list(hints) };
+        let hints = self.buffers().map(|buffer| (buffer.name.clone(), list(&buffer.hints))).collect();
+        Choice { hints, set_aside_bytes: self.set_aside().map(|bytes| bytes.min(u32::MAX.into()) as u32) }
+    }
+
+    /// Takes away every buffer's hints, and the set-aside.
+    pub fn unhinted(&self) -> Choice {
+        let hints = self.buffers().map(|buffer| (buffer.name.clone(), NO_HINTS.to_owned())).collect();
+        Choice { hints, set_aside_bytes: self.set_aside().map(|_| 0) }
+    }
+
+    /// Each constant that can be set, with its value.
+    pub fn constants(&self) -> Vec<(String, i64)> {
+        let constants = lang::outline(&self.job.source_with_constants()).constants;
+        constants.into_iter().map(|constant| (constant.name, constant.value)).collect()
+    }
+
+    pub fn constant(&self, name: &str) -> Result<i64, Vec<Diagnostic>> {
+        let constants = self.constants();
+        constants.iter().find(|constant| constant.0 == name).map(|constant| constant.1).ok_or_else(|| {
+            let names: Vec<&str> = constants.iter().map(|(name, _)| name.as_str()).collect();
+            vec![Diagnostic::error(None, format!("the pattern has no constant `{name}`")).suggest(name, &names)]
+        })
+    }
+}

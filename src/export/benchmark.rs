@@ -1,0 +1,235 @@
+//! One `.cu` file that times a pattern without and with its hints.
+//!
+//! The user's code appears twice, in two namespaces. In the second, each access to a hinted buffer goes through an
+//! inline PTX instruction. `benchmark.cu` is the part that never changes.
+
+use super::accesses::{self, Rewrite};
+use super::expand::system_headers;
+use super::host::{self, Role};
+use super::ptx::fraction;
+use super::snippets::Hinted;
+use crate::compare::{Job, Pattern};
+use crate::hint::HintKind;
+use crate::lang::lexer::{Kind, Token, among, closing, tokenize};
+use crate::lang::preprocess::spell;
+use crate::lang::program::{Launch, Space};
+use std::ops::Range;
+
+const RUNTIME: &str = include_str!("benchmark.cu");
+const BENCH: &str = "warmline::bench()";
+
+/// A kernel must opt in to more shared memory than this.
+const PLAIN_SHARED_BYTES: u32 = 48 << 10;
+
+/// `text` is the pattern after the preprocessor.
+pub(super) fn benchmark(pattern: &Pattern, buffers: &[Hinted], text: &str, notes: &mut Vec<String>) -> Option<String> {
+    let Ok(program) = Job::from(text).compile() else {
+        notes.push("The pattern's macros could not be written out as plain code.".to_owned());
+        return None;
+    };
+    let tokens = tokenize(text);
+    let hints: Vec<_> = buffers.iter().map(|buffer| &buffer.hints[..]).collect();
+    let rewrite = accesses::rewrite(&program, &hints, text, &tokens);
+    let variant = |hinted| Variant { pattern, buffers, text, tokens: &tokens, hinted }.write();
+    let (plain, hinted) = (variant(None), variant(Some(&rewrite)));
+    notes.extend(rewrite.notes.iter().cloned());
+    notes.extend(caveats(pattern, plain == hinted).map(str::to_owned));
+
+    let flag = super::dlcm_flag(pattern).unwrap_or_default();
+    let remarks: String =
+        notes.iter().map(|note| format!("  puts({});\n", literal(&format!("note: {note}")))).collect();
+    let include = |header: &String| format!("#if __has_include(<{header}>)\n#include <{header}>\n#endif\n");
+    let headers: String = system_headers(&pattern.job.source).iter().map(include).collect();
+    let definitions = &rewrite.definitions;
+    Some(format!(
+        "// Times a pattern without and with its cache hints. Written by warmline; the pattern is at the end.
+//
+//   nvcc -std=c++17 -arch=native{flag} benchmark.cu -o benchmark && ./benchmark
+
+{headers}{RUNTIME}
+namespace pattern {{
+
+constexpr int KiB = 1 << 10, MiB = 1 << 20;
+constexpr long long GiB = 1ll << 30;
+using bfloat16 = __nv_bfloat16;
+using warmline::hash;
+
+namespace plain {{{plain}}}  // namespace plain
+
+namespace hinted {{
+{definitions}{hinted}}}  // namespace hinted
+}}  // namespace pattern
+
+int main() {{
+  warmline::compare(pattern::plain::warmline_run, pattern::hinted::warmline_run);
+{remarks}}}
+"
+    ))
+}
+
+fn caveats(pattern: &Pattern, same_code: bool) -> impl Iterator<Item = &'static str> {
+    let dlcm = pattern.launches().find_map(|launch| launch.settings.dlcm);
+    let caveats = [
+        (same_code, "Both variants are the same code, as no buffer has a hint that applies."),
+        (
+            pattern.launches().any(|l| l.settings.dlcm != dlcm),
+            "nvcc takes one dlcm a module, so the first applies to every launch.",
+        ),
+        (
+            pattern.launches().any(|l| l.settings.registers.is_some()),
+            "nvcc chooses the registers; `set registers` is left out.",
+        ),
+    ];
+    caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat))
+}
+
+/// A C string that holds any text as text.
+fn literal(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{}{}{}", byte >> 6, byte >> 3 & 7, byte & 7),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}
+
+struct Variant<'a> {
+    pattern: &'a Pattern<'a>,
+    buffers: &'a [Hinted<'a>],
+    text: &'a str,
+    tokens: &'a [Token],
+    hinted: Option<&'a Rewrite>,
+}
+
+impl Variant<'_> {
+    fn write(&self) -> String {
+        let (mut definitions, mut setup, mut timed) = (String::new(), String::new(), String::new());
+        for (role, range) in host::items(self.tokens) {
+            match role {
+                Role::Definition => definitions += &self.code(range),
+                Role::Buffer => self.buffer(range, &mut definitions, &mut setup),
+                // Changing a limit waits for the GPU, so do it before the flush where that is possible.
+                Role::Statement if timed.is_empty() && self.tokens[range.start].is("set") => setup += &self.code(range),
+                Role::Statement => timed += &self.code(range),
+                Role::Unused => {}
+            }
+        }
+        setup += &format!("\n{BENCH}.flush_l2();");
+        for buffer in self.buffers.iter().filter(|_| self.hinted.is_some()) {
+            let persist = |hint| format!("\n{BENCH}.persist({}, {}, {}f);", buffer.name, buffer.bytes, fraction(hint));
+            setup.extend(buffer.find(HintKind::L2Persist).map(persist));
+        }
+        let lines = setup.lines().chain(timed.lines()).filter(|line| !line.trim().is_empty());
+        let body: String = lines.map(|line| format!("  {line}\n")).collect();
+        format!("{definitions}\n\nvoid warmline_run() {{\n{body}}}\n")
+    }
+
+    fn buffer(&self, range: Range<usize>, definitions: &mut String, setup: &mut String) {
+        let Some(host::Declaration { name, element, dimensions, formula }) = host::declaration(&self.tokens[range])
+        else {
+            return;
+        };
+        let Some(buffer) = self.pattern.program.buffers.iter().find(|buffer| buffer.name == name) else { return };
+        let (length, bytes) = (buffer.length, buffer.length * u64::from(buffer.element_bytes));
+        *setup += &format!("\nauto* {name} = {BENCH}.buffer<{element}{dimensions}>({bytes});");
+        if let Some(formula) = formula {
+            let index = if length > i32::MAX as u64 { "long long" } else { "int" };
+            *definitions += &format!(
+                "\nstruct {name}_formula {{ __device__ auto operator()({index} i) const {{ return {formula}; }} }};"
+            );
+            *setup += &format!("\n{BENCH}.fill<{index}>(({element}*){name}, {length}, {name}_formula{{}});");
+        }
+    }
+
+    /// The tokens as they were laid out, with launches, settings and hinted accesses rewritten.
+    fn code(&self, range: Range<usize>) -> String {
+        let mut code = String::new();
+        let mut at = range.start;
+        while at < range.end {
+            let gap = at.checked_sub(1).map_or(0, |before| self.tokens[before].span.end)..self.tokens[at].span.start;
+            code += &self.text[gap.start as usize..gap.end as usize];
+            let rest = &self.tokens[at..range.end];
+            let starts_statement = at == range.start || among("; { } ) else do", &self.tokens[at - 1].text);
+            let (length, text) = self.rewritten(rest).filter(|_| starts_statement).unwrap_or_else(|| {
+                let [before, after] = self.hinted.map_or(["", ""], |r| r.wrappers[at].each_ref().map(String::as_str));
+                (1, format!("{before}{}{after}", rest[0].text))
+            });
+            code += &text;
+            at += length;
+        }
+        code
+    }
+
+    /// How many tokens to replace, and with what, if they start something that is not plain CUDA.
+    fn rewritten(&self, tokens: &[Token]) -> Option<(usize, String)> {
+        let [first, second, ..] = tokens else { return None };
+        let statement = || tokens.iter().position(|token| token.is(";")).map(|end| &tokens[..end]);
+        let (statement, code) = match &*first.text {
+            // The two variants of a kernel need different symbols.
+            "extern" if second.kind == Kind::Text => return Some((2, "extern \"C++\"".to_owned())),
+            "flush_l2" | "reset_persisting" => return Some((1, format!("{BENCH}.{}", first.text))),
+            "set" if second.kind == Kind::Word => statement().map(|words| (words, self.setting(words)))?,
+            _ if first.kind == Kind::Word && !among("else do", &first.text) => {
+                let name = tokens.iter().position(|token| among("<<< ; { } if for while", &token.text))?;
+                statement().filter(|_| tokens[name].is("<<<")).map(|words| (words, self.launch(words, name)))?
+            }
+            _ => return None,
+        };
+        Some((statement.len() + 1, code))
+    }
+
+    fn setting(&self, words: &[Token]) -> String {
+        let equals = words.iter().position(|token| token.is("=")).unwrap_or(0);
+        let value = spell(&words[equals + 1..]);
+        let preference = match &*value {
+            "prefer_l1" => "cudaFuncCachePreferL1",
+            "prefer_shared" => "cudaFuncCachePreferShared",
+            "prefer_equal" => "cudaFuncCachePreferEqual",
+            _ => "cudaFuncCachePreferNone",
+        };
+        match &*words[1].text {
+            "l2_set_aside" if self.hinted.is_some() => format!("{BENCH}.set_l2_set_aside({value});"),
+            "l2_fetch_bytes" => format!("{BENCH}.set_l2_fetch_bytes({value});"),
+            "shared_carveout" => format!("{BENCH}.carveout = {value};"),
+            "cache_config" if equals > 2 => format!("cudaFuncSetCacheConfig({}, {preference});", words[3].text),
+            "cache_config" => format!("cudaDeviceSetCacheConfig({preference});"),
+            _ => "{}".to_owned(),
+        }
+    }
+
+    fn launch(&self, words: &[Token], chevrons: usize) -> String {
+        let kernel = spell(&words[..chevrons]);
+        let (mut configuration, mut start, mut at) = (vec![], chevrons + 1, chevrons + 1);
+        let ends = |at: usize| words[at..].iter().map(|token| &*token.text).take(4).eq([">", ">", ">", "("]);
+        while at < words.len() && !ends(at) {
+            if words[at].is(",") {
+                configuration.push(spell(&words[start..at]));
+                start = at + 1;
+            }
+            at = closing(words, at) + 1;
+        }
+        configuration.push(spell(&words[start..at]));
+        configuration.resize(3, "0".to_owned());
+
+        let mut code = "{ ".to_owned();
+        if self.pattern.launches().any(|launch| self.needs_more_shared(launch)) {
+            code += &format!(
+                "{BENCH}.configure({kernel}, cudaFuncAttributeMaxDynamicSharedMemorySize, {}); ",
+                configuration[2]
+            );
+        }
+        if self.pattern.launches().any(|launch| launch.settings.shared_carveout.is_some()) {
+            code += &format!(
+                "{BENCH}.configure({kernel}, cudaFuncAttributePreferredSharedMemoryCarveout, {BENCH}.carveout); "
+            );
+        }
+        let (configuration, arguments) = (configuration.join(", "), spell(words.get(at + 3..).unwrap_or_default()));
+        format!("{code}{BENCH}.mark(); {kernel}<<<{configuration}, {BENCH}.stream>>>{arguments}; {BENCH}.mark(); }}")
+    }
+
+    fn needs_more_shared(&self, launch: &Launch) -> bool {
+        let arrays = self.pattern.program.kernels[launch.kernel].arrays.iter();
+        let fixed: u64 =
+            arrays.filter(|array| array.space == Space::Shared).filter_map(|a| a.bytes).map(u64::from).sum();
+        fixed + u64::from(launch.dynamic_shared_bytes) > PLAIN_SHARED_BYTES.into()
+    }
+}

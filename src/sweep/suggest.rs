@@ -1,0 +1,71 @@
+//! A sweep to start from.
+
+use super::{Metric, Sweep, log_spaced};
+use crate::compare::{Choice, Job, Pattern};
+use crate::hint::HintKind;
+use crate::{Diagnostic, examples};
+
+const POINTS: u32 = 9;
+
+/// A bundled example's own sweep, or else a range around the constant's value, with and without hints.
+///
+/// With no constant named, it takes the first that the size of a buffer depends on.
+pub fn suggest(job: &Job, constant: Option<&str>) -> Result<Sweep, Vec<Diagnostic>> {
+    let pattern = job.open()?;
+    let own = examples::behind(&pattern).filter(|example| example.device == pattern.info.id).map(|e| e.sweep);
+    let constant = match (constant, &own) {
+        (Some(name), _) => name.to_owned(),
+        (None, Some(sweep)) => sweep.constant.clone(),
+        (None, None) => first_size(&pattern)?,
+    };
+    let value = pattern.constant(&constant)?;
+    let mut sweep = own.unwrap_or_else(|| Sweep { choices: choices(&pattern), ..Sweep::default() });
+    if sweep.constant != constant {
+        sweep = Sweep { values: around(job, &constant, value), constant, metric: Metric::TimeNs, ..sweep };
+    }
+    // The hints that the user has chosen always get a curve.
+    let is_written =
+        |choice: &Choice| choice.apply(job).open().is_ok_and(|p| p.changes_from(&pattern, None).is_empty());
+    if !sweep.choices.iter().any(is_written) {
+        sweep.choices.push(pattern.choice());
+    }
+    Ok(sweep)
+}
+
+fn first_size(pattern: &Pattern) -> Result<String, Vec<Diagnostic>> {
+    let constants = pattern.constants();
+    let sizes_a_buffer = |(name, value): &&(String, i64)| {
+        let halved = pattern.job.with(name, value / 2).compile();
+        halved.is_ok_and(|p| p.buffers.iter().zip(&pattern.program.buffers).any(|(a, b)| a.length != b.length))
+    };
+    let found = constants.iter().find(sizes_a_buffer).or(constants.first());
+    found.map(|(name, _)| name.clone()).ok_or_else(|| {
+        let help = "declare one, such as `const int N = 16 * MiB;`, and size a buffer with it";
+        vec![Diagnostic::error(None, "the pattern has no constant to sweep").with_help(help)]
+    })
+}
+
+/// Mostly downwards, as larger values cost more to run, and without those that the pattern refuses.
+fn around(job: &Job, constant: &str, value: i64) -> Vec<i64> {
+    let mut values = log_spaced(value / 64, value.saturating_mul(4).max(32), POINTS);
+    values.retain(|&value| job.with(constant, value).compile().is_ok());
+    if let Err(place) = values.binary_search(&value) {
+        values.insert(place, value);
+    }
+    values
+}
+
+/// No hints, and if none are written, the device's own kind of bypass on the largest buffer that is read.
+fn choices(pattern: &Pattern) -> Vec<Choice> {
+    let mut choices = vec![pattern.unhinted()];
+    let bypass = [HintKind::L1Bypass, HintKind::L2Disable].into_iter().find(|&hint| pattern.has(hint));
+    let uses = crate::export::uses(&pattern.program);
+    let read = pattern.program.buffers.iter().zip(uses).filter(|(_, uses)| uses.loaded).map(|(buffer, _)| buffer);
+    let largest = read.rev().max_by_key(|buffer| buffer.length * u64::from(buffer.element_bytes));
+    if let (Some(hint), Some(buffer)) = (bypass, largest)
+        && pattern.program.buffers.iter().all(|buffer| buffer.hints.is_empty())
+    {
+        choices.push(Choice { hints: [(buffer.name.clone(), hint.name().to_owned())].into(), set_aside_bytes: None });
+    }
+    choices
+}

@@ -1,0 +1,171 @@
+//! Hints as code. One ignored test compiles it all: `cargo test --test export -- --ignored`, with nvcc on the path.
+#![cfg(not(target_arch = "wasm32"))]
+
+use std::{fs, process::Command};
+use warmline::compare::{Choice, Job};
+use warmline::export::{self, Export, Form};
+use warmline::{examples, hint};
+
+const PASTED: &str = include_str!("export/pasted.pattern");
+
+const COPY: &str = "
+const int N = 1024;
+buffer float a[N];
+buffer float b[N];
+__global__ void copy(const float* from, float* to) { to[threadIdx.x] = from[threadIdx.x]; }
+copy<<<1, N>>>(a, b);
+";
+
+fn export(source: &str, hints: &str, form: Form) -> Export {
+    let job = Choice::parse(hints).unwrap().apply(&source.into());
+    export::all(&job).unwrap().into_iter().find(|export| export.form == form).unwrap()
+}
+
+#[track_caller]
+fn assert_has(export: &Export, parts: &[&str]) {
+    let text = format!("{}{}", export.code.as_deref().unwrap_or_default(), export.notes.join("\n"));
+    parts.iter().for_each(|part| assert!(text.contains(part), "no `{part}` in:\n{text}"));
+}
+
+#[test]
+fn each_toolchain_spells_the_operators_in_its_own_way() {
+    let cases = [
+        (Form::Intrinsics, ["float load_a(const float* p) { return __ldcg(p); }", "__stcs(p, v)"]),
+        (Form::Ptx, ["\"ld.global.cg.f32 %0, [%1];\"", "\"st.global.cs.f32 [%0], %1;\""]),
+        (Form::Cub, ["InputIterator<cub::LOAD_CG, float>", "OutputIterator<cub::STORE_CS, float>"]),
+        (Form::Triton, ["tl.load(a_ptr + offsets, mask=mask, cache_modifier=\".cg\")", "cache_modifier=\".cs\")"]),
+    ];
+    for (form, parts) in cases {
+        let export = export(COPY, "a=l1_bypass b=st_cs", form);
+        assert_has(&export, &parts);
+        assert!(export.notes.is_empty());
+    }
+}
+
+#[test]
+fn ptx_combines_hints_that_other_forms_cannot_express() {
+    let hints = "a=ld_nc,l1_no_allocate,l2_evict_last(0.25),l2_prefetch(256)";
+    let instruction = "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.f32 %0, [%1], policy;";
+    assert_has(
+        &export(COPY, hints, Form::Ptx),
+        &[instruction, "createpolicy.fractional.L2::evict_last.b64 policy, 0.25;"],
+    );
+    assert_has(&export(COPY, hints, Form::Intrinsics), &["__ldg(p)", "cannot express l1_no_allocate on a"]);
+    assert_eq!(export(COPY, hints, Form::Triton).code, None);
+}
+
+#[test]
+fn persisting_is_a_window_with_its_set_aside() {
+    let parts = ["cudaLimitPersistingL2CacheSize, 31457280", "num_bytes = 4096;", "hitRatio = 0.5f;"];
+    assert_has(&export(COPY, "a=l2_persist(0.5) set_aside=30", Form::Window), &parts);
+}
+
+#[test]
+fn a_what_if_is_never_exported() {
+    let old_gpu = format!("device gtx480;{COPY}");
+    for (source, hint) in [(COPY, "l2_disable"), (&old_gpu, "l2_evict_first"), (&old_gpu, "l2_persist")] {
+        for form in Form::ALL.into_iter().filter(|&form| form != Form::Ascend) {
+            let hinted = export(source, &format!("a={hint}"), form);
+            assert!(hinted.notes[0].starts_with(&format!("{hint} on a is a what-if")));
+            let without_notes =
+                |export: Export| export.code.map(|code| code.split("int main").next().unwrap().to_owned());
+            assert_eq!(without_notes(hinted), without_notes(export(source, "", form)));
+        }
+    }
+    assert_eq!(export(examples::find("ascend-what-if").unwrap().source, "", Form::Ascend).code, None);
+}
+
+#[test]
+fn ascend_gets_its_own_call_and_no_cuda() {
+    let exports = export::all(&examples::find("ascend-add").unwrap().job()).unwrap();
+    assert_eq!(exports.len(), 1);
+    assert_has(
+        &exports[0],
+        &["GlobalTensor<half> xGm;", "yGm.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);"],
+    );
+}
+
+/// The instruction that the benchmark's hinted variant uses for an access.
+fn instruction(code: &str, wrapper: &str, access: &str) -> String {
+    let before = code.split_once(&format!(">({access})")).unwrap_or_else(|| panic!("`{access}` is not hinted")).0;
+    let name = before.rsplit_once(&format!("warmline::{wrapper}<")).unwrap().1;
+    let definition = code.lines().find(|line| line.starts_with(&format!("WARMLINE_HINTS({name},"))).unwrap();
+    definition.split('"').nth(if wrapper == "load" { 3 } else { 5 }).unwrap().to_owned()
+}
+
+#[test]
+fn the_benchmark_follows_pointers_through_casts_structs_macros_and_helpers() {
+    let benchmark = export(PASTED, "", Form::Benchmark);
+    assert_eq!(benchmark.notes, [""; 0]);
+    let code = benchmark.code.unwrap();
+    for (wrapper, access, expected) in [
+        ("load", "values[k]", "ld.global.nc.L1::evict_last"),
+        ("load", "reinterpret_cast<const float4*>(row)[threadIdx.x]", "ld.global.nc.L2::cache_hint.L2::128B"),
+        ("load", "*row", "ld.global.nc.L2::cache_hint.L2::128B"),
+        ("load", "points[i]", "ld.global.lu"),
+        ("load", "codes[blockIdx.x]", "ld.global.L1::no_allocate"),
+        ("at", "mine->count", "st.global.cg"),
+        ("at", "totals[i]", "st.global.wt"),
+    ] {
+        assert_eq!(instruction(&code, wrapper, access), expected);
+    }
+    let (plain, hinted) = code.split_once("namespace plain {").unwrap().1.split_once("namespace hinted {").unwrap();
+    for only_hinted in ["warmline::load", "warmline::at", "set_l2_set_aside(8 * MiB)", "persist(totals, 8388608, 0.5f)"]
+    {
+        assert!(hinted.contains(only_hinted) && !plain.contains(only_hinted), "{only_hinted}");
+    }
+    assert!(!hinted.contains(">(staged") && !code.contains("Tensor") && !code.contains("common.h"));
+}
+
+#[test]
+fn the_benchmark_says_what_it_cannot_hint() {
+    let swapped = format!("{COPY}copy<<<1, N>>>(b, a);");
+    let parts = ["`from[threadIdx.x]` is left as it is: it reaches memory with different hints", "the same code"];
+    assert_has(&export(&swapped, "a=l1_bypass", Form::Benchmark), &parts);
+    assert!(export(&swapped, "a=l1_bypass b=l1_bypass", Form::Benchmark).notes.is_empty());
+    let atomic = COPY.replace("to[threadIdx.x] = from[threadIdx.x]", "atomicAdd(to, from[0])");
+    assert_has(&export(&atomic, "b=l2_evict_last", Form::Benchmark), &["cannot give an atomic an L2 policy"]);
+}
+
+#[test]
+fn the_benchmark_is_the_same_however_the_text_was_saved() {
+    let messy = format!("\u{feff}{}", COPY.replace('\n', "\r\n").replace(" = ", "\u{a0}=\t/* \"注释\" </script> */ "));
+    assert_eq!(export(&messy, "a=ld_cs", Form::Benchmark), export(COPY, "a=ld_cs", Form::Benchmark));
+}
+
+#[test]
+fn the_benchmark_takes_constants_from_the_options() {
+    assert_has(
+        &export::all(&Job::from(COPY).with("N", 64)).unwrap().pop().unwrap(),
+        &["N = 64;", "buffer<float>(256)"],
+    );
+}
+
+/// One buffer for each hint, in a mix of element types, all of them read and written.
+fn every_hint(types: &[&str]) -> String {
+    let hints = hint::ALL.iter().map(|kind| kind.name().replace("l2_prefetch", "l2_prefetch(128)"));
+    let buffer = |(hint, (index, ty)): (String, (usize, &&str))| {
+        format!(
+            "buffer {ty} b{index}[64] hint({hint});\n__global__ void k{index}({ty}* p) {{ p[threadIdx.x] = p[threadIdx.x + 32]; }}\n\
+             k{index}<<<1, 32>>>(b{index});\n"
+        )
+    };
+    hints.zip(types.iter().cycle().enumerate()).map(buffer).collect()
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn nvcc_compiles_every_cuda_form() {
+    let types = ["float4", "half", "char", "double", "int2", "float", "__nv_bfloat16", "uint64_t", "half2", "float3"];
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
+    for source in [PASTED.to_owned(), every_hint(&types), every_hint(&types[5..])] {
+        for export in export::all(&source.as_str().into()).unwrap() {
+            let Some(code) = export.code.filter(|_| export.form != Form::Triton) else { continue };
+            fs::write(folder.join("form.cu"), &code).unwrap();
+            // Relocatable code keeps the functions that nothing calls, so that ptxas checks their instructions.
+            let flags = ["-std=c++17", "-arch=sm_90", "-dc", "form.cu"];
+            let nvcc = Command::new("nvcc").args(flags).current_dir(folder).output().unwrap();
+            assert!(nvcc.status.success(), "{}:\n{}", export.title, String::from_utf8_lossy(&nvcc.stderr));
+        }
+    }
+}
