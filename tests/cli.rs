@@ -110,7 +110,7 @@ fn sweep_leaves_out_a_value_that_fails() {
     let (status, csv, err) =
         finish(start("sweep - --values 0,256,512 --choice a=default --choice a=l1_bypass --csv"), COPY);
     let rows: Vec<Vec<&str>> = csv.lines().skip(1).map(|row| row.split(',').take(2).collect()).collect();
-    let (plain, bypass) = ("\"No hints on a\"", "\"L1 bypass on a\"");
+    let (plain, bypass) = ("\"No hints\"", "\"L1 bypass on a\"");
     assert_eq!(rows, [[plain, "256"], [plain, "512"], [bypass, "256"], [bypass, "512"]]);
     assert!(status == 0 && err.contains("N = 0 is left out"), "{err}");
     assert!(output("sweep --example evict-first --values 8").contains("10.4 µs"), "the measured time is missing");

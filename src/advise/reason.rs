@@ -7,10 +7,10 @@ type Link = (&'static str, fn(&Counters) -> f64);
 
 /// From the slowest link to the fastest.
 const LINKS: [Link; 4] = [
-    ("DRAM reads", |c| c.bytes.dram_to_l2),
-    ("DRAM writes", |c| c.bytes.l2_to_dram),
-    ("Reads from L2", |c| c.bytes.l2_to_l1),
-    ("Transfers across the fabric", |c| c.bytes.fabric),
+    ("DRAM reads of", |c| c.bytes.dram_to_l2),
+    ("DRAM writes of", |c| c.bytes.l2_to_dram),
+    ("L2 reads of", |c| c.bytes.l2_to_l1),
+    ("Fabric transfers of", |c| c.bytes.fabric),
 ];
 
 /// Names up to two links whose traffic fell, each with the buffer that gained most.
@@ -23,7 +23,7 @@ pub(super) fn reason(before: &Totals, after: &Totals) -> String {
         let (name, old, new) = pairs.max_by(|a, b| (a.1 - a.2).total_cmp(&(b.1 - b.2)))?;
         let (from, to) = (Unit::Bytes.format(old), Unit::Bytes.format(new));
         (saved > 0.03 * dram.max(bytes(&before.counters)))
-            .then(|| format!("{traffic} of {name} fall from {from} to {to}."))
+            .then(|| format!("{traffic} {name} fall from {from} to {to}."))
     };
     let savings: Vec<String> = LINKS.iter().filter_map(describe).take(2).collect();
     if !savings.is_empty() {

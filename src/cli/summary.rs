@@ -60,13 +60,13 @@ fn launches(report: &Report) -> String {
 }
 
 fn busy(report: &Report) -> String {
-    let mut shares: Vec<_> = report.total.utilisation.iter().filter(|(_, share)| **share >= 0.05).collect();
+    let mut shares: Vec<_> = report.total.utilisation.iter().filter(|(_, share)| **share >= 0.1).collect();
     shares.sort_by(|a, b| b.1.total_cmp(a.1));
     let shares: Vec<_> = shares
         .into_iter()
-        .map(|(limit, share)| format!("{} {}", compare::limit_name(*limit), Unit::Share.format(*share)))
+        .take(3).map(|(limit, share)| format!("{} {}", compare::limit_name(*limit), Unit::Share.format(*share)))
         .collect();
-    let busy = if shares.is_empty() { String::new() } else { format!("In use: {}.\n", shares.join(", ")) };
+    let busy = if shares.is_empty() { String::new() } else { format!("Busiest: {}.\n", shares.join(", ")) };
     format!("{busy}Device: {}. L2 hits are the reads past L1 that avoid DRAM.\n", report.device)
 }
 

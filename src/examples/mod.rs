@@ -50,21 +50,30 @@ pub fn find(id: &str) -> Option<Example> {
     all().into_iter().find(|example| example.id == id)
 }
 
-/// The example that has this code, whatever its hints, constants, settings and device.
-pub(crate) fn behind(pattern: &Pattern) -> Option<Example> {
+/// The examples that have this code, whatever their hints, constants, settings and device.
+fn with_code_of(pattern: &Pattern) -> impl Iterator<Item = Example> {
     let code = Parts::of(pattern.job).code;
-    all().into_iter().find(|example| Parts::of(&example.job()).code == code)
+    all().into_iter().filter(move |example| Parts::of(&example.job()).code == code)
+}
+
+/// The example on this device that the pattern most likely came from.
+pub(crate) fn behind(pattern: &Pattern) -> Option<Example> {
+    let distance = |example: &Example| example.job().open().ok().map(|own| pattern.changes_from(&own, None).len());
+    with_code_of(pattern).filter(|example| example.device == pattern.info.id).min_by_key(distance)
 }
 
 /// The points from silicon, if the pattern differs from a measured curve in nothing but this constant.
 pub(crate) fn measured(pattern: &Pattern, constant: &str) -> Vec<Point> {
-    let Some(example) = behind(pattern).filter(|example| example.sweep.constant == constant) else { return vec![] };
-    let is_measured = |choice: &Choice| {
-        let job = choice.apply(&example.job());
-        job.open().is_ok_and(|measured| pattern.changes_from(&measured, Some(constant)).is_empty())
+    let curve = |example: Example| {
+        let is_measured = |choice: &Choice| {
+            let job = choice.apply(&example.job());
+            job.open().is_ok_and(|measured| pattern.changes_from(&measured, Some(constant)).is_empty())
+        };
+        let choice = example.sweep.choices.iter().position(is_measured)?;
+        Some(rows(example.id).filter(|(row, _)| *row == choice).map(|(_, point)| point).collect())
     };
-    let choice = example.sweep.choices.iter().position(is_measured);
-    rows(example.id).filter(|(row, _)| Some(*row) == choice).map(|(_, point)| point).collect()
+    let mut candidates = with_code_of(pattern).filter(|example| example.measured && example.sweep.constant == constant);
+    candidates.find_map(curve).unwrap_or_default()
 }
 
 fn rows(id: &str) -> impl Iterator<Item = (usize, Point)> {

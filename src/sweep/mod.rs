@@ -96,9 +96,11 @@ pub fn plan(job: &Job, sweep: &Sweep) -> Result<Plan, Vec<Diagnostic>> {
     pattern.constant(&sweep.constant)?;
     let curve = |choice: &Choice| {
         let hinted = choice.apply(job);
-        let measured = examples::measured(&hinted.open()?, &sweep.constant);
+        let opened = hinted.open()?;
+        let is_plain = opened.choice().without_defaults() == Choice::default();
+        let label = if is_plain { "No hints".to_owned() } else { choice.label() };
         let jobs = sweep.values.iter().map(|&value| hinted.with(&sweep.constant, value)).collect();
-        Ok(Curve { label: choice.label(), jobs, measured })
+        Ok(Curve { label, jobs, measured: examples::measured(&opened, &sweep.constant) })
     };
     let curves = sweep.choices.iter().map(curve).collect::<Result<_, Vec<Diagnostic>>>()?;
     Ok(Plan { curves, marks: marks::capacities(&pattern, sweep) })

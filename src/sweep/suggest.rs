@@ -12,7 +12,7 @@ const POINTS: u32 = 9;
 /// With no constant named, it takes the first that the size of a buffer depends on.
 pub fn suggest(job: &Job, constant: Option<&str>) -> Result<Sweep, Vec<Diagnostic>> {
     let pattern = job.open()?;
-    let own = examples::behind(&pattern).filter(|example| example.device == pattern.info.id).map(|e| e.sweep);
+    let own = examples::behind(&pattern).map(|example| example.sweep);
     let constant = match (constant, &own) {
         (Some(name), _) => name.to_owned(),
         (None, Some(sweep)) => sweep.constant.clone(),
