@@ -112,5 +112,5 @@ fn block_comment(lexer: &mut Lexer<Kind>) -> bool {
 
 /// Whether `word` is in a list of words with spaces between them.
 pub fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|item| item == word)
+    list.as_bytes().split(|&byte| byte == b' ').any(|item| item == word.as_bytes())
 }

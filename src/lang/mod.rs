@@ -32,37 +32,52 @@ fn fail<T>(span: Span, message: impl Into<String>) -> Fallible<T> {
     Err(Diagnostic::error(span, message).into())
 }
 
-const PRELUDE: &str = concat!(include_str!("prelude/cuda.h"), include_str!("prelude/ascend.h"));
-
 /// A pattern's top-level statements, less those that have errors.
 pub(crate) struct Parsed {
-    prelude: Vec<ast::Stmt>,
     pub items: Vec<ast::Stmt>,
     pub errors: Vec<Diagnostic>,
 }
 
-pub(crate) fn parse(source: &str) -> Parsed {
-    let (mut preprocessor, mut parser, mut errors) =
-        (preprocess::Preprocessor::default(), parser::Parser::default(), Vec::new());
-    let mut read = |text: &str, has_spans: bool| {
-        if text.len() > limits::SOURCE_BYTES {
-            errors.push(Diagnostic::error(
-                None,
-                format!("a pattern has at most {} KiB of text", limits::SOURCE_BYTES >> 10),
-            ));
-            return Vec::new();
-        }
-        let (mut tokens, mut expanded) = (lexer::tokenize(text), Vec::new());
-        tokens.iter_mut().filter(|_| !has_spans).for_each(|token| token.span = Span::default());
-        let error = preprocessor.run(&tokens, &mut expanded).err();
-        let items = parser.file(expanded, &mut errors);
-        // The text stops short after the preprocessor's error, which explains any others.
-        if let Some(error) = error {
-            errors = vec![*error];
-        }
-        items
+/// The macros and names that the text so far has declared.
+#[derive(Clone, Default)]
+struct Reader {
+    preprocessor: preprocess::Preprocessor,
+    parser: parser::Parser,
+}
+
+impl Reader {
+    fn read(&mut self, tokens: &[lexer::Token]) -> Parsed {
+        let (mut expanded, mut errors) = (Vec::new(), Vec::new());
+        let error = self.preprocessor.run(tokens, &mut expanded).err();
+        let items = self.parser.file(expanded, &mut errors);
+        // The text stops short at the preprocessor's error, which explains any others.
+        Parsed { items, errors: error.map_or(errors, |error| vec![*error]) }
+    }
+}
+
+thread_local! {
+    /// Its tokens have empty spans, so that what happens inside it is reported at the user's call.
+    static PRELUDE: (Reader, Parsed) = {
+        let mut tokens = lexer::tokenize(concat!(include_str!("prelude/cuda.h"), include_str!("prelude/ascend.h")));
+        tokens.iter_mut().for_each(|token| token.span = Span::default());
+        let mut reader = Reader::default();
+        let parsed = reader.read(&tokens);
+        debug_assert!(parsed.errors.is_empty());
+        (reader, parsed)
     };
-    Parsed { prelude: read(PRELUDE, false), items: read(source, true), errors }
+}
+
+pub(crate) fn parse(source: &str) -> Parsed {
+    if source.len() > limits::SOURCE_BYTES {
+        let message = format!("a pattern has at most {} KiB of text", limits::SOURCE_BYTES >> 10);
+        return Parsed { items: Vec::new(), errors: vec![Diagnostic::error(None, message)] };
+    }
+    PRELUDE.with(|(reader, _)| reader.clone()).read(&lexer::tokenize(source))
+}
+
+/// A checker that has the prelude's definitions.
+fn lowerer(options: &Options) -> Fallible<Lowerer> {
+    PRELUDE.with(|(_, prelude)| Lowerer::new(&prelude.items, options))
 }
 
 /// Checks a pattern, with the constants and hints of `options` in place of its own.
@@ -78,7 +93,7 @@ pub fn compile(source: &str, options: &Options) -> Result<Program, Vec<Diagnosti
 }
 
 fn check(source: &str, parsed: &Parsed, options: &Options) -> Fallible<Program> {
-    let mut lowerer = Lowerer::new(&parsed.prelude, options)?;
+    let mut lowerer = lowerer(options)?;
     parsed.items.iter().try_for_each(|item| lowerer.item(item))?;
     lowerer.check_preferences()?;
     if lowerer.program.kernels.is_empty() {

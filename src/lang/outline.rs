@@ -1,7 +1,7 @@
 //! What the controls show about a pattern, even one that is half typed.
 
 use super::ast::StmtKind;
-use super::lower::Lowerer;
+
 use super::program::Dialect;
 use super::{Parsed, lexer, parse};
 use crate::diagnostic::Span;
@@ -67,7 +67,7 @@ pub fn outline(source: &str) -> Outline {
 
 pub(super) fn of_parsed(source: &str, parsed: &Parsed) -> Outline {
     let mut outline = Outline::default();
-    let Ok(mut lowerer) = Lowerer::new(&parsed.prelude, &Options::default()) else { return outline };
+    let Ok(mut lowerer) = super::lowerer(&Options::default()) else { return outline };
     for item in parsed
         .items
         .iter()

@@ -8,7 +8,7 @@ use super::{Fallible, fail, limits, lower, parser};
 use crate::diagnostic::{Diagnostic, Span};
 use std::rc::Rc;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Preprocessor {
     /// `None` after `#undef`.
     macros: Scopes<Option<Rc<Macro>>>,
@@ -24,6 +24,7 @@ struct Macro {
 }
 
 /// An open `#if`.
+#[derive(Clone)]
 struct Condition {
     span: Span,
     live: bool,

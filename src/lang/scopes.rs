@@ -3,11 +3,13 @@
 use super::lexer::Name;
 use std::collections::HashMap;
 
+#[derive(Clone)]
 pub struct Scopes<T> {
     entries: Vec<Entry<T>>,
     newest: HashMap<Name, usize>,
 }
 
+#[derive(Clone)]
 struct Entry<T> {
     name: Name,
     value: T,

@@ -2,7 +2,7 @@
 
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
-use crate::diagnostic::Severity;
+
 use crate::hint::{Hint, HintKind};
 use crate::lang::program::{Access, Expr, Field, Stmt};
 use crate::lang::types::{Leaf, Type};
@@ -54,6 +54,10 @@ impl Lowerer {
     /// The object whose cells hold the place, if it is not in memory.
     pub(super) fn cells_of(&self, place: &Place) -> Option<usize> {
         if let Region::Object(id) = place.region { self.objects[id].array.is_none().then_some(id) } else { None }
+    }
+
+    pub(super) fn is_folded(&self, place: &Place) -> bool {
+        matches!(place.region, Region::Object(id) if self.objects[id].folded)
     }
 
     pub(super) fn access(&mut self, place: &Place, offset: u64, bytes: u64, hints: &[Hint]) -> Fallible<Access> {
@@ -169,9 +173,5 @@ impl Lowerer {
         let expr = fold::opaque(operands, self.site.span);
         let expr = if count > 1 { self.leaf(expr) } else { self.bounded(expr) };
         Ok(Value { ty, parts: vec![expr.into(); count] })
-    }
-
-    pub(super) fn note(&mut self, message: &str) {
-        self.remark(Severity::Note, message);
     }
 }

@@ -17,6 +17,14 @@ const NO_EFFECT: &str = "__syncwarp __threadfence __threadfence_block __threadfe
     SetFlag WaitFlag set_flag wait_flag InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone \
     KERNEL_TASK_TYPE_DEFAULT ASSERT";
 
+/// Ascend's arithmetic on local tensors, which takes no time here.
+const ON_TILES: &str = "Add Sub Mul Div Max Min And Or Xor Not Adds Muls Maxs Mins Abs Exp Ln Log Sqrt Rsqrt Reciprocal Relu \
+    LeakyRelu AddRelu SubRelu AddReluCast MulCast MulAddDst FusedMulAdd FusedMulAddRelu Axpy ShiftLeft ShiftRight Cast Compare \
+    CompareScalar Select GatherMask Gather Gatherb Scatter Duplicate Brcb Broadcast BroadCast Copy CreateVecIndex ArithProgression \
+    Transpose TransDataTo5HD ReduceSum ReduceMax ReduceMin WholeReduceSum WholeReduceMax WholeReduceMin BlockReduceSum \
+    BlockReduceMax BlockReduceMin PairReduceSum RepeatReduceSum Sum Mean CumSum Sort Sort32 MrgSort TopK Sigmoid Tanh Sin Cos Tan \
+    Erf Power Floor Ceil Round Sign Gelu FasterGelu Silu Swish SwiGLU SoftMax SimpleSoftMax LayerNorm RmsNorm AscendQuant AscendDequant";
+
 /// Without the prefixes `__`, `h` and `h2`, the suffix `f`, and rounding modes.
 const MATHS: &str = "exp exp2 exp10 expm1 log log2 log10 log1p sqrt rsqrt cbrt rcbrt pow sin cos tan sinpi cospi asin acos atan atan2 \
     sinh cosh tanh asinh acosh atanh erf erfc erfinv normcdf lgamma tgamma floor ceil round trunc rint nearbyint fabs fmin fmax fmod \
@@ -35,7 +43,7 @@ impl Lowerer {
         if among(NO_EFFECT, name) {
             return Ok(true);
         }
-        if self.body.dialect != Some(Dialect::Ascend) || !name.starts_with(char::is_uppercase) {
+        if self.body.dialect != Some(Dialect::Ascend) {
             return Ok(false);
         }
         if among("SyncAll CrossCoreSetFlag CrossCoreWaitFlag SetAtomicAdd SetAtomicMax SetAtomicMin", name) {
@@ -47,21 +55,24 @@ impl Lowerer {
             self.remark(Severity::Warning, &format!("`{name}` is not modelled: {effect}"));
             return Ok(true);
         }
-        let (mut local, mut global, start) = (false, false, self.out.len());
-        // Modes such as `RoundMode::CAST_NONE` are too many to declare, and cannot matter.
+        if !among(ON_TILES, name) {
+            return Ok(false);
+        }
+        // An argument may load a scalar. Names such as `RoundMode::CAST_NONE` are too many to declare, and cannot matter.
         for argument in arguments
             .iter()
             .filter(|argument| !matches!(&argument.kind, ExprKind::Path(path) if !path.qualifiers.is_empty()))
         {
-            let operand = self.arguments(std::slice::from_ref(argument), &[])?;
-            let ty = self.layouts.name(operand[0].ty());
-            local |= ty.starts_with("LocalTensor<");
-            global |= ty.starts_with("GlobalTensor<") || ty.ends_with('*');
+            if self
+                .arguments(std::slice::from_ref(argument), &[])?
+                .iter()
+                .any(|operand| self.layouts.name(operand.ty()).starts_with("GlobalTensor<"))
+            {
+                return self
+                    .fail_with(format!("`{name}` works on local tensors only"), "bring the data in with `DataCopy`");
+            }
         }
-        if !local || global {
-            self.out.truncate(start);
-        }
-        Ok(local && !global)
+        Ok(true)
     }
 
     pub(super) fn require(&self, dialect: Dialect) -> Fallible<()> {

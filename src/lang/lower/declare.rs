@@ -33,9 +33,7 @@ impl Lowerer {
         if storage.is_static && !is_fixed && !self.folding {
             return self.fail_with("`static` variables in a kernel are not supported", "make it a buffer");
         }
-        if storage.constant {
-            self.note("reads of `__constant__` memory go through their own cache, and are not counted");
-        }
+
         let folding = self.folding;
         self.folding |= storage.constexpr || storage.is_static;
         let result = match &variable.value {
@@ -52,7 +50,8 @@ impl Lowerer {
 
     #[inline(never)]
     fn declare_empty(&mut self, variable: &ast::Variable) -> Fallible<()> {
-        let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
+        let (ty, mut qualifiers) = self.resolve_type(&variable.ty, None)?;
+        qualifiers.constant |= variable.storage.constant;
         let place = self.new_variable(&variable.name, ty)?;
         self.construct_default(place.clone())?;
         self.names.define(variable.name.text.clone(), Binding::Place(Place { qualifiers, ..place }));
@@ -86,7 +85,7 @@ impl Lowerer {
             _ => operand.decayed(),
         };
         let (mut ty, mut qualifiers) = self.resolve_type(&variable.ty, Some(&source))?;
-        qualifiers.constant |= variable.storage.constexpr;
+        qualifiers.constant |= variable.storage.constexpr || variable.storage.constant;
         match (&mut ty, &operand) {
             (Type::Array(_, length @ 0), Operand::List(items)) => *length = items.len() as u64,
             (Type::Array(element, _), _)
@@ -114,7 +113,7 @@ impl Lowerer {
 
     #[inline(never)]
     fn declare_shared(&mut self, variable: &ast::Variable) -> Fallible<()> {
-        if self.body.dialect.is_none() {
+        if self.body.dialect.is_none() || self.folding {
             return self.fail_with("`__shared__` outside a kernel is not supported", "move it into the kernel");
         }
         let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
@@ -183,7 +182,7 @@ impl Lowerer {
             let number = int.wrap(value.as_ref().map_or(Ok(next), |value| self.integer(value))?);
             let binding = Binding::Constant(Value::constant(ty.clone(), number));
             self.names.define(format!("{}::{}", enumeration.name.text, name.text).into(), binding.clone());
-            if !enumeration.scoped || self.visible(&name.text).next().is_none() {
+            if !enumeration.scoped || !self.frame.in_prelude && self.visible(&name.text).next().is_none() {
                 self.names.define(name.text.clone(), binding);
             }
             next = number.wrapping_add(1);

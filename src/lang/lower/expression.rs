@@ -52,8 +52,9 @@ impl Lowerer {
     /// An expression's type. Nothing is emitted.
     pub(super) fn type_of(&mut self, expr: &ast::Expr) -> Fallible<Type> {
         let (folding, out) = (std::mem::take(&mut self.folding), std::mem::take(&mut self.out));
+        let unevaluated = std::mem::replace(&mut self.unevaluated, true);
         let operand = self.operand(expr);
-        (self.folding, self.out) = (folding, out);
+        (self.folding, self.out, self.unevaluated) = (folding, out, unevaluated);
         Ok(operand?.ty().clone())
     }
 
@@ -127,6 +128,14 @@ impl Lowerer {
     pub(super) fn named_operand(&mut self, path: &ast::Path) -> Fallible<Operand> {
         let name = &path.last.name.text;
         match self.resolve(path)? {
+            Binding::Place(place)
+                if self.is_folded(&place) && !(self.folding || self.unevaluated || place.qualifiers.constant) =>
+            {
+                self.fail_with(
+                    format!("`{name}` is a host variable, which a kernel cannot use"),
+                    "make it `const`, or pass it as an argument",
+                )
+            }
             Binding::Place(place) => Ok(Operand::Place(place)),
             Binding::Constant(value) => Ok(Operand::Value(value)),
             Binding::Function(..) => self.fail(format!("`{name}` is a function, which can only be called")),

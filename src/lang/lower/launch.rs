@@ -5,6 +5,7 @@ use super::overload::Callee;
 use super::storage::Facts;
 use super::value::{Operand, Region, Scalar, Tag, Value};
 use super::{Body, Lowerer, fold};
+use crate::diagnostic::Severity;
 use crate::lang::program::{Dialect, Expr, Kernel, Launch, Settings, Step};
 use crate::lang::types::{LONG, Qualifiers, Type};
 use crate::lang::{Fallible, ast, limits};
@@ -85,7 +86,7 @@ impl Lowerer {
                     return self.fail(format!("a block cannot have {shared} bytes of shared memory"));
                 };
                 if rest.get(1).is_some_and(|stream| stream.name().is_some()) {
-                    self.note("streams are not modelled: launches run one after another");
+                    self.remark(Severity::Note, "streams are not modelled: launches run one after another");
                 }
                 Ok((self.dimensions(grid, "the grid")?, self.dimensions(block, "the block")?, shared))
             }

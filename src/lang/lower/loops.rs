@@ -110,7 +110,12 @@ impl Lowerer {
         condition: &Expr,
     ) -> Fallible<(Unroll, Option<u64>)> {
         let tested = counters.iter().find(|counter| fold::contains(condition, &|node| *node == Expr::Var(counter.var)));
-        let trips = tested.and_then(|counter| counter.trips(condition));
+        // An assignment in the body has cleared the mark.
+        let is_regular = |tested: &&Counter| {
+            self.body.variables[tested.var.0 as usize].unrolls
+                && counters.iter().filter(|other| other.var == tested.var).count() == 1
+        };
+        let trips = tested.filter(is_regular).and_then(|counter| counter.trips(condition));
         let unroll = match (&repeat.unroll, trips) {
             (Some(Some(factor)), _) => Unroll::By(self.integer(factor)?.max(1) as u64),
             (Some(None), Some(trips)) => Unroll::By(trips.max(1)),

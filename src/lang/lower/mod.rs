@@ -54,6 +54,8 @@ pub struct Lowerer {
     facts: storage::Facts,
 
     folding: bool,
+    /// Inside `sizeof` or `decltype`.
+    unevaluated: bool,
     body: Body,
     /// The statements of the innermost block so far.
     out: Vec<Stmt>,

@@ -36,6 +36,11 @@ impl Lowerer {
     /// The current function's own names.
     pub(super) fn locals(&mut self) -> Vec<(Name, Binding)> {
         let locals = self.names.since(self.frame.base.max(self.globals_end));
+        // A type from `decltype` outlives the variables around it.
+        let locals = locals.filter(|(name, binding)| {
+            !self.unevaluated
+                || &***name != "this" && !matches!(binding, Binding::Place(place) if !self.is_folded(place))
+        });
         let locals: Vec<_> = locals.map(|(name, binding)| (name.clone(), binding.clone())).collect();
         self.work += 4 * locals.len();
         locals
@@ -121,7 +126,12 @@ impl Lowerer {
         known.extend("int float double unsigned const buffer device set return __global__ __shared__".split(' '));
         known.reverse();
         let error = self.error(format!("unknown {what} `{}`", name.text));
-        Err(error.with_help("headers are not read, so paste its definition too").suggest(&name.text, &known).into())
+        let help = if self.frame.base == 0 && what == "name" {
+            "declare it above, as a `buffer` or a `const`"
+        } else {
+            "headers are not read, so paste its definition too"
+        };
+        Err(error.with_help(help).suggest(&name.text, &known).into())
     }
 
     /// The type that a template's argument names, if it names one.

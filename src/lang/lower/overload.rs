@@ -255,7 +255,7 @@ impl Lowerer {
                 continue;
             };
             let (site, outer) = (self.site, self.open_frame(function.name.span, *owner));
-            let bonus = if self.frame.in_prelude { 0 } else { 1 << 16 };
+            let bonus = if self.frame.in_prelude { 0 } else { 1 << 30 };
             let fit = self.fit(&function, *owner, explicit, arguments);
             self.close_frame(outer);
             self.site = site;
@@ -320,7 +320,8 @@ impl Lowerer {
             self.deduce_type(&generics.parameters, &parameter.ty, ty, &mut found);
         }
         let all = self.define_generics(&generics.parameters, found)?;
-        let mut score = u32::from(generics.parameters.is_empty());
+        // Of the usual pair of `operator[]`, the one that can be assigned through serves both.
+        let mut score = 2 * u32::from(generics.parameters.is_empty()) + u32::from(!function.result.qualifiers.constant);
         for ((parameter, from), argument) in parameters.iter().zip(&types).zip(arguments) {
             let (to, _) = self.resolve_type(&parameter.ty, Some(from))?;
             let Some(fit) = self.closeness(from, &to, argument, function) else {
@@ -331,7 +332,7 @@ impl Lowerer {
             // A parameter such as `Tensor<T>` or `T*` is more specific than a bare `T`.
             let is_bare = parameter.ty.layers.is_empty()
                 && matches!(&*parameter.ty.base, Base::Named(path) if generics.parameters.iter().any(|generic| generic.name.text == path.last.name.text));
-            score += 4 * fit + 2 * u32::from(!is_bare);
+            score += 8 * fit + 4 * u32::from(!is_bare);
         }
         if matches!(&*function.result.base, Base::Named(path) if path.qualifiers.iter().chain([&path.last]).any(|part| part.name.text.starts_with("enable_if")))
         {

@@ -5,7 +5,7 @@
 
 use super::value::{Place, Region, Scalar, Tag};
 use super::{Lowerer, fold};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Severity, Span};
 use crate::lang::Fallible;
 use crate::lang::ast::Ident;
 use crate::lang::program::{Array, BinaryOp, Dialect, Expr, Int, Space, Stmt, Var};
@@ -130,6 +130,7 @@ impl Lowerer {
         let entries = cells.iter().filter(|cell| leaf.int.is_some() && cell.leaf.int == leaf.int);
         let entries: Vec<_> = entries.filter_map(|cell| Some((cell.leaf.offset, cell.known.clone()?))).collect();
         self.work += cells.len();
+        self.remark(Severity::Note, "constant arrays are read through the constant cache, which is not modelled");
         let offset = self.leaf(fold::offset(address.clone(), leaf.offset));
         let mut value =
             entries.first().map_or(fold::opaque(vec![offset.clone()], self.site.span), |entry| entry.1.clone());
@@ -153,7 +154,7 @@ impl Lowerer {
         if folded && !self.folding {
             return self.fail_with(format!("a kernel cannot change `{}`", name.text), "make it a buffer");
         }
-        if self.folding && (!folded || fold::contains(&value.expr, &|node| matches!(node, Expr::Var(_)))) {
+        if self.folding && (!folded || matches!(value.expr, Expr::Var(_)) || !fold::operands(&value.expr).is_empty()) {
             return self.not_constant();
         }
         let Some(at) = self.cell(object, address, leaf) else {
@@ -164,7 +165,11 @@ impl Lowerer {
             return self.store_tag(object, address, leaf, value.tag);
         };
         let Cell { leaf: held, var, tag, written, .. } = self.objects[object].cells[at];
-        let expr = if let Some(int) = held.int { fold::cast(value.expr, leaf.int, int) } else { value.expr };
+        let expr = if let Some(int) = held.int.filter(|_| !folded || fold::constant(&value.expr).is_some()) {
+            fold::cast(value.expr, leaf.int, int)
+        } else {
+            value.expr
+        };
         let (mut tag, mut known) = (if folded { value.tag } else { self.merge(tag, value.tag)? }, None);
         if written && !folded {
             self.learn(object, held.offset);
@@ -249,6 +254,9 @@ impl Lowerer {
     }
 
     fn hoist(&mut self, expr: Expr) -> Expr {
+        if self.folding {
+            return Expr::Opaque(Vec::new(), self.site.span);
+        }
         let var = self.variable(true);
         self.body.variables[var.0 as usize].unrolls = self.unrolls(&expr);
         self.emit(Stmt::Assign(var, expr));

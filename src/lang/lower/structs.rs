@@ -86,7 +86,7 @@ impl Lowerer {
                 StmtKind::Template(template) => {
                     self.names.define(template.name.text.clone(), Binding::Template(template.clone(), Some(id)))
                 }
-                _ => self.statement(member)?,
+                _ => self.while_folding(member)?,
             }
         }
         self.structs[id].members = self.locals();
@@ -97,6 +97,13 @@ impl Lowerer {
         layout.bytes = layout.bytes.max(1).next_multiple_of(layout.align);
         self.layouts.0[id] = Layout { name: std::mem::take(&mut self.layouts.0[id].name), ..layout };
         Ok(())
+    }
+
+    fn while_folding(&mut self, member: &ast::Stmt) -> Fallible<()> {
+        let folding = std::mem::replace(&mut self.folding, true);
+        let result = self.statement(member);
+        self.folding = folding;
+        result
     }
 
     fn alignment(&mut self, argument: Option<&Argument>) -> Fallible<u64> {

@@ -23,7 +23,7 @@ enum Meaning {
     Value,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Parser {
     /// Ends with `Kind::End`.
     tokens: Vec<Token>,
@@ -60,6 +60,7 @@ impl Parser {
                 self.skip_item(start);
             }
         }
+        self.tokens = Vec::new();
         items
     }
 
