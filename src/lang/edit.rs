@@ -20,13 +20,24 @@ fn replace(source: &str, span: Span, text: String) -> Vec<Edit> {
     if span.text(source) == text { Vec::new() } else { vec![Edit { span, text }] }
 }
 
+/// A hint that stays as it was keeps its argument as it was written.
 pub fn set_hints(source: &str, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
-    let text = if hints.is_empty() { String::new() } else { format!(" hint({})", hint::format_list(hints)) };
-    let span = parse(source).items.iter().find_map(|item| match &item.kind {
-        StmtKind::Buffer(found) if &*found.variable.name.text == buffer => Some(found.hint_span),
+    let parsed = parse(source);
+    let declared = parsed.items.iter().find_map(|item| match &item.kind {
+        StmtKind::Buffer(found) if &*found.variable.name.text == buffer => Some(found),
         _ => None,
     });
-    span.map_or(Vec::new(), |span| replace(source, span, text))
+    let Some(declared) = declared else { return Vec::new() };
+    let before = outline::of_parsed(source, &parsed).buffers.into_iter().filter(|found| found.name == buffer);
+    let before: Vec<_> = before.flat_map(|found| found.hints).collect();
+    let spell = |hint: &Hint| match declared.hints.iter().find(|(name, _)| &*name.text == hint.kind.name()) {
+        Some((name, Some(argument))) if before.contains(&hint.to_string()) => {
+            format!("{}({})", name.text, argument.span.text(source))
+        }
+        _ => hint.to_string(),
+    };
+    let list = hints.iter().map(spell).collect::<Vec<_>>().join(", ");
+    replace(source, declared.hint_span, if hints.is_empty() { list } else { format!(" hint({list})") })
 }
 
 /// What choosing `choice` in one of a buffer's controls does: see [`hint::replace_slot`].

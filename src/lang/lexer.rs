@@ -73,7 +73,8 @@ pub fn tokenize(source: &str) -> Vec<Token> {
 pub fn closing(tokens: &[Token], open: usize) -> usize {
     let mut depth = 0;
     let closes = |token: &Token| {
-        depth += i32::from(matches!(&*token.text, "(" | "[" | "{")) - i32::from(matches!(&*token.text, ")" | "]" | "}"));
+        depth +=
+            i32::from(matches!(&*token.text, "(" | "[" | "{")) - i32::from(matches!(&*token.text, ")" | "]" | "}"));
         depth <= 0
     };
     tokens[open..].iter().position(closes).map_or(tokens.len() - 1, |offset| open + offset)

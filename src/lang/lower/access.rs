@@ -96,9 +96,12 @@ impl Lowerer {
     pub(super) fn load(&mut self, mut place: Place, hints: &[Hint]) -> Fallible<Value> {
         let (leaves, mut parts) = (self.leaves(&place.ty)?, Vec::new());
         if let Some(object) = self.cells_of(&place) {
+            let outer = self.site;
+            self.point_at(place.span);
             for leaf in leaves {
                 parts.push(self.read_cell(object, &place.address, leaf)?);
             }
+            self.site = outer;
             return Ok(Value { ty: place.ty, parts });
         }
         let piece = self.piece(&mut place);

@@ -1,6 +1,6 @@
 //! The functions that the prelude cannot write in C++: those that make the program's own statements, and the maths library.
 
-use super::names::Binding;
+use super::names::{Binding, UNMODELLED};
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Severity;
@@ -36,10 +36,21 @@ const UNCOMPUTED: &str = "__dp4a __dp2a_lo __dp2a_hi __byte_perm __sad __usad __
     __vabsdiffu4 __reduce_add_sync __reduce_min_sync __reduce_max_sync __reduce_and_sync __reduce_or_sync __match_any_sync \
     __umul64hi __mul64hi clock clock64 lrintf lroundf llrintf __uncomputed";
 
+const ATOMICS: &str =
+    "atomicAdd atomicSub atomicExch atomicMin atomicMax atomicInc atomicDec atomicCAS atomicAnd atomicOr atomicXor";
+const CACHE_OPERATORS: &str = "__ldg __ldcg __ldca __ldcs __ldlu __ldcv __stwb __stcg __stcs __stwt";
+
+/// What a misspelt name is compared with, besides the declared ones.
+pub const NAMES: [&str; 4] =
+    [ATOMICS, CACHE_OPERATORS, "flush_l2 reset_persisting min max expf sqrtf rsqrtf fmaxf fminf", NO_EFFECT];
+
 impl Lowerer {
     /// Whether an undeclared function does nothing that the model sees: a fence, or Ascend's arithmetic on tiles.
     pub(super) fn is_ignored(&mut self, path: &ast::Path, arguments: &[ast::Expr]) -> Fallible<bool> {
         let name = &*path.last.name.text;
+        if among(UNMODELLED, name) {
+            return self.unknown("function", path);
+        }
         if among(NO_EFFECT, name) {
             return Ok(true);
         }
@@ -96,9 +107,7 @@ impl Lowerer {
         let operator = match name {
             "__ldg" => Some(HintKind::LdNc),
             "__ldcg" => Some(HintKind::L1Bypass),
-            _ if among("__ldca __ldcs __ldlu __ldcv __stwb __stcg __stcs __stwt", name) => {
-                HintKind::named(&format!("{}_{}", &name[2..4], &name[4..])).ok()
-            }
+            _ if among(CACHE_OPERATORS, name) => HintKind::named(&format!("{}_{}", &name[2..4], &name[4..])).ok(),
             _ => None,
         };
         Ok(Some(match (name, &values[..]) {
@@ -321,6 +330,5 @@ impl Lowerer {
 }
 
 fn is_atomic(name: &str) -> bool {
-    let operation = name.strip_prefix("atomic").map(|rest| rest.trim_end_matches("_block").trim_end_matches("_system"));
-    operation.is_some_and(|operation| among("Add Sub Exch Min Max Inc Dec CAS And Or Xor", operation))
+    among(ATOMICS, name.trim_end_matches("_block").trim_end_matches("_system"))
 }

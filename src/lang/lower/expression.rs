@@ -6,7 +6,8 @@ use super::{Lowerer, fold};
 use crate::diagnostic::Span;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, ExprKind, Operator};
-use crate::lang::program::{BinaryOp, Expr, Int, Stmt};
+use crate::lang::lexer::among;
+use crate::lang::program::{BinaryOp, Dialect, Expr, Int, Stmt};
 use crate::lang::types::{INT, Qualifiers, SIZE, Type};
 
 impl Lowerer {
@@ -117,15 +118,15 @@ impl Lowerer {
     }
 
     fn measured(&mut self, argument: &Argument) -> Fallible<Type> {
-        match (self.as_type(argument)?, argument) {
-            (Some(ty), _) => Ok(ty),
-            (None, Argument::Value(expr)) => self.type_of(expr),
-            _ => Ok(Type::Void),
+        match self.meaning(argument)? {
+            Ok(Binding::Type(ty) | Binding::Place(Place { ty, .. }) | Binding::Constant(Value { ty, .. })) => Ok(ty),
+            Ok(_) => self.fail("a function has no size"),
+            Err(expr) => self.type_of(expr),
         }
     }
 
     #[inline(never)]
-    pub(super) fn named_operand(&mut self, path: &ast::Path) -> Fallible<Operand> {
+    fn named_operand(&mut self, path: &ast::Path) -> Fallible<Operand> {
         let name = &path.last.name.text;
         match self.resolve(path)? {
             Binding::Place(place)
@@ -136,11 +137,21 @@ impl Lowerer {
                     "make it `const`, or pass it as an argument",
                 )
             }
+            Binding::Place(place) if self.body.dialect == Some(Dialect::Ascend) && self.is_cuda_index(name, &place) => {
+                self.fail_with("this is CUDA, in an Ascend kernel", "use `GetBlockIdx()` and `GetBlockNum()`")
+            }
             Binding::Place(place) => Ok(Operand::Place(place)),
             Binding::Constant(value) => Ok(Operand::Value(value)),
             Binding::Function(..) => self.fail(format!("`{name}` is a function, which can only be called")),
             _ => self.fail(format!("`{name}` is a type, not a value")),
         }
+    }
+
+    fn is_cuda_index(&self, name: &str, place: &Place) -> bool {
+        among("threadIdx blockIdx blockDim gridDim", name)
+            && self.is_folded(place)
+            && !self.frame.in_prelude
+            && !self.declares(name)
     }
 
     #[inline(never)]

@@ -3,7 +3,7 @@
 //! Namespaces are not scopes: a qualifier that is not a type is dropped.
 
 use super::value::{Place, Value};
-use super::{Frame, Lowerer};
+use super::{Frame, Lowerer, builtin};
 use crate::diagnostic::Span;
 use crate::lang::ast::{self, Argument, Base, ExprKind, Layer};
 use crate::lang::lexer::{Name, among};
@@ -23,7 +23,7 @@ pub enum Binding {
 
 /// Names from libraries that have no model here.
 const LIBRARIES: &str = "cub thrust cute cutlass wmma nvcuda at torch cuda";
-const UNMODELLED: &str = "tex1Dfetch tex1D tex2D tex3D surf2Dread surf2Dwrite cudaTextureObject_t malloc free cudaMalloc \
+pub const UNMODELLED: &str = "tex1Dfetch tex1D tex2D tex3D surf2Dread surf2Dwrite cudaTextureObject_t malloc free cudaMalloc \
     cudaMemcpy cudaFree cudaMemset this_cluster memcpy_async Matmul LoadData Mmad Fixpipe GET_TILING_DATA";
 
 impl Lowerer {
@@ -124,6 +124,7 @@ impl Lowerer {
         self.work += self.names.mark();
         let mut known: Vec<&str> = self.names.since(0).map(|(known, _)| &**known).collect();
         known.extend("int float double unsigned const buffer device set return __global__ __shared__".split(' '));
+        known.extend(builtin::NAMES.iter().flat_map(|list| list.split(' ')));
         known.reverse();
         let error = self.error(format!("unknown {what} `{}`", name.text));
         let help = if self.frame.base == 0 && what == "name" {
@@ -134,20 +135,19 @@ impl Lowerer {
         Err(error.with_help(help).suggest(&name.text, &known).into())
     }
 
-    /// The type that a template's argument names, if it names one.
-    pub(super) fn as_type(&mut self, argument: &Argument) -> Fallible<Option<Type>> {
-        Ok(match argument {
+    /// What a template's argument means, if it is a type or a name; otherwise its expression.
+    pub(super) fn meaning<'a>(&mut self, argument: &'a Argument) -> Fallible<Result<Binding, &'a ast::Expr>> {
+        let outer = self.deepen()?;
+        let meaning = match argument {
             Argument::Type(name) => match &*name.base {
-                Base::Named(path) if name.layers.is_empty() && !matches!(self.resolve(path)?, Binding::Type(_)) => None,
-                _ => Some(self.resolve_type(name, None)?.0),
+                Base::Named(path) if name.layers.is_empty() => Ok(self.resolve(path)?),
+                _ => Ok(Binding::Type(self.resolve_type(name, None)?.0)),
             },
-            Argument::Value(ast::Expr { kind: ExprKind::Path(path), .. })
-                if let Binding::Type(ty) = self.resolve(path)? =>
-            {
-                Some(ty)
-            }
-            Argument::Value(_) => None,
-        })
+            Argument::Value(ast::Expr { kind: ExprKind::Path(path), .. }) => Ok(self.resolve(path)?),
+            Argument::Value(expr) => Err(expr),
+        };
+        self.site = outer;
+        Ok(meaning)
     }
 
     /// `initial` is the type of the value that `auto` is deduced from.

@@ -31,17 +31,15 @@ const CONVERTED: u32 = 0;
 
 impl Lowerer {
     pub(super) fn generic(&mut self, argument: &Argument) -> Fallible<Generic> {
-        match (self.as_type(argument)?, argument) {
-            (Some(ty), _) => Ok(Generic::Type(ty)),
-            (None, Argument::Value(expr)) => self.integer(expr).map(Generic::Integer),
-            (None, Argument::Type(name)) => {
-                let Base::Named(path) = &*name.base else { return self.not_constant() };
-                let operand = self.named_operand(path)?;
-                self.read(operand)?
-                    .as_constant()
-                    .map_or_else(|| self.not_constant(), |value| Ok(Generic::Integer(value)))
-            }
-        }
+        let value = match self.meaning(argument)? {
+            Ok(Binding::Type(ty)) => return Ok(Generic::Type(ty)),
+            Ok(Binding::Place(place)) if self.cells_of(&place).is_some() => self.load(place, &[])?,
+            Ok(Binding::Constant(value)) => value,
+            Ok(Binding::Place(_)) => return self.not_constant(),
+            Ok(_) => return self.fail("functions as template arguments are not supported"),
+            Err(expr) => return self.integer(expr).map(Generic::Integer),
+        };
+        value.as_constant().map_or_else(|| self.not_constant(), |value| Ok(Generic::Integer(value)))
     }
 
     pub(super) fn generics(&mut self, segment: &ast::Segment) -> Fallible<Vec<Generic>> {

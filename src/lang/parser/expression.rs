@@ -181,7 +181,19 @@ impl Parser {
     fn primary(&mut self) -> Fallible<Expr> {
         let start = self.peek().span;
         match &*self.peek().text {
-            "(" => self.parenthesised(),
+            "(" => {
+                let inner = self.parenthesised()?;
+                // An access keeps its own span, which in a macro's argument is all that tells it from the others.
+                let is_access = matches!(
+                    inner.kind,
+                    ExprKind::Path(_)
+                        | ExprKind::Index(_)
+                        | ExprKind::Member(..)
+                        | ExprKind::Call(..)
+                        | ExprKind::Prefix("*", _)
+                );
+                Ok(if is_access { inner } else { Expr { span: self.span_from(start), ..inner } })
+            }
             "{" => self.braces(),
             _ => Ok(Expr { kind: self.atom()?, span: self.span_from(start) }),
         }

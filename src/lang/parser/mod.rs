@@ -123,7 +123,9 @@ impl Parser {
         let Token { kind, text, span, .. } = self.peek();
         let message = match (kind, text.chars().next().unwrap_or_default()) {
             (Kind::End, _) => format!("expected {what}, but the text ends here"),
-            (Kind::Stray, '/') => "this comment has no closing `*/`".into(),
+            (Kind::Stray, '/') if text.starts_with("/*") => {
+                return fail(Span { end: span.end.min(span.start + 2), ..*span }, "this comment has no closing `*/`");
+            }
             (Kind::Stray, '"' | '\'') => "this quotation mark is never closed".into(),
             (Kind::Stray, '\0' | '\u{fffd}') => "the text is not UTF-8; save it in that encoding".into(),
             (Kind::Stray, stray) => {

@@ -85,6 +85,7 @@ impl Parser {
                 let known = matches!(meaning, Some(Meaning::Type | Meaning::TypeTemplate));
                 let (next, after) = (self.ahead(end), self.ahead(end + 1));
                 next.kind == Kind::Word
+                    || known && next.is("<")
                     || among("* & &&", &next.text) && (known || self.is_name(end + 1) && self.ahead(end + 2).is("="))
                     || known && next.is("(") && among("* &", &after.text) && self.ahead(end + 3).is(")")
             })

@@ -1,0 +1,65 @@
+//! Kernels as people write them. Each `// expect BUFFER KIND NUMBERS: working` line was worked out before it was run.
+
+use crate::{assert_none, kernels, run};
+use warmline::Options;
+use warmline::lang::{compile, edit};
+
+fn miscounts(source: &str) -> Vec<String> {
+    let report = match run(source) {
+        Ok(report) => report,
+        Err(errors) => return vec![format!("{errors:?}")],
+    };
+    let expectations: Vec<_> = source.lines().filter_map(|line| line.strip_prefix("// expect ")).collect();
+    assert!(!expectations.is_empty());
+    let check = |line: &str| {
+        let words: Vec<_> = line.split(':').next().unwrap().split(' ').collect();
+        let counters = if words[0] == "total" { &report.total.counters } else { &report.total.buffers[words[0]] };
+        let actual = match words[1] {
+            "loads" => vec![counters.load_requests, counters.l1_load_sectors],
+            "stores" => vec![counters.store_requests, counters.l1_store_sectors],
+            "local" => vec![counters.l1_local_load_sectors, counters.l1_local_store_sectors],
+            "hits" => vec![counters.l1_load_hits],
+            "atomics" => vec![counters.l2_atomic_sectors],
+            "reads" => vec![counters.l2_read_sectors],
+            "writes" => vec![counters.l2_write_sectors],
+            "fills" => vec![counters.dram_read_sectors],
+            other => panic!("unknown kind {other}"),
+        };
+        let expected: Vec<f64> = words[2..].iter().map(|word| word.parse().unwrap()).collect();
+        (actual != expected).then(|| format!("expected {line}, got {actual:?}"))
+    };
+    expectations.into_iter().filter_map(check).collect()
+}
+
+#[test]
+fn requests_and_sectors_match_the_working() {
+    assert_none(
+        kernels()
+            .iter()
+            .flat_map(|(name, source)| miscounts(source).into_iter().map(move |what| format!("{name}: {what}"))),
+    );
+}
+
+/// The kernel without its buffers and launch, and then with those that the fix writes.
+fn scaffolded(source: &str) -> String {
+    let alone = &source[..source.find("\nbuffer ").unwrap()];
+    let errors = compile(alone, &Options::default()).unwrap_err();
+    assert!(errors[0].message.ends_with("is never launched"), "{errors:?}");
+    edit::apply(alone, &errors[0].fix.as_ref().unwrap().edits)
+}
+
+#[test]
+fn the_fix_for_a_lone_kernel_compiles() {
+    // Their template arguments must satisfy more than their names tell.
+    let constrained = ["gemm-vectorised", "paged-cache", "rmsnorm-half2"];
+    assert_none(kernels().iter().filter(|kernel| !constrained.contains(&&*kernel.0)).filter_map(|(name, source)| {
+        compile(&scaffolded(source), &Options::default()).err().map(|errors| format!("{name}: {errors:?}"))
+    }));
+}
+
+#[test]
+fn the_fix_gives_a_flat_kernel_a_thread_for_each_element() {
+    let fixed = scaffolded(include_str!("../kernels/saxpy.pattern").replace("const int N = 1000;", "").as_str());
+    assert!(fixed.ends_with("buffer float y[N];\n\nsaxpy<<<(N + 255) / 256, 256>>>(N, 1.0f, x, y);\n"), "{fixed}");
+    assert_eq!(run(&fixed).unwrap().total.buffers["x"].load_requests, f64::from((1 << 20) / 32));
+}
