@@ -71,7 +71,7 @@ fn a_fault_in_the_pattern_is_status_1_with_its_line_and_column() {
             assert!(err.contains(place), "{command}: {err}");
         }
     }
-    for (input, cause) in [(&b"\xff\xfed\0e\0"[..], "not UTF-8"), (b"", "launch"), (&[b' '; 2 << 20], "MiB")] {
+    for (input, cause) in [(&b"\xff\xfed\0e\0"[..], "not UTF-8"), (b"", "no kernel"), (&[b' '; 2 << 20], "at most")] {
         let (status, _, err) = finish(start("run -"), input);
         assert!(status == 1 && err.contains(cause), "{status}: {err}");
     }

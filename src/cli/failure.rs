@@ -9,6 +9,7 @@ use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
 use warmline::Diagnostic;
 use warmline::diagnostic::Severity;
+use warmline::lang::limits;
 
 const FAULT_IN_PATTERN: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -42,10 +43,11 @@ impl From<Diagnostic> for Failure {
 }
 
 impl Loaded {
-    /// An error with no place in the text comes from an option.
+    /// An error with no place in the text comes from an option, unless the text is too long to read.
     pub fn failure(&self, diagnostics: Vec<Diagnostic>) -> Failure {
         let in_pattern = diagnostics.iter().any(|d| d.severity == Severity::Error && d.span.is_some());
-        let status = if in_pattern { FAULT_IN_PATTERN } else { WRONG_USAGE };
+        let status =
+            if in_pattern || self.job.source.len() > limits::SOURCE_BYTES { FAULT_IN_PATTERN } else { WRONG_USAGE };
         Failure { status, name: self.name.clone(), source: self.job.source.clone(), diagnostics }
     }
 

@@ -64,7 +64,8 @@ fn busy(report: &Report) -> String {
     shares.sort_by(|a, b| b.1.total_cmp(a.1));
     let shares: Vec<_> = shares
         .into_iter()
-        .take(3).map(|(limit, share)| format!("{} {}", compare::limit_name(*limit), Unit::Share.format(*share)))
+        .take(3)
+        .map(|(limit, share)| format!("{} {}", compare::limit_name(*limit), Unit::Share.format(*share)))
         .collect();
     let busy = if shares.is_empty() { String::new() } else { format!("Busiest: {}.\n", shares.join(", ")) };
     format!("{busy}Device: {}. L2 hits are the reads past L1 that avoid DRAM.\n", report.device)

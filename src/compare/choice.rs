@@ -46,7 +46,7 @@ impl Choice {
         match self.hints.keys().map(String::as_str).collect::<Vec<_>>() {
             _ if !parts.is_empty() => parts.join(", "),
             cleared if cleared.is_empty() => "As written".to_owned(),
-            
+
             cleared => format!("No hints on {}", listed(&cleared)),
         }
     }

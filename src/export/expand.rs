@@ -40,12 +40,11 @@ pub(super) fn expanded(source: &str) -> String {
         text += &token.text;
         previous = Some(token);
     }
-    text + "\n"
+    format!("\n{}\n", text.trim_start())
 }
 
 fn would_fuse(left: &Token, right: &Token) -> bool {
-    left.span.end != right.span.start
-        && tokenize(&format!("{}{}", left.text, right.text)).first().is_none_or(|first| first.text != left.text)
+    tokenize(&format!("{}{}", left.text, right.text)).first().is_none_or(|first| first.text != left.text)
 }
 
 /// The `#include <...>` lines. A project's own headers would not be found beside the benchmark.

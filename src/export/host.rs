@@ -43,7 +43,7 @@ fn item_end(tokens: &[Token], start: usize) -> usize {
         let word = &*tokens[at].text;
         // A template's parameters say nothing about what follows them.
         let closes_parameters = word == ">" && !among("> ,", &tokens[at + 1].text);
- is_template = word == "template" || is_template && !closes_parameters;
+        is_template = word == "template" || is_template && !closes_parameters;
         takes_semicolon |= !is_template && among("= struct class union enum do", word);
         let is_parameters = word == "(" && !among("__align__ alignas __attribute__", &tokens[at.max(1) - 1].text);
         if among("( [ {", word) {
