@@ -4,7 +4,8 @@ set -eu
 cd "$(dirname "$0")/.."
 corpus="fuzz/corpus/$1"
 mkdir -p "$corpus"
-cp examples/*.pattern tests/kernels/*.pattern "$corpus"
+cp examples/*.pattern "$corpus"
+cp tests/kernels/*.pattern "$corpus"
 cat tests/lang/*.txt | awk -v to="$corpus/case" '
   /^--- / { close(file); file = to (++count); next }
   file && !/^ *\^/ { print > file }'

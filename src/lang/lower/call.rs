@@ -229,6 +229,16 @@ impl Lowerer {
         let Some(body) = &function.body else { return Ok(Operand::Value(Value::VOID)) };
         let start = self.out.len();
         self.expect_result(&function.result)?;
+        if let Some(ty) =
+            self.frame.returns.as_ref().and_then(|returns| returns.ty.clone()).filter(|_| self.unevaluated)
+        {
+            let value = self.opaque(ty, Vec::new())?;
+            return if function.result.reference {
+                self.dereference(value).map(Operand::Place)
+            } else {
+                Ok(Operand::Value(value))
+            };
+        }
         self.block(body.as_ref().map_err(Clone::clone)?)?;
         self.take_result(function, start)
     }

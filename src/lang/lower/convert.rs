@@ -84,7 +84,7 @@ impl Lowerer {
         if from.is_pointer() && matches!(to, Type::Int(_)) || to.is_pointer() && from.is_number() && !null {
             return self.mismatch(&format!("`{}`", self.layouts.name(to)), &from);
         }
-        if let (true, Operand::Value(value), Type::Int(int)) = (self.folding, &operand, to)
+        if let (true, Operand::Value(value), Type::Int(int)) = (self.folding && self.calls.is_empty(), &operand, to)
             && let Some(number) = value.as_constant()
             && from.int().is_some_and(|from| from.bits > int.bits)
             && int.signed

@@ -34,8 +34,9 @@ impl Lowerer {
             return self.fail_with("`static` variables in a kernel are not supported", "make it a buffer");
         }
 
-        let folding = self.folding;
+        let outer = (self.folding, self.unevaluated);
         self.folding |= storage.constexpr || storage.is_static;
+        self.unevaluated &= !self.folding;
         let result = match &variable.value {
             Some(value) => self.operand(value).and_then(|operand| {
                 self.point_at(value.span);
@@ -44,7 +45,7 @@ impl Lowerer {
             }),
             None => self.declare_empty(variable),
         };
-        self.folding = folding;
+        (self.folding, self.unevaluated) = outer;
         result
     }
 

@@ -34,8 +34,9 @@ impl Lowerer {
     /// Evaluates before the kernel runs.
     pub(super) fn constant(&mut self, expr: &ast::Expr) -> Fallible<Value> {
         let (folding, out) = (std::mem::replace(&mut self.folding, true), std::mem::take(&mut self.out));
+        let unevaluated = std::mem::take(&mut self.unevaluated);
         let value = self.value(expr);
-        (self.folding, self.out) = (folding, out);
+        (self.folding, self.out, self.unevaluated) = (folding, out, unevaluated);
         value
     }
 
@@ -54,8 +55,10 @@ impl Lowerer {
     pub(super) fn type_of(&mut self, expr: &ast::Expr) -> Fallible<Type> {
         let (folding, out) = (std::mem::take(&mut self.folding), std::mem::take(&mut self.out));
         let unevaluated = std::mem::replace(&mut self.unevaluated, true);
+        let (site, nesting, statements) = (self.site, self.frame.nesting, self.statements);
         let operand = self.operand(expr);
         (self.folding, self.out, self.unevaluated) = (folding, out, unevaluated);
+        (self.site, self.frame.nesting, self.statements) = (site, nesting, statements);
         Ok(operand?.ty().clone())
     }
 
@@ -236,7 +239,7 @@ impl Lowerer {
     fn conditional(&mut self, [test, arms @ ..]: &[ast::Expr; 3]) -> Fallible<Operand> {
         let condition = self.condition(test)?;
         if let Some(value) = fold::constant(&condition) {
-            return self.operand(&arms[usize::from(value == 0)]);
+            return self.take_arm(&arms[usize::from(value == 0)], &arms[usize::from(value != 0)]);
         }
         let mut lowered = Vec::new();
         for arm in arms {
@@ -245,6 +248,19 @@ impl Lowerer {
             lowered.push((value, self.finish_branch(outer)));
         }
         self.choose(condition, test.span, lowered).map(Operand::Value)
+    }
+
+    /// The arm that is not taken still has a say in the type.
+    #[inline(never)]
+    fn take_arm(&mut self, taken: &ast::Expr, other: &ast::Expr) -> Fallible<Operand> {
+        let operand = self.operand(taken)?;
+        match self.type_of(other) {
+            Ok(ty) if ty != *operand.ty() && ty.is_number() && operand.ty().is_number() => {
+                let common = ty.common(operand.ty());
+                self.convert(operand, &common).map(Operand::Value)
+            }
+            _ => Ok(operand),
+        }
     }
 
     /// Joins the two arms of `?:`, each a value and the statements that it needs.
@@ -358,6 +374,9 @@ impl Lowerer {
             }
             _ => return self.fail("this cannot be assigned to"),
         };
+        if self.unevaluated {
+            return Ok(Operand::Place(place));
+        }
         let mut old = None;
         if !operator.is_empty() {
             place.address = self.leaf(place.address);

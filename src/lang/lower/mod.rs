@@ -54,7 +54,7 @@ pub struct Lowerer {
     facts: storage::Facts,
 
     folding: bool,
-    /// Inside `sizeof` or `decltype`.
+    /// Only an expression's type is wanted, as in `sizeof`.
     unevaluated: bool,
     body: Body,
     /// The statements of the innermost block so far.
@@ -129,7 +129,8 @@ impl Lowerer {
     /// Adds a warning or a note, once.
     fn remark(&mut self, severity: Severity, message: &str) {
         let remarks = &mut self.program.diagnostics;
-        if remarks.len() < limits::ERRORS && remarks.iter().all(|remark| remark.message != message) {
+        if !self.unevaluated && remarks.len() < limits::ERRORS && remarks.iter().all(|remark| remark.message != message)
+        {
             remarks.push(Diagnostic::new(severity, self.site.span, message));
         }
     }

@@ -82,7 +82,7 @@ impl Lowerer {
     }
 
     fn learn(&mut self, object: usize, fact: u64) {
-        self.facts.changed |= self.facts.found.insert((self.objects[object].node, fact));
+        self.facts.changed |= !self.unevaluated && self.facts.found.insert((self.objects[object].node, fact));
     }
 
     /// The cell that is exactly this leaf, made if its bytes are unused.
@@ -236,7 +236,7 @@ impl Lowerer {
 
     /// Moves an array from registers to local memory if unrolling does not make this address a constant.
     pub(super) fn index_array(&mut self, array: usize, address: &Expr) {
-        if !self.unrolls(address) && self.body.dialect == Some(Dialect::Cuda) {
+        if !self.unrolls(address) && !self.unevaluated && self.body.dialect == Some(Dialect::Cuda) {
             self.body.arrays[array].space = Space::Local;
         }
     }

@@ -100,9 +100,9 @@ impl Lowerer {
     }
 
     fn while_folding(&mut self, member: &ast::Stmt) -> Fallible<()> {
-        let folding = std::mem::replace(&mut self.folding, true);
+        let outer = (std::mem::replace(&mut self.folding, true), std::mem::take(&mut self.unevaluated));
         let result = self.statement(member);
-        self.folding = folding;
+        (self.folding, self.unevaluated) = outer;
         result
     }
 
