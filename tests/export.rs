@@ -50,7 +50,10 @@ fn ptx_combines_hints_that_other_forms_cannot_express() {
         &export(COPY, hints, Form::Ptx),
         &[instruction, "createpolicy.fractional.L2::evict_last.b64 policy, 0.25;"],
     );
-    assert_has(&export(COPY, hints, Form::Intrinsics), &["__ldg(p)", "cannot express l1_no_allocate on a"]);
+    assert_has(
+        &export(COPY, hints, Form::Intrinsics),
+        &["__ldg(p)", "leaves out l1_no_allocate on a, l2_evict_last(0.25) on a"],
+    );
     assert_eq!(export(COPY, hints, Form::Triton).code, None);
 }
 
@@ -99,7 +102,7 @@ fn the_benchmark_follows_pointers_through_casts_structs_macros_and_helpers() {
     assert_eq!(benchmark.notes, [""; 0]);
     let code = benchmark.code.unwrap();
     for (wrapper, access, expected) in [
-        ("load", "values[k]", "ld.global.nc.L1::evict_last"),
+        ("load", "values[k]", "ld.global.L1::evict_last"),
         ("load", "reinterpret_cast<const float4*>(row)[threadIdx.x]", "ld.global.nc.L2::cache_hint.L2::128B"),
         ("load", "*row", "ld.global.nc.L2::cache_hint.L2::128B"),
         ("load", "points[i]", "ld.global.lu"),

@@ -4,7 +4,7 @@ use super::ptx::{Instructions, PLAIN_LOAD, PLAIN_STORE};
 use super::sites::{Operation, Site, sites};
 use crate::diagnostic::Span;
 use crate::hint::Hint;
-use crate::lang::lexer::{Token, among};
+use crate::lang::lexer::{Token, among, closing};
 use crate::lang::program::Program;
 
 /// What to write around the tokens of the hinted variant.
@@ -92,5 +92,9 @@ fn place(tokens: &[Token], span: Span) -> Option<[usize; 2]> {
     let first = tokens.binary_search_by_key(&span.start, |token| token.span.start).ok()?;
     let last = tokens.binary_search_by_key(&span.end, |token| token.span.end).ok()?;
     let is_call = tokens[last].is(")") && !among("* (", &tokens[first].text);
-    (!is_call && !tokens[last].is(";")).then_some([first, last])
+    let mut at = first;
+    while at <= last && !among("= += -= *= /= ;", &tokens[at].text) {
+        at = closing(tokens, at) + 1;
+    }
+    (!is_call && at > last).then_some([first, last])
 }

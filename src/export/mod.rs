@@ -14,7 +14,7 @@ pub(crate) use sites::uses;
 use crate::Diagnostic;
 use crate::compare::{Job, Pattern};
 use crate::device::Support;
-use crate::hint::HintKind;
+use crate::hint::{Hint, HintKind};
 use crate::lang::lexer::tokenize;
 use crate::lang::program::{Dialect, Dlcm};
 use element::Element;
@@ -114,20 +114,28 @@ fn hinted<'a>(pattern: &'a Pattern, declarations: &'a [host::Declaration]) -> (V
 fn snippets(form: Form, pattern: &Pattern, buffers: &[Hinted], notes: &mut Vec<String>) -> Option<String> {
     let mut parts: Vec<String> = settings(form, pattern).into_iter().collect();
     let mut headers = if form == Form::Cub { CUB_HEADERS.to_vec() } else { vec![] };
+    let mut missing = vec![];
     for buffer in buffers {
         let snippet = buffer.snippet(form);
-        for hint in buffer.hints.iter().filter(|hint| !snippet.expressed.contains(&hint.kind)) {
-            let other = if hint.kind == HintKind::L2Persist { "the access policy window" } else { "inline PTX" };
-            notes.push(format!("This form cannot express {hint} on {}; {other} can.", buffer.name));
-        }
+        // The window goes with any of the other forms.
+        let belongs = |hint: &&Hint| (hint.kind == HintKind::L2Persist) == (form == Form::Window);
+        let unexpressed = buffer.hints.iter().filter(belongs).filter(|hint| !snippet.expressed.contains(&hint.kind));
+        missing.extend(unexpressed.map(|hint| format!("{hint} on {}", buffer.name)));
         if !snippet.code.is_empty() {
             let is_device_code = matches!(form, Form::Intrinsics | Form::Ptx | Form::Cub);
             headers.extend(buffer.element.header.filter(|header| is_device_code && !headers.contains(header)));
             parts.push(snippet.code);
         }
     }
+    if !missing.is_empty() {
+        notes.push(format!("This form leaves out {}. Inline PTX can express any of them.", missing.join(", ")));
+    }
+    if form != Form::Window && buffers.iter().any(|buffer| buffer.find(HintKind::L2Persist).is_some()) {
+        notes.push("l2_persist is set on the host: see the access policy window.".to_owned());
+    }
     if parts.is_empty() {
-        notes.extend(notes.is_empty().then(|| "No buffer has a hint.".to_owned()));
+        let nothing = if form == Form::Window { "No buffer has l2_persist." } else { "No buffer has a hint." };
+        notes.extend(notes.is_empty().then(|| nothing.to_owned()));
         return None;
     }
     if !headers.is_empty() {
