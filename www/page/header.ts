@@ -61,7 +61,7 @@ export function header(session: Session, root: ShadowRoot, place: Place): () => 
         "nav",
         { "aria-label": "Playground" },
         button("Examples", () => show("Examples, by question", () => gallery(session, close)), { class: "quiet" }),
-        button("New", () => place.create(""), { class: "quiet" }),
+        button("New", () => session.open({ source: "" }), { class: "quiet" }),
         button("Drafts", () => show("Drafts", () => draftList(session, place, close)), { class: "quiet" }),
         location.protocol !== "file:" && h("a.quiet", { href: `${base}manual/`, target: "_blank" }, "Manual"),
         h(

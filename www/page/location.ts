@@ -16,6 +16,7 @@ export class Place {
   example: string | undefined;
   draft: Draft | undefined;
   readonly #session: Session;
+  #following = false;
 
   constructor(session: Session) {
     this.#session = session;
@@ -42,17 +43,10 @@ export class Place {
     void this.follow();
   }
 
-  /** Starts a new draft with this text. */
-  create(source: string): void {
-    this.#session.open({ source });
-    this.edited(false);
-  }
-
+  /** Saves the text. A pattern opened from within the page, as by New, starts a draft of its own. */
   edited(opened: boolean): void {
-    if (opened) {
-      this.draft = this.example = undefined;
-      return;
-    }
+    if (opened) this.draft = this.example = undefined;
+    if (this.#following) return;
     const { pattern } = this.#session.run;
     const last = this.draft;
     try {
@@ -81,7 +75,8 @@ export class Place {
   }
 
   #open(snapshot: Snapshot): void {
+    this.#following = true;
     this.#session.open(snapshot);
-    this.edited(true);
+    this.#following = false;
   }
 }

@@ -13,6 +13,8 @@ export interface Pattern {
 /** A paused run starts again by itself when it comes back on screen. A stopped one waits to be asked. */
 export type Phase = "paused" | "running" | "stopped" | "done" | "failed";
 
+const NO_OUTLINE: Outline = { device: null, dialect: null, buffers: [], constants: [], settings: [] };
+
 export function samePattern(a: Pattern, b: Pattern): boolean {
   return a.source === b.source && a.deviceFile === b.deviceFile;
 }
@@ -58,7 +60,8 @@ export class Run {
     this.#notify = notify;
     this.pattern = pattern;
     this.job = { source: pattern.source, options: { device_file: pattern.deviceFile ?? null } };
-    this.outline = engine.outline(pattern.source);
+    // Whatever goes wrong, the text has to be taken in, so that it is kept.
+    this.outline = attempt(() => engine.outline(pattern.source)) ?? NO_OUTLINE;
     this.device = attempt(() => engine.deviceInfo(this.job));
   }
 
@@ -79,7 +82,7 @@ export class Run {
     const { signal } = this.#control;
     this.#explains = explain;
     this.phase = "running";
-    this.crashed = false;
+    this.crashed = this.sampled = false;
     try {
       const onPartial = (report: Report, sampled = false): void => this.#progress(report, sampled);
       this.report = await this.#engine.run(this.job.source, { ...this.job.options, explain }, { signal, onPartial });

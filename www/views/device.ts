@@ -8,7 +8,7 @@ import { button } from "../ui/parts.ts";
 import { tip } from "../ui/tooltip.ts";
 
 const OWN = "file";
-const MAX_FILE_BYTES = 2 ** 18;
+const MAX_FILE_BYTES = 2 ** 20;
 const FAMILIES = { cuda: "CUDA", ascend: "Ascend C" };
 const TRUST = {
   counters: "Checked against counters",
@@ -32,7 +32,7 @@ async function loadFile(session: Session, input: HTMLInputElement): Promise<void
   const file = input.files?.[0];
   if (!file) return;
   try {
-    if (file.size > MAX_FILE_BYTES) throw new Error("a device file holds at most 256 KiB");
+    if (file.size > MAX_FILE_BYTES) throw new Error("a device file holds at most 1 MiB");
     const deviceFile = await file.text();
     session.engine.deviceInfo({ source: session.source, options: { device_file: deviceFile } });
     session.change({ deviceFile });

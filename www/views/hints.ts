@@ -16,7 +16,8 @@ const nameOf = (hint: string): string => hint.replace(/\s*\(.*/s, "");
 
 /** A hint as a menu shows it, with a word on what the device makes of it. */
 export function hintLabel({ device }: Session, { name, label }: HintInfo): string {
-  return label + SUPPORT[device?.hints[name] ?? "real"];
+  const operator = /^(ld|st)_/.test(name) ? ` (${name.replace("_", ".")})` : "";
+ return label + operator + SUPPORT[device?.hints[name] ?? "real"];
 }
 
 export function hintControls(session: Session): () => Child {

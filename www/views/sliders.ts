@@ -47,9 +47,21 @@ export function sliders(session: Session): (only: string[]) => Child {
   };
 
   return (only) => {
-    const shown = session.run.outline.constants.flatMap(({ name, value }) =>
-      value != null && (only.length === 0 || only.includes(name)) ? [slider(name, value)] : [],
-    );
-    return shown.length > 0 && h("div.sliders", { role: "group", "aria-label": "Constants" }, shown);
+    const { constants } = session.run.outline;
+    const listed = constants.filter(({ name, derived }) => (only.length > 0 ? only.includes(name) : !derived));
+    // Moving one of these replaces its formula with a number, so they are a click away.
+    const computed = only.length > 0 ? [] : constants.filter(({ derived }) => derived);
+    const group = (label: string, some: typeof constants): Child =>
+      some.length > 0 &&
+      h(
+        "div.sliders",
+        { role: "group", "aria-label": label },
+        some.map(({ name, value }) => slider(name, value)),
+      );
+    return [
+      group("Constants", listed),
+      computed.length > 0 &&
+        h("details", {}, h("summary", {}, "Constants computed from others"), group("Computed constants", computed)),
+    ];
   };
 }
