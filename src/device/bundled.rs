@@ -8,7 +8,27 @@ macro_rules! files {
     };
 }
 
-const FILES: &[(&str, &str)] = files!["h200", "ascend-a2"];
+const FILES: &[(&str, &str)] = files![
+    "gtx480",
+    "k40",
+    "p100",
+    "v100",
+    "a100",
+    "a100-80gb",
+    "a100-mig-1g",
+    "a100-mig-2g",
+    "a100-mig-3g",
+    "a100-mig-4g",
+    "l40",
+    "rtx4090",
+    "h100",
+    "h200",
+    "b200",
+    "ascend-910",
+    "ascend-310p",
+    "ascend-a2",
+    "ascend-a3",
+];
 
 /// The bundled devices, oldest first within each vendor.
 pub fn ids() -> Vec<&'static str> {
