@@ -24,11 +24,11 @@ fn declarations() -> String {
     let mut all = Declarations::default();
     all.visit::<crate::Options>();
     all.visit::<crate::Report>();
-    all.visit::<crate::hint::HintKind>();
+    all.visit::<(crate::hint::HintInfo, crate::lang::Outline, crate::device::DeviceInfo)>();
     all.visit::<(compare::Outcome, compare::Answer, compare::Difference)>();
     all.visit::<(sweep::Plan, sweep::Series, advise::Round, export::Export, examples::Example)>();
     let text = all.0.into_values().collect::<Vec<_>>().join("\n");
-    let text = text.replace("[key in string]?:", "[key: string]:").replace(" \n", "\n");
+    let text = text.replace("[key in string]?:", "[key: string]:").replace("bigint", "number").replace(" \n", "\n");
     format!("// Generated from the Rust types by `npm run types`.\n\n{text}")
 }
 

@@ -67,7 +67,7 @@ impl Device {
         let fixed = declared.map(u64::from).sum::<u64>() + reserved;
         let per_block = fixed + u64::from(launch.dynamic_shared_bytes);
         let largest = self.max_shared_bytes();
-        if per_block > largest.into() {
+        if per_block > u64::from(largest) {
             let (asked, most) = (per_block - reserved, u64::from(largest).saturating_sub(reserved));
             return refuse(format!("a block needs {asked} bytes of shared memory, and {} allows {most}", self.id));
         }

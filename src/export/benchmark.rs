@@ -230,6 +230,6 @@ impl Variant<'_> {
         let arrays = self.pattern.program.kernels[launch.kernel].arrays.iter();
         let fixed: u64 =
             arrays.filter(|array| array.space == Space::Shared).filter_map(|a| a.bytes).map(u64::from).sum();
-        fixed + u64::from(launch.dynamic_shared_bytes) > PLAIN_SHARED_BYTES.into()
+        fixed + u64::from(launch.dynamic_shared_bytes) > u64::from(PLAIN_SHARED_BYTES)
     }
 }

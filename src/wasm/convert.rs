@@ -16,10 +16,10 @@ pub fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, JsValue> {
 
 /// Any spans in `value` are spans of `source`.
 pub fn to_js<T: Serialize + ?Sized>(value: &T, source: &str) -> JsValue {
-    let value = value.serialize(&Serializer::json_compatible()).unwrap_throw();
-    if !source.is_ascii() {
-        convert_spans(&value, &Utf16Offsets::new(source));
-    }
+    // Without bigints, a constant above 2^53 could not cross at all.
+    let serializer = Serializer::json_compatible().serialize_large_number_types_as_bigints(true);
+    let value = value.serialize(&serializer).unwrap_throw();
+    adapt(&value, false, &Utf16Offsets::new(source));
     value
 }
 
@@ -46,21 +46,26 @@ impl Utf16Offsets {
     }
 }
 
-/// A span is an object with a `start` and an `end`, in a field whose name ends in `span`.
-fn convert_spans(value: &JsValue, offsets: &Utf16Offsets) {
+/// Rounds each `bigint` to a number, and recounts each span: an object in a field whose name ends in `span`.
+fn adapt(value: &JsValue, is_span: bool, offsets: &Utf16Offsets) {
     let Some(object) = value.dyn_ref::<Object>() else { return };
     for entry in Object::entries(object).iter().map(JsValue::unchecked_into::<Array>) {
-        let field = entry.get(1);
-        if !field.is_object() {
+        let (name, field) = (entry.get(0), entry.get(1));
+        let named = |ending: &str| name.as_string().is_some_and(|name| name.ends_with(ending));
+        let number = if field.is_bigint() {
+            to_number(&field)
+        } else if let Some(byte) = field.as_f64().filter(|_| is_span && (named("start") || named("end"))) {
+            offsets.of(byte as usize) as f64
+        } else {
+            adapt(&field, field.is_object() && named("span"), offsets);
             continue;
-        }
-        if entry.get(0).as_string().is_some_and(|name| name.ends_with("span")) {
-            for edge in ["start", "end"].map(JsValue::from) {
-                if let Some(byte) = Reflect::get(&field, &edge).unwrap_throw().as_f64() {
-                    Reflect::set(&field, &edge, &offsets.of(byte as usize).into()).unwrap_throw();
-                }
-            }
-        }
-        convert_spans(&field, offsets);
+        };
+        Reflect::set(value, &name, &number.into()).unwrap_throw();
     }
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = Number)]
+    fn to_number(value: &JsValue) -> f64;
 }

@@ -3,6 +3,7 @@
 use super::convert::{Returned, from_js, returned, to_js};
 use crate::compare::{self, Job, Outcome};
 use crate::device::{self, Device};
+use crate::diagnostic::Span;
 use crate::lang::{self, edit};
 use crate::{examples, hint, sweep};
 use wasm_bindgen::prelude::*;
@@ -41,7 +42,8 @@ pub fn hints() -> JsValue {
 
 #[wasm_bindgen(unchecked_return_type = "T.DeviceInfo[]")]
 pub fn devices() -> Returned {
-    let all: Result<Vec<_>, _> = device::ids().map(|id| Device::bundled(id).map(|device| device.info())).collect();
+    let all: Result<Vec<_>, _> =
+        device::ids().into_iter().map(|id| Device::bundled(id).map(|device| device.info())).collect();
     returned(all.map_err(|fault| vec![fault]), "")
 }
 
@@ -49,7 +51,8 @@ pub fn devices() -> Returned {
 #[wasm_bindgen(js_name = deviceInfo, unchecked_return_type = "T.DeviceInfo")]
 pub fn device_info(#[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue) -> Returned {
     let Job { source, options } = from_js(job)?;
-    let device = Device::select(&options, lang::outline(&source).device.as_deref());
+    let named = lang::outline(&source).device.map(|id| (id, Span::default()));
+    let device = Device::select(&options, named.as_ref());
     returned(device.map(|device| device.info()).map_err(|fault| vec![fault]), &source)
 }
 

@@ -54,6 +54,29 @@ limit: string,
  */
 change: string | null, verdict: Verdict | null, };
 
+export type BufferOutline = { name: string,
+/**
+ * Of the name.
+ */
+span: Span,
+/**
+ * The valid ones, with their arguments: `l2_persist(0.5)`.
+ */
+hints: Array<string>,
+/**
+ * The name of the hint that each control shows.
+ */
+l1: string | null, l2: string | null, store: string | null, prefetch: string | null,
+/**
+ * Absent if its type or length has an error.
+ */
+bytes: number | null, };
+
+/**
+ * How far a device's results have been checked.
+ */
+export type Checked = "counters" | "published" | "unchecked";
+
 /**
  * One way to hint a pattern. What it leaves out stays as written.
  */
@@ -61,7 +84,21 @@ export type Choice = {
 /**
  * As in `Options::hints`.
  */
-hints: { [key: string]: string }, set_aside_bytes: number | null, };
+hints: { [key: string]: string },
+/**
+ * Replaces the `l2_set_aside` setting. 0 removes it, which leaves the device's own default.
+ */
+set_aside_bytes: number | null, };
+
+export type ConstantOutline = { name: string,
+/**
+ * Of the name.
+ */
+span: Span, value: number,
+/**
+ * Whether its value is worked out from other constants.
+ */
+derived: boolean, };
 
 /**
  * Down to `shared_config_bytes`, these are counted as Nsight Compute counts them.
@@ -95,6 +132,15 @@ jobs: Array<Job>,
  */
 measured: Array<Point>, };
 
+/**
+ * A device as a front end shows it.
+ */
+export type DeviceInfo = { id: string, name: string, dialect: Dialect, checked: Checked, checked_note: string, time_error: number, sms: number,
+/**
+ * With the least shared memory; 0 where there is no L1.
+ */
+l1_bytes: number, l2_bytes: number, l2_partitions: number, max_set_aside_bytes: number, hints: { [key in HintKind]?: Support }, figures: Array<Figure>, };
+
 export type Diagnostic = { severity: Severity, message: string,
 /**
  * Absent when the cause lies outside the pattern: in an option or a device file.
@@ -104,6 +150,8 @@ span: Span | null,
  * Counted from 1, in characters; 0 without a span.
  */
 line: number, column: number, help: string | null, fix: Fix | null, };
+
+export type Dialect = "cuda" | "ascend";
 
 /**
  * One figure in two runs.
@@ -178,11 +226,30 @@ code: string | null,
 notes: Array<string>, };
 
 /**
+ * One number of a device, and where it comes from.
+ */
+export type Figure = { key: string, value: number,
+/**
+ * `documented`, `measured`, `fitted` or `assumed`.
+ */
+grade: string, source: string, };
+
+/**
  * A change that resolves a diagnostic in one click.
  */
 export type Fix = { title: string, edits: Array<Edit>, };
 
 export type Form = "intrinsics" | "ptx" | "cub" | "triton" | "window" | "ascend" | "benchmark";
+
+/**
+ * What goes in a hint's parentheses.
+ */
+export type HintArgument = "fraction" | "hit_ratio" | "bytes";
+
+/**
+ * A hint as a menu or a tooltip presents it.
+ */
+export type HintInfo = { name: string, slot: Slot, label: string, argument: HintArgument | null, help: string, };
 
 export type HintKind = "l1_bypass" | "l2_disable" | "ld_ca" | "ld_cs" | "ld_lu" | "ld_cv" | "ld_nc" | "st_wb" | "st_cg" | "st_cs" | "st_wt" | "volatile" | "l1_evict_first" | "l1_evict_last" | "l1_no_allocate" | "l2_evict_first" | "l2_evict_last" | "l2_prefetch" | "l2_persist";
 
@@ -224,7 +291,7 @@ export type Limit = "latency" | "issue" | "block_launch" | "launch_overhead" | "
 export type LinkBytes = { l1_to_sm: number, sm_to_l1: number, l2_to_l1: number, l1_to_l2: number, fabric: number, dram_to_l2: number, l2_to_dram: number, };
 
 /**
- * Where the buffers that grow with the constant fill a cache.
+ * Where the buffers that change with the constant are as large as a cache.
  */
 export type Mark = { label: string, value: number, };
 
@@ -258,7 +325,7 @@ device_file: string | null,
 /**
  * New values for top-level constants.
  */
-set: { [key: string]: bigint },
+set: { [key: string]: number },
 /**
  * For each buffer, a comma-separated list that replaces its `hint(...)`. `default` clears it.
  */
@@ -277,6 +344,16 @@ explain: boolean, };
  */
 export type Outcome = { estimated: boolean, what_if: boolean, total: Totals, };
 
+export type Outline = {
+/**
+ * The id on the `device` line.
+ */
+device: string | null,
+/**
+ * The first kernel's.
+ */
+dialect: Dialect | null, buffers: Array<BufferOutline>, constants: Array<ConstantOutline>, settings: Array<SettingOutline>, };
+
 export type Plan = {
 /**
  * One for each choice.
@@ -286,7 +363,7 @@ curves: Array<Curve>, marks: Array<Mark>, };
 /**
  * The figures at one value of the constant.
  */
-export type Point = { value: bigint, time_ns: number, latency_cycles: number | null,
+export type Point = { value: number, time_ns: number, latency_cycles: number | null,
 /**
  * Bytes that the kernel asked for, over its time.
  */
@@ -357,7 +434,26 @@ export type Round = { "kind": "run", jobs: Array<Job>, } | { "kind": "done", adv
  */
 export type Series = { label: string, points: Array<Point>, measured: Array<Point>, };
 
+export type SettingOutline = {
+/**
+ * With its kernel, if it has one: `registers(gemm)`.
+ */
+name: string,
+/**
+ * Of the value.
+ */
+span: Span,
+/**
+ * As it is written.
+ */
+value: string, };
+
 export type Severity = "error" | "warning" | "note";
+
+/**
+ * The control that owns a hint.
+ */
+export type Slot = "l1" | "l2" | "store" | "prefetch";
 
 /**
  * A range of bytes in the pattern's text.
@@ -392,10 +488,12 @@ utilisation: { [key in Limit]?: number },
  */
 latency: Array<LatencyBin>, };
 
+export type Support = "real" | "ignored" | "what_if";
+
 /**
  * What to sweep.
  */
-export type Sweep = { constant: string, values: Array<bigint>, choices: Array<Choice>,
+export type Sweep = { constant: string, values: Array<number>, choices: Array<Choice>,
 /**
  * The figure to plot first.
  */

@@ -101,7 +101,7 @@ impl Lowerer {
     fn check_constant(&self, op: BinaryOp, int: Int, x: i64, y: i64) -> Fallible<()> {
         let exact = match op {
             Div | Rem if y == 0 => return self.fail("division by zero"),
-            Shl | Shr if y as u64 >= int.bits.into() => return self.overflow(int),
+            Shl | Shr if y as u64 >= u64::from(int.bits) => return self.overflow(int),
             Add => x.checked_add(y),
             Sub => x.checked_sub(y),
             Mul => x.checked_mul(y),
