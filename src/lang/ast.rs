@@ -198,7 +198,18 @@ pub struct Function {
     /// Host code that does not parse is an error only if it is called.
     pub body: Option<Fallible<Vec<Stmt>>>,
     /// The body's tokens.
-    pub words: Vec<Name>,
+    pub words: Words,
+}
+
+/// A part of the file's tokens, which nested functions share.
+pub struct Words(pub Rc<[Name]>, pub std::ops::Range<usize>);
+
+impl std::ops::Deref for Words {
+    type Target = [Name];
+
+    fn deref(&self) -> &[Name] {
+        &self.0[self.1.clone()]
+    }
 }
 
 impl Function {

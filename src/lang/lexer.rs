@@ -1,5 +1,6 @@
 //! Splits text into tokens. Nothing fails here: a stray character is a token, which the parser reports if it gets there.
 
+use super::limits;
 use crate::diagnostic::Span;
 use logos::{Lexer, Logos};
 use std::rc::Rc;
@@ -60,6 +61,8 @@ pub fn tokenize(source: &str) -> Vec<Token> {
             Kind::Space => after_space = true,
             Kind::Newline => (starts_line, after_space) = (true, true),
             kind => {
+                let is_too_long = kind != Kind::Text && range.len() > limits::WORD_BYTES;
+                let kind = if is_too_long { Kind::Stray } else { kind };
                 let span = Span { start: range.start as u32, end: range.end as u32 };
                 tokens.push(Token { starts_line, after_space, ..Token::new(kind, span.text(source), span) });
                 (starts_line, after_space) = (false, false);

@@ -1,6 +1,8 @@
 //! How large a pattern may be. Each limit bounds time, memory or the stack; docs/limits.md lists them for users.
 
-pub const SOURCE_BYTES: usize = 1 << 20;
+pub const SOURCE_BYTES: usize = 256 << 10;
+/// Of a name or a number.
+pub const WORD_BYTES: usize = 255;
 /// Tokens that macro expansion may read or write.
 pub const MACRO_TOKENS: usize = 300_000;
 /// Levels of statements, expressions, types or macro arguments in the text.

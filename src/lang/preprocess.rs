@@ -261,7 +261,10 @@ impl Preprocessor {
                 Some(tokens) => self.expand(tokens.clone(), depth + 1, &mut result)?,
                 None => result.push(Token { span, ..token.clone() }),
             }
-            self.spend((result.len() - start).saturating_sub(1), span)?;
+            self.spend(
+                result[start..].iter().map(|token| 1 + token.text.len() / 64).sum::<usize>().saturating_sub(1),
+                span,
+            )?;
             if !follows("##") {
                 operand = start;
             } else if token.is(VARIADIC) && result.len() == start {

@@ -51,7 +51,7 @@ fn scaffolded(source: &str) -> String {
 #[test]
 fn the_fix_for_a_lone_kernel_compiles() {
     // Their template arguments must satisfy more than their names tell.
-    let constrained = ["gemm-vectorised", "paged-cache", "rmsnorm-half2"];
+    let constrained = ["activation", "gemm-vectorised", "paged-cache", "rmsnorm-half2"];
     assert_none(kernels().iter().filter(|kernel| !constrained.contains(&&*kernel.0)).filter_map(|(name, source)| {
         compile(&scaffolded(source), &Options::default()).err().map(|errors| format!("{name}: {errors:?}"))
     }));

@@ -47,7 +47,7 @@ fn every_kind_of_nesting_runs_or_is_refused() {
     for (open, middle, close) in kinds {
         let source = |depth| in_kernel(&(nest(open, middle, close, depth) + if close == ">" { " a;" } else { ";" }));
         assert_eq!(outcome(source(25)), "", "{open}");
-        for depth in [40, 60, 95, 124, 20_000] {
+        for depth in [40, 60, 95, 124, 5000] {
             let message = outcome(source(depth));
             assert!(
                 message.contains("nested more than") || message.is_empty() && depth < 128,
@@ -64,7 +64,7 @@ fn long_flat_text_runs() {
         format!("x[t] = {}0;", "x[t] * 2 + ".repeat(2000)),
         format!("if ({}t) x[t] = 0;", "ramp[t] && ".repeat(2000)),
         format!("switch (t) {{ {} }}", tower("", "case @: x[t] = @; break;", 1000)),
-        format!("// {}\n{}", "é".repeat(200_000), " ".repeat(200_000)),
+        format!("// {}\n{}", "é".repeat(80_000), " ".repeat(80_000)),
         "if (t > 64) return;".repeat(2000),
     ];
     assert_none(long.iter().map(|body| outcome(in_kernel(body))).filter(|message| !message.is_empty()));
@@ -74,14 +74,15 @@ fn long_flat_text_runs() {
 fn what_multiplies_is_refused() {
     let launch = "__global__ void k() {}\n";
     let refusals = [
-        (" ".repeat((1 << 20) + 1), "at most 1024 KiB"),
+        (" ".repeat((256 << 10) + 1), "at most 256 KiB"),
+        ("a".repeat(256), "at most 255 characters"),
         (tower("#define M0 1", "#define M@ M$ + M$", 40) + "const int N = M40;", "macros expand to more than"),
         (
             tower("#define M0(x) x", "#define M@(x) M$(M$(x))", 40) + "const int N = M40(1);",
             "macros expand to more than",
         ),
         (
-            tower("#define M0(x) x", "#define M@(x) M$(x##x)", 40) + "const int N = M40(a);",
+            tower("#define M0(x) x", "#define M@(x) M$(x##x x##x)", 40) + "const int N = M40(a);",
             "macros expand to more than",
         ),
         (tower("#define M0 1", "#define M@ M$", 500) + "const int N = M500;", "macros are nested more than"),

@@ -48,6 +48,16 @@ fn accesses_keep_the_order_of_the_source() {
 }
 
 #[test]
+fn a_branch_on_floats_reuses_what_its_condition_loaded() {
+    let loads = |body| run(&in_kernel(body)).map(|report| report.total.counters.load_requests).ok();
+    assert_eq!(loads("x[t] = x[63 - t] > 0 ? x[63 - t] : 0;"), Some(2.0));
+    assert_eq!(loads("float best = 0; if (x[ramp[t]] > best) best = x[ramp[t]];"), Some(4.0));
+    assert_eq!(loads("n[t] = x[t] > 0 && x[t] < 1;"), Some(2.0));
+    assert_eq!(loads("if (ramp[t] >= 0) t = ramp[t];"), Some(4.0));
+    assert_eq!(loads("float v = x[t]; t ^= 1; if (v > 0) v = x[t];"), None);
+}
+
+#[test]
 fn a_type_is_moved_in_pieces_as_wide_as_its_alignment() {
     let widths = |ty| {
         let all = accesses(&in_kernel(&format!("struct Plain {{ float a, b; }}; auto v = *({ty}*)x;")));

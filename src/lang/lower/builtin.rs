@@ -29,7 +29,7 @@ const ON_TILES: &str = "Add Sub Mul Div Max Min And Or Xor Not Adds Muls Maxs Mi
 const MATHS: &str = "exp exp2 exp10 expm1 log log2 log10 log1p sqrt rsqrt cbrt rcbrt pow sin cos tan sinpi cospi asin acos atan atan2 \
     sinh cosh tanh asinh acosh atanh erf erfc erfinv normcdf lgamma tgamma floor ceil round trunc rint nearbyint fabs fmin fmax fmod \
     fdim remainder fma fmaf copysign hypot ldexp scalbn saturate fdivide fadd fsub fmul fdiv frcp fsqrt frsqrt dadd dsub dmul ddiv \
-    drcp dsqrt add sub mul div neg abs min max rcp add2 sub2 mul2 fma2 neg2 abs2 min2 max2 tanh_approx fma_relu fma2_relu";
+    drcp dsqrt add sub mul div neg abs min max rcp add2 sub2 mul2 fma2 neg2 abs2 min2 max2 tanh_approx fma_relu fma2_relu lowhigh2highlow";
 const PREDICATES: &str = "isnan isinf isfinite signbit eq ne lt le gt ge beq2 bne2";
 /// Integer instructions whose results are data, never addresses.
 const UNCOMPUTED: &str = "__dp4a __dp2a_lo __dp2a_hi __byte_perm __sad __usad __vadd4 __vsub4 __vsubss4 __vaddss4 __vcmpeq4 __vcmpne4 \
@@ -141,7 +141,10 @@ impl Lowerer {
             }
             ("ceil" | "ceilf", [x]) if let Some(real) = Self::as_real(x) => self.real(DOUBLE, real.ceil()),
             ("floor" | "floorf", [x]) if let Some(real) = Self::as_real(x) => self.real(DOUBLE, real.floor()),
-            ("memcpy", [to, from, bytes]) => self.copy_bytes(to.clone(), from.clone(), bytes)?,
+            ("memcpy", [to, from, bytes]) => self.copy_bytes(to.clone(), Some(from.clone()), bytes)?,
+            ("memset", [to, byte, bytes]) if byte.as_constant() == Some(0) => {
+                self.copy_bytes(to.clone(), None, bytes)?
+            }
             ("printf" | "assert" | "__trap", _) => Value::VOID,
             ("flush_l2", []) => self.step(Step::FlushL2).map(|()| Value::VOID)?,
             ("reset_persisting" | "cudaCtxResetPersistingL2Cache", []) => {
@@ -171,12 +174,12 @@ impl Lowerer {
         Ok(Value { ty: place.ty, parts: vec![Expr::Var(result).into(); count] })
     }
 
-    /// nvcc copies in pieces as wide as the types of the pointers into memory are aligned.
-    fn copy_bytes(&mut self, to: Value, from: Value, bytes: &Value) -> Fallible<Value> {
+    /// nvcc copies in pieces as wide as the types of the pointers into memory are aligned. Without a source, it fills with zeros.
+    fn copy_bytes(&mut self, to: Value, from: Option<Value>, bytes: &Value) -> Fallible<Value> {
         let Some(bytes @ 1..=4096) = bytes.as_constant() else {
-            return self.fail("`memcpy` needs a constant size, of at most 4096 bytes");
+            return self.fail("this needs a constant size, of at most 4096 bytes");
         };
-        let end = std::cmp::min_by_key(&from, &to, |end| {
+        let end = std::cmp::min_by_key(from.as_ref().unwrap_or(&to), &to, |end| {
             (
                 end.parts.iter().any(|part| matches!(part.region(), Region::Object(_))),
                 end.ty.inner().map(|ty| self.layouts.align(ty)),
@@ -193,8 +196,11 @@ impl Lowerer {
             let pointer = self.coerce(Operand::Value(pointer), &ty.clone().pointer(Default::default()))?;
             self.dereference(pointer)
         };
-        let (from, to) = (place(from)?, place(to)?);
-        let value = self.load(from, &[])?;
+        let (from, to) = (from.map(&mut place).transpose()?, place(to)?);
+        let value = match from {
+            Some(from) => self.load(from, &[])?,
+            None => self.convert(Operand::List(Vec::new()), &ty)?,
+        };
         self.store(to, value, &[], false).map(|()| Value::VOID)
     }
 

@@ -56,12 +56,14 @@ impl Lowerer {
             }
             _ => self.operand(callee)?,
         };
+        let path = ast::Path::of(ast::Ident { text: "operator()".into(), span: callee.span });
+        if let Type::Struct(id) = *object.ty()
+            && !self.structs[id].functions.is_empty()
+        {
+            return self.call_named(&path, self.structs[id].functions.clone(), arguments);
+        }
         let object = self.materialise(object)?;
-        self.call_on(
-            object,
-            &ast::Path::of(ast::Ident { text: "operator()".into(), span: callee.span }).last,
-            arguments,
-        )
+        self.call_on(object, &path.last, arguments)
     }
 
     #[inline(never)]
@@ -196,6 +198,7 @@ impl Lowerer {
             self.define_this(object.clone());
         }
         self.define_generics(&function.generics.parameters, callee.generics.iter().cloned().map(Some).collect())?;
+        self.work += function.words.len() * function.parameters.len() / 256;
         let mut arguments = arguments.into_iter();
         for parameter in &function.parameters {
             let argument = match (arguments.next(), &parameter.value) {

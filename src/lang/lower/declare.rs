@@ -1,10 +1,10 @@
 //! Declarations of variables, aliases, enums and functions.
 
+use super::Lowerer;
 use super::names::Binding;
 use super::value::{Operand, Place, Region, Value};
-use super::{Lowerer, fold};
 use crate::lang::ast::{self, ExprKind};
-use crate::lang::program::{Array, Expr, Space};
+use crate::lang::program::{Array, Dialect, Expr, Space};
 use crate::lang::types::{INT, Type};
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
@@ -18,14 +18,20 @@ impl Lowerer {
     }
 
     #[inline(never)]
-    pub(super) fn declare(&mut self, variable: &ast::Variable) -> Fallible<()> {
-        let ast::Variable { storage, ty, name, .. } = variable;
+    pub(super) fn declare(&mut self, variable: &Rc<ast::Variable>) -> Fallible<()> {
+        let ast::Variable { storage, ty, name, .. } = &**variable;
         let is_fixed = storage.constexpr || storage.constant || ty.qualifiers.constant;
         if self.at_top_level() {
             self.check_unique(name)?;
         }
         if storage.shared {
-            return self.declare_shared(variable);
+            let binding = if self.at_top_level() {
+                Binding::Shared(variable.clone())
+            } else {
+                Binding::Place(self.shared_place(variable)?)
+            };
+            self.names.define(name.text.clone(), binding);
+            return Ok(());
         }
         if storage.device && !is_fixed {
             return self.device_variable(variable);
@@ -113,16 +119,18 @@ impl Lowerer {
     }
 
     #[inline(never)]
-    fn declare_shared(&mut self, variable: &ast::Variable) -> Fallible<()> {
-        if self.body.dialect.is_none() || self.folding {
-            return self.fail_with("`__shared__` outside a kernel is not supported", "move it into the kernel");
-        }
+    pub(super) fn shared_place(&mut self, variable: &ast::Variable) -> Fallible<Place> {
+        self.require(Dialect::Cuda)?;
         let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
         if !variable.storage.is_extern {
             self.check_complete(&ty)?;
         }
         // A function's `__shared__` variable is the same one wherever the function is inlined.
-        let (node, bytes) = if variable.storage.is_extern { (0, 0) } else { (self.site.node, self.layouts.bytes(&ty)) };
+        let (node, bytes) = if variable.storage.is_extern {
+            (0, 0)
+        } else {
+            (std::ptr::from_ref(variable).addr(), self.layouts.bytes(&ty))
+        };
         self.work += self.body.shared.len() / 16;
         let known = self.body.shared.iter().find(|entry| (entry.0, entry.1) == (node, bytes)).copied();
         let (.., array, offset) = known.unwrap_or_else(|| {
@@ -142,15 +150,13 @@ impl Lowerer {
             self.body.shared.push((node, bytes, array, offset));
             (node, bytes, array, offset)
         });
-        let place = Place {
+        Ok(Place {
             ty,
             qualifiers,
             region: Region::Shared(array),
-            address: fold::offset(Expr::Const(0), offset),
+            address: Expr::Const(offset as i64),
             span: self.site.span,
-        };
-        self.names.define(variable.name.text.clone(), Binding::Place(place));
-        Ok(())
+        })
     }
 
     /// Refuses a second top-level variable, buffer or constant of one name.

@@ -123,7 +123,7 @@ impl Lowerer {
     fn measured(&mut self, argument: &Argument) -> Fallible<Type> {
         match self.meaning(argument)? {
             Ok(Binding::Type(ty) | Binding::Place(Place { ty, .. }) | Binding::Constant(Value { ty, .. })) => Ok(ty),
-            Ok(_) => self.fail("a function has no size"),
+            Ok(_) => self.fail("this has no size"),
             Err(expr) => self.type_of(expr),
         }
     }
@@ -145,7 +145,7 @@ impl Lowerer {
             }
             Binding::Place(place) => Ok(Operand::Place(place)),
             Binding::Constant(value) => Ok(Operand::Value(value)),
-            Binding::Function(..) => self.fail(format!("`{name}` is a function, which can only be called")),
+
             _ => self.fail(format!("`{name}` is a type, not a value")),
         }
     }
@@ -160,6 +160,9 @@ impl Lowerer {
     #[inline(never)]
     fn prefix(&mut self, operator: &str, operand: &ast::Expr) -> Fallible<Operand> {
         let operand = self.operand(operand)?;
+        if matches!(operand.ty(), Type::Struct(id) if !self.structs[*id].functions.is_empty()) {
+            return Ok(operand);
+        }
         if operator == "&" {
             let Operand::Place(place) = operand else { return self.fail("this has no address") };
             return Ok(Operand::Value(place.pointer()));
@@ -219,6 +222,7 @@ impl Lowerer {
                 if effects.is_empty() && !fold::may_divide_by_zero(&right) {
                     self.operation(if and { BinaryOp::And } else { BinaryOp::Or }, Int::I32, left, right)
                 } else {
+                    self.reuse_loads(&left, &mut effects);
                     let var = self.variable(false);
                     self.emit(Stmt::Assign(var, left));
                     effects.push(Stmt::Assign(var, right));

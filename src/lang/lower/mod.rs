@@ -21,6 +21,7 @@ mod loops;
 mod names;
 mod overload;
 mod ptx;
+mod reload;
 mod scaffold;
 mod storage;
 mod structs;

@@ -16,6 +16,8 @@ pub enum Binding {
     Place(Place),
     Constant(Value),
     Type(Type),
+    /// A top-level `__shared__` variable, of which each kernel that names it gets its own.
+    Shared(Rc<ast::Variable>),
     /// With the struct that it is a member of.
     Function(Rc<ast::Function>, Option<usize>),
     Template(Rc<ast::Template>, Option<usize>),
@@ -84,7 +86,7 @@ impl Lowerer {
             }
             None => self.visible(name).cloned().collect(),
         };
-        self.work += found.len();
+        self.work += found.len() + self.names.find(name).count() / 8;
         found
     }
 
@@ -93,7 +95,10 @@ impl Lowerer {
         if found.is_empty() {
             return self.unknown("name", path);
         }
-        self.apply_arguments(found, &path.last)
+        match self.apply_arguments(found, &path.last)? {
+            Binding::Function(..) => Ok(Binding::Constant(Value { ty: self.function_type(path)?, parts: Vec::new() })),
+            other => Ok(other),
+        }
     }
 
     /// The innermost meaning, instantiated if it is a template.
@@ -102,7 +107,10 @@ impl Lowerer {
         if is_template(&found[0]) || segment.arguments.is_some() && found.iter().any(is_template) {
             return self.instantiate(&found, segment);
         }
-        Ok(found.swap_remove(0))
+        match found.swap_remove(0) {
+            Binding::Shared(variable) => self.shared_place(&variable).map(Binding::Place),
+            other => Ok(other),
+        }
     }
 
     #[cold]

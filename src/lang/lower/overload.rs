@@ -34,9 +34,9 @@ impl Lowerer {
         let value = match self.meaning(argument)? {
             Ok(Binding::Type(ty)) => return Ok(Generic::Type(ty)),
             Ok(Binding::Place(place)) if self.cells_of(&place).is_some() => self.load(place, &[])?,
+            Ok(Binding::Constant(function)) if function.parts.is_empty() => return Ok(Generic::Type(function.ty)),
             Ok(Binding::Constant(value)) => value,
-            Ok(Binding::Place(_)) => return self.not_constant(),
-            Ok(_) => return self.fail("functions as template arguments are not supported"),
+            Ok(_) => return self.not_constant(),
             Err(expr) => return self.integer(expr).map(Generic::Integer),
         };
         value.as_constant().map_or_else(|| self.not_constant(), |value| Ok(Generic::Integer(value)))
@@ -76,6 +76,9 @@ impl Lowerer {
             };
             let binding = match (&generic, ty) {
                 (Generic::Type(ty), None) => Binding::Type(ty.clone()),
+                (Generic::Type(ty @ Type::Struct(id)), Some(_)) if !self.structs[*id].functions.is_empty() => {
+                    Binding::Constant(Value { ty: ty.clone(), parts: Vec::new() })
+                }
                 (Generic::Integer(value), Some(ty)) => {
                     let (ty, _) = self.resolve_type(ty, Some(&LONG))?;
                     Binding::Constant(self.convert(Operand::Value(Value::constant(LONG, *value)), &ty)?)

@@ -119,7 +119,10 @@ impl Lowerer {
                 self.call(&ast::Expr { kind: ast::ExprKind::Path(lane), span: self.site.span }, &[])
                     .and_then(|lane| self.read(lane))
             }
-            _ if text.starts_with("%%") || text.starts_with("0f") || text.starts_with("0F") => {
+            _ if text.starts_with('%') && text.contains(char::is_alphabetic)
+                || text.starts_with("0f")
+                || text.starts_with("0F") =>
+            {
                 self.opaque(UNSIGNED, Vec::new())
             }
             _ => self.fail(format!("unknown operand `{text}` in this PTX")),

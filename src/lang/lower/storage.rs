@@ -129,7 +129,7 @@ impl Lowerer {
         }
         let entries = cells.iter().filter(|cell| leaf.int.is_some() && cell.leaf.int == leaf.int);
         let entries: Vec<_> = entries.filter_map(|cell| Some((cell.leaf.offset, cell.known.clone()?))).collect();
-        self.work += cells.len();
+        self.work += 16 * cells.len();
         self.remark(Severity::Note, "constant arrays are read through the constant cache, which is not modelled");
         let offset = self.leaf(fold::offset(address.clone(), leaf.offset));
         let mut value =

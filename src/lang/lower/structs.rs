@@ -20,6 +20,8 @@ pub struct Struct {
     /// The arguments of the template that it is an instance of.
     pub arguments: Vec<Generic>,
     pub is_closure: bool,
+    /// The overloads that it stands for, if it is a function passed by name.
+    pub functions: Vec<Binding>,
     /// Whether a variable of this type runs code even without a value.
     constructs: bool,
 }
@@ -265,9 +267,28 @@ impl Lowerer {
         .map(drop)
     }
 
+    /// A function that is passed by name is a type of its own, as a lambda is.
+    pub(super) fn function_type(&mut self, path: &ast::Path) -> Fallible<Type> {
+        let functions = self.candidates(path)?;
+        let first = |all: &[Binding]| {
+            if let Some(Binding::Function(function, _)) = all.first() { Some(Rc::as_ptr(function)) } else { None }
+        };
+        self.work += self.structs.len() / 16;
+        let id = self.structs.iter().position(|known| first(&known.functions) == first(&functions));
+        let id = id.unwrap_or_else(|| self.empty_struct(&path.last.name.text));
+        self.structs[id].functions = functions;
+        Ok(Type::Struct(id))
+    }
+
+    fn empty_struct(&mut self, name: &Name) -> usize {
+        let id = self.new_struct(name, Vec::new());
+        self.layouts.0[id] = Layout { name: name.to_string(), bytes: 1, align: 1, leaves: Some(Vec::new()) };
+        id
+    }
+
     /// A lambda is a struct without fields, whose members are the names around it.
     pub(super) fn closure(&mut self, function: &Rc<ast::Function>, captures: &ast::Captures) -> Fallible<Value> {
-        let (id, mut members) = (self.new_struct(&"lambda".into(), Vec::new()), self.locals());
+        let (id, mut members) = (self.empty_struct(&"lambda".into()), self.locals());
         self.work += members.len() * function.words.len() / 64;
         for (name, binding) in &mut members {
             if let Binding::Place(place) = binding
@@ -283,7 +304,7 @@ impl Lowerer {
         members.retain(|member| !member.0.starts_with("operator") && &*member.0 != CONSTRUCTOR);
         members.push((function.name.text.clone(), Binding::Function(function.clone(), Some(id))));
         (self.structs[id].members, self.structs[id].is_closure) = (members, true);
-        self.layouts.0[id] = Layout { name: "lambda".into(), bytes: 1, align: 1, leaves: Some(Vec::new()) };
+
         Ok(Value { ty: Type::Struct(id), parts: Vec::new() })
     }
 }

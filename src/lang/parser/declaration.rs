@@ -194,7 +194,7 @@ impl Parser {
     /// Whether a function's name and parameters follow, rather than a variable and its constructor's arguments.
     fn starts_function(&self, specifiers: &Specifiers, class: Option<&str>) -> bool {
         let Storage { kernel, device, ascend, .. } = specifiers.storage;
-        let takes_types = || self.ahead(2).is(")") || self.starts_type(2) || self.is_name(2) && self.is_name(3);
+        let takes_types = || self.ahead(2).is(")") || self.starts_type(2) || self.starts_parameter(2);
         self.is("operator")
             || self.is("~")
             || !self.in_function && self.is_name(0) && among(":: <", &self.ahead(1).text)
@@ -219,7 +219,7 @@ impl Parser {
                 return Ok(());
             }
             if !(self.is_name(0) || self.is("(") && among("* &", &self.ahead(1).text) || is_member) {
-                return self.expected("a name");
+                return if self.is("[") { self.unsupported("structured bindings") } else { self.expected("a name") };
             }
             let (name, ty) = self.finish_declarator(ty, true)?;
             let (span, mut align) = (name.span, specifiers.align.clone());
@@ -347,11 +347,7 @@ impl Parser {
         } else {
             Some(Ok(self.block()?))
         };
-        let words = self.tokens[start..self.at]
-            .iter()
-            .skip_while(|token| !token.is("{"))
-            .map(|token| token.text.clone())
-            .collect();
+        let words = Words(self.words.clone(), if self.tokens[start].is("{") { start } else { self.at }..self.at);
         (self.in_function, self.in_angles, self.depth) = outer;
         self.names.close(mark);
         Ok(Function {

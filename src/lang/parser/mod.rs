@@ -27,6 +27,7 @@ enum Meaning {
 pub struct Parser {
     /// Ends with `Kind::End`.
     tokens: Vec<Token>,
+    words: std::rc::Rc<[Name]>,
     at: usize,
     depth: u32,
     names: Scopes<Meaning>,
@@ -66,6 +67,7 @@ impl Parser {
 
     fn start(&mut self, mut tokens: Vec<Token>, fallback: Span) {
         tokens.push(Token::new(Kind::End, "", tokens.last().map_or(fallback, |last| last.span)));
+        self.words = tokens.iter().map(|token| token.text.clone()).collect();
         (self.tokens, self.at) = (tokens, 0);
     }
 
@@ -128,6 +130,9 @@ impl Parser {
             }
             (Kind::Stray, '"' | '\'') => "this quotation mark is never closed".into(),
             (Kind::Stray, '\0' | '\u{fffd}') => "the text is not UTF-8; save it in that encoding".into(),
+            (Kind::Stray, first) if first.is_ascii() && text.len() > 1 => {
+                format!("a name or a number has at most {} characters", limits::WORD_BYTES)
+            }
             (Kind::Stray, stray) => {
                 format!("the character `{stray}` (U+{:04X}) can only be in a comment", stray as u32)
             }

@@ -74,14 +74,24 @@ impl Parser {
     fn branch(&mut self) -> Fallible<StmtKind> {
         self.next();
         let constexpr = self.eat("constexpr");
-        if self.is("(") && self.starts_type(1) {
-            return self.unsupported("declarations in a condition");
-        }
-        let condition = self.parenthesised()?;
+        self.expect("(")?;
+        let (mark, start) = (self.names.mark(), self.peek().span);
+        let declared = if self.starts_variable() { Some(self.parameter()?) } else { None };
+        let condition = match &declared {
+            Some(variable) if !self.eat(";") => {
+                Expr { kind: ExprKind::Path(Path::of(variable.name.clone())), span: variable.name.span }
+            }
+            _ => self.enclosed()?,
+        };
+        self.expect(")")?;
         self.attributes(&mut None)?;
         let then = self.body()?;
         let otherwise = if self.eat("else") { self.body()? } else { Vec::new() };
-        Ok(StmtKind::If { constexpr, condition, then, otherwise })
+        self.names.close(mark);
+        let branch = StmtKind::If { constexpr, condition, then, otherwise };
+        let Some(variable) = declared else { return Ok(branch) };
+        let parts = [StmtKind::Variable(variable.into()), branch];
+        Ok(StmtKind::Block(parts.into_iter().map(|kind| Stmt { kind, span: start }).collect()))
     }
 
     fn optional_expression(&mut self, close: &str) -> Fallible<Option<Expr>> {

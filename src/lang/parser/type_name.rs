@@ -68,12 +68,27 @@ impl Parser {
                 let (next, after) = (&self.ahead(end).text, &self.ahead(end + 1).text);
                 let known = matches!(meaning, Some(Meaning::Type | Meaning::TypeTemplate));
                 known && !among("( {", next)
+                    || &**next == ")"
+                        && (self.is_name(end + 1) || self.ahead(end + 1).kind == Kind::Number)
+                        && ahead == 1
                     || among("* &", next) && among(") > , const", after)
                     || known && &**next == "(" && among("* &", after) && self.ahead(end + 2).is(")")
             })
             || among(TYPE_WORDS, &self.ahead(ahead).text)
                 && self.ahead(ahead + 2).is("*")
                 && self.ahead(ahead + 3).is(")")
+    }
+
+    /// Whether a type that is not known here, and then a name, stand this far ahead.
+    pub(super) fn starts_parameter(&self, ahead: usize) -> bool {
+        self.skim_path(ahead).is_some_and(|(end, meaning)| {
+            self.is_name(end) || meaning.is_none() && among("* & &&", &self.ahead(end).text) && self.is_name(end + 1)
+        })
+    }
+
+    /// Whether a condition declares a variable.
+    pub(super) fn starts_variable(&self) -> bool {
+        self.starts_with_specifier(0) || self.skim_path(0).is_some_and(|(end, _)| self.is_name(end))
     }
 
     pub(super) fn starts_declaration(&self) -> bool {
@@ -112,6 +127,7 @@ impl Parser {
                 Some(Meaning::Template | Meaning::TypeTemplate) if !is_member || self.tokens[self.at - 2].is("::") => {
                     true
                 }
+                None if self.in_angles && !is_member || self.starts_with_specifier(1) => self.skim_angles(0).is_some(),
                 _ => self.skim_angles(0).is_some_and(|end| among("( :: { <<<", &self.ahead(end).text)),
             };
         Ok(Segment { name, arguments: if opens { Some(self.template_arguments()?) } else { None } })
@@ -271,7 +287,9 @@ impl Parser {
         if inner.is_some() {
             self.expect(")")?;
             if self.is("(") {
-                return self.unsupported("pointers to functions");
+                // A pointer to a function takes its type from the function that it is given.
+                self.skip_group("(", ")")?;
+                return Ok((name, TypeName::of(Base::Auto, ty.span)));
             }
         }
         let first = ty.layers.len();

@@ -16,6 +16,9 @@
 #define __align__(bytes) alignas(bytes)
 #define __builtin_expect(value, likely) (value)
 #define __builtin_assume_aligned(pointer, ...) (pointer)
+#define and &&
+#define or ||
+#define not !
 #define NULL nullptr
 #define CHAR_BIT 8
 #define INT_MAX 2147483647
@@ -29,6 +32,8 @@
 #define DBL_MAX 1.7e308
 #define INFINITY 1e39f
 #define CUDART_INF_F INFINITY
+#define HUGE_VALF INFINITY
+#define CUDART_PI_F 3.1415927f
 #define NAN (0.0f / 0.0f)
 #define M_PI 3.14159265358979
 #define M_SQRT2 1.41421356237310
@@ -42,7 +47,7 @@ typedef char int8_t;
 typedef short int16_t;
 typedef int int32_t, cudaStream_t;
 typedef long int64_t, ptrdiff_t, intptr_t, ssize_t;
-typedef unsigned char uint8_t;
+typedef unsigned char uint8_t, uchar;
 typedef unsigned short uint16_t, ushort;
 typedef unsigned uint32_t, uint;
 typedef unsigned long uint64_t, size_t, uintptr_t, ulong;
@@ -130,6 +135,7 @@ struct thread_block {
   dim3 thread_index() { return threadIdx; }
   dim3 group_dim() { return blockDim; }
 };
+typedef thread_block thread_group;
 thread_block this_thread_block() { return {}; }
 
 struct grid_group {
@@ -185,4 +191,8 @@ template <class T> struct numeric_limits {
   static T infinity() { return INFINITY; }
   static T epsilon() { return FLT_EPSILON; }
 };
+template <class T> constexpr bool is_integral_v = (T)1 / 2 == 0;
+template <class T> constexpr bool is_floating_point_v = is_same_v<T, float> || is_same_v<T, double>;
+template <class T> struct is_integral { static constexpr bool value = is_integral_v<T>; };
+template <class T> struct is_floating_point { static constexpr bool value = is_floating_point_v<T>; };
 template <class T> void swap(T& a, T& b) { T old = a; a = b, b = old; }
