@@ -19,9 +19,10 @@ impl Lowerer {
 
 /// Turns the loads at the start of `arm` that repeat those at the end of `before` into moves.
 fn reuse(before: &[Stmt], arm: &mut Vec<Stmt>) {
-    let as_load =
-        |statement| if let &Stmt::Load(ref access, ref fields) = statement { Some((access, fields)) } else { None };
-    let tested: Vec<_> = before.iter().rev().take(REACH).map_while(as_load).collect();
+    let latest = before.iter().rev().take(REACH);
+    let tested: Vec<_> = latest
+        .map_while(|it| if let Stmt::Load(access, fields) = it { Some((access, fields)) } else { None })
+        .collect();
     let (mut moves, mut rest): (Vec<(Var, Var)>, _) = (Vec::new(), std::mem::take(arm).into_iter());
     for statement in rest.by_ref().take(REACH) {
         let Stmt::Load(access, fields) = &statement else {

@@ -133,6 +133,9 @@ impl Parser {
             (Kind::Stray, first) if first.is_ascii() && text.len() > 1 => {
                 format!("a name or a number has at most {} characters", limits::WORD_BYTES)
             }
+            (Kind::Stray, control) if control.is_control() => {
+                format!("the text has the control character U+{:04X}", control as u32)
+            }
             (Kind::Stray, stray) => {
                 format!("the character `{stray}` (U+{:04X}) can only be in a comment", stray as u32)
             }
