@@ -4,6 +4,7 @@
 use std::{fs, process::Command};
 use warmline::compare::{Choice, Job};
 use warmline::export::{self, Export, Form};
+use warmline::lang::{self, program::Dialect};
 use warmline::{examples, hint};
 
 const PASTED: &str = include_str!("export/pasted.pattern");
@@ -118,6 +119,20 @@ fn the_benchmark_follows_pointers_through_casts_structs_macros_and_helpers() {
         assert!(hinted.contains(only_hinted) && !plain.contains(only_hinted), "{only_hinted}");
     }
     assert!(!hinted.contains(">(staged") && !code.contains("Tensor") && !code.contains("common.h"));
+}
+
+#[test]
+fn the_benchmark_hints_every_plain_access_of_real_kernels() {
+    for file in fs::read_dir("tests/kernels").unwrap().map(|file| file.unwrap().path()) {
+        let source = fs::read_to_string(&file).unwrap();
+        let outline = lang::outline(&source);
+        if file.extension().unwrap() == "pattern" && outline.dialect == Some(Dialect::Cuda) {
+            let hints: String = outline.buffers.iter().map(|buffer| format!("{}=ld_cs,st_cs ", buffer.name)).collect();
+            let Export { code, notes, .. } = export(&source, &hints, Form::Benchmark);
+            assert!(code.unwrap().contains("<Hints0>("), "{file:?}");
+            assert!(notes.iter().all(|note| note.contains("asynchronous copy")), "{file:?}: {notes:?}");
+        }
+    }
 }
 
 #[test]

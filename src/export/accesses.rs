@@ -25,8 +25,12 @@ pub(super) fn rewrite(program: &Program, hints: &[&[Hint]], text: &str, tokens: 
     sites.sort_by_key(|site| (site.span.start, u32::MAX - site.span.end));
     for sites in sites.chunk_by(|a, b| a.span == b.span) {
         let span = sites[0].span;
+        // In `float4 v = p[i]`, the store into a local `v` has the span of the load.
+        let is_local_store = |site: &Site| site.operation == Operation::Store && site.buffers.is_empty();
+        let stores_globally = sites.iter().any(|site| site.operation == Operation::Store && !is_local_store(site));
+        let sites: Vec<Site> = sites.iter().filter(|site| stores_globally || !is_local_store(site)).cloned().collect();
         let mut skip = |why: &str| rewrite.notes.push(format!("`{}` is left as it is: {why}.", span.text(text)));
-        let (instructions, [first, last]) = match (wanted(sites, hints), place(tokens, span)) {
+        let (instructions, [first, last]) = match (wanted(&sites, hints), place(tokens, span)) {
             (Ok(None), _) => continue,
             (Ok(Some(instructions)), Some(range)) => (instructions, range),
             (Err(why), _) => {
@@ -46,7 +50,7 @@ pub(super) fn rewrite(program: &Program, hints: &[&[Hint]], text: &str, tokens: 
             defined.push(instructions);
             number
         });
-        let wrapper = if sites.iter().any(|site| site.operation == Operation::Store) { "at" } else { "load" };
+        let wrapper = if stores_globally { "at" } else { "load" };
         rewrite.wrappers[first][0] += &format!("warmline::{wrapper}<Hints{number}>(");
         rewrite.wrappers[last][1].push(')');
     }

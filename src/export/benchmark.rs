@@ -49,8 +49,8 @@ pub(super) fn benchmark(pattern: &Pattern, buffers: &[Hinted], text: &str, notes
 {headers}{RUNTIME}
 namespace pattern {{
 
-constexpr int KiB = 1 << 10, MiB = 1 << 20;
-constexpr long long GiB = 1ll << 30;
+[[maybe_unused]] constexpr int KiB = 1 << 10, MiB = 1 << 20;
+[[maybe_unused]] constexpr long long GiB = 1ll << 30;
 using bfloat16 = __nv_bfloat16;
 using warmline::hash;
 

@@ -61,7 +61,8 @@ fn item_end(tokens: &[Token], start: usize) -> usize {
 
 fn role(item: &[Token], all: &[Token], buffers: &[Declaration]) -> Role {
     let first = &*item[0].text;
-    let head = &item[..item.iter().position(|token| among("{ =", &token.text)).unwrap_or(item.len())];
+    let body = if first == "template" { "{" } else { "{ =" };
+    let head = &item[..item.iter().position(|token| among(body, &token.text)).unwrap_or(item.len())];
     let has = |words| head.iter().any(|token| among(words, &token.text));
     if item.get(1).is_some_and(|second| second.kind == Kind::Word) && among("device buffer set", first) {
         return [("device", Role::Unused), ("buffer", Role::Buffer)]
