@@ -1,8 +1,8 @@
 //! Kernels as people write them. Each `// expect BUFFER KIND NUMBERS: working` line was worked out before it was run.
 
 use crate::{assert_none, kernels, run};
-use warmline::Options;
 use warmline::lang::{compile, edit};
+use warmline::{Options, Run};
 
 fn miscounts(source: &str) -> Vec<String> {
     let report = match run(source) {
@@ -49,11 +49,13 @@ fn scaffolded(source: &str) -> String {
 }
 
 #[test]
-fn the_fix_for_a_lone_kernel_compiles() {
-    // Their template arguments must satisfy more than their names tell.
-    let constrained = ["activation", "gemm-vectorised", "paged-cache", "rmsnorm-half2"];
+fn the_fix_for_a_lone_kernel_starts_to_run() {
+    // These need what no name tells: particular template arguments, a block of four warps, or room for a halo.
+    let constrained = ["activation", "gemm-vectorised", "paged-cache", "rmsnorm-half2", "spmv-vector", "stencil-halo"];
     assert_none(kernels().iter().filter(|kernel| !constrained.contains(&&*kernel.0)).filter_map(|(name, source)| {
-        compile(&scaffolded(source), &Options::default()).err().map(|errors| format!("{name}: {errors:?}"))
+        let run = Run::new(&scaffolded(source), &Options::default());
+        let error = run.map_or_else(|mut errors| errors.pop(), |mut run| run.step(20_000).err());
+        error.map(|error| format!("{name}: {}", error.message))
     }));
 }
 

@@ -1,6 +1,6 @@
 //! The functions that the prelude cannot write in C++: those that make the program's own statements, and the maths library.
 
-use super::names::{Binding, UNMODELLED};
+use super::names::UNMODELLED;
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Severity;
@@ -8,8 +8,8 @@ use crate::hint::HintKind;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::lexer::among;
-use crate::lang::program::{Builtin, BulkCopy, Dialect, Expr, Int, Step, Stmt, UnaryOp};
-use crate::lang::types::{DOUBLE, FLOAT, Float, INT, Type, UNSIGNED};
+use crate::lang::program::{Access, Builtin, BulkCopy, Dialect, Expr, Int, Step, Stmt, UnaryOp};
+use crate::lang::types::{DOUBLE, INT, Type, UNSIGNED};
 
 /// These move no data, so their arguments are not even read.
 const NO_EFFECT: &str = "__syncwarp __threadfence __threadfence_block __threadfence_system __nanosleep __builtin_assume __assume \
@@ -24,17 +24,6 @@ const ON_TILES: &str = "Add Sub Mul Div Max Min And Or Xor Not Adds Muls Maxs Mi
     Transpose TransDataTo5HD ReduceSum ReduceMax ReduceMin WholeReduceSum WholeReduceMax WholeReduceMin BlockReduceSum \
     BlockReduceMax BlockReduceMin PairReduceSum RepeatReduceSum Sum Mean CumSum Sort Sort32 MrgSort TopK Sigmoid Tanh Sin Cos Tan \
     Erf Power Floor Ceil Round Sign Gelu FasterGelu Silu Swish SwiGLU SoftMax SimpleSoftMax LayerNorm RmsNorm AscendQuant AscendDequant";
-
-/// Without the prefixes `__`, `h` and `h2`, the suffix `f`, and rounding modes.
-const MATHS: &str = "exp exp2 exp10 expm1 log log2 log10 log1p sqrt rsqrt cbrt rcbrt pow sin cos tan sinpi cospi asin acos atan atan2 \
-    sinh cosh tanh asinh acosh atanh erf erfc erfinv normcdf lgamma tgamma floor ceil round trunc rint nearbyint fabs fmin fmax fmod \
-    fdim remainder fma fmaf copysign hypot ldexp scalbn saturate fdivide fadd fsub fmul fdiv frcp fsqrt frsqrt dadd dsub dmul ddiv \
-    drcp dsqrt add sub mul div neg abs min max rcp add2 sub2 mul2 fma2 neg2 abs2 min2 max2 tanh_approx fma_relu fma2_relu lowhigh2highlow";
-const PREDICATES: &str = "isnan isinf isfinite signbit eq ne lt le gt ge beq2 bne2";
-/// Integer instructions whose results are data, never addresses.
-const UNCOMPUTED: &str = "__dp4a __dp2a_lo __dp2a_hi __byte_perm __sad __usad __vadd4 __vsub4 __vsubss4 __vaddss4 __vcmpeq4 __vcmpne4 \
-    __vabsdiffu4 __reduce_add_sync __reduce_min_sync __reduce_max_sync __reduce_and_sync __reduce_or_sync __match_any_sync \
-    __umul64hi __mul64hi clock clock64 lrintf lroundf llrintf __uncomputed";
 
 const ATOMICS: &str =
     "atomicAdd atomicSub atomicExch atomicMin atomicMax atomicInc atomicDec atomicCAS atomicAnd atomicOr atomicXor";
@@ -166,11 +155,7 @@ impl Lowerer {
         let mut parts: Vec<_> = operands.into_iter().flat_map(|operand| operand.parts).map(|part| part.expr).collect();
         let operand = if parts.len() == 1 { parts.remove(0) } else { fold::opaque(parts, self.site.span) };
         let (access, result) = (self.access(&place, 0, bytes, &[])?, self.variable(true));
-        self.emit(Stmt::Atomic(
-            crate::lang::program::Access { read_only: false, hints: Vec::new(), ..access },
-            operand,
-            Some(result),
-        ));
+        self.emit(Stmt::Atomic(Access { read_only: false, hints: Vec::new(), ..access }, operand, Some(result)));
         Ok(Value { ty: place.ty, parts: vec![Expr::Var(result).into(); count] })
     }
 
@@ -202,68 +187,6 @@ impl Lowerer {
             None => self.convert(Operand::List(Vec::new()), &ty)?,
         };
         self.store(to, value, &[], false).map(|()| Value::VOID)
-    }
-
-    /// The type of a library function whose value is not computed.
-    fn result_type(&self, name: &str, arguments: &[Value]) -> Option<Type> {
-        if among(UNCOMPUTED, name) {
-            return Some(arguments.last().map(|last| last.ty.promoted()).filter(Type::is_integer).unwrap_or(INT));
-        }
-        if arguments.iter().any(|argument| argument.ty.is_pointer()) {
-            return None;
-        }
-        let first = &arguments.first()?.ty;
-        let bare = ["_rn", "_rz", "_ru", "_rd", "_sat"]
-            .iter()
-            .fold(name.trim_start_matches('_'), |name, suffix| name.trim_end_matches(suffix));
-        let forms = [Some(bare), bare.strip_suffix('f'), bare.strip_prefix('h'), bare.strip_prefix("h2")];
-        let is_in = |list| {
-            forms.iter().enumerate().any(|(at, form)| {
-                form.is_some_and(|form| {
-                    among(list, form) && (at > 1 || !among("add sub mul div neg rcp eq ne lt le gt ge", form))
-                })
-            })
-        };
-        if is_in(MATHS) {
-            return Some(if first.is_integer() {
-                if bare.ends_with('f') { FLOAT } else { DOUBLE }
-            } else {
-                first.clone()
-            });
-        }
-        if is_in(PREDICATES) {
-            return Some(Type::Bool);
-        }
-        // A conversion, such as `__half22float2` or `__float_as_int`, names its result last.
-        let results = [
-            ("half", "half"),
-            ("half2", "half2"),
-            ("float", "__float"),
-            ("float2", "float2"),
-            ("double", "__double"),
-            ("bfloat16", "nv_bfloat16"),
-            ("bfloat162", "nv_bfloat162"),
-            ("int", "int32_t"),
-            ("uint", "uint32_t"),
-            ("short", "int16_t"),
-            ("ushort", "uint16_t"),
-            ("ll", "int64_t"),
-            ("ull", "uint64_t"),
-            ("longlong", "int64_t"),
-        ];
-        let converts = |(suffix, _): &(&str, &str)| {
-            bare.strip_suffix(suffix).is_some_and(|from| from.ends_with('2') || from.ends_with("_as_"))
-        };
-        match results.into_iter().find(converts).filter(|_| name.starts_with("__"))?.1 {
-            "__float" => Some(FLOAT),
-            "__double" => Some(DOUBLE),
-            "half" => Some(Type::Float(Float::Half)),
-            alias => self
-                .names
-                .find(alias)
-                .last()
-                .and_then(|(_, binding)| if let Binding::Type(ty) = binding { Some(ty.clone()) } else { None }),
-        }
     }
 
     /// The prelude's `__warmline_...` functions. It passes them what they expect.

@@ -6,6 +6,7 @@ use crate::diagnostic::Span;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, StmtKind};
 use crate::lang::program::{BinaryOp, Expr, Int, Label, Stmt};
+use crate::lang::types::LONG;
 
 impl Lowerer {
     /// Lowers statements in a scope of their own, as far as they can be reached.
@@ -120,7 +121,7 @@ impl Lowerer {
         let mut entry = Expr::Const(cases.iter().position(|case| case.value.is_none()).unwrap_or(cases.len()) as i64);
         for (number, case) in cases.iter().enumerate() {
             let Some(label) = &case.value else { continue };
-            let label = Value::constant(crate::lang::types::LONG, self.integer(label)?);
+            let label = Value::constant(LONG, self.integer(label)?);
             let label = self.convert(Operand::Value(label), &ty)?;
             let matches = self.arithmetic("==", value.clone(), label)?.expr();
             entry = self.bounded(fold::select(matches, Expr::Const(number as i64), entry));

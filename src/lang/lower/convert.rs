@@ -4,7 +4,7 @@ use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 use crate::lang::ast::CONSTRUCTOR;
 use crate::lang::program::{BinaryOp, Expr};
-use crate::lang::types::{FLOAT, Type};
+use crate::lang::types::{FLOAT, INT, Type};
 use crate::lang::{Fallible, ast};
 use std::collections::VecDeque;
 
@@ -154,7 +154,7 @@ impl Lowerer {
                 }
             }
         } else {
-            let zero = Operand::Value(Value::constant(crate::lang::types::INT, 0));
+            let zero = Operand::Value(Value::constant(INT, 0));
             self.initialise(place, items.pop_front().unwrap_or(zero))?;
         }
         self.site = outer;

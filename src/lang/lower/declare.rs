@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::value::{Operand, Place, Region, Value};
+use crate::diagnostic::Severity;
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::program::{Array, Dialect, Expr, Space};
 use crate::lang::types::{INT, Type};
@@ -204,7 +205,7 @@ impl Lowerer {
             self.host.kernels.push(function.clone());
         }
         if &*function.name.text == "main" {
-            self.remark(crate::diagnostic::Severity::Warning, "`main` is not run; launches go at the top level");
+            self.remark(Severity::Warning, "`main` is not run; launches go at the top level");
         }
         // The qualified name finds a method that is defined outside its class, and a namespace's own function first.
         if let Some(scope) = &function.scope {

@@ -1,13 +1,13 @@
 //! Expressions, in the order that C++ evaluates them.
 
 use super::names::Binding;
-use super::value::{Operand, Place, Scalar, Value};
+use super::value::{Operand, Place, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Span;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, ExprKind, Operator};
 use crate::lang::lexer::among;
-use crate::lang::program::{BinaryOp, Dialect, Expr, Int, Stmt};
+use crate::lang::program::{Dialect, Expr, Stmt};
 use crate::lang::types::{INT, Qualifiers, SIZE, Type};
 
 impl Lowerer {
@@ -207,98 +207,6 @@ impl Lowerer {
         }
         let (left, right) = (self.read(left)?, self.read(right)?);
         self.arithmetic(operator, left, right).map(Operand::Value)
-    }
-
-    #[inline(never)]
-    fn logical(&mut self, and: bool, left: Operand, right: &ast::Expr) -> Fallible<Operand> {
-        let left = self.convert(left, &Type::Bool)?.expr();
-        let result = match fold::constant(&left) {
-            Some(value) if (value != 0) == and => self.condition(right)?,
-            Some(_) => left,
-            None => {
-                let outer = self.start_branch();
-                let right = self.condition(right)?;
-                let mut effects = self.finish_branch(outer);
-                if effects.is_empty() && !fold::may_divide_by_zero(&right) {
-                    self.operation(if and { BinaryOp::And } else { BinaryOp::Or }, Int::I32, left, right)
-                } else {
-                    self.reuse_loads(&left, &mut effects);
-                    let var = self.variable(false);
-                    self.emit(Stmt::Assign(var, left));
-                    effects.push(Stmt::Assign(var, right));
-                    self.branch(
-                        if and { Expr::Var(var) } else { fold::not(Expr::Var(var)) },
-                        self.site.span,
-                        effects,
-                        Vec::new(),
-                    );
-                    Expr::Var(var)
-                }
-            }
-        };
-        Ok(Operand::Value(Value::new(Type::Bool, result)))
-    }
-
-    #[inline(never)]
-    fn conditional(&mut self, [test, arms @ ..]: &[ast::Expr; 3]) -> Fallible<Operand> {
-        let condition = self.condition(test)?;
-        if let Some(value) = fold::constant(&condition) {
-            return self.take_arm(&arms[usize::from(value == 0)], &arms[usize::from(value != 0)]);
-        }
-        let mut lowered = Vec::new();
-        for arm in arms {
-            let outer = self.start_branch();
-            let value = self.value(arm)?;
-            lowered.push((value, self.finish_branch(outer)));
-        }
-        self.choose(condition, test.span, lowered).map(Operand::Value)
-    }
-
-    /// The arm that is not taken still has a say in the type.
-    #[inline(never)]
-    fn take_arm(&mut self, taken: &ast::Expr, other: &ast::Expr) -> Fallible<Operand> {
-        let operand = self.operand(taken)?;
-        match self.type_of(other) {
-            Ok(ty) if ty != *operand.ty() && ty.is_number() && operand.ty().is_number() => {
-                let common = ty.common(operand.ty());
-                self.convert(operand, &common).map(Operand::Value)
-            }
-            _ => Ok(operand),
-        }
-    }
-
-    /// Joins the two arms of `?:`, each a value and the statements that it needs.
-    #[inline(never)]
-    fn choose(&mut self, condition: Expr, span: Span, mut arms: Vec<(Value, Vec<Stmt>)>) -> Fallible<Value> {
-        let ty = match (&arms[0].0.ty, &arms[1].0.ty) {
-            (a, b) if a != b && a.is_number() && b.is_number() => a.common(b),
-            (a, b) if b.is_pointer() && a.inner().is_none_or(|inner| *inner == Type::Void) => b.clone(),
-            (a, _) => a.clone(),
-        };
-        for (value, effects) in &mut arms {
-            std::mem::swap(&mut self.out, effects);
-            *value = self.convert(Operand::Value(value.clone()), &ty)?;
-            std::mem::swap(&mut self.out, effects);
-        }
-        let Ok([(a, mut then), (b, mut otherwise)]) = <[_; 2]>::try_from(arms) else { return Ok(Value::VOID) };
-        let divides = a.parts.iter().chain(&b.parts).any(|part| fold::may_divide_by_zero(&part.expr));
-        let selects = then.is_empty() && otherwise.is_empty() && !divides;
-        let condition = if a.parts.len() > 1 { self.leaf(condition) } else { condition };
-        let mut parts = Vec::new();
-        for (a, b) in a.parts.into_iter().zip(b.parts) {
-            let tag = self.merge(a.tag, b.tag)?;
-            let expr = if selects {
-                self.bounded(fold::select(condition.clone(), a.expr, b.expr))
-            } else {
-                let var = self.variable(true);
-                then.push(Stmt::Assign(var, a.expr));
-                otherwise.push(Stmt::Assign(var, b.expr));
-                Expr::Var(var)
-            };
-            parts.push(Scalar { expr, tag });
-        }
-        self.branch(condition, span, then, otherwise);
-        Ok(Value { ty, parts })
     }
 
     #[inline(never)]

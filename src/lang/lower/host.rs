@@ -1,12 +1,12 @@
-//! The top level: the device, constants, buffers and settings.
+//! The top level: the device, constants and buffers.
 
 use super::names::Binding;
 use super::value::{GLOBAL, Operand, Place, Value};
-use super::{Body, Frame, Lowerer, Site, fold};
+use super::{Body, Frame, Lowerer, Site};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, Hint, HintKind};
 use crate::lang::lexer::Name;
-use crate::lang::program::{Buffer, CacheConfig, Dlcm, Expr, Settings, Stmt, Var, pointer_to};
+use crate::lang::program::{Buffer, Expr, Settings, pointer_to};
 use crate::lang::types::{INT, LONG, Qualifiers, Type};
 use crate::lang::{Fallible, ast, fail, limits};
 use crate::options::Options;
@@ -24,8 +24,6 @@ pub struct Host {
     /// The settings that name a kernel.
     pub(super) preferences: Vec<(ast::Ident, Settings)>,
 }
-
-const SETTINGS: [&str; 6] = ["l2_set_aside", "l2_fetch_bytes", "shared_carveout", "cache_config", "dlcm", "registers"];
 
 impl Lowerer {
     pub fn new(prelude: &[ast::Stmt], options: &Options) -> Fallible<Self> {
@@ -191,141 +189,5 @@ impl Lowerer {
             hint::check(&hints).map_err(|error| error.at(name.span))?;
         }
         Ok(hints)
-    }
-
-    /// Lowers a formula as if it were in a kernel, and then joins its statements into one expression.
-    fn formula(&mut self, formula: &ast::Expr, index: Type, element: &Type) -> Fallible<Expr> {
-        self.point_at(formula.span);
-        if !element.is_integer() {
-            let message =
-                format!("only a buffer of integers has a formula, but this one holds `{}`", self.layouts.name(element));
-            return self.fail_with(message, "floating-point values are not computed; for vectors or structs, declare integers and cast in the launch");
-        }
-        let (statements, value) = self.until_settled(None, &mut |lowerer| {
-            let index = Value::new(index.clone(), Expr::Var(lowerer.variable(true)));
-            lowerer.names.define("i".into(), Binding::Constant(index));
-            let value = lowerer.value_as(formula, element)?;
-            Ok((std::mem::take(&mut lowerer.out), value.expr()))
-        })?;
-        let mut values = vec![None; self.body.variables.len()];
-        self.flatten(&statements, &Expr::Const(1), &mut values)?;
-        self.inlined(&value, &Expr::Const(1), &values)
-    }
-
-    /// Records what each variable holds after statements that run where `reached` is true.
-    fn flatten(&mut self, statements: &[Stmt], reached: &Expr, values: &mut Vec<Option<Expr>>) -> Fallible<()> {
-        for statement in statements {
-            match statement {
-                Stmt::Assign(Var(var), value) => {
-                    let (value, slot) = (self.inlined(value, reached, values)?, &mut values[*var as usize]);
-                    *slot = Some(slot.take().map_or(value.clone(), |old| fold::select(reached.clone(), value, old)));
-                    self.inlined(&Expr::Var(Var(*var)), reached, values)?;
-                }
-                Stmt::If { condition, then, otherwise, .. } => {
-                    let condition = self.inlined(condition, reached, values)?;
-                    for (condition, arm) in [(condition.clone(), then), (fold::not(condition), otherwise)] {
-                        self.flatten(arm, &fold::select(reached.clone(), condition, Expr::Const(0)), values)?;
-                    }
-                }
-                _ => {
-                    return self
-                        .fail("a formula is integer arithmetic on `i`: it cannot loop, return early or read memory");
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn inlined(&mut self, expr: &Expr, reached: &Expr, values: &[Option<Expr>]) -> Fallible<Expr> {
-        let guarded = fold::guard_divisions(expr, reached);
-        let result = fold::substitute(&guarded, &|Var(var)| values[var as usize].clone());
-        self.work += fold::size(&result);
-        if fold::contains(&result, &|node| matches!(node, Expr::Opaque(..) | Expr::Builtin(..) | Expr::Var(Var(1..)))) {
-            return self.fail("a formula is integer arithmetic on `i` and constants");
-        }
-        if fold::size(&result) > limits::FORMULA_NODES {
-            return self.fail(format!("a formula has at most {} operations", limits::FORMULA_NODES));
-        }
-        self.deepen().map(|site| self.site = site)?;
-        Ok(result)
-    }
-
-    #[inline(never)]
-    pub(super) fn setting(&mut self, ast::Setting { name, kernel, value }: &ast::Setting) -> Fallible<()> {
-        if !SETTINGS.contains(&&*name.text) {
-            let error = Diagnostic::error(name.span, format!("unknown setting `{}`", name.text));
-            return Err(error
-                .with_help(format!("the settings are {}", SETTINGS.join(", ")))
-                .suggest(&name.text, &SETTINGS)
-                .into());
-        }
-        self.work += self.host.preferences.len();
-        let own =
-            kernel.as_ref().map(|kernel| self.host.preferences.iter().position(|entry| entry.0.text == kernel.text));
-        let mut settings =
-            own.map_or(self.host.settings, |own| own.map(|at| self.host.preferences[at].1).unwrap_or_default());
-        match &*name.text {
-            "cache_config" => {
-                let choice =
-                    self.choice(name, value, &["prefer_none", "prefer_l1", "prefer_shared", "prefer_equal"])?;
-                settings.cache_config = [
-                    None,
-                    Some(CacheConfig::PreferL1),
-                    Some(CacheConfig::PreferShared),
-                    Some(CacheConfig::PreferEqual),
-                ][choice];
-            }
-            "registers" => {
-                settings.registers =
-                    Some(self.ranged(name, value, "from 1 to 255", |count| (1..=255).contains(&count))? as u32)
-            }
-            "shared_carveout" => {
-                settings.shared_carveout =
-                    Some(self.ranged(name, value, "from 0 to 100", |percent| (0..=100).contains(&percent))? as u32)
-            }
-            _ if kernel.is_some() => {
-                return fail(name.span, format!("`{}` applies to every kernel, so it takes no name", name.text));
-            }
-            "dlcm" => settings.dlcm = Some([Dlcm::Ca, Dlcm::Cg][self.choice(name, value, &["ca", "cg"])?]),
-            "l2_fetch_bytes" => {
-                settings.l2_fetch_bytes =
-                    Some(self.ranged(name, value, "32, 64 or 128", |bytes| matches!(bytes, 32 | 64 | 128))? as u32)
-            }
-            _ => {
-                settings.l2_set_aside =
-                    Some((self.ranged(name, value, "0 or more", |bytes| bytes >= 0)? as u64, value.span))
-            }
-        }
-        match (kernel, own.flatten()) {
-            (_, Some(at)) => self.host.preferences[at].1 = settings,
-            (Some(kernel), None) => self.host.preferences.push((kernel.clone(), settings)),
-            (None, _) => self.host.settings = settings,
-        }
-        Ok(())
-    }
-
-    fn ranged(&mut self, name: &ast::Ident, value: &ast::Expr, range: &str, allows: fn(i64) -> bool) -> Fallible<i64> {
-        let number = self.integer(value)?;
-        if allows(number) { Ok(number) } else { fail(value.span, format!("`{}` is {range}, not {number}", name.text)) }
-    }
-
-    fn choice(&self, name: &ast::Ident, value: &ast::Expr, choices: &[&str]) -> Fallible<usize> {
-        let word = value.name().map_or("", |word| word);
-        choices.iter().position(|choice| *choice == word).ok_or_else(|| {
-            Diagnostic::error(value.span, format!("`{}` is one of {}", name.text, choices.join(", ")))
-                .suggest(word, choices)
-                .into()
-        })
-    }
-
-    /// Refuses a setting for a kernel that does not exist. It may be defined after the setting.
-    pub fn check_preferences(&self) -> Fallible<()> {
-        let kernels: Vec<&str> = self.host.kernels.iter().map(|kernel| &*kernel.name.text).collect();
-        match self.host.preferences.iter().find(|entry| !kernels.contains(&&*entry.0.text)) {
-            Some((name, _)) => Err(Diagnostic::error(name.span, format!("unknown kernel `{}`", name.text))
-                .suggest(&name.text, &kernels)
-                .into()),
-            None => Ok(()),
-        }
     }
 }

@@ -6,7 +6,7 @@ use super::storage::Facts;
 use super::value::{Operand, Region, Scalar, Tag, Value};
 use super::{Body, Lowerer, fold};
 use crate::diagnostic::Severity;
-use crate::lang::program::{Dialect, Expr, Kernel, Launch, Settings, Step};
+use crate::lang::program::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt};
 use crate::lang::types::{LONG, Qualifiers, Type};
 use crate::lang::{Fallible, ast, limits};
 use std::rc::Rc;
@@ -230,4 +230,4 @@ impl Lowerer {
 }
 
 /// Statements, and the value that they leave.
-pub type Lowered = (Vec<crate::lang::program::Stmt>, Expr);
+pub type Lowered = (Vec<Stmt>, Expr);

@@ -5,24 +5,30 @@
 //!
 //! A kernel is lowered on the hope that each variable is assigned once and can live in registers. Where that
 //! proves false, the fact is recorded and the kernel is lowered again; see `storage`.
+//!
+//! `#[inline(never)]` keeps the frames of the recursive functions small, so that the deepest pattern fits the browser's stack.
 
 mod access;
 mod arithmetic;
 mod builtin;
 mod call;
+mod conditional;
 mod control;
 mod convert;
 mod declare;
 mod expression;
 mod fold;
+mod formula;
 mod host;
 mod launch;
 mod loops;
+mod maths;
 mod names;
 mod overload;
 mod ptx;
 mod reload;
 mod scaffold;
+mod settings;
 mod storage;
 mod structs;
 mod value;

@@ -6,8 +6,8 @@ use super::Lowerer;
 use super::overload::Generic;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::lang::lexer::{Token, tokenize};
-use crate::lang::program::Dialect;
-use crate::lang::types::{FLOAT, Type};
+use crate::lang::program::{Dialect, Int};
+use crate::lang::types::{FLOAT, INT, Type};
 use crate::lang::{Fallible, ast, edit};
 
 /// How the kernel maps threads to data.
@@ -67,6 +67,7 @@ impl Draft<'_> {
             let exact = self.shape == Shape::Flat && self.first_size.is_some() && self.is_plainly_indexed(name);
             let formula = match *is_integer {
                 true if has_any(name, &["ptr", "offset", "start"]) => " = i * 8".into(),
+                true if self.shape == Shape::Ascend => " = hash(i) % 1024".into(),
                 true => format!(" = hash(i) % {size}"),
                 false => String::new(),
             };
@@ -74,11 +75,16 @@ impl Draft<'_> {
         }
         let threads = self.threads();
         let blocks = format!("({size} + {}) / {threads}", threads - 1);
-        let shared = if self.kernel.mentions(&["extern"]) { ", 16 * KiB" } else { "" };
+        let rows = self.declared(&["block_rows"], 1..=threads).unwrap_or(threads);
+        let shared = if self.words.windows(2).any(|pair| pair[0].is("extern") && pair[1].is("__shared__")) {
+            ", 16 * KiB"
+        } else {
+            ""
+        };
         let configuration = match self.shape {
             Shape::Flat => format!("{blocks}, {threads}{shared}"),
             Shape::Rows => format!("{size}, {threads}{shared}"),
-            Shape::Square => format!("dim3({blocks}, {blocks}), dim3({threads}, {threads}){shared}"),
+            Shape::Square => format!("dim3({blocks}, {blocks}), dim3({threads}, {rows}){shared}"),
             Shape::Ascend => "8".into(),
         };
         lines.extend([
@@ -161,7 +167,7 @@ impl Lowerer {
         let needed = parameters.iter().rposition(|parameter| parameter.default.is_none()).map_or(0, |last| last + 1);
         let guess =
             |ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter| match ty.as_ref().map(|ty| &*ty.base) {
-                None if has_any(&name.text, &["index", "idx"]) => Generic::Type(crate::lang::types::INT),
+                None if has_any(&name.text, &["index", "idx"]) => Generic::Type(INT),
                 None => Generic::Type(FLOAT),
                 Some(ast::Base::Builtin(Type::Bool)) => Generic::Integer(1),
                 Some(_) if has_any(&name.text, &["block", "thread", "tile"]) => Generic::Integer(draft.threads()),
@@ -174,8 +180,10 @@ impl Lowerer {
 
     fn guess_argument(&self, draft: &mut Draft, name: &str, ty: &Type, depth: u32) -> String {
         let element = match ty {
+            // `GM_ADDR` does not say what it points to.
+            Type::Pointer(..) if draft.shape == Shape::Ascend && has_any(name, &["index", "indices", "idx"]) => &INT,
             Type::Pointer(element, _) if **element != Type::Void => element,
-            Type::Pointer(..) => &Type::Int(crate::lang::program::Int { bits: 8, signed: true }),
+            Type::Pointer(..) => &Type::Int(Int { bits: 8, signed: true }),
             Type::Struct(id)
                 if let ("GlobalTensor", [Generic::Type(element)]) =
                     (&*self.structs[*id].name, &self.structs[*id].arguments[..]) =>
@@ -197,7 +205,7 @@ impl Lowerer {
         };
         let name = if name.is_empty() { "unnamed" } else { name };
         if !self.declares(name) && draft.buffers.iter().all(|buffer| buffer.0 != name) {
-            let is_index = matches!(element, Type::Int(_)) && draft.shape != Shape::Ascend;
+            let is_index = matches!(element, Type::Int(int) if int.bits > 8 || draft.shape != Shape::Ascend);
             draft.buffers.push((name.into(), self.layouts.name(element.element()), is_index));
         }
         name.into()
@@ -217,7 +225,7 @@ impl Lowerer {
         let value = match draft.shape {
             _ if has_any(parameter, &["offset", "start", "seed"]) => 0,
             Shape::Ascend if has_any(parameter, &["num", "count"]) => 32,
-            Shape::Ascend if has_any(parameter, &["tile"]) => 4096,
+            Shape::Ascend if has_any(parameter, &["tile", "row", "col", "dim"]) => 1024,
             _ => {
                 draft.first_size.get_or_insert(name.clone());
                 draft.size
