@@ -34,7 +34,7 @@ test("L1 bypass moves the reuse to L2, and L2 disable then to DRAM", async ({ pa
   await expect(playground.rates("hot")).toHaveText(["0%", "0%", "4 MiB"]);
   await expect(playground.figure("bytes.dram_to_l2")).toHaveText("5 MiB");
   await expect(page.locator('[data-level="dram"] .figure')).toHaveText("100%");
-  await expect(playground.answer).toHaveText(/L2 disable on hot.*\d+% slower/);
+  await expect(playground.answer).toHaveText(/L2 disable on hot.*\d[%×] slower/);
   await expect(playground.badge("What-if")).toBeVisible();
 });
 
@@ -89,7 +89,7 @@ test("a pinned baseline shows beside every figure", async ({ page, playground })
   await playground.button("Pin as baseline").click();
   await playground.hint("L1 for hot", "l1_bypass");
   const was = (key) => playground.card("Memory").locator(`[data-was="${key}"]`);
-  await expect(was("bytes.l2_to_l1")).toHaveText("was 2 MiB +150%");
+  await expect(was("bytes.l2_to_l1")).toHaveText("was 2 MiB 2.5×");
   await expect(was("rates.l1_hit")).toHaveText("was 60% −60 points");
   await expect(was("bytes.dram_to_l2")).toHaveText("same");
   await expect(page.locator('[data-level="l1"] .was')).toHaveText("was 60%");

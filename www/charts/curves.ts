@@ -25,7 +25,7 @@ export interface Plot {
   width: number;
 }
 
-const MARGIN = { left: 84, right: 24, top: 48 };
+const MARGIN = { left: 84, right: 30, top: 64 };
 const PLOT_HEIGHT = 280;
 const LEGEND_ROW = 20;
 const SERIES_COLOURS = 5;
@@ -70,16 +70,15 @@ export function curveChart({ title, constant: name, values, metric, series, base
     roomyTicks.map((tick) => h("text.middle", { x: x(tick), y: bottom + 18 }, constant(tick))),
     h("text.middle", { x: (left + right) / 2, y: bottom + 38 }, least > 0 ? `${name} (log scale)` : name),
   ];
+  // Each label stands higher than the last, to clear the lines before it.
   const capacities = marks
     .filter(({ value }) => value >= least && value <= most)
-    .map((mark, index) => [
-      h("line.mark", { x1: x(mark.value), x2: x(mark.value), y1: MARGIN.top - 4 - (index % 2) * 12, y2: bottom }),
-      h(
-        `text.${across(mark.value) > 0.8 ? "end" : "middle"}`,
-        { x: x(mark.value), y: MARGIN.top - 8 - (index % 2) * 12 },
-        mark.label,
-      ),
-    ]);
+    .toSorted((a, b) => a.value - b.value)
+    .map((mark, index) => {
+      const [at, top] = [x(mark.value), MARGIN.top - 16 - (index % 3) * 13];
+      const label = h("text.end", { x: Math.max(at - 4, 6.5 * mark.label.length), y: top + 10 }, mark.label);
+      return [h("line.mark", { x1: at, x2: at, y1: top, y2: bottom }), label];
+    });
 
   const diamond = (cx: number, cy: number, props = {}): Child =>
     h("path.measured", { d: `M${cx} ${cy - 6}l6 6-6 6-6-6z`, ...props });

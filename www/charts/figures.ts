@@ -124,6 +124,7 @@ export function was(slice: Slice, key: string, format: Figure["format"]): Child 
     "small.was",
     { "data-was": key },
     h("span", {}, `was ${format(value)}`),
-    difference && [" ", h("span", { class: difference.verdict }, difference.change)],
+    difference &&
+      difference.change !== "no difference" && [" ", h("span", { class: difference.verdict }, difference.change)],
   );
 }

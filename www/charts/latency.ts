@@ -68,7 +68,10 @@ export function latencyChart(scope: Scope): Child {
     "Load latency",
     h("div.amount", {}, h("span.muted", {}, "mean "), figure(scope, "mean_load_latency_cycles")),
     h("div.levels", {}, levels.map(row), h("div.ticks", { "aria-hidden": true }, ticks)),
-    caption("Cycles a load waits, by the level that served it.", before.length > 0 && " Outlines are the baseline."),
+    caption(
+      "Cycles that a request waits, by the furthest level that it needs.",
+      before.length > 0 && " Outlines are the baseline.",
+    ),
   );
 }
 

@@ -82,7 +82,7 @@ export function memoryChart(session: Session, scope: Scope): Child {
           partition("B"),
         ),
       hasL1 && h("div.amount.aside", {}, h("span", {}, "profiler's hit rate "), figure(scope, "rates.l2_profiler_hit")),
-      (summary.limit === "l2" || device.l2_partitions === 1) && busy("l2"),
+      busy("l2"),
     ),
     link("bytes.dram_to_l2", "bytes.l2_to_dram", "dram"),
     unit("DRAM", ""),

@@ -67,6 +67,7 @@ export class Place {
     if (draft) this.#open(draft);
     else this.#openExample(examples(this.#session.engine)[0]?.id ?? "");
     this.draft = draft;
+    if (draft) history.replaceState({ draft: draft.id }, "");
   }
 
   #openExample(id: string): void {

@@ -58,7 +58,7 @@ function sweepPanel(session: Session, root: ShadowRoot, tools: Tools): () => Chi
     await tools.sweep(job, sweep, { signal, onProgress });
     if (!baseline || baseline === run || !baseline.outline.constants.some(({ name }) => name === sweep.constant))
       return;
-    const pinned = { ...baseline.job, options: { ...baseline.job.options, estimate: baseline.slow } };
+    const pinned = { ...baseline.job, options: { ...baseline.job.options, estimate: run.slow || baseline.slow } };
     const asWritten = { ...sweep, choices: [{ hints: {}, set_aside_bytes: null }] };
     const [series] = (await tools.sweep(pinned, asWritten, { signal })).series;
     if (result && series) result.baseline = { ...series, label: "Baseline", measured: [] };
@@ -131,7 +131,8 @@ function rangeFields(session: Session, tools: Tools, sweep: Sweep): Child {
   const update = (change: Partial<Sweep> | undefined): void => session.look({ sweep: { ...sweep, ...change } });
   const range = { From: Math.min(...sweep.values), To: Math.max(...sweep.values), Points: sweep.values.length };
   const setRange = (key: string, text: string): void => {
-    const { From: from, To: to, Points: points } = { ...range, [key]: Math.round(Number(text)) };
+    const typed: typeof range = { ...range, [key]: Math.round(Number(text)) };
+    const { From: from, To: to, Points: points } = typed;
     const values = attempt(() =>
       engine.logSpaced(Math.min(from, to), Math.max(from, to), Math.min(Math.max(points, 2), MOST_POINTS)),
     );

@@ -26,7 +26,7 @@ export class Task {
   /** Starts `work` unless it has been started for this text and these `inputs`. Call it on each redraw. */
   follow(inputs: unknown[], work: Work): void {
     const { run, signal, active } = this.#session;
-    const all = [run, ...inputs];
+    const all = [run, run.slow, ...inputs];
     const interrupted = this.state === "running" && this.#control.signal.aborted;
     if (!interrupted && all.every((input, index) => input === this.#inputs[index])) return;
     // A pattern is worth many runs only once one of them has worked.

@@ -13,6 +13,7 @@ export interface Pattern {
 /** A paused run starts again by itself when it comes back on screen. A stopped one waits to be asked. */
 export type Phase = "paused" | "running" | "stopped" | "done" | "failed";
 
+const SLOW_MS = 3000;
 const NO_OUTLINE: Outline = { device: null, dialect: null, buffers: [], constants: [], settings: [] };
 
 export function samePattern(a: Pattern, b: Pattern): boolean {
@@ -44,8 +45,8 @@ export class Run {
   report: Report | undefined;
   /** The report is a finished estimate, which stands in while the exact run goes on. */
   sampled = false;
-  /** The exact run takes long enough to have needed an estimate, or to have been stopped. */
-  slow = false;
+  /** The exact run took long, or has not ended. */
+  slow = true;
   diagnostics: Diagnostic[] = [];
   /** The fault is the simulator's and not the pattern's, so trying again may help. */
   crashed = false;
@@ -80,6 +81,7 @@ export class Run {
     this.#control.abort();
     this.#control = new AbortController();
     const { signal } = this.#control;
+    const started = performance.now();
     this.#explains = explain;
     this.phase = "running";
     this.crashed = this.sampled = false;
@@ -87,6 +89,7 @@ export class Run {
       const onPartial = (report: Report, sampled = false): void => this.#progress(report, sampled);
       this.report = await this.#engine.run(this.job.source, { ...this.job.options, explain }, { signal, onPartial });
       this.phase = "done";
+      this.slow &&= performance.now() - started > SLOW_MS;
       this.sampled = false;
       this.diagnostics = this.report.diagnostics;
     } catch (error) {
@@ -103,7 +106,6 @@ export class Run {
     if (this.phase !== "running") return;
     this.#control.abort();
     this.phase = phase;
-    this.slow ||= phase === "stopped";
   }
 
   #progress(report: Report, sampled: boolean): void {
@@ -112,7 +114,7 @@ export class Run {
     const estimateArrived = sampled && !this.sampled;
     this.report = report;
     this.sampled ||= sampled;
-    this.slow ||= sampled;
+
     this.diagnostics = report.diagnostics;
     this.#notify(estimateArrived ? report : undefined);
   }

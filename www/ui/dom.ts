@@ -68,7 +68,9 @@ function create(name: string, parent: Node): HTMLElement | SVGElement {
 
 function setProp(element: HTMLElement | SVGElement, name: string, value: unknown): void {
   if (name === "key" || name === "value" || name === "checked") return;
-  if (name.startsWith("on")) Object.assign(element, { [name]: value ?? null });
+  // A handler that returned false would cancel its event.
+  const handler = typeof value === "function" ? (event: Event): void => void value(event) : null;
+  if (name.startsWith("on")) Object.assign(element, { [name]: handler });
   else if (name === "style") {
     for (const [property, text] of Object.entries(value ?? {})) element.style.setProperty(property, String(text));
   } else if (value === undefined || (value === false && !name.startsWith("aria-"))) element.removeAttribute(name);

@@ -1,6 +1,6 @@
 // Each buffer's hint controls. A control owns one slot of the buffer's hints, and keeps the others.
 
-import type { HintInfo, Outline, Slot } from "../engine/index.ts";
+import type { HintInfo, HintKind, Outline, Slot } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
 import { bytes } from "../ui/format.ts";
@@ -17,7 +17,7 @@ const nameOf = (hint: string): string => hint.replace(/\s*\(.*/s, "");
 /** A hint as a menu shows it, with a word on what the device makes of it. */
 export function hintLabel({ device }: Session, { name, label }: HintInfo): string {
   const operator = /^(ld|st)_/.test(name) ? ` (${name.replace("_", ".")})` : "";
- return label + operator + SUPPORT[device?.hints[name] ?? "real"];
+  return label + operator + SUPPORT[device?.hints[name as HintKind] ?? "real"];
 }
 
 export function hintControls(session: Session): () => Child {
