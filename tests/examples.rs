@@ -94,7 +94,8 @@ fn lookup_is_slowed_by_either_bypass_on_its_table_and_by_neither_on_its_index() 
     assert!(time(&bypass) > 1.5 * time(&default));
     let disabled = run("lookup", "table=l2_disable");
     assert!(disabled.what_if && !bypass.what_if);
-    assert_eq!(of(&disabled, "table").rates.l2_avoids_dram, Some(0.0));
+    // Only reads that are merged on their way avoid DRAM.
+    assert!(of(&disabled, "table").rates.l2_avoids_dram < Some(0.1));
     assert!(time(&disabled) > 1.2 * time(&default));
     near(time(&run("lookup", "index=l1_bypass,l2_disable")), time(&default), 0.06);
 }
@@ -160,7 +161,7 @@ fn kepler_caches_global_loads_only_when_asked() {
 #[test]
 fn bypass_keeps_local_memory_in_l1() {
     let (default, bypass) = (run("spill", "stream=default"), run("spill", ""));
-    // 1024 threads an SM have 40 KiB of local memory, in 48 KiB of L1.
+    // 1024 threads an SM have 24 KiB of local memory, in 48 KiB of L1.
     assert!(l1_hit(&bypass, LOCAL_MEMORY) > 0.95);
     assert!(l1_hit(&default, LOCAL_MEMORY) < 0.7);
     assert!(of(&default, LOCAL_MEMORY).bytes.l1_to_l2 > 3.0 * of(&bypass, LOCAL_MEMORY).bytes.l1_to_l2);
@@ -190,7 +191,7 @@ fn a_kernel_with_no_preference_inherits_the_last_split() {
 
 #[test]
 fn about_20_mib_fits_in_an_a100_when_both_sides_read_it() {
-    // How often the data crosses the fabric and comes from DRAM, in 4 passes.
+    // How often the data crosses the fabric and comes from DRAM, in 8 passes.
     let [at_16, at_20, at_21, at_32, at_64] = [16.0, 20.0, 21.0, 32.0, 64.0].map(|mib| {
         let report = run("a100-capacity", &format!("MB={mib}"));
         (of(&report, "data").l2_fabric_sectors * 32.0 / MIB / mib, dram_mib(&report, "data") / mib)
@@ -198,8 +199,9 @@ fn about_20_mib_fits_in_an_a100_when_both_sides_read_it() {
     near(at_16.0, 1.0, 0.1);
     near(at_16.1, 1.0, 0.05);
     assert!(at_16.0 < at_20.0 && at_20.0 < at_21.0 && at_21.0 < at_32.0, "{at_16:?} {at_20:?} {at_21:?} {at_32:?}");
-    assert!(at_32.0 > 3.0 && at_32.1 > at_21.1);
-    near(at_64.1, 4.0, 0.05);
+    // The drop is a slope: 1 MiB too many costs little, and by 32 MiB most passes miss.
+    assert!(at_21.1 < 2.0 && at_32.0 > 3.0 && at_32.1 > 4.0, "{at_21:?} {at_32:?}");
+    near(at_64.1, 8.0, 0.05);
 }
 
 #[test]
@@ -214,13 +216,13 @@ fn a_far_hit_takes_twice_as_long_as_a_near_one() {
 
 #[test]
 fn far_hits_cost_bandwidth() {
-    let [near_hits, far_hits] = ["MB=16", ""].map(|changes| of(&run("far-bandwidth", changes), "data").clone());
-    assert!(far_hits.rates.l2_avoids_dram.unwrap() > 0.5);
-    assert!(
-        far_hits.served_by_far_l2 / far_hits.l1_load_sectors
-            > 2.0 * near_hits.served_by_far_l2 / near_hits.l1_load_sectors
-    );
-    assert!(far_hits.rates.useful_gb_per_s.unwrap() < 0.9 * near_hits.rates.useful_gb_per_s.unwrap());
+    let report = run("far-bandwidth", "");
+    let [first, second] = [1, 2].map(|launch| &report.launches[launch].summary.counters);
+    let far = |counters: &Counters| counters.served_by_far_l2 / counters.l1_load_sectors;
+    assert!(first.rates.l2_avoids_dram > Some(0.97) && second.rates.l2_avoids_dram > Some(0.97));
+    // Half of the lines have their home on the far side; a writer on this side may have left a copy of half of those.
+    within(far(first), 0.2..=0.55);
+    assert!(far(second) < 0.05 && first.time_ns > 1.1 * second.time_ns);
 }
 
 #[test]
