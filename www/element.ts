@@ -144,6 +144,7 @@ export class WarmlinePlayground extends HTMLElement {
       class: this.hasAttribute("page") ? "page" : "embed",
       "data-theme": dark ? "dark" : "light",
       "data-state": state,
+      "data-dialect": this.#session?.device?.dialect,
     };
     const content = (!this.#failure && this.#layout?.draw()) || this.#placeholder();
     render(this.#root, [this.#probe, h("div.app", props, this.#tooltip, content)]);

@@ -44,6 +44,14 @@ test("a change that does nothing says so", async ({ playground }) => {
   await expect(playground.answer).toContainText("no difference");
 });
 
+test("another kernel pasted in is not compared with the last", async ({ page, playground }) => {
+  await playground.run(REUSE);
+  await playground.paste(REUSE.replaceAll("hot", "warm").replace("k < 4", "k < 40"));
+  await expect(playground.rates("warm").first()).toHaveText(/^9[78]%$/);
+  await playground.finished();
+  await expect(page.locator(".change")).toBeHidden();
+});
+
 test("a control keeps the hints that it does not own, and undo takes it back", async ({ page, playground }) => {
   await playground.run(REUSE.replace("out[N];", "out[N] hint(st_wt, l2_prefetch(128));"));
   await playground.hint("L2 for out", "l2_persist");

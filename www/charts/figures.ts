@@ -20,7 +20,11 @@ const l1 = (what: string): string => `l1tex__t_sectors_pipe_lsu_mem_${what}`;
 /** By their paths in `Counters`. */
 export const FIGURES = {
   time_ns: define("Time", time, "Predicted time, with the cost of launching.", "gpu__time_duration"),
-  mean_load_latency_cycles: define("Mean load latency", cycles, "From a load's issue to its data, queues included."),
+  mean_load_latency_cycles: define(
+    "Mean load latency",
+    (value) => (value > 0 ? cycles(value) : NONE),
+    "From a load's issue to its data, queues included.",
+  ),
   "rates.useful_gb_per_s": define(
     "Useful bandwidth",
     (value) => `${number(value)} GB/s`,

@@ -69,7 +69,7 @@ export function latencyChart(scope: Scope): Child {
     h("div.amount", {}, h("span.muted", {}, "mean "), figure(scope, "mean_load_latency_cycles")),
     h("div.levels", {}, levels.map(row), h("div.ticks", { "aria-hidden": true }, ticks)),
     caption(
-      "Cycles that a request waits, by the furthest level that it needs.",
+      "Cycles a request waits, by the furthest level it needs. A hit on data still on its way waits too.",
       before.length > 0 && " Outlines are the baseline.",
     ),
   );

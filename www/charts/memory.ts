@@ -47,7 +47,7 @@ export function memoryChart(session: Session, scope: Scope): Child {
       { class: limits && "limit", "data-busy": resource },
       bar(share, limits ? "var(--accent)" : "var(--muted)"),
       h("span", tip({ meaning, metric: `${metric}, as a share of its peak` }), `${percent(share)} busy`),
-      limits && h("b", {}, "the limit"),
+      limits && h("b", {}, "(the limit)"),
       before !== undefined && percent(before) !== percent(share) && h("small.was", {}, `was ${percent(before)}`),
     );
   };

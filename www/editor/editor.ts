@@ -50,11 +50,12 @@ export class Editor {
     this.#view.focus();
   }
 
-  /** Takes over from the plain block that was clicked at this point. */
-  focusAt(x: number, y: number, scrollTop: number): void {
-    this.#view.scrollDOM.scrollTop = scrollTop;
-    this.#view.dispatch({ selection: { anchor: this.#view.posAtCoords({ x, y }, false) } });
-    this.focus();
+  /** Both are counted from 0, and may lie beyond the text. */
+  focusAt(line: number, column: number): void {
+    const { doc } = this.#view.state;
+    const { from, to } = doc.line(Math.min(line + 1, doc.lines));
+    const at = Math.min(from + column, to);
+    this.select({ start: at, end: at });
   }
 
   select({ start, end }: Span): void {
@@ -91,6 +92,7 @@ export class Editor {
     const session = this.#session;
     return [
       lineNumbers(),
+      EditorView.lineWrapping,
       accessGutter,
       history(),
       highlightSpecialChars(),

@@ -10,6 +10,9 @@ import { number, percent } from "../ui/format.ts";
 /** The list under "Why it missed" has the rest. */
 const MOST_A_LINE = 4;
 
+const LEGEND =
+  "For each access: the sectors that a request touches, and its hit rates. In the full playground, click one for its lanes.";
+
 class Marker extends GutterMarker {
   readonly rows: Child[];
 
@@ -39,7 +42,7 @@ function row(session: Session, { buffer, kind, sectors_per_request: sectors, rat
       class: index === session.access && "selected",
       style: { "--colour": session.colour(buffer) },
       "data-access": index,
-      "data-tip": `The ${kind} of ${buffer}: ${summary}. Click to see one warp's lanes.`,
+      "data-tip": `The ${kind} of ${buffer}: ${summary}. `,
       onclick: () => session.selectAccess(index),
     },
     h("b", {}, String(Number(sectors.toFixed(sectors < 10 ? 1 : 0)))),
@@ -57,7 +60,8 @@ export function accessMarks(session: Session): RangeSet<Marker> {
   }
   const first = Math.min(...lines.keys());
   const heads = ["sectors", "L1", "L2"].map((head) => h("span", {}, head));
-  if (lines.size > 0 && first > 0) lines.set(lineStart(first - 1), [h("div.access-heads", {}, heads)]);
+  if (lines.size > 0 && first > 0)
+    lines.set(lineStart(first - 1), [h("div.access-heads", { "data-tip": LEGEND }, heads)]);
   const marks = [...lines].map(([start, rows]) => new Marker(rows).range(start));
   return RangeSet.of(marks, true);
 }
@@ -69,12 +73,14 @@ const markers = StateField.define<RangeSet<Marker>>({
   update: (set, { effects, changes }) => effects.find((effect) => effect.is(showAccesses))?.value ?? set.map(changes),
 });
 
-/** A line with several accesses grows to hold their rows. */
+/** A line makes room for its rows. */
 const tallLines = EditorView.decorations.compute([markers, "doc"], (state) => {
   const lines = [];
   for (const cursor = state.field(markers).iter(); cursor.value; cursor.next()) {
     lines.push(
-      Decoration.line({ class: `rows-${cursor.value.rows.length}` }).range(state.doc.lineAt(cursor.from).from),
+      Decoration.line({ class: `annotated rows-${cursor.value.rows.length}` }).range(
+        state.doc.lineAt(cursor.from).from,
+      ),
     );
   }
   return Decoration.set(lines);

@@ -17,6 +17,8 @@ export class Place {
   draft: Draft | undefined;
   readonly #session: Session;
   #following = false;
+  /** The example's question is shown while the text still has its buffers. */
+  #landmarks: string[] = [];
 
   constructor(session: Session) {
     this.#session = session;
@@ -48,6 +50,7 @@ export class Place {
     if (opened) this.draft = this.example = undefined;
     if (this.#following) return;
     const { pattern } = this.#session.run;
+    if (!this.#landmarks.every((name) => pattern.source.includes(name))) this.example = undefined;
     const last = this.draft;
     try {
       this.draft = (!last && listDrafts().find((other) => samePattern(other, pattern))) || saveDraft(pattern, last);
@@ -73,6 +76,7 @@ export class Place {
   #openExample(id: string): void {
     this.#open({ source: findExample(this.#session.engine, id).source });
     this.example = id;
+    this.#landmarks = this.#session.run.outline.buffers.map(({ name }) => `${name}[`);
   }
 
   #open(snapshot: Snapshot): void {

@@ -65,6 +65,8 @@ export async function pageLayout(session: Session, root: ShadowRoot): Promise<La
     const tab = TABS.find(([id]) => id === session.view.tab)?.[0] ?? OVERVIEW;
     session.setExplain(tab === "why");
     code.sync();
+    // With no charts to show, the problems take their place, where the eye goes first.
+    const listed = session.source.trim() && problems(session, (span) => code.reveal(span));
     return [
       top(),
       h(
@@ -82,7 +84,7 @@ export async function pageLayout(session: Session, root: ShadowRoot): Promise<La
           question(session, place.example),
           device(),
           code.draw(true),
-          session.source.trim() && problems(session, (span) => code.reveal(span)),
+          session.shown && listed,
           h("div.controls", {}, hints(), constants([])),
         ),
         h(
@@ -92,7 +94,7 @@ export async function pageLayout(session: Session, root: ShadowRoot): Promise<La
           h(
             "div.results",
             { role: "tabpanel", "aria-labelledby": `tab-${tab}`, tabindex: 0, class: session.stale && "stale" },
-            tab === OVERVIEW ? overview(session) : panel(tab as PanelId),
+            session.shown ? (tab === OVERVIEW ? overview(session) : panel(tab as PanelId)) : listed,
           ),
         ),
       ),

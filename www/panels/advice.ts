@@ -58,12 +58,13 @@ function advicePanel(session: Session, tools: Tools): () => Child {
   return () => {
     // Applying a suggestion does not call for a new search.
     const current = found?.patterns.some((pattern) => samePattern(pattern, session.run.pattern)) ? found : undefined;
-    if (!current) task.follow([], search);
+    const wanted = !current || (current.advice.estimated && session.run.exact);
+    if (wanted) task.follow([], search);
     const searching = session.run.phase === "failed" ? "Fix the pattern first." : "Trying this device's real hints…";
     return card(
       "advice",
       "Best hints",
-      !current && task.controls("Search for hints"),
+      wanted && task.controls("Search for hints"),
       current
         ? [
             h("p.summary", {}, prose(current.advice.summary)),

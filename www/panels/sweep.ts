@@ -58,7 +58,7 @@ function sweepPanel(session: Session, root: ShadowRoot, tools: Tools): () => Chi
     await tools.sweep(job, sweep, { signal, onProgress });
     if (!baseline || baseline === run || !baseline.outline.constants.some(({ name }) => name === sweep.constant))
       return;
-    const pinned = { ...baseline.job, options: { ...baseline.job.options, estimate: run.slow || baseline.slow } };
+    const pinned = { ...baseline.job, options: { ...baseline.job.options, estimate: !(run.exact && baseline.exact) } };
     const asWritten = { ...sweep, choices: [{ hints: {}, set_aside_bytes: null }] };
     const [series] = (await tools.sweep(pinned, asWritten, { signal })).series;
     if (result && series) result.baseline = { ...series, label: "Baseline", measured: [] };

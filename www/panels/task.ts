@@ -26,7 +26,7 @@ export class Task {
   /** Starts `work` unless it has been started for this text and these `inputs`. Call it on each redraw. */
   follow(inputs: unknown[], work: Work): void {
     const { run, signal, active } = this.#session;
-    const all = [run, run.slow, ...inputs];
+    const all = [run, run.exact, ...inputs];
     const interrupted = this.state === "running" && this.#control.signal.aborted;
     if (!interrupted && all.every((input, index) => input === this.#inputs[index])) return;
     // A pattern is worth many runs only once one of them has worked.
@@ -36,8 +36,8 @@ export class Task {
     const control = new AbortController();
     this.#control = control;
     signal.addEventListener("abort", () => control.abort(), { signal: control.signal });
-    // Where one exact run is slow, dozens would never end.
-    const job = { ...run.job, options: { ...run.job.options, estimate: run.slow } };
+    // Estimates stand in until one exact run has shown that it ends.
+    const job = { ...run.job, options: { ...run.job.options, estimate: !run.exact } };
     void this.#run(() => work(job, control.signal), control.signal);
   }
 

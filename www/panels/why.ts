@@ -12,39 +12,43 @@ import { tip } from "../ui/tooltip.ts";
 import type { Panel } from "../views/panels.ts";
 
 const SECTOR_BYTES = 32;
-const MOST_EVICTIONS = 8;
+/** For each cache. */
+const MOST_EVICTIONS = 4;
 const MOST_ACCESSES = 200;
 const CAUSES: [keyof MissCauses, string, string][] = [
-  ["first_touch", "First touch", "This cache had never held the line. No hint avoids these."],
+  [
+    "first_touch",
+    "First touch",
+    "This cache had never held the line. Every SM has its own L1, so a line can be new to many.",
+  ],
   ["evicted", "Evicted", "The cache had held the line, and gave up its place before it was wanted again."],
   ["bypassed", "Bypassed", "A hint or a setting kept the load out of this cache."],
   ["sector_not_fetched", "Sector not fetched", "The line was there, but not this 32-byte sector of it."],
 ];
 
 export function create(): Panel {
-  return (session, root) => {
-    let revealed = session.access;
-    return () => {
-      const { shown } = session;
-      if (!shown?.report) return undefined;
-      const { explanation, accesses, total } = shown.report;
-      const before = session.baseline?.report?.explanation ?? undefined;
-      const names = bufferNames(shown, total);
-      if (revealed !== session.access) {
-        queueMicrotask(() => root.querySelector(".lanes")?.scrollIntoView({ block: "nearest" }));
-      }
-      revealed = session.access;
-      return [
-        explanation
-          ? [causes(session, names, explanation, before), evictions(session, explanation.evictions, before?.evictions)]
-          : [
-              h("p.empty", {}, shown.phase === "running" ? "Tracing the misses…" : "Run again to trace the misses."),
-              undefined,
-            ],
-        accessList(session, accesses),
-        explanation && timelineCharts(session, names, explanation.timeline, before?.timeline),
-      ];
-    };
+  return (session, root) => () => {
+    const { shown } = session;
+    if (!shown?.report) return undefined;
+    const { explanation, accesses, total } = shown.report;
+    const before = session.baseline?.report?.explanation ?? undefined;
+    const names = bufferNames(shown, total);
+    if (session.seekLanes) {
+      // The explanation pushes them down when it comes.
+      session.seekLanes = !explanation;
+      queueMicrotask(() => root.querySelector(".lanes")?.scrollIntoView({ block: "nearest" }));
+    }
+
+    return [
+      explanation
+        ? [causes(session, names, explanation, before), evictions(session, explanation.evictions, before?.evictions)]
+        : [
+            h("p.empty", {}, shown.phase === "running" ? "Tracing the misses…" : "Run again to trace the misses."),
+            undefined,
+          ],
+      accessList(session, accesses),
+      explanation && timelineCharts(session, names, explanation.timeline, before?.timeline),
+    ];
   };
 }
 
@@ -88,21 +92,20 @@ function evictions(session: Session, now: Eviction[], before: Eviction[] | undef
   const pairs = ranked.filter((pair, index) => ranked.findIndex((other) => same(pair, other)) === index);
   const most = ranked[0]?.lines || 1;
   const name = (buffer: string): Child => bufferName(buffer, session.colour(buffer));
-  const rows = pairs
-    .slice(0, MOST_EVICTIONS)
-    .map((pair) => [
-      [name(pair.by), " evicted ", pair.by === pair.victim ? "itself" : name(pair.victim)],
-      pair.level === "l1" ? "L1" : "L2",
-      h(
-        "div.cause",
-        {},
-        h("span", {}, count(linesIn(now, pair))),
-        before &&
-          linesIn(before, pair) !== linesIn(now, pair) &&
-          h("small.was", {}, `was ${count(linesIn(before, pair))}`),
-        bar(linesIn(now, pair) / most, session.colour(pair.by), before && linesIn(before, pair) / most),
-      ),
-    ]);
+  const worst = ["l2", "l1"].flatMap((level) => pairs.filter((pair) => pair.level === level).slice(0, MOST_EVICTIONS));
+  const rows = worst.map((pair) => [
+    [name(pair.by), " evicted ", pair.by === pair.victim ? "itself" : name(pair.victim)],
+    pair.level === "l1" ? "L1" : "L2",
+    h(
+      "div.cause",
+      {},
+      h("span", {}, count(linesIn(now, pair))),
+      before &&
+        linesIn(before, pair) !== linesIn(now, pair) &&
+        h("small.was", {}, `was ${count(linesIn(before, pair))}`),
+      bar(linesIn(now, pair) / most, session.colour(pair.by), before && linesIn(before, pair) / most),
+    ),
+  ]);
   return card(
     "evictions",
     "Who evicted whom",

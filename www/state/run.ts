@@ -13,7 +13,6 @@ export interface Pattern {
 /** A paused run starts again by itself when it comes back on screen. A stopped one waits to be asked. */
 export type Phase = "paused" | "running" | "stopped" | "done" | "failed";
 
-const SLOW_MS = 3000;
 const NO_OUTLINE: Outline = { device: null, dialect: null, buffers: [], constants: [], settings: [] };
 
 export function samePattern(a: Pattern, b: Pattern): boolean {
@@ -45,8 +44,7 @@ export class Run {
   report: Report | undefined;
   /** The report is a finished estimate, which stands in while the exact run goes on. */
   sampled = false;
-  /** The exact run took long, or has not ended. */
-  slow = true;
+
   diagnostics: Diagnostic[] = [];
   /** The fault is the simulator's and not the pattern's, so trying again may help. */
   crashed = false;
@@ -66,9 +64,13 @@ export class Run {
     this.device = attempt(() => engine.deviceInfo(this.job));
   }
 
+  get exact(): boolean {
+    return this.report?.progress === 1;
+  }
+
   /** Its figures are firm enough to compare with another run's. */
   get settled(): boolean {
-    return this.sampled || this.report?.progress === 1;
+    return this.sampled || this.exact;
   }
 
   /** Starts the run if it is paused, or again if it lacks an explanation that is now wanted. */
@@ -81,7 +83,7 @@ export class Run {
     this.#control.abort();
     this.#control = new AbortController();
     const { signal } = this.#control;
-    const started = performance.now();
+
     this.#explains = explain;
     this.phase = "running";
     this.crashed = this.sampled = false;
@@ -89,7 +91,7 @@ export class Run {
       const onPartial = (report: Report, sampled = false): void => this.#progress(report, sampled);
       this.report = await this.#engine.run(this.job.source, { ...this.job.options, explain }, { signal, onPartial });
       this.phase = "done";
-      this.slow &&= performance.now() - started > SLOW_MS;
+
       this.sampled = false;
       this.diagnostics = this.report.diagnostics;
     } catch (error) {
@@ -110,7 +112,7 @@ export class Run {
 
   #progress(report: Report, sampled: boolean): void {
     // A second pass, for the explanation, leaves the exact figures on show.
-    if (this.report?.progress === 1) return;
+    if (this.exact) return;
     const estimateArrived = sampled && !this.sampled;
     this.report = report;
     this.sampled ||= sampled;

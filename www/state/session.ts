@@ -51,6 +51,8 @@ export class Session {
   view: View;
   /** The access whose lanes are drawn, by its place among the report's. */
   access: number | undefined;
+  /** The lanes were asked for, and are yet to be scrolled to. */
+  seekLanes = false;
   /** A message for the reader that is not about the pattern. */
   notice: string | undefined;
 
@@ -142,6 +144,7 @@ export class Session {
 
   selectAccess(access: number): void {
     this.access = access;
+    this.seekLanes = true;
     this.look({ tab: "why" });
   }
 

@@ -11,10 +11,17 @@ import { tip } from "../ui/tooltip.ts";
 /** Comparing two patterns means compiling both, so an answer is worded once for each report. */
 const answers = new WeakMap<object, { other: object | undefined; answer: Answer | undefined }>();
 
+/** Pasting another kernel is not a change to this one. */
+function related(a: Run, b: Run): boolean {
+  const within = (some: Run, all: Run): boolean =>
+    some.outline.buffers.every(({ name }) => all.outline.buffers.some((other) => other.name === name));
+  return within(a, b) || within(b, a);
+}
+
 function answerOf({ engine, shown, baseline, earlier, run }: Session): Answer | undefined {
   const report = shown?.report;
   if (!report) return undefined;
-  const against = baseline ?? earlier;
+  const against = baseline ?? (earlier && related(earlier, shown) ? earlier : undefined);
   const other = shown === run && shown.settled && against !== shown && against?.settled ? against.report : undefined;
   const known = answers.get(report);
   if (known && known.other === other) return known.answer;
@@ -40,8 +47,9 @@ function labels(session: Session, { report, sampled, device }: Run): Child {
   ];
 }
 
-function waiting({ phase }: Run): string {
-  if (phase === "failed") return "No prediction yet: the pattern has a problem.";
+function waiting({ phase, pattern }: Run): string {
+  if (!pattern.source.trim()) return "Paste a kernel, or open an example.";
+  if (phase === "failed") return "No prediction yet.";
   return phase === "stopped" ? "Stopped." : "Simulating…";
 }
 
@@ -62,6 +70,9 @@ export function answerView(session: Session, { worded = true, prompt = "" }): Ch
     { class: session.stale && "stale" },
     worded &&
       h("p.sentence", { role: "status", "aria-busy": running }, sentence ?? h("span.verdict", {}, waiting(run))),
+    session.stale &&
+      run.phase === "failed" &&
+      h("p.muted", {}, "The text does not run, so these are its last good figures."),
     prompt && answer && !answer.change && run.phase === "done" && h("p.muted", {}, prompt),
     h(
       "div.status",

@@ -6,8 +6,11 @@ import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { highlight } from "../ui/syntax.ts";
 
+/** One character of a code block, in pixels. */
+const CELL = { width: 7.8, height: 20 };
+
 export function codeBlock(source: string, props: Record<string, unknown> = {}, label = "Pattern"): Child {
-  return h("pre.code", { tabindex: 0, role: "group", "aria-label": label, ...props }, highlight(source));
+  return h("pre.code", { tabindex: 0, role: "group", "aria-label": label, ...props }, h("div", {}, highlight(source)));
 }
 
 export class CodeView {
@@ -51,8 +54,10 @@ export class CodeView {
     const onclick = ({ clientX, clientY, currentTarget }: MouseEvent): void => {
       // Selecting text to copy it is not an edit.
       if (String(getSelection())) return;
-      const { scrollTop } = currentTarget as Element;
-      void this.edit((editor) => editor.focusAt(clientX, clientY, scrollTop));
+      const { left, top } = (currentTarget as Element).firstElementChild?.getBoundingClientRect() ?? new DOMRect();
+      const line = Math.max(0, Math.floor((clientY - top) / CELL.height));
+      const column = Math.max(0, Math.round((clientX - left) / CELL.width));
+      void this.edit((editor) => editor.focusAt(line, column));
     };
     return codeBlock(this.#session.source, editable ? { class: "editable", onclick } : {});
   }

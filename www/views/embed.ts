@@ -72,7 +72,10 @@ export function embedLayout(session: Session, root: ShadowRoot): Layout {
         wanted.has("hints") && hints(),
         (wanted.has("sliders") || host.hasAttribute("sliders")) && constants(words(host.getAttribute("sliders"))),
       ),
-      answerView(session, { worded: wanted.has("answer") }),
+      answerView(session, {
+        worded: wanted.has("answer"),
+        prompt: wanted.has("hints") ? "Change a hint to see what it does." : "",
+      }),
       h(
         "div.results",
         { class: session.stale && "stale" },

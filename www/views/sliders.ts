@@ -17,14 +17,17 @@ function stopsAround(value: number): number[] {
 
 /** `only` lists the constants to show; empty means all. */
 export function sliders(session: Session): (only: string[]) => Child {
-  // A slider keeps its range while it is dragged, and takes a new one when a value is typed.
-  const ranges = new Map<string, number[]>();
+  // A slider keeps its range while it is dragged, and takes a new one when the value changes any other way.
+  const ranges = new Map<string, { stops: number[]; value: number }>();
 
   const slider = (name: string, value: number): Child => {
     const known = ranges.get(name);
-    const stops = known?.includes(value) ? known : stopsAround(value);
-    ranges.set(name, stops);
+    const stops = known?.value === value ? known.stops : stopsAround(value);
     const set = (to: number): void => session.edit((source) => session.engine.setConstant(source, name, to));
+    const slide = (to: number): void => {
+      ranges.set(name, { stops, value: to });
+      set(to);
+    };
     return h(
       "div.slider",
       { key: name },
@@ -35,7 +38,7 @@ export function sliders(session: Session): (only: string[]) => Child {
         "aria-valuetext": String(value),
         max: stops.length - 1,
         value: String(stops.indexOf(value)),
-        oninput: withValue((index) => set(stops[Number(index)] ?? value)),
+        oninput: withValue((index) => slide(stops[Number(index)] ?? value)),
       }),
       h("input.mono", {
         type: "number",
