@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 use warmline::compare::{Choice, Job};
 use warmline::export::{self, Export, Form};
 use warmline::lang::{self, program::Dialect};
-use warmline::{examples, hint};
+use warmline::{examples, hint, sweep};
 
 const PASTED: &str = include_str!("export/pasted.pattern");
 
@@ -157,6 +157,18 @@ fn the_benchmark_takes_constants_from_the_options() {
         &export::all(&Job::from(COPY).with("N", 64)).unwrap().pop().unwrap(),
         &["N = 64;", "buffer<float>(256)"],
     );
+}
+
+#[test]
+fn no_tool_panics_on_a_pattern_with_a_line_missing() {
+    let lines: Vec<&str> = PASTED.lines().collect();
+    let exported = (0..lines.len()).filter(|&missing| {
+        let job = Job::from(&*[&lines[..missing], &lines[missing + 1..]].concat().join("\n"));
+        let planned = sweep::suggest(&job, None).and_then(|what| sweep::plan(&job, &what));
+        export::all(&job).is_ok_and(|exports| exports.last().unwrap().code.is_some()) && planned.is_ok()
+    });
+    // At least the blank lines can go.
+    assert!(exported.count() > lines.iter().filter(|line| line.is_empty()).count());
 }
 
 /// One buffer for each hint, in a mix of element types, all of them read and written.

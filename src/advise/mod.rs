@@ -7,13 +7,16 @@
 mod candidates;
 mod reason;
 
-use crate::compare::{Choice, Job, NEGLIGIBLE, Outcome, Pattern, Unit, limit_name};
+use crate::compare::{Choice, Job, Outcome, Pattern, Unit, limit_name};
 use crate::diagnostic::{Diagnostic, Edit};
 use serde::Serialize;
 
 const MOST_CANDIDATES: usize = 7;
 const MOST_REFINEMENTS: usize = 4;
 const MOST_SUGGESTIONS: usize = 4;
+
+/// A hint that saves a smaller share of the time is not worth its place in the code.
+const WORTHWHILE: f64 = 0.02;
 
 /// What the search needs next.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -110,7 +113,7 @@ impl Search<'_> {
     fn winners(&self, default: &Outcome) -> Vec<Trial<'_>> {
         let mut winners: Vec<Trial> = vec![];
         for (choice, outcome) in self.choices.iter().zip(self.outcomes) {
-            if let Some(outcome) = outcome.as_ref().filter(|o| time(o) < (1.0 - NEGLIGIBLE) * time(default)) {
+            if let Some(outcome) = outcome.as_ref().filter(|o| time(o) < (1.0 - WORTHWHILE) * time(default)) {
                 winners.insert(winners.partition_point(|(_, other)| time(other) <= time(outcome)), (choice, outcome));
             }
         }
@@ -134,7 +137,7 @@ impl Search<'_> {
         let model_error = self.pattern.info.time_error;
         let winners = self.winners(default);
         let needs_every_hint = |(choice, outcome): &&Trial| {
-            let as_good = |other: &Outcome| time(other) <= time(outcome) + NEGLIGIBLE * time(default);
+            let as_good = |other: &Outcome| time(other) <= time(outcome) + WORTHWHILE * time(default);
             !winners.iter().any(|(fewer, other)| fewer != choice && choice.merged(fewer) == **choice && as_good(other))
         };
         let suggest = |&(choice, outcome): &Trial| {
@@ -180,7 +183,7 @@ impl Search<'_> {
         let written = self.pattern.choice().without_defaults();
         let trial = self.choices.iter().zip(self.outcomes).find(|(choice, _)| **choice == written);
         match trial.and_then(|(_, outcome)| outcome.as_ref()).map(time) {
-            Some(slower) if slower > (1.0 + NEGLIGIBLE) * time(default) => {
+            Some(slower) if slower > (1.0 + self.pattern.info.time_error) * time(default) => {
                 format!("{summary} Remove your hints: with them it takes {}.", Unit::Nanoseconds.format(slower))
             }
             _ => summary,

@@ -7,8 +7,8 @@ use crate::summary::{NOTHING, figure, summary};
 use crate::table::Table;
 use serde::Serialize;
 use serde_json::json;
-use warmline::advise::{self, Advice, Round};
-use warmline::compare::{Outcome, Unit};
+use warmline::advise::{self, Advice, Round, Suggestion};
+use warmline::compare::{Choice, Outcome, Unit};
 use warmline::diagnostic::Severity;
 use warmline::export::{self, Export, Form};
 use warmline::sweep::{self, Mark, Point, Series, Sweep};
@@ -117,9 +117,18 @@ fn advice_text(Advice { summary, suggestions, .. }: Advice) -> String {
     let lines = suggestions.iter().zip(1..).map(|(suggestion, rank)| {
         let (gain, time) = (Unit::Share.format(suggestion.gain), Unit::Nanoseconds.format(suggestion.time_ns));
         let doubt = if suggestion.within_error { ", within the model's error" } else { "" };
-        format!("\n{rank}. {}: {time}, {gain} faster{doubt}\n   {}\n", suggestion.label, suggestion.reason)
+        let Suggestion { label, reason, choice, .. } = suggestion;
+        format!("\n{rank}. {label}: {time}, {gain} faster{doubt}\n   {reason}\n   {}\n", as_written(choice))
     });
     format!("{summary}\n{}", lines.collect::<String>())
+}
+
+/// What to write in the pattern.
+fn as_written(choice: &Choice) -> String {
+    let Choice { hints, set_aside_bytes } = choice.without_defaults();
+    let hints = hints.iter().map(|(buffer, hints)| format!("{buffer}: hint({hints})"));
+    let set_aside = set_aside_bytes.map(|bytes| format!("set l2_set_aside = {} * KiB;", bytes >> 10));
+    hints.chain(set_aside).collect::<Vec<_>>().join("   ")
 }
 
 pub fn export(input: &Input, form: Option<Form>, json: bool) -> Output {

@@ -54,7 +54,12 @@ impl Parts {
                     parts.constants.push(Assignment::new(&rest[2..3], &rest[3..end]));
                     (3, end)
                 }
-                [_, equals, _, ..] if in_constant && equals.is("=") && (3..until("{")).contains(&until(", ;")) => {
+                [_, equals, _, ..]
+                    if in_constant
+                        && equals.is("=")
+                        && (3..rest.len()).contains(&until(", ;"))
+                        && until(", ; {") == until(", ;") =>
+                {
                     parts.constants.push(Assignment::new(&rest[..1], &rest[2..until(", ;")]));
                     (2, until(", ;"))
                 }

@@ -88,7 +88,7 @@ impl Choice {
     }
 
     /// Only what it adds to a pattern with no hints.
-    pub(crate) fn without_defaults(&self) -> Self {
+    pub fn without_defaults(&self) -> Self {
         let mut hints = self.hints.clone();
         hints.retain(|_, hints| hints != NO_HINTS);
         Self { hints, set_aside_bytes: self.set_aside_bytes.filter(|&bytes| bytes > 0) }

@@ -5,7 +5,7 @@ use crate::report::Counters;
 use serde::Serialize;
 
 /// A change below this share, or this many hundredths of a rate, reads as no difference.
-pub(crate) const NEGLIGIBLE: f64 = 0.01;
+const NEGLIGIBLE: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -15,7 +15,7 @@ pub use choice::Choice;
 pub use difference::{Difference, Verdict, differences};
 pub use job::Job;
 pub use units::Unit;
-pub(crate) use {changes::Parts, difference::NEGLIGIBLE, job::Pattern, units::decimal};
+pub(crate) use {changes::Parts, job::Pattern, units::decimal};
 
 use crate::report::{Counters, Limit, Report};
 use serde::Deserialize;
