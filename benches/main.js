@@ -10,7 +10,7 @@ const SECTIONS = ["speed", "page", "examples", "large"];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SECTIONS;
 if (!chosen.every((name) => SECTIONS.includes(name))) fail(`Choose from ${SECTIONS.join(", ")}.`);
 
-buildPackage();
+await buildPackage();
 needChromium();
 if (!process.env.WARMLINE) run(["cargo", "build", "--release"]);
 

@@ -1,34 +1,35 @@
 // What each script in package.json does. Every task first installs what it lacks.
 
 import { resolve } from "node:path";
-import { buildAll, buildPackage, buildWasm } from "./build.js";
+import { buildAll, buildPackage } from "./build.js";
 import { fail, root, run } from "./shell.js";
 import { lint, suites } from "./test.js";
+import { buildFullWasm } from "./wasm.js";
 
-/** @type {Record<string, (...args: string[]) => void>} */
+/** @type {Record<string, (...args: string[]) => unknown>} */
 const tasks = {
-  start(...args) {
-    buildPackage();
+  async start(...args) {
+    await buildPackage();
     run(["vite", "preview", ...args]);
   },
 
-  dev(...args) {
-    buildWasm("quick");
+  async dev(...args) {
+    await buildFullWasm("quick");
     run(["vite", ...args]);
   },
 
   build: buildAll,
 
   // npm calls this to pack the package or to install it from git, but also after a plain install in a checkout.
-  prepare() {
+  async prepare() {
     const installing = ["install", "ci"].includes(process.env.npm_command ?? "");
-    if (!installing || resolve(process.env.INIT_CWD ?? "") !== resolve(root)) buildPackage();
+    if (!installing || resolve(process.env.INIT_CWD ?? "") !== resolve(root)) await buildPackage();
   },
 
-  test(...names) {
+  async test(...names) {
     const known = new Map(Object.entries(suites));
     for (const name of names.length ? names : known.keys()) {
-      (known.get(name) ?? fail(`There is no suite "${name}". Choose from ${[...known.keys()].join(", ")}.`))();
+      await (known.get(name) ?? fail(`There is no suite "${name}". Choose from ${[...known.keys()].join(", ")}.`))();
     }
   },
 
@@ -40,4 +41,4 @@ const tasks = {
 };
 
 const [name, ...args] = process.argv.slice(2);
-tasks[name](...args);
+await tasks[name](...args);

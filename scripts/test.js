@@ -3,9 +3,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromiumOptions } from "./browsers.js";
-import { buildAll, buildWasm } from "./build.js";
+import { buildAll } from "./build.js";
 import * as setup from "./setup.js";
 import { run, target, which } from "./shell.js";
+import { buildWasm } from "./wasm.js";
 
 function native() {
   run(["cargo", "test"]);
@@ -34,8 +35,8 @@ function wasm() {
   run(["wasm-pack", "test", "--headless", "--chrome", "--mode", mode, "--", "--test", "wasm"], { env });
 }
 
-function browser() {
-  buildAll();
+async function browser() {
+  await buildAll();
   setup.needChromium();
   setup.needGenerators();
   run(["cargo", "build"]);
@@ -44,13 +45,13 @@ function browser() {
 
 export const suites = { native, wasm, browser };
 
-export function lint() {
+export async function lint() {
   run(["cargo", "fmt", "--check"]);
   run(["cargo", "clippy", "--all-targets", "--", "-D", "warnings"]);
   const env = setup.needWasmRust();
   run(["cargo", "clippy", "--lib", "--test", "wasm", "--target", setup.WASM_TARGET, "--", "-D", "warnings"], { env });
   run(["cargo", "doc", "--lib", "--no-deps"], { env: { RUSTDOCFLAGS: "-D warnings" } });
-  buildWasm();
+  await buildWasm();
   run(["biome", "ci", "--error-on-warnings"]);
   run(["tsc"]);
 }

@@ -10,6 +10,7 @@ pub mod export;
 pub mod hint;
 pub mod lang;
 mod memory;
+mod maps;
 pub mod options;
 pub mod report;
 mod run;

@@ -13,6 +13,7 @@ pub use figures::Figures;
 pub(crate) use occupancy::Occupancy;
 pub(crate) use policy::{L1Use, Policy, Priority};
 
+use crate::maps::IntoMap;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, HintKind};
 use crate::lang::program::Dialect;
@@ -150,7 +151,7 @@ impl Device {
             l2_bytes: (self.figures.l2_mib * MIB) as u32,
             l2_partitions: self.figures.l2_partitions as u32,
             max_set_aside_bytes: (self.figures.max_set_aside_mib * MIB) as u32,
-            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).collect(),
+            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).into_map(),
             figures: self.provenance.clone(),
         }
     }

@@ -1,6 +1,7 @@
 //! A run's raw counts, which can be added and extrapolated, and how they become a report's figures.
 
 use super::{Access, AccessKind, Counters, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
+use crate::maps::IntoMap;
 use crate::diagnostic::Span;
 use crate::lang::program::Buffer;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
@@ -109,7 +110,7 @@ impl Ledger {
             _ => Limit::Latency,
         };
         let share = |busy: f64| ratio(busy, self.time_ns).unwrap_or(0.0).min(1.0);
-        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect();
+        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).into_map();
         Summary {
             counters: self.counters(&all, self.background_fabric_sectors),
             buffers: rows,
@@ -127,9 +128,12 @@ impl Ledger {
             let lanes: Vec<_> =
                 (0..32).map(|lane| (sample.active >> lane & 1 != 0).then_some(sample.offsets[lane])).collect();
             let covered = |&offset: &i64| offset / 32..=offset.saturating_add(i64::from(sample.bytes) - 1) / 32;
-            let mut sectors: Vec<_> = lanes.iter().flatten().flat_map(covered).collect();
-            sectors.sort_unstable();
-            sectors.dedup();
+            let mut sectors = Vec::new();
+            for sector in lanes.iter().flatten().flat_map(covered) {
+                if let Err(place) = sectors.binary_search(&sector) {
+                    sectors.insert(place, sector);
+                }
+            }
             let requests = entry.tally[Count::Requests] as f64;
             Some(Access {
                 span,

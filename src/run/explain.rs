@@ -1,6 +1,7 @@
 //! Why loads missed, and what L2 held over time.
 
 use super::launch::Launch;
+use crate::maps::IntoMap;
 use crate::exec::World;
 use crate::lang::program::Program;
 use crate::memory::history::Causes;
@@ -69,7 +70,7 @@ impl Timeline {
                     causes.map(|sectors| sectors as f64 * factor);
                 Some((name(owner), MissCauses { first_touch, evicted, bypassed, sector_not_fetched }))
             };
-            misses.iter().filter_map(scale).collect()
+            misses.iter().filter_map(scale).into_map()
         };
         let mut before = [0.0; 3];
         let moment = |snapshot: &Snapshot| {
@@ -78,7 +79,7 @@ impl Timeline {
             let held = (0..=u8::MAX).zip(snapshot.l2_sectors).filter(|(_, sectors)| *sectors > 0);
             Moment {
                 time_ns: snapshot.time_ns,
-                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect(),
+                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).into_map(),
                 l1_hit: ratio(hits, sectors).filter(|_| total.counters.rates.l1_hit.is_some()),
                 l2_avoids_dram: ratio(sectors - hits - from_dram, sectors - hits),
             }

@@ -5,7 +5,7 @@ use crate::compare::{self, Job, Outcome};
 use crate::device::{self, Device};
 use crate::diagnostic::Span;
 use crate::lang::{self, edit};
-use crate::{examples, hint, sweep};
+use crate::{examples, hint};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(unchecked_return_type = "T.Outline")]
@@ -72,17 +72,4 @@ pub fn answer(
     let earlier_outcome: Option<Outcome> = from_js(earlier_outcome)?;
     let earlier = earlier_job.as_ref().zip(earlier_outcome.as_ref());
     Ok(to_js(&compare::answer(&from_js(job)?, &from_js(outcome)?, earlier), ""))
-}
-
-#[wasm_bindgen(unchecked_return_type = "T.Difference[]")]
-pub fn differences(
-    #[wasm_bindgen(unchecked_param_type = "T.Counters")] baseline: JsValue,
-    #[wasm_bindgen(unchecked_param_type = "T.Counters")] current: JsValue,
-) -> Returned {
-    Ok(to_js(&compare::differences(&from_js(baseline)?, &from_js(current)?), ""))
-}
-
-#[wasm_bindgen(js_name = logSpaced, unchecked_return_type = "number[]")]
-pub fn log_spaced(from: f64, to: f64, count: u32) -> JsValue {
-    to_js(&sweep::log_spaced(from as i64, to as i64, count), "")
 }

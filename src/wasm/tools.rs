@@ -1,7 +1,7 @@
-//! Sweeps, advice and export.
+//! Sweeps, advice, export and baselines, which the lean module leaves out.
 
 use super::convert::{Returned, from_js, returned, to_js};
-use crate::compare::{Job, Outcome};
+use crate::compare::{self, Job, Outcome};
 use crate::sweep::{self, Point, Series};
 use crate::{advise, export};
 use wasm_bindgen::prelude::*;
@@ -50,4 +50,17 @@ pub fn next_advice(
 pub fn export_all(#[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue) -> Returned {
     let job: Job = from_js(job)?;
     returned(export::all(&job), &job.source)
+}
+
+#[wasm_bindgen(unchecked_return_type = "T.Difference[]")]
+pub fn differences(
+    #[wasm_bindgen(unchecked_param_type = "T.Counters")] baseline: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Counters")] current: JsValue,
+) -> Returned {
+    Ok(to_js(&compare::differences(&from_js(baseline)?, &from_js(current)?), ""))
+}
+
+#[wasm_bindgen(js_name = logSpaced, unchecked_return_type = "number[]")]
+pub fn log_spaced(from: f64, to: f64, count: u32) -> JsValue {
+    to_js(&sweep::log_spaced(from as i64, to as i64, count), "")
 }

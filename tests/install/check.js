@@ -126,7 +126,7 @@ const checks = {
 
   async firefox() {
     needFirefox();
-    buildPackage();
+    await buildPackage();
     buildSingleFile();
     const site = await serve({ "/": at("dist") });
     await withFirefox(async (call) => {

@@ -1,7 +1,7 @@
 // Advances one run in short slices, so that its thread can hear a cancellation and share its time with other runs.
 
-import { Run } from "../../pkg/warmline.js";
-import type { Options, Report } from "./types.ts";
+import type { Run } from "../../pkg/full/warmline.js";
+import type { Report } from "./types.ts";
 
 const STEP_BUDGET = 20_000;
 const SLICE_MS = 12;
@@ -16,8 +16,7 @@ export interface Watch {
 
 /** `pause` lets the thread's other tasks run. */
 export async function drive(
-  source: string,
-  options: Partial<Options>,
+  start: () => Run,
   { signal, onPartial }: Watch,
   pause: () => Promise<unknown>,
 ): Promise<Report> {
@@ -25,7 +24,7 @@ export async function drive(
   await pause();
   signal?.throwIfAborted();
   let partialDue = performance.now() + FIRST_PARTIAL_MS;
-  const run = new Run(source, options);
+  const run = start();
   try {
     for (;;) {
       const sliceEnd = performance.now() + SLICE_MS;

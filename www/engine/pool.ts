@@ -6,7 +6,6 @@ import type { Watch } from "./drive.ts";
 import { EngineError, PatternError, toError } from "./errors.ts";
 import type { Report } from "./types.ts";
 import type { Reply, Request, Task } from "./worker.ts";
-import InlineWorker from "./worker.ts?worker&inline";
 
 const MOST_WORKERS = 8;
 /** Each run holds a whole device's caches, so this bounds a worker's memory. */
@@ -20,7 +19,14 @@ interface Job extends Watch {
   reject: (reason: unknown) => void;
 }
 
+/** A compiled module, and the worker that fits it. */
+interface Build {
+  module: WebAssembly.Module;
+  InlineWorker: new (options: { name: string }) => Worker;
+}
+
 interface Thread {
+  build: Build;
   worker: Worker;
   jobs: Map<number, Job>;
   ready: boolean;
@@ -28,13 +34,15 @@ interface Thread {
 
 export class Pool {
   readonly size = Math.min(navigator.hardwareConcurrency || 2, MOST_WORKERS);
-  readonly #module: WebAssembly.Module;
+  #build!: Build;
   readonly #threads = new Set<Thread>();
   readonly #queue = new Set<Job>();
   #nextId = 0;
 
-  constructor(module: WebAssembly.Module) {
-    this.#module = module;
+  /** Must precede any run. Workers of an earlier build finish their runs and leave. */
+  use(build: Build): void {
+    this.#build = build;
+    this.#dispatch();
   }
 
   run(task: Task, watch: Watch): Promise<Report> {
@@ -60,6 +68,9 @@ export class Pool {
   }
 
   #dispatch(): void {
+    for (const thread of this.#threads) {
+      if (thread.build !== this.#build && thread.jobs.size === 0) this.#dismiss(thread);
+    }
     for (const job of this.#queue) {
       if (job.signal?.aborted) continue;
       try {
@@ -75,19 +86,26 @@ export class Pool {
   }
 
   #threadWithRoom(mostRuns: number): Thread | undefined {
-    const [idlest] = [...this.#threads].sort((a, b) => a.jobs.size - b.jobs.size);
-    if (idlest?.jobs.size !== 0 && this.#threads.size < this.size) return this.#spawn();
+    const current = [...this.#threads].filter(({ build }) => build === this.#build);
+    const [idlest] = current.sort((a, b) => a.jobs.size - b.jobs.size);
+    if (idlest?.jobs.size !== 0 && current.length < this.size) return this.#spawn();
     return idlest && idlest.jobs.size < mostRuns ? idlest : undefined;
   }
 
   #spawn(): Thread {
-    const thread: Thread = { worker: new InlineWorker({ name: "warmline" }), jobs: new Map(), ready: false };
+    const build = this.#build;
+    const thread: Thread = {
+      build,
+      worker: new build.InlineWorker({ name: "warmline" }),
+      jobs: new Map(),
+      ready: false,
+    };
     thread.worker.onmessage = ({ data }) => this.#receive(thread, data);
     thread.worker.onerror = (event) => {
       event.preventDefault();
       this.#retire(thread, thread.ready ? toError(event.message) : new EngineError("blocked", BLOCKED));
     };
-    send(thread, { kind: "start", module: this.#module });
+    send(thread, { kind: "start", module: build.module });
     this.#threads.add(thread);
     return thread;
   }
@@ -105,9 +123,13 @@ export class Pool {
     }
   }
 
-  #retire(thread: Thread, error: Error): void {
+  #dismiss(thread: Thread): void {
     thread.worker.terminate();
     this.#threads.delete(thread);
+  }
+
+  #retire(thread: Thread, error: Error): void {
+    this.#dismiss(thread);
     for (const job of thread.jobs.values()) job.reject(error);
     this.#dispatch();
   }

@@ -1,6 +1,6 @@
 // Sweeps, advice and export. An embed's first chart needs none of them, so they load on demand.
 
-import * as wasm from "../../pkg/warmline.js";
+import * as wasm from "../../pkg/full/warmline.js";
 import { guarded, PatternError } from "./errors.ts";
 import { loadEngine } from "./index.ts";
 import type { Advice, Job, Mark, Point, Report, Series, Sweep } from "./types.ts";
@@ -29,6 +29,7 @@ export async function loadTools() {
     sweepPoint: wasm.sweepPoint,
     nextAdvice: wasm.nextAdvice,
     suggestSweep: wasm.suggestSweep,
+    logSpaced: wasm.logSpaced,
     sweepCsv: wasm.sweepCsv,
     exports: wasm.exportAll,
   });

@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { initSync } from "../../pkg/warmline.js";
-import wasmUrl from "../../pkg/warmline_bg.wasm?url";
+import { initSync, Run } from "../../pkg/full/warmline.js";
+import wasmUrl from "../../pkg/full/warmline_bg.wasm?url";
 import { drive } from "../engine/drive.ts";
 import { toError } from "../engine/errors.ts";
 import type { Report } from "../engine/types.ts";
@@ -17,13 +17,13 @@ let started = false;
 let queue: Promise<unknown> = Promise.resolve();
 
 export const simulate: typeof api.simulate = async (source, options) => {
-  const checked = readArguments(source, options);
-  const { signal } = checked[2];
+  const [, checked, watch] = readArguments(source, options);
+  const { signal } = watch;
   signal?.throwIfAborted();
   if (!started) initSync({ module: readFileSync(new URL(wasmUrl)) });
   started = true;
 
-  const run = queue.then(() => drive(...checked, setImmediate));
+  const run = queue.then(() => drive(() => new Run(source, checked), watch, setImmediate));
   queue = run.catch(() => {});
   let abort: () => void;
   return new Promise<Report>((resolve, reject) => {

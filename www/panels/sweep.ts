@@ -127,14 +127,14 @@ function field(label: string, control: Child): Child {
 }
 
 function rangeFields(session: Session, tools: Tools, sweep: Sweep): Child {
-  const { engine, run } = session;
+  const { run } = session;
   const update = (change: Partial<Sweep> | undefined): void => session.look({ sweep: { ...sweep, ...change } });
   const range = { From: Math.min(...sweep.values), To: Math.max(...sweep.values), Points: sweep.values.length };
   const setRange = (key: string, text: string): void => {
     const typed: typeof range = { ...range, [key]: Math.round(Number(text)) };
     const { From: from, To: to, Points: points } = typed;
     const values = attempt(() =>
-      engine.logSpaced(Math.min(from, to), Math.max(from, to), Math.min(Math.max(points, 2), MOST_POINTS)),
+      tools.logSpaced(Math.min(from, to), Math.max(from, to), Math.min(Math.max(points, 2), MOST_POINTS)),
     );
     if (text && values?.length) update({ values });
   };
