@@ -6,6 +6,9 @@ import { join } from "node:path";
 import { needNodePackages, needWasmBindgen, needWasmRust, WASM_TARGET } from "./setup.js";
 import { at, run, target } from "./shell.js";
 
+/** Not named in the import, as tsc would then check its source by our rules. */
+const LZMA = "lzma1";
+
 /** Functions of the standard library that never return. */
 const PANIC = /^(core|alloc|std)\b.*::(panic\w*|\w+_fail(ed)?|handle_error|capacity_overflow|handle_alloc_error)(::|$)/;
 
@@ -40,7 +43,7 @@ async function compile(folder, profile, flags, finish) {
  * @param {string} file
  */
 async function shrink(file) {
-  const [{ default: binaryen }, { compress }] = await Promise.all([import("binaryen"), import("lzma1")]);
+  const [{ default: binaryen }, { compress }] = await Promise.all([import("binaryen"), import(LZMA)]);
   const module = binaryen.readBinary(readFileSync(file));
   for (let index = 0; index < module.getNumFunctions(); index++) {
     const reference = module.getFunctionByIndex(index);

@@ -1,11 +1,11 @@
 //! Reads a device file: TOML in which each figure has a value, a grade and a source.
 
 use super::figures::{Figures, SPECS};
+use super::value::{self, Table, Value};
 use super::{Checked, Device, Figure, SharedSplit, bundled};
 use crate::diagnostic::Span;
 use crate::hint::{self, HintKind};
 use crate::lang::program::Dialect;
-use toml::de::{DeTable, DeValue};
 
 const FORMAT: f64 = 1.0;
 const MAX_FILE_BYTES: usize = 1 << 20;
@@ -31,11 +31,10 @@ pub(super) fn read(text: &str) -> Result<Device, String> {
         return Err("it is larger than the limit of 1 MiB".into());
     }
     let text = &text.replace('\u{a0}', " ");
-    let table = DeTable::parse(text).map_err(|error| {
-        let start = error.span().map_or(0, |span| span.start as u32);
-        format!("line {}: {}", Span { start, end: start }.position(text).0, error.message())
+    let table = value::parse(text).map_err(|(at, message)| {
+        format!("line {}: {message}", Span { start: at as u32, end: at as u32 }.position(text).0)
     })?;
-    let file = Fields(table.get_ref());
+    let file = Fields(&table);
     if file.number("format")?.is_some_and(|format| format != FORMAT) {
         return Err("its `format` is not 1, the only one that this version of warmline reads".into());
     }
@@ -78,14 +77,13 @@ pub(super) fn read(text: &str) -> Result<Device, String> {
 
 /// The file's figures, over those that it inherits.
 fn provenance(file: &Fields, parent: Option<&Device>) -> Result<Vec<Figure>, String> {
-    let empty = DeTable::default();
-    let table = Fields(file.get("figures", "a table", DeValue::as_table)?.unwrap_or(&empty));
+    let empty = Table::default();
+    let table = Fields(file.get("figures", "a table", Value::as_table)?.unwrap_or(&empty));
     table.only("figure", &SPECS.iter().map(|spec| spec.key).collect::<Vec<_>>())?;
     let mut figures = Vec::new();
     for spec in SPECS {
         let key = spec.key;
-        let Some(entry) = table.get(key, "{ value = ..., grade = \"...\", source = \"...\" }", DeValue::as_table)?
-        else {
+        let Some(entry) = table.get(key, "{ value = ..., grade = \"...\", source = \"...\" }", Value::as_table)? else {
             let inherited = parent.and_then(|parent| Some((parent, parent.provenance.iter().find(|f| f.key == key)?)));
             figures.extend(inherited.map(|(parent, figure)| Figure {
                 grade: "assumed",
@@ -122,64 +120,45 @@ fn check_consistent(device: &Device) -> Result<(), String> {
     faults.iter().find(|(faulty, _)| *faulty).map_or(Ok(()), |(_, message)| Err((*message).into()))
 }
 
-fn hint_kind(value: &DeValue) -> Option<HintKind> {
+fn hint_kind(value: &Value) -> Option<HintKind> {
     hint::ALL.into_iter().find(|kind| Some(kind.name()) == value.as_str())
 }
 
-fn shared_size(value: &DeValue) -> Option<u32> {
-    number(value).filter(|kib| (0.0..=1024.0).contains(kib)).map(|kib| (kib * 1024.0) as u32)
-}
-
-fn number(value: &DeValue) -> Option<f64> {
-    match value {
-        DeValue::Integer(integer) => i64::from_str_radix(integer.as_str(), integer.radix()).ok().map(|n| n as f64),
-        DeValue::Float(float) => float.as_str().parse().ok().filter(|n: &f64| n.is_finite()),
-        DeValue::Boolean(switch) => Some(u8::from(*switch).into()),
-        _ => None,
-    }
+fn shared_size(value: &Value) -> Option<u32> {
+    value.as_number().filter(|kib| (0.0..=1024.0).contains(kib)).map(|kib| (kib * 1024.0) as u32)
 }
 
 /// A TOML table whose look-ups name the field at fault.
-struct Fields<'a>(&'a DeTable<'a>);
+struct Fields<'a>(&'a Table);
 
 impl<'a> Fields<'a> {
-    fn get<T>(
-        &self,
-        key: &str,
-        wanted: &str,
-        read: impl Fn(&'a DeValue<'a>) -> Option<T>,
-    ) -> Result<Option<T>, String> {
-        let value = self.0.get(key).map(|value| read(value.get_ref()));
+    fn get<T>(&self, key: &str, wanted: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<Option<T>, String> {
+        let value = self.0.iter().find(|(name, _)| name == key).map(|(_, value)| read(value));
         value.map(|value| value.ok_or_else(|| format!("`{key}` must be {wanted}"))).transpose()
     }
 
     fn text(&self, key: &str) -> Result<Option<&'a str>, String> {
-        self.get(key, "text in quotes", DeValue::as_str)
+        self.get(key, "text in quotes", Value::as_str)
     }
 
     fn number(&self, key: &str) -> Result<Option<f64>, String> {
-        self.get(key, "a number", number)
+        self.get(key, "a number", Value::as_number)
     }
 
     fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, String> {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        let pick =
-            |value: &DeValue| choices.iter().find(|(name, _)| Some(*name) == value.as_str()).map(|found| found.1);
+        let pick = |value: &Value| choices.iter().find(|(name, _)| Some(*name) == value.as_str()).map(|found| found.1);
         self.get(key, &format!("one of {}", names.join(", ")), pick)
     }
 
-    fn list<T>(&self, key: &str, item: fn(&DeValue) -> Option<T>) -> Result<Option<Vec<T>>, String> {
-        let Some(items) = self.get(key, "a list", DeValue::as_array)? else { return Ok(None) };
+    fn list<T>(&self, key: &str, item: fn(&Value) -> Option<T>) -> Result<Option<Vec<T>>, String> {
+        let Some(items) = self.get(key, "a list", Value::as_list)? else { return Ok(None) };
         let fault = |index: usize| format!("entry {} of `{key}` is not valid there", index + 1);
-        items
-            .iter()
-            .enumerate()
-            .map(|(index, value)| item(value.get_ref()).map(Some).ok_or_else(|| fault(index)))
-            .collect()
+        items.iter().enumerate().map(|(index, value)| item(value).map(Some).ok_or_else(|| fault(index))).collect()
     }
 
     fn only(&self, what: &str, known: &[&str]) -> Result<(), String> {
-        match self.0.keys().map(|key| key.get_ref().as_ref()).find(|key| !known.contains(key)) {
+        match self.0.iter().map(|(key, _)| key.as_str()).find(|key| !known.contains(key)) {
             Some(key) => Err(format!("unknown {what} `{key}`")),
             None => Ok(()),
         }

@@ -6,17 +6,19 @@ mod bundled;
 mod figures;
 mod file;
 mod occupancy;
+mod plain;
 mod policy;
+mod value;
 
 pub use bundled::ids;
 pub use figures::Figures;
 pub(crate) use occupancy::Occupancy;
 pub(crate) use policy::{L1Use, Policy, Priority};
 
-use crate::maps::IntoMap;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, HintKind};
 use crate::lang::program::Dialect;
+use crate::maps::IntoMap;
 use crate::options::Options;
 use serde::Serialize;
 use std::collections::BTreeMap;

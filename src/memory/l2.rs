@@ -173,7 +173,7 @@ impl L2 {
     }
 
     /// Reads `wanted` for an SM on `side`, from time `at`. Of those sectors, a load waits for `asked`.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     pub fn read(
         &mut self,
         request: &mut Request,
@@ -345,7 +345,7 @@ impl L2 {
     }
 
     /// Records a use of the line in `found`, or else makes room for it, unless the request leaves L2 alone.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     fn admit(
         &mut self,
         request: &Request,
@@ -444,7 +444,7 @@ impl L2 {
         self.slices[slice].channel.transfer(self.dram.read, line, missing, now)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     fn write_back(&mut self, home: Place, way: usize, cost: Cost, now: Time) -> Time {
         if self.sets[home.set].partial >> way & 1 != 0 {
             self.complete(home, way, now);

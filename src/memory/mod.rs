@@ -146,7 +146,7 @@ impl Memory {
     }
 
     /// Returns when all the data has arrived.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         let cache = usize::from(request.policy.read_only_cache);
         let mut slowest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
@@ -222,7 +222,7 @@ impl Memory {
         self.write_l2(&mut Request { policy, owner, tally: cause.tally, ..*cause }, &touch);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     fn read_l2(&mut self, request: &mut Request, line: Line, wanted: Sectors, asked: Sectors) -> Served {
         let (sm, now) = (&mut self.sms[request.sm], request.now);
         request.tally[Count::L1Fills] += count(wanted);
@@ -247,7 +247,7 @@ impl Memory {
     }
 
     /// Returns when L2 has taken the data.
-    #[inline(always)]
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     pub fn store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
         let mut taken = request.at;
         for touch in touches {
@@ -285,7 +285,7 @@ impl Memory {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     fn write_l2(&mut self, request: &mut Request, touch: &Touch) -> Time {
         let (sent, side) = self.send(request, touch);
         sent.max(self.l2.write(request, side, touch))

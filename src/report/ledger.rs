@@ -1,9 +1,9 @@
 //! A run's raw counts, which can be added and extrapolated, and how they become a report's figures.
 
 use super::{Access, AccessKind, Counters, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
-use crate::maps::IntoMap;
 use crate::diagnostic::Span;
 use crate::lang::program::Buffer;
+use crate::maps::IntoMap;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
 use std::collections::BTreeMap;
 

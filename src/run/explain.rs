@@ -1,9 +1,9 @@
 //! Why loads missed, and what L2 held over time.
 
 use super::launch::Launch;
-use crate::maps::IntoMap;
 use crate::exec::World;
 use crate::lang::program::Program;
+use crate::maps::IntoMap;
 use crate::memory::history::Causes;
 use crate::memory::tally::Count;
 use crate::report::ledger::{name, ratio};
