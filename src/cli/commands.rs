@@ -163,9 +163,9 @@ pub fn devices(device: Option<&str>, json: bool) -> Output {
             let mut hints = Table::new(&["hint", "here"], &[]);
             info.hints.iter().for_each(|(hint, support)| hints.row([word(hint), word(support)]));
             let mut figures = Table::new(&["figure", "value", "grade", "source"], &[]);
-            info.figures
-                .iter()
-                .for_each(|f| figures.row([word(&f.key), word(&f.value), word(&f.grade), word(&f.source)]));
+            info.figures.iter().for_each(|f| {
+                figures.row([f.key.to_owned(), f.value.to_string(), f.grade.to_owned(), f.source.clone()])
+            });
             format!("{}\n{}\n\n{hints}\n{figures}", info.name, info.checked_note)
         });
     }
