@@ -118,11 +118,9 @@ export class WarmlinePlayground extends HTMLElement {
   }
 
   #announce(report: Report): void {
-    // Listeners find the charts already drawn, and may do as they like with their copy.
+    // Listeners find the charts already drawn.
     this.#draw();
-    this.dispatchEvent(
-      new CustomEvent("warmline-result", { detail: structuredClone(report), bubbles: true, composed: true }),
-    );
+    this.dispatchEvent(new CustomEvent("warmline-result", { detail: report, bubbles: true, composed: true }));
   }
 
   #followTheme(): void {

@@ -82,7 +82,7 @@ export function hintControls(session: Session): () => Child {
           }),
         ),
       field(
-        "Together",
+        "All, as text",
         h("input.mono", {
           "aria-label": `All hints for ${buffer.name}`,
           placeholder: "ld_nc, l1_no_allocate",
