@@ -28,23 +28,23 @@ export function groupBy(items, keyOf) {
   return groups;
 }
 
-/** @param {string} name A table in silicon/. None of them quotes a field. */
-function rows(name) {
-  const lines = readFileSync(at(`silicon/${name}.csv`), "utf8").trim();
+/** @param {string} path A CSV file that quotes no field. */
+function rows(path) {
+  const lines = readFileSync(path, "utf8").trim();
   const [header, ...body] = lines.split(/\r?\n/).map((line) => line.split(","));
   return body.map((fields) => Object.fromEntries(header.map((key, column) => [key, fields[column]])));
 }
 
-export const cases = /** @type {Case[]} */ (rows("cases"));
+export const cases = /** @type {Case[]} */ (rows(at("silicon/cases.csv")));
 
 /**
  * Each launch's counters, averaged over the runs (or those of one run).
- * @param {string} name
+ * @param {string} path
  * @param {string} [run]
  * @returns {Results}
  */
-export function load(name, run) {
-  const chosen = rows(name).filter((row) => run === undefined || row.run === run);
+export function load(path, run) {
+  const chosen = rows(path).filter((row) => run === undefined || row.run === run);
   const average = (/** @type {Record<string, string>[]} */ runs) =>
     Object.fromEntries(Object.keys(runs[0]).map((key) => [key, mean(runs.map((row) => Number(row[key])))]));
   const launches = (/** @type {Record<string, string>[]} */ all) => [...groupBy(all, (row) => row.launch).values()];
@@ -107,7 +107,7 @@ export async function predict(binary, device, chosen) {
  * @param {Results} results
  */
 export function toCsv(results) {
-  const columns = Object.keys(rows("h200")[0]);
+  const columns = Object.keys(rows(at("silicon/h200.csv"))[0]);
   const keys = columns.slice(columns.indexOf("load_requests"), columns.indexOf("time_ns") + 1);
   const lines = [...results].flatMap(([name, launches]) =>
     launches.map((counters, launch) => [name, launch, ...keys.map((key) => Math.round(counters[key]))]),

@@ -12,7 +12,7 @@ use crate::report::AccessKind;
 use crate::report::ledger::Sample;
 use std::collections::VecDeque;
 
-/// Tiles in a queue, where the kernel sets none.
+/// Tiles in a queue, where the kernel sets none and the scratchpad has room for them.
 const DOUBLE_BUFFERED: usize = 2;
 
 #[derive(Clone, Default)]
@@ -108,7 +108,7 @@ impl Machine {
         world.disabled_l2_at = world.disabled_l2_at.or((mode == 0).then_some(span));
 
         let core = &mut self.blocks[warp.block as usize].core;
-        let depth = core.depth.unwrap_or(DOUBLE_BUFFERED);
+        let depth = core.depth.unwrap_or(DOUBLE_BUFFERED.min((self.costs.scratchpad_bytes / (bursts * length)) as usize));
         // With one tile a queue, a copy out cannot overlap the copies in that feed it.
         warp.time = warp.time.max(if store && depth == 1 { warp.copies } else { 0 }) + self.costs.copy;
         let mut request = target.request(warp, warp.time, now);

@@ -103,6 +103,11 @@ impl<const WAYS: usize> Set<WAYS> {
         self.sectors[way] >> 4
     }
 
+    #[inline(always)]
+    pub fn kept(&self) -> Ways {
+        self.kept
+    }
+
     /// When the line's data is there: `now`, unless a fill is still in flight.
     #[inline(always)]
     pub fn ready(&self, way: usize, now: Time) -> Time {

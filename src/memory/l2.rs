@@ -421,10 +421,12 @@ impl L2 {
         }
         let set = &self.sets[home.set];
         // The byte mask of a partly written line takes as much room as a dirty line.
-        let taken = set.dirty.count_ones() + set.partial.count_ones();
+        // Persisting lines are not cleaned: their room is the set-aside.
+        let dirty = set.dirty & !set.kept();
+        let taken = dirty.count_ones() + (set.partial & dirty).count_ones();
         if taken as usize > (self.limits.dirty + (home.set >> self.far) % 16) / 16 && self.limits.dirty < 16 * WAYS {
             let cost = if self.limits.dirty_squeezed { self.dram.forced_write } else { self.dram.write };
-            start = self.write_back(home, set.oldest(set.dirty), cost, now);
+            start = self.write_back(home, set.oldest(dirty), cost, now);
         }
         start
     }
