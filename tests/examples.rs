@@ -164,7 +164,7 @@ fn bypass_keeps_local_memory_in_l1() {
     // 1024 threads an SM have 24 KiB of local memory, in 48 KiB of L1.
     assert!(l1_hit(&bypass, LOCAL_MEMORY) > 0.95);
     assert!(l1_hit(&default, LOCAL_MEMORY) < 0.7);
-    assert!(of(&default, LOCAL_MEMORY).bytes.l1_to_l2 > 3.0 * of(&bypass, LOCAL_MEMORY).bytes.l1_to_l2);
+    assert!(of(&default, LOCAL_MEMORY).bytes.l2_to_l1 > 3.0 * of(&bypass, LOCAL_MEMORY).bytes.l2_to_l1);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Hints as code. One ignored test compiles it all: `cargo test --test export -- --ignored`, with nvcc on the path.
+//! Hints as code. Two ignored tests compile it all: `cargo test --test export -- --ignored`, with nvcc on the path.
 #![cfg(not(target_arch = "wasm32"))]
 
 use std::{fs, process::Command};
@@ -152,6 +152,12 @@ fn the_benchmark_is_the_same_however_the_text_was_saved() {
 }
 
 #[test]
+fn the_benchmark_times_a_launch_that_is_a_loops_whole_body() {
+    let source = COPY.replace("copy<<<", "for (int k = 0; k < 2; k++) copy<<<");
+    assert_has(&export(&source, "", Form::Benchmark), &["k < 2; k++) { warmline::bench().mark(); copy<<<1, N, 0,"]);
+}
+
+#[test]
 fn the_benchmark_takes_constants_from_the_options() {
     assert_has(
         &export::all(&Job::from(COPY).with("N", 64)).unwrap().pop().unwrap(),
@@ -183,19 +189,31 @@ fn every_hint(types: &[&str]) -> String {
     hints.zip(types.iter().cycle().enumerate()).map(buffer).collect()
 }
 
+fn nvcc(name: &str, code: &str) {
+    let file = format!("{}/{name}.cu", env!("CARGO_TARGET_TMPDIR"));
+    fs::write(&file, code).unwrap();
+    // Relocatable code keeps the functions that nothing calls, so that ptxas checks their instructions.
+    let flags = ["-std=c++17", "-arch=sm_90", "-dc", &file, "-o", &format!("{file}.o")];
+    let nvcc = Command::new("nvcc").args(flags).output().unwrap();
+    assert!(nvcc.status.success(), "{file}:\n{}", String::from_utf8_lossy(&nvcc.stderr));
+}
+
+#[test]
+#[ignore = "needs nvcc"]
+fn nvcc_compiles_the_benchmark_of_every_cuda_example() {
+    for example in examples::all().iter().filter(|example| !example.device.starts_with("ascend")) {
+        nvcc(example.id, &export(example.source, "", Form::Benchmark).code.unwrap());
+    }
+}
+
 #[test]
 #[ignore = "needs nvcc"]
 fn nvcc_compiles_every_cuda_form() {
     let types = ["float4", "half", "char", "double", "int2", "float", "__nv_bfloat16", "uint64_t", "half2", "float3"];
-    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
     for source in [PASTED.to_owned(), every_hint(&types), every_hint(&types[5..])] {
-        for export in export::all(&source.as_str().into()).unwrap() {
-            let Some(code) = export.code.filter(|_| export.form != Form::Triton) else { continue };
-            fs::write(folder.join("form.cu"), &code).unwrap();
-            // Relocatable code keeps the functions that nothing calls, so that ptxas checks their instructions.
-            let flags = ["-std=c++17", "-arch=sm_90", "-dc", "form.cu"];
-            let nvcc = Command::new("nvcc").args(flags).current_dir(folder).output().unwrap();
-            assert!(nvcc.status.success(), "{}:\n{}", export.title, String::from_utf8_lossy(&nvcc.stderr));
+        let exports = export::all(&source.as_str().into()).unwrap();
+        for Export { form, code, .. } in exports.into_iter().filter(|export| export.form != Form::Triton) {
+            nvcc(form.name(), &code.unwrap());
         }
     }
 }

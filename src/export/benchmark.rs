@@ -169,7 +169,10 @@ impl Variant<'_> {
             "flush_l2" | "reset_persisting" => return Some((1, format!("{BENCH}.{}", first.text))),
             "set" if second.kind == Kind::Word => statement().map(|words| (words, self.setting(words)))?,
             _ if first.kind == Kind::Word && !among("else do", &first.text) => {
-                let name = tokens.iter().position(|token| among("<<< ; { } if for while", &token.text))?;
+                let mut name = 0;
+                while !among("<<< ; ) { } if for while", &tokens.get(name)?.text) {
+                    name = closing(tokens, name) + 1;
+                }
                 statement().filter(|_| tokens[name].is("<<<")).map(|words| (words, self.launch(words, name)))?
             }
             _ => return None,

@@ -141,8 +141,8 @@ fn snippets(form: Form, pattern: &Pattern, buffers: &[Hinted], notes: &mut Vec<S
     if !headers.is_empty() {
         parts.insert(0, headers.iter().map(|header| format!("#include <{header}>\n")).collect());
     }
-    if form == Form::Triton && parts.iter().any(|part| part.contains("tl.load") && part.contains("eviction_policy")) {
-        notes.push("On a load, Triton's eviction_policy also gives L1 that priority.".to_owned());
+    if form == Form::Triton && parts.iter().any(|part| part.contains("eviction_policy")) {
+        notes.push("Triton's eviction_policy also gives L1 that priority.".to_owned());
     }
     Some(parts.join("\n"))
 }
