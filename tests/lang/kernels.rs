@@ -63,5 +63,15 @@ fn the_fix_for_a_lone_kernel_starts_to_run() {
 fn the_fix_gives_a_flat_kernel_a_thread_for_each_element() {
     let fixed = scaffolded(include_str!("../kernels/saxpy.pattern").replace("const int N = 1000;", "").as_str());
     assert!(fixed.ends_with("buffer float y[N];\n\nsaxpy<<<(N + 255) / 256, 256>>>(N, 1.0f, x, y);\n"), "{fixed}");
-    assert_eq!(run(&fixed).unwrap().total.buffers["x"].load_requests, f64::from((1 << 20) / 32));
+    assert_eq!(run(&fixed).unwrap().total.buffers["x"].load_requests, f64::from((1 << 22) / 32));
+}
+
+#[test]
+fn a_second_buffer_in_the_queues_overlaps_copies() {
+    let time = |depth: u32| {
+        let source = include_str!("../kernels/ascend-add-class.pattern");
+        let source = source.replace(", BUFFER_NUM, TILE_LENGTH", &format!(", {depth}, TILE_LENGTH"));
+        run(&source).unwrap().total.counters.time_ns
+    };
+    assert!(time(2) < time(1), "{} against {}", time(2), time(1));
 }

@@ -230,6 +230,7 @@ impl Lowerer {
     /// Lowers a function's body in the current frame, and gives what it returns.
     pub(super) fn run_body(&mut self, function: &ast::Function) -> Fallible<Operand> {
         let Some(body) = &function.body else { return Ok(Operand::Value(Value::VOID)) };
+        self.frame.namespace.clone_from(&function.scope);
         let start = self.out.len();
         self.expect_result(&function.result)?;
         if let Some(ty) =

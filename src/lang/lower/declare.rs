@@ -160,6 +160,18 @@ impl Lowerer {
         })
     }
 
+    /// Refuses a second top-level type of one name, which another namespace would have kept apart.
+    pub(super) fn check_same_type(&self, name: &ast::Ident, ty: &Type) -> Fallible<()> {
+        match self.names.find(&name.text).next() {
+            Some((at, Binding::Type(first))) if self.at_top_level() && at >= self.prelude_end && first != ty => self
+                .fail_with(
+                    format!("`{}` is already defined", name.text),
+                    "namespaces share one scope here, so rename one of them",
+                ),
+            _ => Ok(()),
+        }
+    }
+
     /// Refuses a second top-level variable, buffer or constant of one name.
     pub(super) fn check_unique(&self, name: &ast::Ident) -> Fallible<()> {
         if self.declares(&name.text) { fail(name.span, format!("`{}` is already defined", name.text)) } else { Ok(()) }
@@ -168,6 +180,7 @@ impl Lowerer {
     #[inline(never)]
     pub(super) fn alias(&mut self, name: &ast::Ident, ty: &ast::TypeName) -> Fallible<()> {
         let (ty, _) = self.resolve_type(ty, None)?;
+        self.check_same_type(name, &ty)?;
         if let Type::Struct(id) = ty
             && self.layouts.0[id].name.contains('#')
         {

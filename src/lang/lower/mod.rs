@@ -33,6 +33,7 @@ mod storage;
 mod structs;
 mod value;
 
+use super::lexer::Name;
 use super::program::{self, Dialect, Label, Program, Stmt, Var};
 use super::scopes::Scopes;
 use super::types::Layouts;
@@ -88,6 +89,8 @@ struct Frame {
     /// Its names start here; the caller's are hidden.
     base: usize,
     in_prelude: bool,
+    /// Its namespace, whose functions it sees first.
+    namespace: Option<Name>,
     returns: Option<call::Returns>,
     break_to: Option<Label>,
     continue_to: Option<Label>,

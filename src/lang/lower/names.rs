@@ -84,7 +84,12 @@ impl Lowerer {
             Some((scope, None)) => {
                 self.visible(&format!("{scope}::{name}")).chain(self.visible(name)).cloned().collect()
             }
-            None => self.visible(name).cloned().collect(),
+            None => match &self.frame.namespace {
+                Some(own) if self.names.find(name).all(|(at, _)| at < self.frame.base) => {
+                    return self.within(Some((&own.clone(), None)), name);
+                }
+                _ => self.visible(name).cloned().collect(),
+            },
         };
         self.work += found.len() + self.names.find(name).count() / 8;
         found

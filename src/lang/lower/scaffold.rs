@@ -149,9 +149,9 @@ impl Lowerer {
         }
         let sizes = parameters.iter().filter(|parameter| matches!(parameter.1, Type::Int(_))).count();
         (draft.shape, draft.size) = match (shape, sizes) {
-            (Shape::Ascend, _) | (Shape::Flat, 0 | 1) => (shape, 1 << 20),
-            (Shape::Flat, _) => (Shape::Rows, 256),
-            _ => (shape, 256),
+            (Shape::Ascend, _) | (Shape::Flat, 0 | 1) => (shape, 1 << 22),
+            // Some millions of elements: more than a launch's overhead, and still quick to run.
+            _ => (if shape == Shape::Flat { Shape::Rows } else { shape }, if sizes < 3 { 2048 } else { 256 }),
         };
         let arguments: Vec<_> =
             parameters.iter().map(|(name, ty)| self.guess_argument(&mut draft, name, ty, 0)).collect();
@@ -224,7 +224,7 @@ impl Lowerer {
         }
         let value = match draft.shape {
             _ if has_any(parameter, &["offset", "start", "seed"]) => 0,
-            Shape::Ascend if has_any(parameter, &["num", "count"]) => 32,
+            Shape::Ascend if has_any(parameter, &["num", "count"]) => 128,
             Shape::Ascend if has_any(parameter, &["tile", "row", "col", "dim"]) => 1024,
             _ => {
                 draft.first_size.get_or_insert(name.clone());

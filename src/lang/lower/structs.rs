@@ -69,6 +69,7 @@ impl Lowerer {
             _ => None,
         };
         let id = id.or(declared).unwrap_or_else(|| self.new_struct(name, Vec::new()));
+        self.check_same_type(&structure.name, &Type::Struct(id))?;
         self.names.define(name.clone(), Binding::Type(Type::Struct(id)));
         let Some(members) = &structure.members else { return Ok(()) };
         let mark = self.names.mark();
