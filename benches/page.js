@@ -97,7 +97,7 @@ async function download(browser) {
   printTable(
     "KB gzipped before an embed's first chart",
     ["", "WebAssembly", "JavaScript", "All"],
-    [["Embed", ...[".wasm", ".js", ""].map(kilobytes)]],
+    [["Embed", ...[".lzma", ".js", ""].map(kilobytes)]],
   );
 }
 

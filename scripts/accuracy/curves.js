@@ -95,7 +95,13 @@ export async function curveTable(binary, folder) {
     const levels = curve.plateaus.map((kib) => measured.find((point) => point.kib >= kib)?.cycles ?? Number.NaN);
     const halfway = levels.slice(1).map((level, index) => (level + levels[index]) / 2);
     const knees = [measured, predicted].map((points) => halfway.map((cycles) => crossing(points, cycles)).join(", "));
-    rows.push([`\`${curve.device}\``, `${curve.nodeBytes} B`, `${measured.length}`, `${(100 * error).toFixed(1)}%`, ...knees]);
+    rows.push([
+      `\`${curve.device}\``,
+      `${curve.nodeBytes} B`,
+      `${measured.length}`,
+      `${(100 * error).toFixed(1)}%`,
+      ...knees,
+    ]);
   }
   return markdown(rows);
 }

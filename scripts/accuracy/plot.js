@@ -20,7 +20,12 @@ const logarithmic = (decades) => ({
 });
 
 /** @type {(name: string, key: string, miss: Panel["miss"]) => Panel} */
-const traffic = (name, key, miss) => ({ title: `${name}, MiB`, axis: logarithmic(3), value: (c) => c[key] / MIB, miss });
+const traffic = (name, key, miss) => ({
+  title: `${name}, MiB`,
+  axis: logarithmic(3),
+  value: (c) => c[key] / MIB,
+  miss,
+});
 
 /** @type {Panel[]} */
 const PANELS = [

@@ -42,7 +42,7 @@ test("twenty share one module and one pool, and those off screen wait", async ({
   const { compiled, workers, results } = await seen(page);
   expect([compiled, results.length]).toEqual([1, 20]);
   expect(workers).toBeLessThanOrEqual(await page.evaluate(() => navigator.hardwareConcurrency));
-  expect(served.filter(({ path }) => path.endsWith(".wasm"))).toHaveLength(1);
+  expect(served.filter(({ path }) => path.includes(".wasm"))).toHaveLength(1);
 });
 
 test("a run stops off screen, resumes on screen, and ends with its element", async ({ page, open }) => {
