@@ -229,7 +229,9 @@ impl Memory {
         let sent = sm.to_l2.reserve(now, self.request_cost);
         let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(wanted) * self.read_cost));
         let (side, slot) = (sm.side, self.coalescer.slot(sm.coalescer, line));
-        if let Some(served) = self.coalescer.join(slot, line, wanted, now) {
+        if !request.policy.l2_disable
+            && let Some(served) = self.coalescer.join(slot, line, wanted, now)
+        {
             return Served { at: served.at.max(at + self.l2.latency()), ..served };
         }
         let served = self.l2.read(request, side, line, wanted, asked, at);
