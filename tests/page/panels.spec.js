@@ -70,6 +70,7 @@ test("measured points and capacities are drawn, and the points go when the patte
 test("advice finds a hint, and applying it gains what it said", async ({ page, playground }) => {
   // Fermi moves a 128-byte line for each scattered read, and a 32-byte sector with L1 bypassed.
   await page.goto("/#example=scattered-fermi");
+  await playground.hint("L1 for table", "default");
   await playground.tab("Advise");
   const best = page.locator(".suggestions li").first();
   await expect(best).toContainText("L1 bypass", { timeout: 50_000 });
