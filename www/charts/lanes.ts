@@ -7,7 +7,8 @@ import { bytes, integer, percent } from "../ui/format.ts";
 const SECTOR_BYTES = 32;
 const SECTORS = [0, 1, 2, 3];
 const LINE_BYTES = SECTOR_BYTES * SECTORS.length;
-const MOST_LINES = 64;
+/** A warp's lanes can straddle two lines each. A core's copy is one long run, of which the start is enough. */
+const MOST_LINES = { warp: 64, copy: 4 };
 
 export function laneChart(access: Access, text: string, colour: string, hasWarps: boolean): Child {
   const { lanes, sectors, bytes_per_lane: width } = access;
@@ -17,6 +18,7 @@ export function laneChart(access: Access, text: string, colour: string, hasWarps
   }
   const touched = new Set(sectors);
   const lines = [...new Set(sectors.map((sector) => Math.floor(sector / SECTORS.length)))].sort((a, b) => a - b);
+  const drawn = lines.slice(0, hasWarps ? MOST_LINES.warp : MOST_LINES.copy);
   const useful = byOffset.size * width;
   const moved = sectors.length * SECTOR_BYTES;
 
@@ -29,7 +31,7 @@ export function laneChart(access: Access, text: string, colour: string, hasWarps
         style: { "--at": (from - start) / LINE_BYTES, "--wide": (to - from) / LINE_BYTES },
         "data-tip": `${owners.length > 1 ? "Lanes" : "Lane"} ${owners.join(", ")}: byte ${integer(offset)}`,
       };
-      return to > from && h("b.lane", props, h("span", {}, String(owners[0])));
+      return to > from && h("b.lane", props, hasWarps && h("span", {}, String(owners[0])));
     });
     const cells = SECTORS.map((sector) =>
       h("i.sector", { class: touched.has(index * SECTORS.length + sector) && "fetched" }),
@@ -56,11 +58,12 @@ export function laneChart(access: Access, text: string, colour: string, hasWarps
       h("b", {}, `${bytes(useful)} useful of ${bytes(moved)} ${access.kind === "load" ? "fetched" : "touched"}`),
       ` (${percent(useful / (moved || 1))}).`,
     ),
-    h("div.lines", { class: lines.length > 8 && "many", "aria-hidden": true }, lines.slice(0, MOST_LINES).map(line)),
+    h("div.lines", { class: drawn.length > 8 && "many", "aria-hidden": true }, drawn.map(line)),
     h(
       "p.caption",
       {},
-      "Each strip is a 128-byte cache line of four sectors, at that offset in the buffer. Solid bytes are used; tinted ones only come along.",
+      "Each strip is 128 bytes in four sectors, at that offset in the buffer. Solid bytes are used; tinted ones only come along.",
+      drawn.length < lines.length && ` These are the first ${drawn.length}.`,
     ),
   );
 }

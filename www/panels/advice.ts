@@ -77,7 +77,7 @@ function advicePanel(session: Session, tools: Tools): () => Child {
             ),
             caption(
               `From ${current.advice.runs} ${current.advice.estimated ? "estimated " : ""}runs, against no hints at all. `,
-              `The model's times are good to about ${percent(current.advice.model_error)} on this device.`,
+              `The model's error in time is taken as ${percent(current.advice.model_error)} on this device.`,
             ),
           ]
         : task.failure.length > 0
