@@ -50,10 +50,11 @@ function needRustTool(name, version) {
  */
 export function needWasmRust() {
   if (!which("cargo")) fail("Rust is not installed. Get it from https://rustup.rs and try again.");
-  if (existsSync(output(["rustc", "--print", "target-libdir", "--target", WASM_TARGET]))) return {};
+  const hasTarget = () => existsSync(output(["rustc", "--print", "target-libdir", "--target", WASM_TARGET]));
+  if (hasTarget()) return {};
   const spare = join(tools, "rust/bin");
   if (!existsSync(spare)) {
-    if (attempt(["rustup", "target", "add", WASM_TARGET])) return {};
+    if (attempt(["rustup", "target", "add", WASM_TARGET]) && hasTarget()) return {};
     if (!fromConda("rust", `rust=${CONDA_RUST}`, `rust-std-${WASM_TARGET}=${CONDA_RUST}`)) {
       fail(`Rust's ${WASM_TARGET} target is missing, and rustup could not add it.`);
     }
