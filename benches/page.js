@@ -24,9 +24,11 @@ function stopwatch() {
     if (beat) timing.blocked = Math.max(timing.blocked, now - beat);
     beat = now;
     const app = document.querySelector("warmline-playground")?.shadowRoot?.querySelector(".app");
-    const busy = app?.querySelector("progress, .pending, .results.stale");
-    const drawn = app?.querySelector(".results:not(.stale) :is([data-figure], svg.curves, .suggestions, pre)");
-    if (timing.done || !drawn || app.querySelector(".pending")) return;
+    const busy = app?.querySelector("progress");
+    // The last run's charts stay up while the next one starts. Its own are labelled until it ends.
+    const labelled = /Partial|Estimate/.test(app?.querySelector(".status")?.textContent);
+    const fresh = !busy || labelled || app.querySelector("svg.curves circle");
+    if (timing.done || !fresh || !app?.querySelector(".results .card") || app.querySelector(".results p.empty")) return;
     timing.first ??= now - timing.start;
     if (!busy) timing.done = now - timing.start;
   }
@@ -36,7 +38,7 @@ function stopwatch() {
 async function timed(page, action) {
   await action();
   return (
-    await page.waitForFunction(() => timing.done && timing, null, { timeout: 300_000, polling: 100 })
+    await page.waitForFunction(() => timing.done && timing, null, { timeout: 120_000, polling: 100 })
   ).jsonValue();
 }
 
