@@ -5,6 +5,8 @@
 mod bundled;
 mod figures;
 mod file;
+#[cfg(all(test, not(target_arch = "wasm32")))]
+mod manual;
 mod occupancy;
 mod plain;
 mod policy;

@@ -14,6 +14,8 @@ use std::collections::VecDeque;
 
 /// Tiles in a queue, where the kernel sets none and the scratchpad has room for them.
 const DOUBLE_BUFFERED: usize = 2;
+/// Without a queue, small copies go out back to back until this much is in flight, as Huawei's timings show.
+const SMALL_COPY_BYTES: u64 = 8192;
 
 #[derive(Clone, Default)]
 pub struct Core {
@@ -108,7 +110,9 @@ impl Machine {
         world.disabled_l2_at = world.disabled_l2_at.or((mode == 0).then_some(span));
 
         let core = &mut self.blocks[warp.block as usize].core;
-        let depth = core.depth.unwrap_or(DOUBLE_BUFFERED.min((self.costs.scratchpad_bytes / (bursts * length)) as usize));
+        let fitting = |room: u64| (room / (bursts * length)) as usize;
+        let unqueued = DOUBLE_BUFFERED.max(fitting(SMALL_COPY_BYTES)).min(fitting(self.costs.scratchpad_bytes));
+        let depth = core.depth.unwrap_or(unqueued);
         // With one tile a queue, a copy out cannot overlap the copies in that feed it.
         warp.time = warp.time.max(if store && depth == 1 { warp.copies } else { 0 }) + self.costs.copy;
         let mut request = target.request(warp, warp.time, now);
