@@ -10,6 +10,8 @@ export const tools = process.env.WARMLINE_TOOLS ?? join(root, ".tools");
 export const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 export const at = (/** @type {string} */ path) => join(root, path);
 const windows = process.platform === "win32";
+/** The command line, as a Cargo profile builds it. */
+export const executable = (/** @type {string} */ folder) => join(target, folder, windows ? "warmline.exe" : "warmline");
 
 const homes = [".", "wasm-pack", "mdbook", "firefox"];
 const folders = homes.map((home) => join(tools, home, "bin"));

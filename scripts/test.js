@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { chromiumOptions } from "./browsers.js";
 import { buildAll } from "./build.js";
 import * as setup from "./setup.js";
-import { run, target, which } from "./shell.js";
+import { executable, run, target, which } from "./shell.js";
 import { buildWasm } from "./wasm.js";
 
 function native() {
@@ -43,7 +43,20 @@ async function browser() {
   run(["playwright", "test"]);
 }
 
-export const suites = { native, wasm, browser };
+/** A small group of cases from most families of the corpus. */
+const QUICK_CASES = `
+  carveout-kb24-sh0--shared_carveout-100 chase-kb256 chase-kb40960-step1024 copy-float4-mb24 fetch-s16 gather-kb128-
+  hit_ratio-mb10-smb64--default l1_set-kb48-sh200 l2_priority-mb16 l2_shared-mb40 occupancy-float4-b33 private_set-kb32
+  produce-mb32-back0 read_back-kb16- relaunch-mb8 scatter-kb4096 spill-w32--default stencil2d-n2048 stride_store-s2
+  transpose-n1536 transpose_tiled-n2048`;
+
+function accuracy() {
+  run(["cargo", "build"]);
+  const only = `^(${QUICK_CASES.trim().split(/\s+/).join("|")})`;
+  run(["node", "scripts/accuracy/main.js", "--binary", executable("debug"), "--only", only]);
+}
+
+export const suites = { native, accuracy, wasm, browser };
 
 export async function lint() {
   run(["cargo", "fmt", "--check"]);

@@ -53,9 +53,10 @@ async function predict(binary, { device, nodeBytes, plateaus }, points) {
   let wanted = [...points.keys()].filter((index) => index % 16 === 0 || index === points.length - 1);
   while (wanted.length) {
     const constants = wanted.map((index) => {
-      const { prime, root } = cycle(Math.round((points[index].kib * 1024) / nodeBytes));
-      // Far beyond L2 every load misses, so a short, cold walk will do.
-      const far = points[index].kib > Math.max(...plateaus);
+      // On the last plateau every load misses, so one short, cold walk stands for all sizes.
+      const kib = Math.min(points[index].kib, plateaus[plateaus.length - 1]);
+      const far = kib < points[index].kib;
+      const { prime, root } = cycle(Math.round((kib * 1024) / nodeBytes));
       return { NODES: prime, ROOT: root, STEPS: far ? 50000 : points[index].steps, LAUNCHES: far ? 1 : 2 };
     });
     const pattern = [at(`silicon/published/latency-${nodeBytes}B.pattern`), "--device", device];

@@ -1,9 +1,8 @@
 // Compares the model with the measurements in silicon/. With no option, it rewrites docs/accuracy.md and its plots.
 
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { at, fail, run, target } from "../shell.js";
+import { at, executable, fail, run } from "../shell.js";
 import { cases, family, load, predict, toCsv } from "./corpus.js";
 import { curveTable } from "./curves.js";
 import { plot } from "./plot.js";
@@ -26,7 +25,7 @@ const { values: options } = parseArgs({
   },
 });
 if (!options.binary) run(["cargo", "build", "--release"]);
-const binary = options.binary ?? join(target, "release", process.platform === "win32" ? "warmline.exe" : "warmline");
+const binary = options.binary ?? executable("release");
 
 /** The families that h100.toml is fitted to. */
 const H100_FITTED = ["chase", "chunks", "copy", "dirty_limit", "l2_shared", "produce", "scatter"];
@@ -72,13 +71,17 @@ async function report() {
       ["Its fitted families", inRole(h200, "fitted")],
       ["Its untuned families", inRole(h200, "untuned")],
       ["Probes (fitted)", inRole(h200, "probe")],
-      ["One run of the corpus against the other", { ...corpus, predicted: load(table, "0"), measured: load(table, "1") }],
+      [
+        "One run of the corpus against the other",
+        { ...corpus, predicted: load(table, "0"), measured: load(table, "1") },
+      ],
     ],
     { targets: true },
   );
   const blind = errorTable([
-    ["First batch, first shot", inRole(firstShot, "held-out")],
-    ["First batch, today", inRole(h200, "held-out")],
+    ["First batch, first shot", inRole(firstShot, "held-out", "spilled")],
+    ["The same without the cases that spilled", inRole(firstShot, "held-out")],
+    ["Those today", inRole(h200, "held-out")],
     ["Second batch, first shot", inRole(firstShot, "held-out-2")],
     ["Second batch, today", inRole(h200, "held-out-2")],
   ]);
@@ -87,7 +90,7 @@ async function report() {
     "held-out": blind,
     worst: `${worstTable(split(corpus, family))}\n\n${missed(corpus)}`,
     "worst-held-out": `${worstTable(split(heldOut, family))}\n\n${missed(heldOut)}`,
-    families: errorTable(split(h200, family)),
+    families: errorTable(split(inRole(h200, "fitted", "untuned", "probe", "held-out", "held-out-2"), family)),
     h100: errorTable([
       ["Fitted", h100Fitted],
       ["Not fitted on this card", h100Rest],

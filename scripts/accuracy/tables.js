@@ -36,7 +36,11 @@ export function errorTable(rows, { targets } = {}) {
     ["*Limit*", "", ...figures.map(({ limit }) => limit), `${BEST_HINT.limit}%`],
     ["*Goal*", "", ...figures.map(({ goal }) => goal), `${BEST_HINT.goal}%`],
   ];
-  return markdown([header, ...rows.map(errorRow), ...(targets ? bounds : [])]);
+  return markdown([
+    header,
+    ...rows.filter(([, trial]) => trial.names.length).map(errorRow),
+    ...(targets ? bounds : []),
+  ]);
 }
 
 /**

@@ -154,6 +154,7 @@ def run(*command: object) -> str:
     done = subprocess.run([str(part) for part in command], capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{command[0]} failed:\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}")
+    print(done.stderr, end="", file=sys.stderr)
     return done.stdout
 
 
@@ -193,7 +194,7 @@ def profile(bench: Path, attempt: int) -> list[dict]:
 
 
 def measure(work: Path, cases: list[Case], arch: str, runs: int) -> list[dict]:
-    bench = build(work, cases, "bench", arch, "-maxrregcount=32")
+    bench = build(work, cases, "bench", arch, "-maxrregcount=32", "-Xptxas=-warn-spills")
     if not runs:
         return []
     timed = run(bench, 3)

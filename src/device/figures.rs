@@ -38,9 +38,13 @@ macro_rules! figures {
 figures! {
     /// SMs, or Ascend's vector cores.
     sms in 1..=512,
+    /// The SMs' clock under load.
     clock_mhz in 10..=10000,
+    /// The most resident warps.
     warps_per_sm = 1 in 1..=64,
+    /// The most resident blocks.
     blocks_per_sm = 1 in 1..=64,
+    /// Of 32 bits each.
     registers_per_sm = 65536 in 1024..=1048576,
     /// The most blocks along a grid's x axis.
     max_grid_x = 2147483647 in 1..=2147483647,
@@ -59,6 +63,7 @@ figures! {
     instruction_cycles = 1 in 0..=100,
     /// What one more trip of a loop costs a warp, unless it is unrolled away.
     loop_cycles = 0 in 0..=1000,
+    /// What `__syncthreads` adds after the last warp arrives.
     barrier_cycles = 0 in 0..=1000,
     /// The share of a thread's registers that an unrolled loop fills with loads in flight.
     unroll_register_share = 0.5 in 0..=1,
@@ -69,7 +74,9 @@ figures! {
     l1_reserved_kib = 0 in 0..=1024,
     /// Shared memory that the driver adds to each block.
     shared_reserved_bytes = 0 in 0..=65536,
+    /// Of a hit in L1.
     l1_latency = 1 in 1..=1000,
+    /// From L1 to the registers.
     l1_bytes_per_cycle = 128 in 1..=4096,
     /// The least time that a request holds L1.
     l1_request_cycles = 1 in 0..=100,
@@ -87,12 +94,14 @@ figures! {
     l1_local_write_back = 0 in 0..=1,
     /// A separate cache for `ld_nc`, or 0 if those loads use L1.
     read_only_kib = 0 in 0..=1024,
+    /// Of a hit in the read-only cache.
     read_only_latency = 1 in 1..=1000,
 
     /// From L2 to one SM that is alone.
     sm_read_bytes_per_cycle in 1..=4096,
     /// From L2 to all SMs together.
     sm_read_total_gbps = 1000000 in 1..=1000000,
+    /// From one SM to L2.
     sm_write_bytes_per_cycle in 1..=4096,
     /// The time that a request holds an SM's link to L2. A write holds it for at least two.
     sm_request_cycles = 0 in 0..=100,
@@ -100,21 +109,26 @@ figures! {
     store_queue_cycles = 500 in 0..=100000,
     /// SMs that share a request coalescer, or 0 if there is none.
     coalescer_sms = 0 in 0..=512,
+    /// The lines that one coalescer tracks.
     coalescer_lines = 1 in 1..=65536,
     /// The most reads that become one.
     coalescer_merges = 1 in 1..=255,
 
+    /// Over all partitions.
     l2_mib in 0.01..=512,
     /// The share of L2 that a kernel's data can fill.
     l2_usable = 1 in 0.1..=1.5,
+    /// With two, each keeps copies of what its SMs read from the other.
     l2_partitions = 1 in 1..=2,
     /// Over all partitions. Each has a DRAM channel behind it.
     l2_slices in 1..=1024,
     /// The share of 8 KiB pieces that land in arbitrary sets. It widens the ramp at L2's capacity.
     l2_scatter = 0 in 0..=1,
+    /// Of a hit in the SM's own partition.
     l2_latency in 1..=10000,
     /// The span of latencies over the slices, centred on `l2_latency`.
     l2_latency_spread = 0 in 0..=1000,
+    /// Over all slices.
     l2_gbps in 1..=1000000,
     /// Tag lookups a nanosecond, over all slices.
     l2_requests_per_ns = 10000 in 0.01..=10000,
@@ -128,8 +142,11 @@ figures! {
     l2_partial_ways = 16 in 1..=16,
     /// The default of the `l2_fetch_bytes` setting.
     l2_fetch_bytes = 32 in 32..=128,
+    /// The default of the `l2_set_aside` setting.
     default_set_aside_mib = 0 in 0..=512,
+    /// The most that it may be.
     max_set_aside_mib = 0 in 0..=512,
+    /// The largest access policy window.
     max_window_mib = 128 in 0..=1048576,
 
     /// What crossing to the other partition adds.
@@ -147,10 +164,13 @@ figures! {
     dram_stall_share = 0 in 0..=1,
     /// The longest such stall.
     dram_stall_cycles = 0 in 0..=10000,
+    /// Sustained, for a stream of reads.
     dram_read_gbps in 1..=1000000,
+    /// Sustained, for a stream of writes.
     dram_write_gbps in 1..=1000000,
     /// A read that opens a new row takes at least as long as this many bytes.
     dram_read_row_bytes = 0 in 0..=4096,
+    /// The same for a write.
     dram_write_row_bytes = 0 in 0..=4096,
     /// How many times longer a write-back takes when the set-aside forces it.
     dram_forced_write_cost = 1 in 1..=100,
