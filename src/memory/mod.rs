@@ -11,6 +11,8 @@ mod l1;
 mod l2;
 pub mod link;
 pub mod tally;
+#[cfg(test)]
+mod tests;
 
 use crate::device::{Figures, L1Use, Policy, Priority};
 use crate::lang::program::hash;

@@ -1,6 +1,6 @@
 //! Kernels as people write them. Each `// expect BUFFER KIND NUMBERS: working` line was worked out before it was run.
 
-use crate::{assert_none, kernels, run};
+use crate::{assert_none, cases, kernels, run};
 use warmline::lang::{compile, edit};
 use warmline::{Options, Run};
 
@@ -23,6 +23,8 @@ fn miscounts(source: &str) -> Vec<String> {
             "reads" => vec![counters.l2_read_sectors],
             "writes" => vec![counters.l2_write_sectors],
             "fills" => vec![counters.dram_read_sectors],
+            "drains" => vec![counters.dram_write_sectors],
+            "dirty" => vec![counters.dirty_bytes_left / 32.0],
             other => panic!("unknown kind {other}"),
         };
         let expected: Vec<f64> = words[2..].iter().map(|word| word.parse().unwrap()).collect();
@@ -33,9 +35,11 @@ fn miscounts(source: &str) -> Vec<String> {
 
 #[test]
 fn requests_and_sectors_match_the_working() {
+    let kernels = kernels();
+    let whole = kernels.iter().map(|(name, source)| (&**name, &**source));
     assert_none(
-        kernels()
-            .iter()
+        whole
+            .chain(cases(include_str!("counts.txt")))
             .flat_map(|(name, source)| miscounts(source).into_iter().map(move |what| format!("{name}: {what}"))),
     );
 }

@@ -8,6 +8,8 @@ mod kernels;
 mod limits;
 mod lowering;
 mod properties;
+mod runs;
+mod warps;
 
 use warmline::{Diagnostic, Options, Report};
 

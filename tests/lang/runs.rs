@@ -1,0 +1,99 @@
+//! What holds for every run.
+
+use crate::{kernels, run};
+use warmline::report::{Counters, Summary};
+use warmline::{Options, Run, simulate};
+
+/// Long enough to be scouted, with evictions, local memory, atomics and two launches.
+const MIXED: &str = "
+    const int N = 32768;
+    buffer float table[16 * MiB] hint(l2_evict_first(0.5));
+    buffer float bins[4096];
+    buffer float out[2 * N];
+    __global__ void mix(const float* table, float* bins, float* out) {
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      float spill[4];
+      spill[i % 4] = table[hash(i) % (16 * MiB)];
+      __syncthreads();
+      atomicAdd(&bins[i % 4096], 1.0f);
+      out[2 * i] = spill[i / 8 % 4];
+    }
+    mix<<<N / 256, 256>>>(table, bins, out);
+    mix<<<N / 256, 256>>>(table, bins, out);";
+
+fn flows(c: &Counters) -> [f64; 9] {
+    [
+        c.l1_load_sectors,
+        c.l1_load_hits,
+        c.l1_store_sectors,
+        c.l2_read_sectors,
+        c.l2_write_sectors,
+        c.l2_atomic_sectors,
+        c.dram_read_sectors,
+        c.dram_write_sectors,
+        c.useful_bytes,
+    ]
+}
+
+fn sum<'a>(parts: impl Iterator<Item = &'a Counters>) -> [f64; 9] {
+    parts.map(flows).fold([0.0; 9], |sum, part| std::array::from_fn(|index| sum[index] + part[index]))
+}
+
+fn check_levels(name: &str, summary: &Summary) {
+    assert_eq!(sum(summary.buffers.values()), flows(&summary.counters), "{name}: the buffers");
+    for c in summary.buffers.values().chain([&summary.counters]) {
+        let past_l1 = c.served_by_l2 + c.served_by_far_l2 + c.served_by_dram;
+        assert_eq!(32.0 * (c.served_by_l1 + past_l1), c.bytes.l1_to_sm, "{name}: each sector is served once");
+        assert_eq!(c.served_by_l1, c.l1_load_hits + c.l1_local_load_hits, "{name}");
+        assert!(32.0 * past_l1 <= c.bytes.l2_to_l1, "{name}: L1's misses come from L2");
+        assert!(c.served_by_dram <= c.dram_read_sectors, "{name}: L2's misses come from DRAM");
+        assert!(c.l2_read_hits <= c.l2_read_sectors && c.l2_hits <= c.l2_sectors, "{name}");
+    }
+    let c = &summary.counters;
+    assert!(c.bytes.l1_to_l2 <= c.bytes.sm_to_l1, "{name}: L2 is sent only what was stored");
+    assert!(c.served_by_far_l2 <= c.l2_fabric_sectors, "{name}: far hits cross the fabric");
+}
+
+#[test]
+fn totals_add_up_from_level_to_level() {
+    for (name, source) in kernels().into_iter().chain([("mixed".into(), MIXED.into())]) {
+        let report = run(&source).unwrap();
+        let launches = report.launches.iter().map(|launch| &launch.summary);
+        launches.clone().chain([&report.total]).for_each(|summary| check_levels(&name, summary));
+        let total = &report.total.counters;
+        assert_eq!(sum(launches.map(|summary| &summary.counters)), flows(total), "{name}: the launches");
+        assert!(total.bytes.l2_to_dram + total.dirty_bytes_left <= total.bytes.l1_to_l2, "{name}");
+    }
+}
+
+#[test]
+fn every_written_byte_reaches_dram_or_stays_dirty() {
+    let source = "const int N = 64 * MiB / 16;
+                  buffer float4 out[N];
+                  __global__ void fill(float4* out) { out[blockIdx.x * 256 + threadIdx.x] = make_float4(0, 0, 0, 0); }
+                  fill<<<N / 256, 256>>>(out);";
+    let counters = run(source).unwrap().total.counters;
+    assert!(counters.bytes.l2_to_dram > 0.0 && counters.dirty_bytes_left > 0.0);
+    assert_eq!(counters.bytes.l2_to_dram + counters.dirty_bytes_left, f64::from(64 << 20));
+}
+
+#[test]
+fn any_budget_gives_the_same_report() {
+    // 1.2 million line requests, so that the estimate cuts it short.
+    let long = "buffer float a[MiB];
+                __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % MiB]; }
+                k<<<4800, 256>>>(a);";
+    for (source, estimate, explain) in [(MIXED, false, false), (MIXED, false, true), (long, true, false)] {
+        let options = Options { estimate, explain, ..Options::default() };
+        let whole = simulate(source, &options).unwrap();
+        assert_eq!(whole.estimated, estimate);
+        for budget in [0, 777, 50_000] {
+            let mut run = Run::new(source, &options).unwrap();
+            while !run.step(budget).unwrap() {
+                // Looking must change nothing either.
+                assert!(budget < 50_000 || run.report().progress < 1.0);
+            }
+            assert!(run.report() == whole, "budget {budget}, {options:?}");
+        }
+    }
+}
