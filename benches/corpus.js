@@ -27,7 +27,7 @@ export function corpus() {
     );
   }
   return records("cases.csv")
-    .filter(({ case: name, role }) => role !== "probe" && sectors.has(name))
+    .filter(({ case: name, role }) => ["fitted", "untuned"].includes(role) && sectors.has(name))
     .map(({ case: name, pattern, set, hint }) => ({
       name,
       family: name.split("-")[0],

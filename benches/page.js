@@ -38,7 +38,7 @@ function stopwatch() {
 async function timed(page, action) {
   await action();
   return (
-    await page.waitForFunction(() => timing.done && timing, null, { timeout: 120_000, polling: 100 })
+    await page.waitForFunction(() => timing.done && timing, null, { timeout: 300_000, polling: 100 })
   ).jsonValue();
 }
 

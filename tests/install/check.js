@@ -72,7 +72,8 @@ async function withFirefox(use) {
   const { value: greeting } = await createInterface(driver.stdout)[Symbol.asyncIterator]().next();
   let address = `http://${greeting.split(" ").at(-1)}/session`;
   async function call(path, body) {
-    const response = await fetch(address + path, { method: body ? "POST" : "DELETE", body: JSON.stringify(body) });
+    const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    const response = await fetch(address + path, body ? post : { method: "DELETE" });
     const { value } = await response.json();
     assert(response.ok, value?.message);
     return value;
