@@ -2,6 +2,8 @@
 # Fuzzes one target (parse, check or run) for some seconds, starting from the project's own patterns. Needs cargo-fuzz.
 set -eu
 cd "$(dirname "$0")/.."
+# Committed under its usual name, this would make `cargo install --git` ask which package is meant.
+cp fuzz/manifest.toml fuzz/Cargo.toml
 corpus="fuzz/corpus/$1"
 mkdir -p "$corpus"
 cp examples/*.pattern "$corpus"

@@ -99,7 +99,7 @@ async function smokeTest() {
   select.value = "l1_bypass";
   select.dispatchEvent(new Event("change", { bubbles: true }));
   const { detail } = await new Promise((resume) => document.addEventListener("warmline-result", resume));
-  return { table: detail.total.buffers.table, charts: root.querySelectorAll("svg").length };
+  return { table: detail.total.buffers.table, figures: root.querySelectorAll("[data-figure]").length };
 }
 
 const checks = {
@@ -133,8 +133,8 @@ const checks = {
     await withFirefox(async (call) => {
       for (const url of [`${site.url}/`, pathToFileURL(at("dist/warmline.html")).href]) {
         await call("/url", { url });
-        const { table, charts } = await call("/execute/sync", { script: `return (${smokeTest})()`, args: [] });
-        assert(table.l1_load_sectors > 0 && table.l1_load_hits === 0 && charts > 0);
+        const { table, figures } = await call("/execute/sync", { script: `return (${smokeTest})()`, args: [] });
+        assert.deepEqual([table.l1_load_sectors > 0, table.l1_load_hits, figures > 0], [true, 0, true]);
       }
     }).finally(site.close);
   },
