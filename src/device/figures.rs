@@ -140,6 +140,8 @@ figures! {
     l2_dirty_and_set_aside_ways = 32 in 1..=32,
     /// How many ways may hold partly written sectors before the oldest is filled from DRAM.
     l2_partial_ways = 16 in 1..=16,
+    /// How long after its fill an evict-first line is still safe from eviction.
+    l2_hold_cycles = 0 in 0..=10000,
     /// The default of the `l2_fetch_bytes` setting.
     l2_fetch_bytes = 32 in 32..=128,
     /// The default of the `l2_set_aside` setting.
@@ -174,8 +176,8 @@ figures! {
     dram_write_row_bytes = 0 in 0..=4096,
     /// How many times longer a write-back takes when the set-aside forces it.
     dram_forced_write_cost = 1 in 1..=100,
-    /// While a channel's queue is longer than this, L2 evicts clean lines ahead of older dirty ones.
-    dram_busy_cycles = 1000000 in 0..=1000000,
+    /// How long a write keeps its channel's reads waiting.
+    dram_turnaround_cycles = 0 in 0..=10000,
 
     /// Ascend's unified buffer.
     scratchpad_kib = 0 in 0..=65536,

@@ -73,6 +73,7 @@ impl Device {
         }
 
         let (fixed, per_block) = (fixed as u32, per_block as u32);
+        let blocks = blocks.min(largest.checked_div(per_block).unwrap_or(blocks));
         let wanted = match (self.shared_split, launch.settings.shared_carveout, launch.settings.cache_config) {
             (SharedSplit::Fixed, ..) => largest,
             (SharedSplit::Carveout, Some(percent), _) => largest * percent / 100,

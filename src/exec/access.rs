@@ -50,6 +50,7 @@ impl Target {
             policy: &self.policy,
             owner: self.owner,
             first_line,
+            scattered: false,
             tally: &mut self.tally,
         }
     }
@@ -246,7 +247,8 @@ impl Machine {
             self.sample(number, lanes);
         }
         // Scattered lanes are bound by their tags rather than their banks.
-        let passes = if self.frame.get(self.code.sites[site_number].index).spread {
+        let spread = self.frame.get(self.code.sites[site_number].index).spread;
+        let passes = if spread {
             (u64::from(lanes.count_ones()) * u64::from(self.code.sites[site_number].bytes) / 128).min(lines)
         } else {
             self.bank_passes(site_number, lanes)
@@ -258,6 +260,7 @@ impl Machine {
         let repeats = if kind == AccessKind::Atomic { most_repeats(&self.addresses(site_number), lanes) } else { 1 };
         let (site, touches) = (&self.code.sites[site_number], &self.footprint.touches[..]);
         let mut request = self.targets[number].request(warp, at, now);
+        request.scattered = spread && lines > 16;
         request.tally[Count::Requests] += 1;
         request.tally[Count::UsefulBytes] += u64::from(lanes.count_ones()) * u64::from(site.bytes);
         let written = match kind {

@@ -97,7 +97,9 @@ impl Machine {
             let passes = self.bank_passes(number, warp.active).saturating_mul(weight).min(1 << 32);
             let atomic = 1 + u64::from(kind == AccessKind::Atomic);
             let done = world.memory.occupy_l1(warp.sm.into(), now, passes * atomic * self.costs.l1_pass);
-            warp.time = warp.time.max(done);
+            // A store waits for the loads before it, whose values it is likely to need.
+            warp.time = done.max(warp.time).max(if kind == AccessKind::Load { 0 } else { warp.shared });
+            warp.shared = warp.time + self.costs.shared_latency;
         }
         if kind == AccessKind::Atomic || (kind == AccessKind::Load && !layout.tracked) {
             self.load_unknown(number);

@@ -66,9 +66,11 @@ pub enum Op {
         to: Reg,
         condition: Reg,
     },
+    /// `blockIdx * per_block + threadIdx`, which cannot overflow.
     ThreadIndex {
         to: Reg,
         axis: u8,
+        per_block: u32,
     },
     BlockIndex {
         to: Reg,

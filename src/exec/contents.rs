@@ -36,9 +36,8 @@ impl Machine {
         let known = site.kind == AccessKind::Load && !world.stored[owner];
         let (Some(formula), Some(int), true) = (&self.code.formulas[owner], field.int, known) else {
             let cause = site.cause;
-            return Ok(
-                self.deliver(field.reg, lanes, warp, |this, result| this.frame.set(result, Value::unknown(cause)))
-            );
+            self.deliver(field.reg, lanes, warp, |this, result| this.frame.set(result, Value::unknown(cause)));
+            return Ok(());
         };
         let (element, width) = (i64::from(self.program.buffers[owner].element_bytes), i64::from(int.bits / 8));
         let offset = site.offset.wrapping_sub(target.pointer).wrapping_add(field.offset.into());

@@ -42,9 +42,8 @@ impl Footprint {
     #[inline(always)]
     pub fn add_lane(&mut self, address: u64, bytes: u8) {
         let sector = (address / 32 % 4) as usize;
-        let mut touch = Touch { line: (address / 128) as Line, sectors: 1 << sector, ..Touch::default() };
-        touch.bytes[sector] = ((1 << bytes) - 1) << (address % 32);
-        self.merge(touch);
+        let bytes = std::array::from_fn(|index| u32::from(index == sector) * (((1 << bytes) - 1) << (address % 32)));
+        self.merge(Touch { line: (address / 128) as Line, sectors: 1 << sector, whole: 0, bytes });
     }
 
     #[inline(always)]

@@ -111,7 +111,10 @@ impl Machine {
         }
         let block = &mut self.blocks[warp.block as usize];
         match stop {
-            Stop::Sleep => return Ok(self.calendar.push(warp.id, warp.time)),
+            Stop::Sleep => {
+                self.calendar.push(warp.id, warp.time);
+                return Ok(());
+            }
             Stop::Barrier => (block.at_barrier, block.last_waiting) = (block.at_barrier + 1, warp.id),
             Stop::End => block.running -= 1,
         }

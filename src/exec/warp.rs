@@ -17,9 +17,10 @@ pub const MOST_TRIPS: u32 = 1 << 25;
 #[derive(Clone, Copy, Default)]
 pub struct Warp {
     pub time: Time,
-    /// When its loads, and its asynchronous copies, are back.
+    /// When its loads, its asynchronous copies and its accesses to shared memory are done.
     pub loads: Time,
     pub copies: Time,
+    pub shared: Time,
     pub pc: Pc,
     /// Where the next parked lanes go on, or 0 if there are none.
     rejoin: Pc,
@@ -122,12 +123,13 @@ impl Machine {
                 }
                 Op::Move { to, from, blend: true } if warp.rejoin != 0 => self.frame.blend(to, warp.active, from, to),
                 Op::Move { to, from, .. } => self.frame.copy(to, from),
-                Op::ThreadIndex { to, axis } => {
+                Op::ThreadIndex { to, axis, per_block } => {
+                    let first = i64::from(self.blocks[warp.block as usize].index[axis as usize] * per_block);
                     let (value, lanes) = &self.threads[warp.number as usize].index[axis as usize];
                     if value.spread {
-                        self.frame.lanes[to as usize] = *lanes;
+                        self.frame.lanes[to as usize] = lanes.map(|lane| first + lane);
                     }
-                    self.frame.set(to, *value);
+                    self.frame.set(to, Value { base: first + value.base, ..*value });
                 }
                 Op::BlockIndex { to, axis } => {
                     self.frame.set(to, Value::uniform(self.blocks[warp.block as usize].index[axis as usize].into()));
@@ -180,8 +182,10 @@ impl Machine {
                 }
                 Op::Barrier | Op::End => {
                     self.issue(warp, &mut cost, now);
-                    warp.time = warp.time.max(warp.loads);
-                    return Ok(if matches!(step.op, Op::End) { Stop::End } else { Stop::Barrier });
+                    let (stop, awaited) =
+                        if matches!(step.op, Op::End) { (Stop::End, warp.loads) } else { (Stop::Barrier, warp.shared) };
+                    warp.time = warp.time.max(awaited);
+                    return Ok(stop);
                 }
                 Op::Spend => {}
                 Op::Copy { site, operands } => {

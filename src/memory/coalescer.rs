@@ -22,14 +22,16 @@ pub struct Coalescer {
 
 impl Coalescer {
     pub fn new(figures: &Figures, groups: usize) -> Self {
-        let lines = figures.coalescer_lines as usize;
+        let lines = (figures.coalescer_lines as usize).next_power_of_two();
         let merges = if figures.coalescer_sms > 0.0 { figures.coalescer_merges as u8 - 1 } else { 0 };
         Self { entries: vec![Entry::default(); groups * lines], lines, merges }
     }
 
     #[inline(always)]
     pub fn slot(&self, group: usize, line: Line) -> usize {
-        group * self.lines + ((u64::from(line.wrapping_mul(0x9e37_79b9)) * self.lines as u64) >> 32) as usize
+        // Neighbouring lines get neighbouring entries, which suits the host's cache.
+        group * self.lines
+            + (line.wrapping_add((line >> 5).wrapping_mul(0x9e37_79b9) >> 16) as usize & (self.lines - 1))
     }
 
     /// Joins a read of the same sectors that is still in flight.

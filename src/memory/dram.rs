@@ -8,6 +8,8 @@ use crate::device::Figures;
 pub struct Channel {
     pub link: Link,
     open_row: Line,
+    /// Until then the channel is turned to writing, and reads wait.
+    writing_until: Time,
 }
 
 /// What a transfer in one direction costs a channel.
@@ -15,6 +17,7 @@ pub struct Channel {
 pub struct Cost {
     sector: Time,
     new_row: Time,
+    turnaround: Time,
 }
 
 impl Channel {
@@ -24,6 +27,7 @@ impl Channel {
         // Only an aligned 256 bytes were measured to share the cost of opening a row.
         let row = line / 2;
         let least = if std::mem::replace(&mut self.open_row, row) == row { 0 } else { cost.new_row };
+        self.writing_until = self.writing_until.max(now + cost.turnaround);
         self.link.reserve(now, (count(sectors) * cost.sector).max(least))
     }
 }
@@ -42,12 +46,13 @@ impl Dram {
         let cost = |gbps: f64, row_bytes: f64| Cost {
             sector: figures.transfer(32.0, gbps, channels),
             new_row: figures.transfer(row_bytes, gbps, channels),
+            turnaround: cycles(figures.dram_turnaround_cycles),
         };
         let (share, longest) = (figures.dram_stall_share, figures.dram_stall_cycles);
         let unstalled = figures.dram_latency - figures.l2_latency - share * longest / 2.0;
         let stall = |rank: f64| if rank < share { longest * rank / share } else { 0.0 };
         Self {
-            read: cost(figures.dram_read_gbps, figures.dram_read_row_bytes),
+            read: Cost { turnaround: 0, ..cost(figures.dram_read_gbps, figures.dram_read_row_bytes) },
             write: cost(figures.dram_write_gbps, figures.dram_write_row_bytes),
             forced_write: cost(figures.dram_write_gbps / figures.dram_forced_write_cost, figures.dram_write_row_bytes),
             latencies: std::array::from_fn(|index| cycles(unstalled + stall((index as f64 + 0.5) / 256.0))),
@@ -62,7 +67,7 @@ impl Dram {
     }
 
     #[inline(always)]
-    pub fn latency(&self) -> Time {
-        self.latencies[(self.draw >> 24) as usize]
+    pub fn latency(&self, channel: &Channel, now: Time) -> Time {
+        self.latencies[(self.draw >> 24) as usize] + channel.writing_until.saturating_sub(now)
     }
 }

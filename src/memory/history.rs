@@ -70,7 +70,7 @@ impl History {
         self.followed[level] += usize::from(before == 0);
         if self.followed[level] > MOST_LINES {
             self.thinning[level] += 1;
-            self.recount(|cache, line, thinning| is_followed(cache, line, thinning));
+            self.recount(is_followed);
         }
         Some(before)
     }

@@ -28,17 +28,17 @@ impl L1 {
     /// Uncached data still lands in L1, so the more of it is in flight, the less room is left for the rest.
     #[inline(always)]
     pub fn land(&mut self, now: Time, arrival: Time) {
-        if self.landings.front().is_none_or(|&oldest| oldest > now) && self.lend_way(now) {
-            self.landings.push_back(arrival);
-        } else if self.landings.pop_front().is_some() {
+        let all_taken = self.landings.front().is_none_or(|&oldest| oldest > now);
+        if (all_taken && self.landings.len() < self.sets.len() && self.lend_way(now))
+            || self.landings.pop_front().is_some()
+        {
             self.landings.push_back(arrival);
         }
     }
 
     fn lend_way(&mut self, now: Time) -> bool {
-        let turn = self.landings.len() % self.sets.len();
-        let set = &mut self.sets[turn];
-        let way = set.victim(set.dirty, now);
+        let set = &mut self.sets[self.landings.len()];
+        let way = set.victim(now);
         let lends = set.can_lend() && set.dirty >> way & 1 == 0;
         if lends {
             set.lend(way);

@@ -48,6 +48,8 @@ pub struct L2 {
     costs: Costs,
     limits: Limits,
     scatter: u32,
+    /// When the current request has got through its queues. A fill that ends before then frees its way.
+    arrival: Time,
     /// Sectors by the buffer that they belong to, which need not be the one whose access moved them.
     pub written_back: [u64; 256],
     pub filled: [u64; 256],
@@ -61,7 +63,7 @@ struct Costs {
     fabric_sector: Time,
     fabric_header: Time,
     fabric_latency: Time,
-    busy_channel: Time,
+    hold: Time,
 }
 
 /// In ways of a set.
@@ -101,10 +103,11 @@ impl L2 {
                 fabric_sector: figures.transfer(32.0, figures.fabric_gbps, 2),
                 fabric_header: figures.transfer(figures.fabric_header_bytes, figures.fabric_gbps, 2),
                 fabric_latency: cycles(figures.fabric_latency),
-                busy_channel: cycles(figures.dram_busy_cycles),
+                hold: cycles(figures.l2_hold_cycles),
             },
             limits: Limits::default(),
             scatter: (figures.l2_scatter * 65536.0) as u32,
+            arrival: 0,
             written_back: [0; 256],
             filled: [0; 256],
             history: None,
@@ -166,6 +169,12 @@ impl L2 {
         (place(side), place((piece >> 31 ^ line >> 5) as usize & self.far))
     }
 
+    #[inline(always)]
+    pub fn warm(&self, line: Line, side: usize) -> u32 {
+        let (near, home) = self.locate(line, side);
+        self.sets[near.set].warm() ^ self.sets[home.set].warm()
+    }
+
     /// Holds a slice for one lookup, and returns when that starts.
     #[inline(always)]
     fn occupy(&mut self, place: Place, sectors: Sectors, now: Time) -> Time {
@@ -209,7 +218,7 @@ impl L2 {
         }
         if from_dram != 0 {
             start = start.max(self.slices[home.slice].channel.transfer(self.dram.read, line, from_dram, now));
-            trip += self.dram.latency();
+            trip += self.dram.latency(&self.slices[home.slice].channel, now);
             request.tally[Count::DramReads] += count(from_dram);
             request.tally[Count::FromDram] += count(asked & from_dram);
             if let Some(history) = &mut self.history {
@@ -218,6 +227,7 @@ impl L2 {
         }
 
         let at = ready.max(start + trip);
+        self.arrival = start.saturating_sub(self.costs.hold);
         if let Some(home_way) = self.admit(request, home, home_way, line, priority) {
             let set = &mut self.sets[home.set];
             if from_dram != 0 {
@@ -240,6 +250,7 @@ impl L2 {
         let (near, home) = self.locate(line, side);
         request.tally[Count::L2Writes] += count(touch.sectors);
         let mut taken = self.send_home(request, near, home, touch.sectors);
+        self.arrival = taken.saturating_sub(self.costs.hold);
         let way = self.sets[home.set].find(line);
         let home_way = self.admit(request, home, way, line, priority);
         if near.side != home.side {
@@ -273,6 +284,7 @@ impl L2 {
         let (near, home) = self.locate(line, side);
         request.tally[Count::L2Atomics] += count(touch.sectors);
         let mut start = self.send_home(request, near, home, touch.sectors);
+        self.arrival = start.saturating_sub(self.costs.hold);
         let (found, present, _) = self.look_up(home, line, now);
         let same_line = std::mem::replace(&mut self.slices[home.slice].last_atomic, line) == line;
         let turns = repeats - u64::from(!same_line);
@@ -285,7 +297,7 @@ impl L2 {
         let fetched = request.fetch(touch.sectors & !present) & !present;
         if fetched != 0 {
             start = start.max(self.slices[home.slice].channel.transfer(self.dram.read, line, fetched, now));
-            trip += self.dram.latency();
+            trip += self.dram.latency(&self.slices[home.slice].channel, now);
             request.tally[Count::DramReads] += count(fetched);
         }
         if let Some(way) = self.admit(request, home, found, line, request.priority(line)) {
@@ -376,11 +388,8 @@ impl L2 {
     #[inline(always)]
     fn allocate(&mut self, request: &Request, place: Place, line: Line) -> usize {
         let (set, now) = (&self.sets[place.set], request.now);
-        let mut way = set.victim(0, now);
+        let way = set.victim(self.arrival);
         if set.dirty >> way & 1 != 0 {
-            if self.slices[place.slice].channel.link.backlog(now) > self.costs.busy_channel {
-                way = set.victim(set.dirty, now);
-            }
             self.write_back(place, way, self.dram.write, now);
         }
         let set = &mut self.sets[place.set];

@@ -41,10 +41,6 @@ impl Link {
         start
     }
 
-    pub fn backlog(&self, now: Time) -> Time {
-        self.free.saturating_sub(now)
-    }
-
     /// The total length of all jobs so far.
     pub fn busy(&self) -> Time {
         self.busy

@@ -50,6 +50,8 @@ pub struct Request<'a> {
     /// The buffer's number and its first line.
     pub owner: u8,
     pub first_line: Line,
+    /// Its lanes reach many lines, in no order. Measured: the coalescer merges next to none of these.
+    pub scattered: bool,
     pub tally: &'a mut Tally,
 }
 
@@ -97,6 +99,8 @@ pub struct Memory {
     sms: Vec<Sm>,
     coalescer: Coalescer,
     pub l2: L2,
+    /// The traffic of local memory that L1s wrote back in this launch.
+    pub spilled: Option<Box<Tally>>,
     /// For L1 and the read-only cache.
     indexes: [Index; 2],
     latencies: [Time; 2],
@@ -117,6 +121,7 @@ impl Memory {
             sms: (0..sms).map(|sm| Sm { side: sm % sides, coalescer: sm % groups, ..Sm::default() }).collect(),
             coalescer: Coalescer::new(figures, groups),
             l2,
+            spilled: None,
             indexes: [Index::new(figures.read_only_kib * 1024.0, l1::WAYS); 2],
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
             has_l1: figures.l1_kib > 0.0,
@@ -131,6 +136,7 @@ impl Memory {
     /// Empties the L1s of the SMs that a launch will use, and gives them their size.
     pub fn begin_launch(&mut self, figures: &Figures, l1_bytes: u32, busy_sms: &[usize]) {
         self.indexes[0] = Index::new(f64::from(l1_bytes) - figures.l1_reserved_kib * 1024.0, l1::WAYS);
+        self.spilled = None;
         let shared_rate = figures.transfer(32.0, figures.sm_read_total_gbps, busy_sms.len());
         self.read_cost = cycles(32.0 / figures.sm_read_bytes_per_cycle).max(shared_rate);
         for &sm in busy_sms {
@@ -147,12 +153,23 @@ impl Memory {
         self.sms[sm].pipe.reserve(now, duration) + duration.saturating_sub(2 * CYCLE)
     }
 
+    /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
+    #[inline(always)]
+    fn warm(&self, request: &Request, touches: &[Touch]) {
+        if request.scattered {
+            let sm = &self.sms[request.sm];
+            let word = |line: Line| sm.caches[0].sets[self.indexes[0].of(line)].warm() ^ self.l2.warm(line, sm.side);
+            std::hint::black_box(touches.iter().fold(0, |all, touch| all ^ word(touch.line)));
+        }
+    }
+
     /// Returns when all the data has arrived.
     #[cfg_attr(not(feature = "lean"), inline(always))]
     pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         let cache = usize::from(request.policy.read_only_cache);
         let mut slowest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
         self.l2.next_request();
+        self.warm(request, touches);
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
             let served = if self.has_l1 {
@@ -194,7 +211,10 @@ impl Memory {
             self.sms[request.sm].caches[cache].land(now, served.at);
             return served;
         }
-        let way = found.unwrap_or_else(|| self.allocate(request, cache, index, line));
+        let way = match found {
+            Some(way) => way,
+            None => self.allocate(request, cache, index, line),
+        };
         let wanted = missing | if cache == 0 { self.least_fill & !present } else { 0 };
         let served = self.read_l2(request, line, wanted, missing);
         self.sms[request.sm].caches[cache].sets[index].fill(way, wanted, served.at);
@@ -204,7 +224,7 @@ impl Memory {
     #[inline(always)]
     fn allocate(&mut self, request: &mut Request, cache: usize, index: usize, line: Line) -> usize {
         let set = &mut self.sms[request.sm].caches[cache].sets[index];
-        let way = set.victim(0, request.now);
+        let way = set.victim(request.now);
         let (victim, owner, dirty) = (set.line(way), set.owner[way], set.dirty_sectors(way));
         l1::insert(set, way, line, request, self.reused_ways);
         if let Some(history) = &mut self.l2.history {
@@ -216,12 +236,14 @@ impl Memory {
         way
     }
 
-    /// Sends an evicted line of local memory to L2. The access that evicted it pays.
+    /// Sends an evicted line of local memory to L2.
     #[cold]
-    fn write_back(&mut self, cause: &mut Request, line: Line, owner: u8, sectors: Sectors) {
+    fn write_back(&mut self, cause: &Request, line: Line, owner: u8, sectors: Sectors) {
         let policy = &Policy { l2_disable: false, l2_window_lines: 0, ..*cause.policy };
         let touch = Touch { line, sectors, whole: sectors, bytes: [0; 4] };
-        self.write_l2(&mut Request { policy, owner, tally: cause.tally, ..*cause }, &touch);
+        let mut tally = std::mem::take(&mut self.spilled);
+        self.write_l2(&mut Request { policy, owner, tally: tally.get_or_insert_default(), ..*cause }, &touch);
+        self.spilled = tally;
     }
 
     #[cfg_attr(not(feature = "lean"), inline(always))]
@@ -231,13 +253,14 @@ impl Memory {
         let sent = sm.to_l2.reserve(now, self.request_cost);
         let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(wanted) * self.read_cost));
         let (side, slot) = (sm.side, self.coalescer.slot(sm.coalescer, line));
-        if !request.policy.l2_disable
-            && let Some(served) = self.coalescer.join(slot, line, wanted, now)
-        {
+        let merges = !request.scattered && !request.policy.l2_disable;
+        if merges && let Some(served) = self.coalescer.join(slot, line, wanted, now) {
             return Served { at: served.at.max(at + self.l2.latency()), ..served };
         }
         let served = self.l2.read(request, side, line, wanted, asked, at);
-        self.coalescer.open(slot, line, wanted, served.at);
+        if merges {
+            self.coalescer.open(slot, line, wanted, served.at);
+        }
         if request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable {
             self.prefetch(request, line ^ 1);
         }
@@ -254,6 +277,7 @@ impl Memory {
     #[cfg_attr(not(feature = "lean"), inline(always))]
     pub fn store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
         let mut taken = request.at;
+        self.warm(request, touches);
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
             if self.has_l1 {

@@ -4,7 +4,7 @@
 //! part keeps a cold cache's misses from being counted again.
 
 use crate::device::Occupancy;
-use crate::exec::{Fault, Machine, World};
+use crate::exec::{Fault, LOCAL_OWNER, Machine, World};
 use crate::lang::program::{self, Program, hash};
 use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
@@ -91,7 +91,7 @@ impl Launch {
         let (least, most) = SAMPLE_BOUNDS;
         let most = (most / launches as f64).max(4.0 * SCOUT_AT as f64);
         let sample = (self.whole_work() * SAMPLE_SHARE).max(least).min(most);
-        if self.whole_work() > 1.5 * sample {
+        if self.whole_work() > 3.0 * sample {
             self.stop_at = sample as u64;
         }
     }
@@ -153,6 +153,10 @@ impl Launch {
             entry.tally[Count::DramWrites] = l2.written_back[usize::from(owner)];
             entry.tally[Count::DramReads] = l2.filled[usize::from(owner)];
             ledger.enter(Key { start: 0, end: 0, kind: AccessKind::Store, owner }, &entry);
+        }
+        if let Some(tally) = &world.memory.spilled {
+            let key = Key { start: 0, end: 0, kind: AccessKind::Store, owner: LOCAL_OWNER };
+            ledger.enter(key, &Entry { tally: (**tally).clone(), sample: None });
         }
         let (dispatch, issue) = machine.busy();
         let links = world.memory.busy().into_iter().zip(&self.busy_before).map(|((limit, now), (_, before))| {

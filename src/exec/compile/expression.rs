@@ -74,6 +74,9 @@ impl Compiler<'_> {
 
     /// Emits the steps for a value and returns its register: `to`, if it is given and a step is needed.
     pub(super) fn value(&mut self, expr: &Expr, to: Option<Reg>) -> Reg {
+        if let Some((axis, per_block)) = self.grid_index(expr) {
+            return self.step(to, |to| Op::ThreadIndex { to, axis, per_block });
+        }
         let (grid, block) = (self.launch.grid, self.launch.block);
         match *expr {
             Expr::Const(value) => self.constant(value),
@@ -83,7 +86,7 @@ impl Compiler<'_> {
                 (Builtin::GridDim, side, _) | (Builtin::BlockDim, _, side) => self.constant(side.into()),
                 (Builtin::BlockIdx, 1, _) | (Builtin::ThreadIdx, _, 1) => self.constant(0),
                 (Builtin::BlockIdx, ..) => self.step(to, |to| Op::BlockIndex { to, axis }),
-                (Builtin::ThreadIdx, ..) => self.step(to, |to| Op::ThreadIndex { to, axis }),
+                (Builtin::ThreadIdx, ..) => self.step(to, |to| Op::ThreadIndex { to, axis, per_block: 0 }),
             },
             Expr::Unary(op, int, ref operand) => {
                 let a = self.value(operand, None);
@@ -105,6 +108,28 @@ impl Compiler<'_> {
                 self.step(to, |to| Op::Select { to, condition, a, b })
             }
         }
+    }
+
+    /// Spots `blockIdx.x * blockDim.x + threadIdx.x` and its like, with which nearly every warp begins.
+    fn grid_index(&self, expr: &Expr) -> Option<(u8, u32)> {
+        let (thread, product) = match expr {
+            Expr::Unary(UnaryOp::Cast, int, inner) if int.bits >= 32 => return self.grid_index(inner),
+            Expr::Binary(BinaryOp::Add, _, sum, _) => match &**sum {
+                [thread, Expr::Binary(BinaryOp::Mul, _, product, _)]
+                | [Expr::Binary(BinaryOp::Mul, _, product, _), thread] => (thread, product),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let &Expr::Builtin(Builtin::ThreadIdx, axis) = thread else { return None };
+        let block = Expr::Builtin(Builtin::BlockIdx, axis);
+        let per_block = match product.iter().find(|factor| **factor != block).filter(|_| product.contains(&block))? {
+            Expr::Builtin(Builtin::BlockDim, side) => self.launch.block[usize::from(*side)],
+            Expr::Const(factor) => u32::try_from(*factor).ok()?,
+            _ => return None,
+        };
+        (u64::from(self.launch.grid[usize::from(axis)]) * u64::from(per_block) + 1024 < 1 << 31)
+            .then_some((axis, per_block))
     }
 
     fn step(&mut self, to: Option<Reg>, op: impl FnOnce(Reg) -> Op) -> Reg {

@@ -242,9 +242,12 @@ impl Compiler<'_> {
             Stmt::AwaitCopies => drop(self.emit(Op::AwaitCopies)),
             Stmt::Barrier(span) => {
                 self.span = *span;
+                // Loads stay in flight across a barrier, unless their values are bound for shared memory.
+                if self.pending.keys().any(|&var| var >= self.kernel.variables as usize) {
+                    self.wait(false);
+                }
                 self.spend(INSTRUCTION);
                 self.emit(Op::Barrier);
-                self.pending.clear();
             }
             Stmt::If { condition, span, then, otherwise } => self.branch(condition, *span, then, otherwise),
             Stmt::Block(label, body) => self.labelled(*label, |this| this.statements(body)),
