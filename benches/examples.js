@@ -32,7 +32,7 @@ export async function examples(browser) {
   // dist/ has no name for the client's modules, so these are served from source, with the same wasm.
   const server = await (await createServer({ root, logLevel: "error", optimizeDeps: { noDiscovery: true } })).listen();
   const page = await browser.newPage();
-  await page.goto(`${server.resolvedUrls.local[0]}LICENSE-MIT?raw`);
+  await page.goto(`${server.resolvedUrls.local[0]}www/home.ts`);
   const times = await page.evaluate(timeAll);
   await Promise.all([page.close(), server.close()]);
 
