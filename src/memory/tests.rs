@@ -32,12 +32,12 @@ struct Held {
 
 /// The line to evict from a full set, whose oldest line comes first.
 fn naive_victim(held: &[Held], now: Time) -> usize {
-    let choices: [&dyn Fn(&Held) -> bool; 3] = [
-        &|held| held.class == Class::First && held.dirty == 0 && held.arrival <= now,
-        &|held| held.class != Class::Kept && held.arrival <= now,
-        &|held| held.class != Class::Kept,
-    ];
-    choices.iter().find_map(|choice| held.iter().position(choice)).unwrap_or(0)
+    let arrived = |held: &Held| held.arrival <= now;
+    let streaming = held.iter().rposition(|held| held.class == Class::First && held.dirty == 0 && arrived(held));
+    streaming
+        .or(held.iter().position(|held| held.class != Class::Kept && arrived(held)))
+        .or(held.iter().position(|held| held.class != Class::Kept))
+        .unwrap_or(0)
 }
 
 type Step = (Line, Sectors, Class, Action);
@@ -71,7 +71,7 @@ fn compare<const WAYS: usize>(steps: &[Step], most_kept: usize) {
                 naive.remove(place);
             }
             _ => {
-                let way = found.unwrap_or_else(|| set.victim(0, now));
+                let way = found.unwrap_or_else(|| set.victim(now));
                 let mut held = if let Some(place) = place {
                     set.touch(way);
                     naive.remove(place)

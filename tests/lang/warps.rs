@@ -21,7 +21,8 @@ enum Term {
     },
 }
 
-const AXES: [&str; 4] = ["threadIdx.x", "threadIdx.y", "threadIdx.z", "blockIdx.x"];
+const AXES: [&str; 5] =
+    ["threadIdx.x", "threadIdx.y", "threadIdx.z", "blockIdx.x", "(blockIdx.x * blockDim.x + threadIdx.x)"];
 
 impl Term {
     fn text(&self) -> String {
@@ -40,7 +41,7 @@ impl Term {
         }
     }
 
-    fn value(&self, thread: [u32; 4]) -> u32 {
+    fn value(&self, thread: [u32; 5]) -> u32 {
         let (operator, signed, operands) = match self {
             Self::Number(number) => return *number,
             Self::Axis(axis) => return thread[*axis],
@@ -85,7 +86,7 @@ fn terms() -> impl Strategy<Value = Term> {
     // Around a row, a warp, and the points at which 32 bits wrap.
     let numbers = || select(&[1, 2, 3, 4, 7, 8, 15, 16, 31, 32, 33, 64, 1000, 0x7fff_fff0, 0xffff_fff0]);
     let leaves =
-        prop_oneof![1 => numbers().prop_map(Term::Number), 3 => select(&[0, 0, 0, 1, 1, 2, 3]).prop_map(Term::Axis)];
+        prop_oneof![1 => numbers().prop_map(Term::Number), 3 => select(&[0, 0, 0, 1, 1, 2, 3, 4]).prop_map(Term::Axis)];
     leaves.prop_recursive(4, 24, 2, move |inner| {
         prop_oneof![
             3 => binary(&["+", "-"], inner.clone(), inner.clone()),
@@ -97,8 +98,9 @@ fn terms() -> impl Strategy<Value = Term> {
 }
 
 /// Each warp's threads, as their values of `AXES`.
-fn warps([x, y, z]: [u32; 3]) -> Vec<Vec<[u32; 4]>> {
-    let threads = |block| (0..x * y * z).map(|n| [n % x, n / x % y, n / x / y, block]).collect::<Vec<_>>();
+fn warps([x, y, z]: [u32; 3]) -> Vec<Vec<[u32; 5]>> {
+    let threads =
+        |block| (0..x * y * z).map(|n| [n % x, n / x % y, n / x / y, block, block * x + n % x]).collect::<Vec<_>>();
     (0..BLOCKS).flat_map(|block| threads(block).chunks(32).map(<[_]>::to_vec).collect::<Vec<_>>()).collect()
 }
 
