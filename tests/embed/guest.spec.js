@@ -150,3 +150,13 @@ test.describe("without JavaScript", () => {
     await expect(page.getByText("read<<<1, N>>>(a);")).toBeVisible();
   });
 });
+
+test("an embed's lean module gives the full one's report", async ({ page, open }) => {
+  await open('<warmline-playground example="lookup"></warmline-playground>');
+  await page.waitForFunction(() => seen.results.at(-1)?.estimated === false);
+  const source = await page.getByRole("group", { name: "Pattern" }).textContent();
+  const full = await page.evaluate(async (source) => (await import("/lib/warmline.js")).simulate(source), source);
+  const { results, compiled } = await seen(page);
+  expect(compiled).toBe(2);
+  expect(results.at(-1).total).toEqual(full.total);
+});
