@@ -79,10 +79,10 @@ fn every_written_byte_reaches_dram_or_stays_dirty() {
 
 #[test]
 fn any_budget_gives_the_same_report() {
-    // 1.2 million line requests, so that the estimate cuts it short.
+    // 2.4 million line requests, so that the estimate cuts it short.
     let long = "buffer float a[MiB];
                 __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % MiB]; }
-                k<<<4800, 256>>>(a);";
+                k<<<9600, 256>>>(a);";
     for (source, estimate, explain) in [(MIXED, false, false), (MIXED, false, true), (long, true, false)] {
         let options = Options { estimate, explain, ..Options::default() };
         let whole = simulate(source, &options).unwrap();
