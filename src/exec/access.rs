@@ -207,7 +207,8 @@ impl Machine {
         now: Time,
     ) {
         let (target, bytes) = (self.target(world, number, LOCAL_OWNER), self.code.sites[number].bytes);
-        let per_sm = u64::from(self.occupancy.blocks_per_sm * self.occupancy.warps_per_block);
+        let places = (self.blocks.len() - 1).div_ceil(self.issue_slots.len());
+        let per_sm = places as u64 * u64::from(self.occupancy.warps_per_block);
         let in_sm =
             u64::from(self.blocks[warp.block as usize].slot * self.occupancy.warps_per_block) + u64::from(warp.number);
         let start = self.targets[target].start

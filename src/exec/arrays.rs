@@ -51,7 +51,7 @@ impl Arrays {
     /// Clears what the last warp in this place left, and the last block if the warp is a block's first.
     #[inline(always)]
     pub fn start(&mut self, warp: &Warp) {
-        if self.any_private || warp.number == 0 {
+        if self.any_private || (warp.number == 0 && !self.layouts.is_empty()) {
             for array in 0..self.layouts.len() {
                 if warp.number == 0 || self.layouts[array].space != Space::Shared {
                     self.forget(array, warp);

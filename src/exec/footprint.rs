@@ -1,7 +1,7 @@
 //! Coalescing: from the bytes that a warp's lanes touch to a list of lines and sectors.
 
 use super::frame::{Lanes, Mask, lanes_of};
-use crate::memory::cache::Line;
+use crate::memory::cache::{Line, WHOLE_LINE};
 use crate::memory::{Touch, sectors_where};
 
 const BUCKETS: usize = 1024;
@@ -25,6 +25,10 @@ impl Footprint {
     /// Adds the bytes from `start` up to `end`. With `merge`, they may share lines with those before.
     #[inline(always)]
     pub fn add_range(&mut self, start: u64, end: u64, store: bool, merge: bool) {
+        if (start | end).is_multiple_of(128) && !merge {
+            let whole = |line| Touch { line, sectors: WHOLE_LINE, whole: WHOLE_LINE, bytes: [u32::MAX; 4] };
+            return self.touches.extend(((start / 128) as Line..(end / 128) as Line).map(whole));
+        }
         for line in start / 128..end.div_ceil(128) {
             let (from, to) = (start.saturating_sub(line * 128) as u32, (end - line * 128).min(128) as u32);
             let sectors = (1 << to.div_ceil(32)) - (1 << (from / 32));

@@ -23,7 +23,7 @@ pub const WHOLE_LINE: Sectors = 0b1111;
 
 #[inline(always)]
 pub fn count(sectors: Sectors) -> u64 {
-    0x4332_3221_3221_2110 >> (sectors * 4 % 64) & 7
+    [0u8, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4][usize::from(sectors & WHOLE_LINE)].into()
 }
 
 #[derive(Clone, Debug)]
@@ -195,18 +195,22 @@ impl<const WAYS: usize> Set<WAYS> {
     /// Lines still in flight at `now` are passed over while there is another choice.
     #[inline(always)]
     pub fn victim(&self, now: Time) -> usize {
-        if self.free != 0 {
-            return self.free.trailing_zeros() as usize % WAYS;
-        }
-        let oldest = (self.order >> (4 * (WAYS - 1))) as usize % WAYS;
+        self.plain_victim(now).unwrap_or_else(|| self.victim_by_class(now))
+    }
+
+    /// The oldest way, unless a class or a fill in flight changes the choice.
+    #[inline(always)]
+    fn plain_victim(&self, now: Time) -> Option<usize> {
+        let way = (self.order >> (4 * (WAYS - 1))) as usize % WAYS;
         // In a wide set, the oldest line is as good as never in flight.
-        if self.first | (self.kept | self.lent) & 1 << oldest == 0 && (WAYS > 4 || self.ready(oldest, now) == now) {
-            return oldest;
-        }
-        self.victim_by_class(now)
+        (self.free | self.first | (self.kept | self.lent) & 1 << way == 0 && (WAYS > 4 || self.ready(way, now) == now))
+            .then_some(way)
     }
 
     fn victim_by_class(&self, now: Time) -> usize {
+        if self.free != 0 {
+            return self.free.trailing_zeros() as usize % WAYS;
+        }
         let arrived = |way: &usize| self.ready(*way, now) == now;
         let (first, ordinary) = (self.first & !self.dirty, Self::ALL & !self.lent & !self.kept);
         let by_age = (0..WAYS).map(|age| (self.order >> (4 * age)) as usize % WAYS);
@@ -237,6 +241,17 @@ impl<const WAYS: usize> Set<WAYS> {
         (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, 0, owner);
         self.fill(way, 0, now);
         self.touch(way);
+    }
+
+    /// The usual miss in one step: `victim`, `replace` and `fill`, if the victim is simply the oldest line, and clean.
+    #[inline(always)]
+    pub fn recycle(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time, now: Time) -> Option<usize> {
+        let way = self.plain_victim(now).filter(|way| self.dirty >> way & 1 == 0)?;
+        self.order = self.order << 4 | way as u64;
+        self.copied &= !(1 << way);
+        (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, sectors, owner);
+        self.arrival[way] = (arrival / CYCLE) as u32;
+        Some(way)
     }
 
     pub fn invalidate(&mut self, way: usize) {

@@ -24,6 +24,22 @@ struct Slice {
     last_atomic: Line,
 }
 
+impl Slice {
+    /// Holds the slice for one lookup, and returns when that starts.
+    #[inline(always)]
+    fn occupy(&mut self, costs: &Costs, sectors: Sectors, now: Time) -> Time {
+        self.link.reserve(now, costs.lookups[usize::from(sectors % 16)])
+    }
+}
+
+/// Sectors on their way into a line.
+#[derive(Clone, Copy)]
+struct Fill {
+    line: Line,
+    sectors: Sectors,
+    at: Time,
+}
+
 /// Where a line lives in one partition.
 #[derive(Clone, Copy)]
 struct Place {
@@ -57,7 +73,8 @@ pub struct L2 {
 }
 
 struct Costs {
-    lookup: Time,
+    /// By the sectors that a lookup moves.
+    lookups: [Time; 16],
     sector: Time,
     atomic: Time,
     fabric_sector: Time,
@@ -83,6 +100,8 @@ impl L2 {
         let index = Index::new(figures.l2_mib * MIB * figures.l2_usable / sides as f64, WAYS);
         let slices_per_side = figures.l2_slices as usize / sides;
         let slices = slices_per_side * sides;
+        let lookup = figures.transfer(1.0, figures.l2_requests_per_ns, slices);
+        let sector = figures.transfer(32.0, figures.l2_gbps, slices);
         let slice = |number: usize| {
             let distance = ((number / sides) as f64 + 0.5) / slices_per_side as f64 - 0.5;
             Slice { latency: cycles(figures.l2_latency + distance * figures.l2_latency_spread), ..Slice::default() }
@@ -97,8 +116,8 @@ impl L2 {
             dram: Dram::new(figures, slices),
             written: Vec::new(),
             costs: Costs {
-                lookup: figures.transfer(1.0, figures.l2_requests_per_ns, slices),
-                sector: figures.transfer(32.0, figures.l2_gbps, slices),
+                lookups: std::array::from_fn(|sectors| (count(sectors as Sectors) * sector).max(lookup)),
+                sector,
                 atomic: cycles(figures.atomic_cycles),
                 fabric_sector: figures.transfer(32.0, figures.fabric_gbps, 2),
                 fabric_header: figures.transfer(figures.fabric_header_bytes, figures.fabric_gbps, 2),
@@ -165,7 +184,8 @@ impl L2 {
         let set = self.index.of(key);
         // Slices take turns every 512 bytes. Steps of the golden ratio keep strides from piling onto a few.
         let slice = ((u64::from((key >> 2).wrapping_mul(0x9e37_79b9)) * self.slices_per_side as u64) >> 32) as usize;
-        let place = |side: usize| Place { side, set: (set << self.far) + side, slice: (slice << self.far) + side };
+        let place =
+            |side: usize| Place { side, set: set * (self.far + 1) + side, slice: slice * (self.far + 1) + side };
         (place(side), place((piece >> 31 ^ line >> 5) as usize & self.far))
     }
 
@@ -175,10 +195,9 @@ impl L2 {
         self.sets[near.set].warm() ^ self.sets[home.set].warm()
     }
 
-    /// Holds a slice for one lookup, and returns when that starts.
     #[inline(always)]
     fn occupy(&mut self, place: Place, sectors: Sectors, now: Time) -> Time {
-        self.slices[place.slice].link.reserve(now, (count(sectors) * self.costs.sector).max(self.costs.lookup))
+        self.slices[place.slice].occupy(&self.costs, sectors, now)
     }
 
     /// Reads `wanted` for an SM on `side`, from time `at`. Of those sectors, a load waits for `asked`.
@@ -194,31 +213,37 @@ impl L2 {
     ) -> Served {
         let (now, priority) = (request.now, request.priority(line));
         let (near, home) = self.locate(line, side);
-        let latency = self.slices[near.slice].latency;
-        let mut start = at.max(self.occupy(near, wanted, now));
+        let (slice, remote) = (&mut self.slices[near.slice], near.side != home.side);
+        let mut trip = slice.latency;
+        let mut start = at.max(slice.occupy(&self.costs, wanted, now));
         let (way, present, mut ready) = self.look_up(near, line, now);
         request.tally[Count::L2Reads] += count(wanted);
-        request.tally[Count::L2ReadHits] += count(wanted & present);
-        if wanted & !present == 0 {
-            self.admit(request, near, way, line, if near.side == home.side { priority } else { of_copy(priority) });
-            return Served { at: ready.max(start + latency), level: Level::L2 };
+        if wanted & present != 0 {
+            request.tally[Count::L2ReadHits] += count(wanted & present);
+            if wanted & !present == 0 {
+                self.admit(request, near, way, line, if remote { of_copy(priority) } else { priority });
+                return Served { at: ready.max(start + trip), level: Level::L2 };
+            }
         }
 
         let fetched = request.fetch(wanted & !present) & !present;
-        let (mut from_dram, mut home_way, mut trip) = (fetched, way, latency);
-        if near.side != home.side {
-            let crossing = self.fabric[home.side].reserve(now, count(fetched) * self.costs.fabric_sector);
+        let (mut from_dram, mut home_way) = (fetched, way);
+        if remote {
+            let crossing = self.fabric[home.side % 2].reserve(now, count(fetched) * self.costs.fabric_sector);
             start = start.max(crossing).max(self.occupy(home, fetched, now));
             let (found, at_home, home_ready) = self.look_up(home, line, now);
-            (from_dram, home_way, trip) = (fetched & !at_home, found, latency + self.costs.fabric_latency);
-            ready = ready.max(home_ready);
+            (from_dram, home_way, trip) = (fetched & !at_home, found, trip + self.costs.fabric_latency);
             request.tally[Count::Fabric] += count(fetched);
-            request.tally[Count::FabricHits] += count(fetched & at_home);
-            request.tally[Count::FromFarL2] += count(asked & !present & at_home);
+            if found.is_some() {
+                ready = ready.max(home_ready);
+                request.tally[Count::FabricHits] += count(fetched & at_home);
+                request.tally[Count::FromFarL2] += count(asked & !present & at_home);
+            }
         }
         if from_dram != 0 {
-            start = start.max(self.slices[home.slice].channel.transfer(self.dram.read, line, from_dram, now));
-            trip += self.dram.latency(&self.slices[home.slice].channel, now);
+            let channel = &mut self.slices[home.slice].channel;
+            start = start.max(channel.transfer(self.dram.read, line, from_dram, now));
+            trip += self.dram.latency(channel, now);
             request.tally[Count::DramReads] += count(from_dram);
             request.tally[Count::FromDram] += count(asked & from_dram);
             if let Some(history) = &mut self.history {
@@ -228,19 +253,37 @@ impl L2 {
 
         let at = ready.max(start + trip);
         self.arrival = start.saturating_sub(self.costs.hold);
-        if let Some(home_way) = self.admit(request, home, home_way, line, priority) {
-            let set = &mut self.sets[home.set];
-            if from_dram != 0 {
-                set.fill(home_way, from_dram, at);
-            }
-            set.copied |= u16::from(near.side != home.side) << home_way;
-        }
-        if near.side != home.side
-            && let Some(way) = self.admit(request, near, way, line, of_copy(priority))
-        {
-            self.sets[near.set].fill(way, fetched, at);
+        let home_way = self.install(request, home, home_way, priority, Fill { line, sectors: from_dram, at });
+        if remote {
+            self.sets[home.set].copied |= home_way.map_or(0, |way| 1 << way);
+            self.install(request, near, way, of_copy(priority), Fill { line, sectors: fetched, at });
         }
         Served { at, level: if wanted & from_dram != 0 { Level::Dram } else { Level::FarL2 } }
+    }
+
+    /// Admits a line and fills its sectors.
+    #[cfg_attr(not(feature = "lean"), inline(always))]
+    fn install(
+        &mut self,
+        request: &Request,
+        place: Place,
+        found: Option<usize>,
+        priority: Priority,
+        fill: Fill,
+    ) -> Option<usize> {
+        if found.is_none()
+            && priority == Priority::Normal
+            && !request.policy.l2_disable
+            && self.history.is_none()
+            && let Some(way) = self.sets[place.set].recycle(fill.line, request.owner, fill.sectors, fill.at, 0)
+        {
+            return Some(way);
+        }
+        let way = self.admit(request, place, found, fill.line, priority)?;
+        if fill.sectors != 0 {
+            self.sets[place.set].fill(way, fill.sectors, fill.at);
+        }
+        Some(way)
     }
 
     /// Writes the touched bytes for an SM on `side`, and returns when L2 has taken them.
@@ -289,7 +332,7 @@ impl L2 {
         let same_line = std::mem::replace(&mut self.slices[home.slice].last_atomic, line) == line;
         let turns = repeats - u64::from(!same_line);
         let held = (turns * self.costs.atomic)
-            .saturating_sub(self.costs.lookup)
+            .saturating_sub(self.costs.lookups[0])
             .max((count(touch.sectors) - 1) * self.costs.sector);
         start = start.max(self.slices[home.slice].link.reserve(now, held));
         let mut trip =

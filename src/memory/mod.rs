@@ -59,7 +59,7 @@ impl Request<'_> {
     #[inline(always)]
     fn priority(&self, line: Line) -> Priority {
         let policy = self.policy;
-        if line.wrapping_sub(self.first_line) >= policy.l2_window_lines {
+        if policy.l2[0] == Priority::Normal || line.wrapping_sub(self.first_line) >= policy.l2_window_lines {
             return Priority::Normal;
         }
         policy.l2[usize::from(policy.l2_sixteenths < 16 && hash(line) >> 28 >= policy.l2_sixteenths)]
@@ -68,8 +68,10 @@ impl Request<'_> {
     /// Widens missing sectors to what L2 fetches for them.
     #[inline(always)]
     fn fetch(&self, missing: Sectors) -> Sectors {
+        if missing == WHOLE_LINE || missing == 0 || self.policy.l2_disable {
+            return missing;
+        }
         match self.policy.fetch_bytes {
-            _ if self.policy.l2_disable || missing == 0 => missing,
             32 => missing,
             64 => missing | (missing & 0b0101) << 1 | (missing & 0b1010) >> 1,
             _ => WHOLE_LINE,
@@ -206,18 +208,17 @@ impl Memory {
         if let Some(history) = &mut self.l2.history {
             history.l1_miss(request, line, missing, found.is_some());
         }
-        if found.is_none() && !matches!(l1_use, L1Use::Allocate(_)) {
-            let served = self.read_l2(request, line, missing, missing);
-            self.sms[request.sm].caches[cache].land(now, served.at);
-            return served;
-        }
-        let way = match found {
-            Some(way) => way,
-            None => self.allocate(request, cache, index, line),
-        };
-        let wanted = missing | if cache == 0 { self.least_fill & !present } else { 0 };
+        let cached = found.is_some() || matches!(l1_use, L1Use::Allocate(_));
+        let wanted = missing | if cached && cache == 0 { self.least_fill & !present } else { 0 };
         let served = self.read_l2(request, line, wanted, missing);
-        self.sms[request.sm].caches[cache].sets[index].fill(way, wanted, served.at);
+        let l1 = &mut self.sms[request.sm].caches[cache];
+        let plain = found.is_none() && l1_use == L1Use::Allocate(Priority::Normal) && self.l2.history.is_none();
+        if !cached {
+            l1.land(now, served.at);
+        } else if !plain || l1.sets[index].recycle(line, request.owner, wanted, served.at, now).is_none() {
+            let way = found.unwrap_or_else(|| self.allocate(request, cache, index, line));
+            self.sms[request.sm].caches[cache].sets[index].fill(way, wanted, served.at);
+        }
         served
     }
 
@@ -252,8 +253,8 @@ impl Memory {
         request.tally[Count::L1Fills] += count(wanted);
         let sent = sm.to_l2.reserve(now, self.request_cost);
         let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(wanted) * self.read_cost));
-        let (side, slot) = (sm.side, self.coalescer.slot(sm.coalescer, line));
-        let merges = !request.scattered && !request.policy.l2_disable;
+        let (side, merges) = (sm.side, !request.scattered && !request.policy.l2_disable);
+        let slot = if merges { self.coalescer.slot(sm.coalescer, line) } else { 0 };
         if merges && let Some(served) = self.coalescer.join(slot, line, wanted, now) {
             return Served { at: served.at.max(at + self.l2.latency()), ..served };
         }
