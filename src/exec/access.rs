@@ -114,6 +114,7 @@ impl Machine {
         addresses
     }
 
+    #[inline(never)]
     fn access_by_lane(&mut self, world: &mut World, warp: &mut Warp, number: usize, now: Time) -> Result<(), Fault> {
         let addresses = self.addresses(number);
         let (span, bytes, kind) =

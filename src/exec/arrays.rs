@@ -62,6 +62,7 @@ impl Arrays {
 }
 
 impl Machine {
+    #[inline(never)]
     pub(super) fn access_array(
         &mut self,
         world: &mut World,

@@ -57,6 +57,7 @@ impl Machine {
         self.check_fits(warp, reserved, "the tiles take")
     }
 
+    #[inline(never)]
     pub(super) fn copy(
         &mut self,
         world: &mut World,

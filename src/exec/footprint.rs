@@ -27,7 +27,7 @@ impl Footprint {
     pub fn add_range(&mut self, start: u64, end: u64, store: bool, merge: bool) {
         if (start | end).is_multiple_of(128) && !merge {
             let whole = |line| Touch { line, sectors: WHOLE_LINE, whole: WHOLE_LINE, bytes: [u32::MAX; 4] };
-            return self.touches.extend(((start / 128) as Line..(end / 128) as Line).map(whole));
+            return ((start / 128) as Line..(end / 128) as Line).for_each(|line| self.touches.push(whole(line)));
         }
         for line in start / 128..end.div_ceil(128) {
             let (from, to) = (start.saturating_sub(line * 128) as u32, (end - line * 128).min(128) as u32);

@@ -111,7 +111,7 @@ impl Machine {
             if warp.pc == warp.rejoin && warp.pc != 0 {
                 self.unpark(warp);
             }
-            let step = self.code.steps[warp.pc as usize];
+            let step = &self.code.steps[warp.pc as usize];
             warp.pc += 1;
             cost += u64::from(step.cost);
             match step.op {
@@ -173,17 +173,17 @@ impl Machine {
                 }
                 Op::Wait { batched: true } if warp.trips_in_batch != 0 => {}
                 Op::Wait { .. } | Op::AwaitCopies => {
+                    let awaited = if matches!(step.op, Op::AwaitCopies) { warp.copies } else { warp.loads };
                     self.issue(warp, &mut cost, now);
-                    warp.time =
-                        warp.time.max(if matches!(step.op, Op::AwaitCopies) { warp.copies } else { warp.loads });
+                    warp.time = warp.time.max(awaited);
                     if warp.time > horizon {
                         return Ok(Stop::Sleep);
                     }
                 }
                 Op::Barrier | Op::End => {
-                    self.issue(warp, &mut cost, now);
                     let (stop, awaited) =
                         if matches!(step.op, Op::End) { (Stop::End, warp.loads) } else { (Stop::Barrier, warp.shared) };
+                    self.issue(warp, &mut cost, now);
                     warp.time = warp.time.max(awaited);
                     return Ok(stop);
                 }

@@ -428,7 +428,6 @@ impl L2 {
         Some(way)
     }
 
-    #[inline(always)]
     fn allocate(&mut self, request: &Request, place: Place, line: Line) -> usize {
         let (set, now) = (&self.sets[place.set], request.now);
         let way = set.victim(self.arrival);

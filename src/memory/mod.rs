@@ -216,7 +216,7 @@ impl Memory {
         if !cached {
             l1.land(now, served.at);
         } else if !plain || l1.sets[index].recycle(line, request.owner, wanted, served.at, now).is_none() {
-            let way = found.unwrap_or_else(|| self.allocate(request, cache, index, line));
+            let way = if let Some(way) = found { way } else { self.allocate(request, cache, index, line) };
             self.sms[request.sm].caches[cache].sets[index].fill(way, wanted, served.at);
         }
         served
@@ -275,7 +275,7 @@ impl Memory {
     }
 
     /// Returns when L2 has taken the data.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(never)]
     pub fn store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
         let mut taken = request.at;
         self.warm(request, touches);
@@ -328,6 +328,7 @@ impl Memory {
     }
 
     /// Atomics pass L1 by and run in L2, where `repeats` lanes share one address. Returns when the old values are back.
+    #[inline(never)]
     pub fn atomic(&mut self, request: &mut Request, touches: &[Touch], repeats: u64) -> Time {
         let mut done = request.at;
         self.l2.next_request();
