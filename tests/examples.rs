@@ -244,9 +244,9 @@ fn only_the_blocks_that_run_together_must_fit() {
 
 #[test]
 fn what_the_blocks_write_counts_too() {
-    // 432 blocks read 96 KiB each.
-    near(dram_mib(&run("writes-count", "WRITE=0"), "input"), 40.5, 0.1);
-    assert!(dram_mib(&run("writes-count", ""), "input") > 1.5 * 40.5);
+    // 432 blocks read 112 KiB each.
+    near(dram_mib(&run("writes-count", "WRITE=0"), "input"), 47.25, 0.1);
+    assert!(dram_mib(&run("writes-count", ""), "input") > 1.5 * 47.25);
 }
 
 fn speedup(id: &str, changes: &str) -> f64 {

@@ -47,6 +47,11 @@ impl Machine {
         self.started_blocks as f64 / self.total_blocks() as f64
     }
 
+    /// The share of the blocks that run at once.
+    pub fn share_resident(&self) -> f64 {
+        (self.blocks.len() - 1) as f64 / self.total_blocks() as f64
+    }
+
     pub fn now(&self) -> Time {
         self.calendar.now()
     }

@@ -10,13 +10,20 @@ use std::collections::BTreeMap;
 /// A resource that is busy for this share of the time is what set it.
 const SATURATED: f64 = 0.75;
 
-/// An access in the source and a buffer. Traffic that no access caused, such as write-backs, has an empty span.
+/// An access in the source and a buffer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
     pub start: u32,
     pub end: u32,
     pub kind: AccessKind,
     pub owner: u8,
+}
+
+impl Key {
+    /// For traffic that no access caused, such as write-backs.
+    pub fn unprompted(owner: u8) -> Self {
+        Self { start: 0, end: 0, kind: AccessKind::Store, owner }
+    }
 }
 
 #[derive(Clone, Default)]

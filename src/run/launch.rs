@@ -3,20 +3,20 @@
 //! What is still to run is taken to go as the latter part of what has run. Leaving out the first
 //! part keeps a cold cache's misses from being counted again.
 
-use crate::device::Occupancy;
+use crate::device::{MIB, Occupancy};
 use crate::exec::{Fault, LOCAL_OWNER, Machine, World};
 use crate::lang::program::{self, Program, hash};
 use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
 use crate::report::ledger::{Entry, Key, Ledger};
-use crate::report::{self, AccessKind, Limit};
+use crate::report::{self, Limit};
 use std::sync::Arc;
 
 /// Shorter launches are over before their length is of any use.
 const SCOUT_AT: u64 = 1 << 15;
 /// The work that an estimate spends on a launch: this share of it, within these bounds.
-const SAMPLE_SHARE: f64 = 0.05;
-const SAMPLE_BOUNDS: (f64, f64) = (600_000.0, 6_000_000.0);
+const SAMPLE_SHARE: f64 = 0.06;
+const SAMPLE_BOUNDS: (f64, f64) = (600_000.0, 5_000_000.0);
 
 pub struct Launch {
     machine: Machine,
@@ -31,6 +31,8 @@ pub struct Launch {
     /// For an estimate: how many launches share the run's budget, and the work at which this one stops.
     sample: Option<usize>,
     stop_at: u64,
+    /// The work from which on an estimate takes the launch to be typical.
+    window_from: u64,
     complete: bool,
 }
 
@@ -60,6 +62,7 @@ impl Launch {
             next_checkpoint: SCOUT_AT,
             sample,
             stop_at: u64::MAX,
+            window_from: 0,
             complete: false,
         })
     }
@@ -70,28 +73,40 @@ impl Launch {
         self.complete = self.machine.advance(world, (before + budget).min(self.next_checkpoint).min(self.stop_at))?;
         let work = self.machine.work;
         if work >= self.next_checkpoint && !self.is_over() {
-            if self.checkpoints[1].0 == 0 {
-                self.expected_work = self.machine.scout(world)?;
-                self.plan_sample();
-            }
-            self.checkpoints.swap(0, 1);
-            self.checkpoints[1] = (work, self.accounts(world));
-            self.next_checkpoint =
-                if 2 * work < self.stop_at / 2 { 2 * work } else { (self.stop_at / 2).max(work + 1) };
-            if work >= self.stop_at / 2 {
-                self.checkpoints[0] = self.checkpoints[1].clone();
-                self.next_checkpoint = u64::MAX;
-            }
+            self.checkpoint(world)?;
         }
         Ok(work - before)
     }
 
+    fn checkpoint(&mut self, world: &mut World) -> Result<(), Fault> {
+        let work = self.machine.work;
+        if self.checkpoints[1].0 == 0 {
+            self.expected_work = self.machine.scout(world)?;
+            self.plan_sample();
+        }
+        let latest = (work, self.accounts(world));
+        if self.stop_at == u64::MAX || work < self.window_from {
+            self.checkpoints[0] = std::mem::replace(&mut self.checkpoints[1], latest);
+            self.next_checkpoint = if self.stop_at == u64::MAX { 2 * work } else { (2 * work).min(self.window_from) };
+        } else {
+            self.checkpoints[0] = if self.window_from == 0 { Default::default() } else { latest };
+            self.next_checkpoint = u64::MAX;
+        }
+        Ok(())
+    }
+
     fn plan_sample(&mut self) {
         let Some(launches) = self.sample else { return };
-        let (least, most) = SAMPLE_BOUNDS;
+        let (whole, (least, most)) = (self.whole_work(), SAMPLE_BOUNDS);
         let most = (most / launches as f64).max(4.0 * SCOUT_AT as f64);
-        let sample = (self.whole_work() * SAMPLE_SHARE).max(least).min(most);
-        if self.whole_work() > 3.0 * sample {
+        let mut sample = (whole * SAMPLE_SHARE).max(least).min(most);
+        self.window_from = sample as u64 / 2;
+        // Blocks that run together go through their phases together, so part of a wave is not typical.
+        let wave = whole * self.machine.share_resident();
+        if wave > sample / 2.0 && wave <= most.min(whole / 3.0) {
+            (sample, self.window_from) = (wave * (sample / wave).round().max(1.0), 0);
+        }
+        if whole > 3.0 * sample {
             self.stop_at = sample as u64;
         }
     }
@@ -124,12 +139,36 @@ impl Launch {
         let mut ledger = self.accounts(world);
         let (work, (earlier_work, earlier)) = (self.machine.work, &self.checkpoints[0]);
         if !self.complete && work > *earlier_work {
-            ledger.extrapolate(earlier, (self.whole_work() - work as f64) / (work - earlier_work) as f64);
+            let factor = (self.whole_work() - work as f64) / (work - earlier_work) as f64;
+            ledger.extrapolate(earlier, factor);
+            self.project_write_backs(&mut ledger, earlier, factor, world);
         }
         ledger.time_ns += world.device.figures.launch_ns;
         ledger.busy_ns.insert(Limit::LaunchOverhead, world.device.figures.launch_ns);
-        ledger.dirty_sectors = world.memory.l2.contents(true).to_vec();
+
         ledger
+    }
+
+    /// A short sample sees dirty data pile up, but not yet leave. In the end L2 keeps only its share of it.
+    fn project_write_backs(&self, ledger: &mut Ledger, earlier: &Ledger, factor: f64, world: &World) {
+        let grown = |owner: usize| {
+            let (now, before) = (ledger.dirty_sectors[owner], earlier.dirty_sectors.get(owner).copied().unwrap_or(0));
+            let size = world.starts.get(owner + 1).map_or(0, |end| (end - world.starts[owner]) / 32);
+            (now as f64 + now.saturating_sub(before) as f64 * factor).min(size.max(now) as f64)
+        };
+        let dirty: Vec<_> = (0..ledger.dirty_sectors.len()).map(grown).collect();
+        let sum = |count: Count| ledger.entries.values().map(|entry| entry.tally[count] as f64).sum::<f64>();
+        let (all, figures) = (dirty.iter().sum::<f64>(), &world.device.figures);
+        // Half of the lines have a copy where there are two partitions.
+        let allocated = (all + sum(Count::DramWrites) + sum(Count::DramReads)) * (1.0 + figures.l2_partitions) / 2.0;
+        let share = ((all + sum(Count::DramWrites)) / allocated).min(figures.l2_dirty_ways / 16.0);
+        let held = ledger.dirty_sectors.iter().sum::<u64>() as f64;
+        let kept = ((figures.l2_mib * MIB / 32.0 * share).max(held) / all).min(1.0);
+        for (owner, sectors) in dirty.into_iter().enumerate().filter(|(_, sectors)| *sectors > 0.0) {
+            ledger.dirty_sectors[owner] = (sectors * kept) as u64;
+            ledger.entries.entry(Key::unprompted(owner as u8)).or_default().tally[Count::DramWrites] +=
+                (sectors * (1.0 - kept)) as u64;
+        }
     }
 
     /// What has happened so far.
@@ -143,6 +182,7 @@ impl Launch {
                 * machine.busy_sms() as f64,
             shared_config_bytes: machine.occupancy.shared_config_bytes,
             has_l1: figures.l1_kib > 0.0,
+            dirty_sectors: l2.contents(true).to_vec(),
             ..Ledger::default()
         };
         machine.entries().for_each(|(key, entry)| ledger.enter(key, &entry));
@@ -152,11 +192,10 @@ impl Launch {
             let mut entry = Entry::default();
             entry.tally[Count::DramWrites] = l2.written_back[usize::from(owner)];
             entry.tally[Count::DramReads] = l2.filled[usize::from(owner)];
-            ledger.enter(Key { start: 0, end: 0, kind: AccessKind::Store, owner }, &entry);
+            ledger.enter(Key::unprompted(owner), &entry);
         }
         if let Some(tally) = &world.memory.spilled {
-            let key = Key { start: 0, end: 0, kind: AccessKind::Store, owner: LOCAL_OWNER };
-            ledger.enter(key, &Entry { tally: (**tally).clone(), sample: None });
+            ledger.enter(Key::unprompted(LOCAL_OWNER), &Entry { tally: (**tally).clone(), sample: None });
         }
         let (dispatch, issue) = machine.busy();
         let links = world.memory.busy().into_iter().zip(&self.busy_before).map(|((limit, now), (_, before))| {
