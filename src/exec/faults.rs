@@ -2,7 +2,8 @@
 
 use super::code::Cause;
 use super::frame::Mask;
-use super::warp::{MOST_TRIPS, Warp};
+use super::stuck::MOST_TRIPS;
+use super::warp::Warp;
 use super::{Fault, Machine};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::lang::program::Dialect;
@@ -36,14 +37,11 @@ impl Machine {
     }
 
     pub(super) fn endless_loop(&self, warp: &Warp) -> Fault {
-        let message = format!(
-            "this loop seems endless: {} is still in it after {MOST_TRIPS} trips",
-            self.thread(warp, warp.active)
-        );
+        let message = format!("this loop seems endless: {} does not leave it", self.thread(warp, warp.active));
         fault(
             self.code.spans[warp.pc as usize - 1],
             message,
-            "check its condition and its step; no thread may make more trips than that",
+            format!("check its condition and its step; a thread may make at most {MOST_TRIPS} trips"),
         )
     }
 

@@ -16,6 +16,7 @@ mod frame;
 mod schedule;
 mod scout;
 mod slice;
+mod stuck;
 mod threads;
 mod unknown;
 mod warp;

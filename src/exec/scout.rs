@@ -3,7 +3,7 @@
 //! That gives the progress and the scale of an estimate, and finds an endless loop in one warp
 //! rather than in thousands at once.
 
-use super::warp::{MOST_TRIPS, Overflow, Stop};
+use super::warp::{Overflow, Stop};
 use super::{Fault, Machine, World};
 
 const MOST_BLOCKS: u64 = 8;
@@ -25,7 +25,7 @@ impl Machine {
             if self.work > BUDGET || !matches!(outcome, Ok(true)) {
                 break;
             }
-            self.assign(place, total / blocks * sample + total / blocks / 2, 0);
+            self.assign(place, total / blocks * sample + total / blocks / 2 + sample, 0);
             outcome = self.scout_warp(world, place, number);
             warps += 1;
         }
@@ -43,7 +43,7 @@ impl Machine {
             match self.run_warp(world, &mut warp, 0) {
                 Ok(Stop::End) => return Ok(true),
                 Ok(_) => {}
-                Err(endless) if warp.trips > MOST_TRIPS => return Err(endless),
+                Err(endless) if warp.stuck => return Err(endless),
                 // It may lack what another warp leaves in shared memory. A true fault shows in the run.
                 Err(_) => return Ok(false),
             }

@@ -6,13 +6,12 @@
 use super::code::{Op, Pc};
 use super::compile::INSTRUCTION;
 use super::frame::{Frame, Lanes, Mask, Value};
+use super::stuck::CHECK_EVERY;
 use super::{Fault, Machine, World};
 use crate::memory::link::{CYCLE, Time};
 
 /// How far a warp may run ahead of the others before it gives way.
 pub const LEAD: Time = 64 * CYCLE;
-/// A warp that goes round loops this often is taken to be stuck.
-pub const MOST_TRIPS: u32 = 1 << 25;
 
 #[derive(Clone, Copy, Default)]
 pub struct Warp {
@@ -34,6 +33,8 @@ pub struct Warp {
     pub sm: u16,
     /// Its saved registers include some that are spread.
     has_lanes: bool,
+    /// It is in an endless loop.
+    pub stuck: bool,
 }
 
 /// The part of a warp's state that is seldom touched.
@@ -42,6 +43,8 @@ pub struct Overflow {
     /// The place and lanes of each parked group, with the earliest last.
     parked: Vec<(Pc, Mask)>,
     lanes: Vec<Lanes>,
+    /// A digest of its state on an earlier trip.
+    pub earlier_state: u64,
 }
 
 pub enum Stop {
@@ -157,11 +160,13 @@ impl Machine {
                 Op::Repeat { target, batch, waits } => {
                     self.work += 1;
                     warp.trips += 1;
-                    if warp.trips > MOST_TRIPS {
+                    let check = warp.trips.is_multiple_of(CHECK_EVERY);
+                    if check && self.is_stuck(warp) {
+                        warp.stuck = true;
                         return Err(self.endless_loop(warp));
                     }
                     (warp.pc, warp.trips_in_batch) = (target, warp.trips_in_batch + 1);
-                    if warp.trips_in_batch >= batch || warp.trips.is_multiple_of(1024) {
+                    if warp.trips_in_batch >= batch || check {
                         cost += u64::from(INSTRUCTION);
                         self.issue(warp, &mut cost, now);
                         warp.time = warp.time.max(if waits { warp.loads } else { 0 }) + self.costs.loop_trip;
