@@ -4,26 +4,23 @@ use super::footprint::{bank_passes, most_repeats};
 use super::frame::{Lanes, Mask, Value, lanes_of};
 use super::warp::Warp;
 use super::{Fault, LOCAL_OWNER, Machine, World};
-use crate::device::Policy;
 use crate::lang::program::{POINTER_BITS, pointer_to};
 use crate::memory::Request;
 use crate::memory::cache::Line;
 use crate::memory::link::{CYCLE, Time};
-use crate::memory::tally::{Count, Tally};
+use crate::memory::tally::Count;
 use crate::report::AccessKind;
 use crate::report::ledger::Sample;
 
 /// A site and one buffer that it reaches.
 pub struct Target {
     pub site: usize,
-    pub owner: u8,
     /// The pointer to the buffer, its size, and its place in the device's memory.
     pub pointer: i64,
     pub bytes: u64,
     pub start: u64,
-    pub policy: Policy,
     pub sample: Option<Sample>,
-    pub tally: Tally,
+    pub request: Request,
 }
 
 /// What a site's last run found, as the next one is likely to find the same.
@@ -41,18 +38,9 @@ impl Memo {
 
 impl Target {
     #[inline(always)]
-    pub fn request(&mut self, warp: &Warp, at: Time, now: Time) -> Request<'_> {
-        let first_line = (self.start / 128) as Line;
-        Request {
-            sm: warp.sm.into(),
-            now,
-            at,
-            policy: &self.policy,
-            owner: self.owner,
-            first_line,
-            scattered: false,
-            tally: &mut self.tally,
-        }
+    pub fn issue(&mut self, warp: &Warp, at: Time, now: Time) -> &mut Request {
+        (self.request.sm, self.request.at, self.request.now) = (warp.sm.into(), at, now);
+        &mut self.request
     }
 }
 
@@ -88,7 +76,7 @@ impl Machine {
         {
             return false;
         }
-        self.footprint.touches.clear();
+        self.footprint.clear();
         let width = 1 << self.frame.row_bits;
         let mut rows = u64::from(active);
         while rows != 0 {
@@ -126,11 +114,11 @@ impl Machine {
             let number =
                 self.target_at(world, number, addresses[first]).ok_or_else(|| self.wild_pointer(warp, span, first))?;
             let (target, mut lanes) = (&self.targets[number], remaining);
-            self.footprint.touches.clear();
+            self.footprint.clear();
             for lane in lanes_of(remaining) {
                 let offset = addresses[lane].wrapping_sub(target.pointer);
                 if (offset as u64).saturating_add(bytes.into()) <= target.bytes && offset & i64::from(bytes - 1) == 0 {
-                    self.footprint.add_lane(target.start + offset as u64, bytes);
+                    self.footprint.add_lane(target.start + offset as u64, bytes, kind == AccessKind::Store);
                 } else if buffer_of(addresses[lane]) != buffer_of(target.pointer) {
                     lanes &= !(1 << lane);
                 } else if kind != AccessKind::Prefetch {
@@ -139,7 +127,7 @@ impl Machine {
             }
             if remaining != warp.active && !self.scouting {
                 // Still one instruction.
-                self.targets[number].tally[Count::Repeats] += 1;
+                self.targets[number].request.tally[Count::Repeats] += 1;
             }
             self.send(world, warp, number, lanes, now);
             self.load_values(world, warp, number, lanes)?;
@@ -150,7 +138,8 @@ impl Machine {
 
     pub(super) fn bad_offset(&self, warp: &Warp, target: usize, lane: usize, offset: i64, bytes: u8) -> Fault {
         let target = &self.targets[target];
-        let (span, buffer) = (self.code.sites[target.site].span, &self.program.buffers[usize::from(target.owner)]);
+        let (span, buffer) =
+            (self.code.sites[target.site].span, &self.program.buffers[usize::from(target.request.owner)]);
         if (offset as u64).saturating_add(bytes.into()) <= target.bytes {
             return self.misaligned(warp, span, lane, offset, bytes);
         }
@@ -172,7 +161,7 @@ impl Machine {
     }
 
     fn target(&mut self, world: &World, number: usize, owner: u8) -> usize {
-        let matches = |target: &Target| target.site == number && target.owner == owner;
+        let matches = |target: &Target| target.site == number && target.request.owner == owner;
         if !self.targets.get(self.memos[number].target).is_some_and(matches) {
             self.memos[number].target = self.targets.iter().position(matches).unwrap_or_else(|| {
                 let (site, settings) = (&self.code.sites[number], &self.launch.settings);
@@ -181,15 +170,14 @@ impl Machine {
                     let hints = site.implied.iter().chain(&buffer.hints).chain(&site.hints).copied();
                     world.device.policy(hints, site.kind == AccessKind::Store, settings)
                 });
+                let start = world.starts[usize::from(owner).min(self.program.buffers.len())];
                 self.targets.push(Target {
                     site: number,
-                    owner,
                     pointer: pointer_to(owner.into()),
                     bytes: buffer.map_or(0, |buffer| buffer.length * u64::from(buffer.element_bytes)),
-                    start: world.starts[usize::from(owner).min(self.program.buffers.len())],
-                    policy,
+                    start,
                     sample: None,
-                    tally: Tally::default(),
+                    request: Request::new(policy, owner, (start / 128) as Line),
                 });
                 self.targets.len() - 1
             });
@@ -214,11 +202,11 @@ impl Machine {
             u64::from(self.blocks[warp.block as usize].slot * self.occupancy.warps_per_block) + u64::from(warp.number);
         let start = self.targets[target].start
             + ((u64::from(warp.sm) * per_sm + in_sm) * self.code.local_words + first_word) * 128;
-        self.footprint.touches.clear();
+        self.footprint.clear();
         for lane in lanes_of(warp.active) {
             let offset = offsets[lane] as u64;
             for word in offset / 4..(offset + u64::from(bytes)).div_ceil(4) {
-                self.footprint.add_lane(start + word * 128 + lane as u64 * 4 + offset % 4, bytes.min(4));
+                self.footprint.add_lane(start + word * 128 + lane as u64 * 4 + offset % 4, bytes.min(4), true);
             }
         }
         self.send(world, warp, target, warp.active, now);
@@ -261,22 +249,22 @@ impl Machine {
         let kind = self.code.sites[site_number].kind;
         let repeats = if kind == AccessKind::Atomic { most_repeats(&self.addresses(site_number), lanes) } else { 1 };
         let (site, touches) = (&self.code.sites[site_number], &self.footprint.touches[..]);
-        let mut request = self.targets[number].request(warp, at, now);
+        let request = self.targets[number].issue(warp, at, now);
         request.scattered = spread && lines > 16;
         request.tally[Count::Requests] += 1;
         request.tally[Count::UsefulBytes] += u64::from(lanes.count_ones()) * u64::from(site.bytes);
         let written = match kind {
             AccessKind::Load => {
-                let served = world.memory.load(&mut request, touches);
+                let served = world.memory.load(request, touches);
                 request.tally.record_latency(served.level, (served.at - warp.time) / CYCLE);
                 let awaited = if site.asynchronous { &mut warp.copies } else { &mut warp.loads };
                 *awaited = served.at.max(*awaited);
                 served.at
             }
-            AccessKind::Store => world.memory.store(&mut request, touches),
-            AccessKind::Atomic => world.memory.atomic(&mut request, touches, repeats),
+            AccessKind::Store => world.memory.store(request, touches),
+            AccessKind::Atomic => world.memory.atomic(request, touches, repeats),
             AccessKind::Prefetch => {
-                touches.iter().fold(at, |done, touch| done.max(world.memory.prefetch(&mut request, touch.line)))
+                touches.iter().fold(at, |done, touch| done.max(world.memory.prefetch(request, touch.line)))
             }
         };
         self.end = self.end.max(written);
@@ -293,7 +281,7 @@ impl Machine {
         let site = self.targets[number].site;
         let (addresses, bytes) = (self.addresses(site), self.code.sites[site].bytes);
         let target = &mut self.targets[number];
-        let offset = |lane: usize| match target.owner {
+        let offset = |lane: usize| match target.request.owner {
             LOCAL_OWNER => addresses[lane].wrapping_div(4).wrapping_mul(128).wrapping_add(4 * lane as i64),
             _ => addresses[lane].wrapping_sub(target.pointer),
         };

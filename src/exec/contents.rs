@@ -32,7 +32,7 @@ impl Machine {
         lanes: Mask,
     ) -> Result<(), Fault> {
         let target = &self.targets[target];
-        let (site, owner) = (&self.code.sites[target.site], usize::from(target.owner));
+        let (site, owner) = (&self.code.sites[target.site], usize::from(target.request.owner));
         let known = site.kind == AccessKind::Load && !world.stored[owner];
         let (Some(formula), Some(int), true) = (&self.code.formulas[owner], field.int, known) else {
             let cause = site.cause;

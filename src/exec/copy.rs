@@ -80,7 +80,7 @@ impl Machine {
         let target = self.target_at(world, number, pointer).ok_or_else(|| self.wild_pointer(warp, span, 0))?;
         let (first, pitch) = (pointer.wrapping_sub(self.targets[target].pointer), gap.saturating_add(length as i64));
         let burst_offset = |burst: u64| first.saturating_add(pitch.saturating_mul(burst as i64));
-        self.footprint.touches.clear();
+        self.footprint.clear();
         for offset in (0..bursts).map(burst_offset) {
             let (start, end) = (self.targets[target].start, (offset as u64).saturating_add(length));
             if end > self.targets[target].bytes {
@@ -106,8 +106,8 @@ impl Machine {
             offsets,
             bytes: length as u32,
         });
-        let own = target.policy;
-        target.policy.l2_disable = if mode < 0 { own.l2_disable } else { mode == 0 };
+        let own = target.request.policy;
+        target.request.policy.l2_disable = if mode < 0 { own.l2_disable } else { mode == 0 };
         world.disabled_l2_at = world.disabled_l2_at.or((mode == 0).then_some(span));
 
         let core = &mut self.blocks[warp.block as usize].core;
@@ -116,19 +116,19 @@ impl Machine {
         let depth = core.depth.unwrap_or(unqueued);
         // With one tile a queue, a copy out cannot overlap the copies in that feed it.
         warp.time = warp.time.max(if store && depth == 1 { warp.copies } else { 0 }) + self.costs.copy;
-        let mut request = target.request(warp, warp.time, now);
+        let request = target.issue(warp, warp.time, now);
         request.tally[Count::Requests] += 1;
         request.tally[Count::UsefulBytes] += bursts * length;
         let done = if store {
-            world.memory.store(&mut request, &self.footprint.touches)
+            world.memory.store(request, &self.footprint.touches)
         } else {
-            let served = world.memory.load(&mut request, &self.footprint.touches);
+            let served = world.memory.load(request, &self.footprint.touches);
             request.tally.record_latency(served.level, (served.at - warp.time) / CYCLE);
             warp.copies = warp.copies.max(served.at);
             served.at
         };
-        target.policy = own;
-        world.stored[usize::from(target.owner)] |= store;
+        target.request.policy = own;
+        world.stored[usize::from(target.request.owner)] |= store;
         self.end = self.end.max(done);
 
         core.in_flight.resize(self.code.sites.len(), VecDeque::new());

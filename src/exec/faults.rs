@@ -106,7 +106,7 @@ impl Machine {
             Cause::Site(site) => site,
         };
         let reached = self.targets.iter().find(|target| target.site == site);
-        let buffer = reached.and_then(|target| self.program.buffers.get(usize::from(target.owner)));
+        let buffer = reached.and_then(|target| self.program.buffers.get(usize::from(target.request.owner)));
         match (&self.code.sites[site], buffer) {
             (site, _) if site.kind == AccessKind::Atomic => {
                 (format!("what the atomic on line {line} returns, which is not computed"), stand_in)

@@ -8,8 +8,9 @@ const BUCKETS: usize = 1024;
 
 pub struct Footprint {
     pub touches: Vec<Touch>,
-    /// By a line's hash, where in `touches` it may be. Entries from earlier requests fail the check.
-    latest: [u8; BUCKETS],
+    /// By a line's hash, the latest touch that may be on it. Touches are numbered on from request to request.
+    latest: [u32; BUCKETS],
+    first_number: u32,
 }
 
 #[inline(always)]
@@ -19,7 +20,13 @@ fn bucket(line: Line) -> usize {
 
 impl Footprint {
     pub fn new() -> Self {
-        Self { touches: Vec::new(), latest: [0; BUCKETS] }
+        Self { touches: Vec::new(), latest: [0; BUCKETS], first_number: 0 }
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.first_number = self.first_number.wrapping_add(self.touches.len() as u32);
+        self.touches.clear();
     }
 
     /// Adds the bytes from `start` up to `end`. With `merge`, they may share lines with those before.
@@ -44,27 +51,40 @@ impl Footprint {
 
     /// Adds one lane's bytes, which lie within a sector.
     #[inline(always)]
-    pub fn add_lane(&mut self, address: u64, bytes: u8) {
+    pub fn add_lane(&mut self, address: u64, bytes: u8, store: bool) {
         let sector = (address / 32 % 4) as usize;
-        let bytes = std::array::from_fn(|index| u32::from(index == sector) * (((1 << bytes) - 1) << (address % 32)));
-        self.merge(Touch { line: (address / 128) as Line, sectors: 1 << sector, whole: 0, bytes });
+        let touch = self.touch_on((address / 128) as Line);
+        touch.sectors |= 1 << sector;
+        if store {
+            touch.bytes[sector] |= ((1 << bytes) - 1) << (address % 32);
+            touch.whole |= u8::from(touch.bytes[sector] == u32::MAX) << sector;
+        }
     }
 
     #[inline(always)]
     fn merge(&mut self, touch: Touch) {
-        let latest = &mut self.latest[bucket(touch.line)];
-        let known = match self.touches.get(usize::from(*latest)) {
-            Some(earlier) if earlier.line == touch.line => Some(usize::from(*latest)),
-            Some(other) if bucket(other.line) == bucket(touch.line) => {
-                self.touches.iter().position(|t| t.line == touch.line)
-            }
-            _ => None,
+        let all = self.touch_on(touch.line);
+        all.sectors |= touch.sectors;
+        all.bytes = std::array::from_fn(|sector| all.bytes[sector] | touch.bytes[sector]);
+        all.whole = sectors_where(&all.bytes, |bytes| bytes == u32::MAX);
+    }
+
+    /// Adds an empty one if there is none yet.
+    #[inline(always)]
+    fn touch_on(&mut self, line: Line) -> &mut Touch {
+        let latest = &mut self.latest[bucket(line)];
+        let index = latest.wrapping_sub(self.first_number) as usize;
+        let known = match self.touches.get(index) {
+            Some(earlier) if earlier.line == line => Some(index),
+            Some(_) => self.touches.iter().position(|other| other.line == line),
+            None => None,
         };
-        *latest = known.unwrap_or(self.touches.len()) as u8;
-        let Some(earlier) = known.map(|index| &mut self.touches[index]) else { return self.touches.push(touch) };
-        earlier.sectors |= touch.sectors;
-        earlier.bytes = std::array::from_fn(|sector| earlier.bytes[sector] | touch.bytes[sector]);
-        earlier.whole = sectors_where(&earlier.bytes, |bytes| bytes == u32::MAX);
+        let index = known.unwrap_or_else(|| {
+            self.touches.push(Touch { line, ..Touch::default() });
+            self.touches.len() - 1
+        });
+        *latest = self.first_number.wrapping_add(index as u32);
+        &mut self.touches[index]
     }
 }
 

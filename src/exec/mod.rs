@@ -194,8 +194,8 @@ impl Machine {
     pub fn entries(&self) -> impl Iterator<Item = (Key, Entry)> {
         self.targets.iter().map(|target| {
             let site = &self.code.sites[target.site];
-            let key = Key { start: site.span.start, end: site.span.end, kind: site.kind, owner: target.owner };
-            (key, Entry { tally: target.tally.clone(), sample: target.sample.clone() })
+            let key = Key { start: site.span.start, end: site.span.end, kind: site.kind, owner: target.request.owner };
+            (key, Entry { tally: target.request.tally.clone(), sample: target.sample.clone() })
         })
     }
 

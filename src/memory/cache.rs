@@ -10,7 +10,8 @@
 //! Which class a line joins, and what an eviction costs, is each level's business.
 
 use super::link::{CYCLE, Time};
-use wide::{CmpEq, i32x4};
+use bytemuck::cast;
+use wide::{CmpEq, i8x16, i16x8, i32x4};
 
 /// An address over 128.
 pub type Line = u32;
@@ -26,6 +27,7 @@ pub fn count(sectors: Sectors) -> u64 {
     [0u8, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4][usize::from(sectors & WHOLE_LINE)].into()
 }
 
+/// Of 4 or 16 ways.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub struct Set<const WAYS: usize> {
@@ -81,10 +83,13 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn find(&self, line: Line) -> Option<usize> {
         let wanted = i32x4::splat(line as i32);
-        let mut matches = 0;
-        for (index, tags) in self.lines.as_chunks().0.iter().enumerate() {
-            matches |= i32x4::new(*tags).simd_eq(wanted).to_bitmask() << (4 * index);
-        }
+        let equal = |quarter: usize| i32x4::new(self.lines.as_chunks().0[quarter]).simd_eq(wanted);
+        let matches = if WAYS == 4 {
+            equal(0).to_bitmask()
+        } else {
+            let halves = [0, 2].map(|first| i16x8::from_i32x8_saturate(cast([equal(first), equal(first + 1)])));
+            i8x16::from_i16x16_saturate(cast(halves)).to_bitmask()
+        };
         (matches != 0).then(|| matches.trailing_zeros() as usize % WAYS)
     }
 
@@ -211,16 +216,24 @@ impl<const WAYS: usize> Set<WAYS> {
         if self.free != 0 {
             return self.free.trailing_zeros() as usize % WAYS;
         }
-        let arrived = |way: &usize| self.ready(*way, now) == now;
-        let (first, ordinary) = (self.first & !self.dirty, Self::ALL & !self.lent & !self.kept);
-        let by_age = (0..WAYS).map(|age| (self.order >> (4 * age)) as usize % WAYS);
-        // Measured: of the evict-first lines, the newest goes first.
-        let streaming = by_age.clone().take_while(|_| first != 0).filter(|way| first >> way & 1 != 0);
-        let rest = by_age.rev().filter(|way| ordinary >> way & 1 != 0);
-        streaming
-            .chain(rest)
-            .find(arrived)
-            .unwrap_or_else(|| self.oldest(if ordinary == 0 { !self.lent } else { ordinary }))
+        let arrived = self.arrived(now);
+        let (streaming, ordinary) = (self.first & !self.dirty & arrived, Self::ALL & !self.lent & !self.kept);
+        if streaming != 0 {
+            // Measured: of the evict-first lines, the newest goes first.
+            let mut by_age = (0..WAYS).map(|age| (self.order >> (4 * age)) as usize % WAYS);
+            return by_age.find(|way| streaming >> way & 1 != 0).unwrap_or(0);
+        }
+        self.oldest([ordinary & arrived, ordinary].into_iter().find(|&ways| ways != 0).unwrap_or(!self.lent))
+    }
+
+    /// The ways that are `ready` at `now`.
+    #[inline(always)]
+    fn arrived(&self, now: Time) -> Ways {
+        let next_cycle = i32x4::splat((now / CYCLE + 1) as i32);
+        let in_flight = self.arrival.as_chunks::<4>().0.iter().rev().fold(0, |ways, &arrivals| {
+            ways << 4 | ((cast::<_, i32x4>(arrivals) - next_cycle) >> 24i32).simd_eq(i32x4::ZERO).to_bitmask()
+        });
+        !in_flight as Ways
     }
 
     /// Reads the tags and the order. That draws them into the host's cache, where wasm has no prefetch.
@@ -273,7 +286,7 @@ impl<const WAYS: usize> Set<WAYS> {
 
 /// Spreads addresses over a prime number of sets. Like the hardware's hash, this fills the sets evenly
 /// from a contiguous range and from one with a power-of-two stride.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Index {
     pub sets: usize,
     reciprocal: u64,

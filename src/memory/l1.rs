@@ -3,31 +3,169 @@
 //! Measured: a line that is used again is protected from lines that are not, so a stream
 //! displaces a hot table far less than it would under LRU.
 
-use super::Request;
-use super::cache::{Index, Line, Set};
-use super::link::Time;
+use super::cache::{Index, Line, Sectors, Set, count};
+use super::history::History;
+use super::l2::Route;
+use super::link::{CYCLE, Time};
+use super::tally::Count;
+use super::{Request, Touch};
 use crate::device::{L1Use, Priority};
+use crate::report::Level;
 use std::collections::VecDeque;
 
 pub const WAYS: usize = 4;
 
+/// Sectors of one line that an SM must get from L2.
+#[derive(Clone, Copy)]
+pub struct Miss {
+    pub line: Line,
+    /// What L1 fetches, and the part of that which the load waits for.
+    pub wanted: Sectors,
+    pub asked: Sectors,
+    /// The way that waits for them, unless they are not cached, and its set.
+    way: Option<u8>,
+    set: u32,
+    pub route: Route,
+}
+
+impl Miss {
+    #[inline(always)]
+    pub fn uncached(line: Line, sectors: Sectors) -> Self {
+        Self { line, wanted: sectors, asked: sectors, way: None, set: 0, route: Route::default() }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct L1 {
-    pub sets: Vec<Set<WAYS>>,
+    sets: Vec<Set<WAYS>>,
+    index: Index,
+    reused_ways: u32,
+    least_fill: Sectors,
     /// For each way that is lent to uncached data, when that data arrives.
     landings: VecDeque<Time>,
+    /// Dirty lines of local memory that were evicted and have yet to go to L2, with their buffer's number.
+    pub spills: Vec<(Touch, u8)>,
 }
 
 impl L1 {
+    pub fn new(reused_ways: u32, least_fill: Sectors) -> Self {
+        Self { reused_ways, least_fill, ..Self::default() }
+    }
+
     pub fn reset(&mut self, index: Index) {
+        self.index = index;
         self.sets.clear();
         self.sets.resize(index.sets, Set::empty());
         self.landings.clear();
     }
 
+    /// Lists the misses and makes room for them. Returns when the hits are ready.
+    #[inline(always)]
+    pub fn load(
+        &mut self,
+        request: &mut Request,
+        touches: &[Touch],
+        misses: &mut Vec<Miss>,
+        mut history: Option<&mut History>,
+    ) -> Time {
+        let (now, l1_use, mut ready) = (request.now, request.policy.l1, 0);
+        // Until `arrive` knows the time, it is enough that a fill counts as in flight.
+        let soon = now + CYCLE;
+        let plain = l1_use == L1Use::Allocate(Priority::Normal) && history.is_none();
+        for &Touch { line, sectors: asked, .. } in touches {
+            request.tally[Count::Sectors] += count(asked);
+            let index = self.index.of(line);
+            let set = &mut self.sets[index];
+            let (mut way, mut present) = (set.find(line), 0);
+            if let Some(found) = way {
+                if l1_use == L1Use::Bypass {
+                    set.invalidate(found);
+                    way = None;
+                } else {
+                    present = set.valid(found);
+                    request.tally[Count::L1Hits] += count(asked & present);
+                    reuse(set, found, l1_use, self.reused_ways);
+                    if asked & !present == 0 {
+                        ready = ready.max(set.ready(found, now));
+                        continue;
+                    }
+                }
+            }
+
+            let mut miss = Miss { set: index as u32, ..Miss::uncached(line, asked & !present) };
+            let filled = (asked | self.least_fill) & !present;
+            if plain
+                && way.is_none()
+                && let Some(way) = set.recycle(line, request.owner, filled, soon, now)
+            {
+                misses.push(Miss { wanted: filled, way: Some(way as u8), ..miss });
+                continue;
+            }
+            if let Some(history) = &mut history {
+                history.l1_miss(request, line, miss.asked, way.is_some());
+            }
+            if way.is_some() || matches!(l1_use, L1Use::Allocate(_)) {
+                let way = way.unwrap_or_else(|| self.allocate(request, index, line, history.as_deref_mut()));
+                self.sets[index].fill(way, filled, soon);
+                (miss.wanted, miss.way) = (filled, Some(way as u8));
+            }
+            misses.push(miss);
+        }
+        ready
+    }
+
+    /// Notes when a miss's data arrives.
+    #[inline(always)]
+    pub fn arrive(&mut self, miss: &Miss, now: Time, arrival: Time) {
+        match miss.way {
+            Some(way) => self.sets[miss.set as usize].fill(usize::from(way) % WAYS, 0, arrival),
+            None => self.land(now, arrival),
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, request: &Request, touch: &Touch, history: Option<&mut History>) {
+        let index = self.index.of(touch.line);
+        let set = &mut self.sets[index];
+        let way = match (set.find(touch.line), request.policy.l1) {
+            (Some(way), L1Use::Bypass) => return set.invalidate(way),
+            (None, L1Use::Bypass) => return,
+            (Some(way), l1_use) => {
+                reuse(set, way, l1_use, self.reused_ways);
+                way
+            }
+            (None, _) => self.allocate(request, index, touch.line, history),
+        };
+        self.sets[index].validate(way, touch.whole);
+        if request.policy.write_back {
+            self.sets[index].soil(way, touch.sectors);
+        }
+    }
+
+    /// Evicts a line from a set for a new one, and returns its way.
+    #[cfg_attr(not(feature = "lean"), inline(always))]
+    fn allocate(&mut self, request: &Request, index: usize, line: Line, history: Option<&mut History>) -> usize {
+        let set = &mut self.sets[index];
+        let way = set.victim(request.now);
+        let (victim, owner, dirty) = (set.line(way), set.owner[way], set.dirty_sectors(way));
+        set.replace(way, line, request.owner, request.now);
+        match request.policy.l1 {
+            L1Use::Allocate(Priority::First) => set.mark_first(way),
+            L1Use::Allocate(Priority::Last) => set.keep(way, self.reused_ways.max(1)),
+            _ => {}
+        }
+        if let Some(history) = history {
+            history.evicted(Level::L1, request.owner, victim, owner);
+        }
+        if dirty != 0 {
+            self.spills.push((Touch { line: victim, sectors: dirty, whole: dirty, bytes: [0; 4] }, owner));
+        }
+        way
+    }
+
     /// Uncached data still lands in L1, so the more of it is in flight, the less room is left for the rest.
     #[inline(always)]
-    pub fn land(&mut self, now: Time, arrival: Time) {
+    fn land(&mut self, now: Time, arrival: Time) {
         let all_taken = self.landings.front().is_none_or(|&oldest| oldest > now);
         if (all_taken && self.landings.len() < self.sets.len() && self.lend_way(now))
             || self.landings.pop_front().is_some()
@@ -49,21 +187,10 @@ impl L1 {
 
 /// Records another use of a line that is there.
 #[inline(always)]
-pub fn reuse(set: &mut Set<WAYS>, way: usize, l1: L1Use, reused_ways: u32) {
+fn reuse(set: &mut Set<WAYS>, way: usize, l1: L1Use, reused_ways: u32) {
     set.touch(way);
     match l1 {
         L1Use::Allocate(Priority::Normal | Priority::Last) => set.keep(way, reused_ways),
         _ => set.mark_first(way),
-    }
-}
-
-/// Puts a new line in `way`.
-#[inline(always)]
-pub fn insert(set: &mut Set<WAYS>, way: usize, line: Line, request: &Request, reused_ways: u32) {
-    set.replace(way, line, request.owner, request.now);
-    match request.policy.l1 {
-        L1Use::Allocate(Priority::First) => set.mark_first(way),
-        L1Use::Allocate(Priority::Last) => set.keep(way, reused_ways.max(1)),
-        _ => {}
     }
 }

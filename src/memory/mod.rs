@@ -10,81 +10,21 @@ pub mod history;
 mod l1;
 mod l2;
 pub mod link;
+mod request;
 pub mod tally;
 #[cfg(test)]
 mod tests;
 
-use crate::device::{Figures, L1Use, Policy, Priority};
-use crate::lang::program::hash;
+pub use request::{Request, Served, Touch, sectors_where};
+
+use crate::device::{Figures, Policy};
 use crate::report::{Level, Limit};
-use cache::{Index, Line, Sectors, WHOLE_LINE, count};
+use cache::{Index, Line, WHOLE_LINE, count};
 use coalescer::Coalescer;
-use l1::L1;
+use l1::{L1, Miss};
 use l2::L2;
 use link::{CYCLE, Link, Time, cycles};
-use tally::{Count, Tally};
-
-/// The part of one line that a request touches.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Touch {
-    pub line: Line,
-    pub sectors: Sectors,
-    /// For a store: the sectors that it covers, and a bit for each byte of each sector.
-    pub whole: Sectors,
-    pub bytes: [u32; 4],
-}
-
-#[inline(always)]
-pub fn sectors_where(bytes: &[u32; 4], test: impl Fn(u32) -> bool) -> Sectors {
-    (0..4).fold(0, |sectors, sector| sectors | u8::from(test(bytes[sector])) << sector)
-}
-
-/// One instruction of one warp.
-pub struct Request<'a> {
-    pub sm: usize,
-    /// The scheduler's time, which never runs backwards.
-    pub now: Time,
-    /// When the warp issues it: `now`, or a little later.
-    pub at: Time,
-    pub policy: &'a Policy,
-    /// The buffer's number and its first line.
-    pub owner: u8,
-    pub first_line: Line,
-    /// Its lanes reach many lines, in no order. Measured: the coalescer merges next to none of these.
-    pub scattered: bool,
-    pub tally: &'a mut Tally,
-}
-
-impl Request<'_> {
-    #[inline(always)]
-    fn priority(&self, line: Line) -> Priority {
-        let policy = self.policy;
-        if policy.l2[0] == Priority::Normal || line.wrapping_sub(self.first_line) >= policy.l2_window_lines {
-            return Priority::Normal;
-        }
-        policy.l2[usize::from(policy.l2_sixteenths < 16 && hash(line) >> 28 >= policy.l2_sixteenths)]
-    }
-
-    /// Widens missing sectors to what L2 fetches for them.
-    #[inline(always)]
-    fn fetch(&self, missing: Sectors) -> Sectors {
-        if missing == WHOLE_LINE || missing == 0 || self.policy.l2_disable {
-            return missing;
-        }
-        match self.policy.fetch_bytes {
-            32 => missing,
-            64 => missing | (missing & 0b0101) << 1 | (missing & 0b1010) >> 1,
-            _ => WHOLE_LINE,
-        }
-    }
-}
-
-/// When data arrives, and from how far.
-#[derive(Clone, Copy, Debug)]
-pub struct Served {
-    pub at: Time,
-    pub level: Level,
-}
+use tally::Count;
 
 #[derive(Clone, Default)]
 struct Sm {
@@ -102,13 +42,13 @@ pub struct Memory {
     coalescer: Coalescer,
     pub l2: L2,
     /// The traffic of local memory that L1s wrote back in this launch.
-    pub spilled: Option<Box<Tally>>,
+    pub spilled: Option<Box<Request>>,
+    /// Those of the current load.
+    misses: Vec<Miss>,
     /// For L1 and the read-only cache.
     indexes: [Index; 2],
     latencies: [Time; 2],
     has_l1: bool,
-    reused_ways: u32,
-    least_fill: Sectors,
     request_cost: Time,
     read_cost: Time,
     write_cost: Time,
@@ -119,16 +59,18 @@ impl Memory {
         let (l2, sms) = (L2::new(figures), figures.sms as usize);
         let sides = l2.sides();
         let groups = (sms / sides).checked_div(figures.coalescer_sms as usize).unwrap_or(1).max(1) * sides;
+        let least_fills = [if figures.l1_fills_line > 0.0 { WHOLE_LINE } else { 0 }, 0];
+        let caches = least_fills.map(|least_fill| L1::new(figures.l1_reused_ways as u32, least_fill));
+        let sm = |sm| Sm { caches: caches.clone(), side: sm % sides, coalescer: sm % groups, ..Sm::default() };
         Self {
-            sms: (0..sms).map(|sm| Sm { side: sm % sides, coalescer: sm % groups, ..Sm::default() }).collect(),
+            sms: (0..sms).map(sm).collect(),
             coalescer: Coalescer::new(figures, groups),
             l2,
             spilled: None,
+            misses: Vec::new(),
             indexes: [Index::new(figures.read_only_kib * 1024.0, l1::WAYS); 2],
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
             has_l1: figures.l1_kib > 0.0,
-            reused_ways: figures.l1_reused_ways as u32,
-            least_fill: if figures.l1_fills_line > 0.0 { WHOLE_LINE } else { 0 },
             request_cost: cycles(figures.sm_request_cycles),
             read_cost: 0,
             write_cost: cycles(32.0 / figures.sm_write_bytes_per_cycle),
@@ -155,163 +97,104 @@ impl Memory {
         self.sms[sm].pipe.reserve(now, duration) + duration.saturating_sub(2 * CYCLE)
     }
 
-    /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
+    /// Returns when all the data has arrived.
     #[inline(always)]
-    fn warm(&self, request: &Request, touches: &[Touch]) {
-        if request.scattered {
-            let sm = &self.sms[request.sm];
-            let word = |line: Line| sm.caches[0].sets[self.indexes[0].of(line)].warm() ^ self.l2.warm(line, sm.side);
-            std::hint::black_box(touches.iter().fold(0, |all, touch| all ^ word(touch.line)));
-        }
+    pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+        self.l2.next_request();
+        let hits = Served { at: self.find_misses(request, touches), level: Level::L1 };
+        if self.misses.is_empty() { hits } else { self.serve_misses(request, hits) }
     }
 
-    /// Returns when all the data has arrived.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
-    pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+    /// Returns when L1 has served the rest.
+    #[inline(never)]
+    fn find_misses(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
         let cache = usize::from(request.policy.read_only_cache);
-        let mut slowest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
-        self.l2.next_request();
-        self.warm(request, touches);
-        for touch in touches {
-            request.tally[Count::Sectors] += count(touch.sectors);
-            let served = if self.has_l1 {
-                self.load_through_l1(request, cache, touch.line, touch.sectors)
+        let earliest = request.at + self.latencies[cache];
+        self.misses.clear();
+        if !self.has_l1 {
+            request.tally[Count::Sectors] += touches.iter().map(|touch| count(touch.sectors)).sum::<u64>();
+            self.misses.extend(touches.iter().map(|touch| Miss::uncached(touch.line, touch.sectors)));
+            return earliest;
+        }
+        let l1 = &mut self.sms[request.sm].caches[cache];
+        let ready = l1.load(request, touches, &mut self.misses, self.l2.history.as_deref_mut());
+        if !l1.spills.is_empty() {
+            self.write_back(request);
+        }
+        earliest.max(ready)
+    }
+
+    #[inline(never)]
+    fn serve_misses(&mut self, request: &mut Request, mut slowest: Served) -> Served {
+        let (sm, l2, now) = (&mut self.sms[request.sm], &mut self.l2, request.now);
+        self.misses.iter_mut().for_each(|miss| miss.route = l2.route(miss.line));
+        if request.scattered {
+            l2.warm(self.misses.iter().map(|miss| miss.route), sm.side);
+        }
+        let merges = !request.scattered && !request.policy.l2_disable;
+        let l1 = &mut sm.caches[usize::from(request.policy.read_only_cache)];
+        for miss in &self.misses {
+            request.tally[Count::L1Fills] += count(miss.wanted);
+            let sent = sm.to_l2.reserve(now, self.request_cost);
+            let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(miss.wanted) * self.read_cost));
+            let mut entry = merges.then(|| self.coalescer.entry(sm.coalescer, miss.line));
+            let served = if let Some(joined) = entry.as_mut().and_then(|entry| entry.join(miss, now)) {
+                Served { at: joined.max(at + l2.latency()), level: Level::L2 }
             } else {
-                self.read_l2(request, touch.line, touch.sectors, touch.sectors)
+                let served = l2.read(request, sm.side, miss, at);
+                if let Some(entry) = entry {
+                    entry.open(miss, served.at);
+                }
+                if request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable {
+                    l2.prefetch(request, sm.side, miss.line ^ 1);
+                }
+                served
             };
+            l1.arrive(miss, now, served.at);
             slowest = Served { at: slowest.at.max(served.at), level: slowest.level.max(served.level) };
         }
         slowest
     }
 
-    #[inline(always)]
-    fn load_through_l1(&mut self, request: &mut Request, cache: usize, line: Line, asked: Sectors) -> Served {
-        let (now, l1_use) = (request.now, request.policy.l1);
-        let index = self.indexes[cache].of(line);
-        let set = &mut self.sms[request.sm].caches[cache].sets[index];
-        let (mut found, mut present) = (set.find(line), 0);
-        if let Some(way) = found {
-            if l1_use == L1Use::Bypass {
-                set.invalidate(way);
-                found = None;
-            } else {
-                present = set.valid(way);
-                request.tally[Count::L1Hits] += count(asked & present);
-                l1::reuse(set, way, l1_use, self.reused_ways);
-                if asked & !present == 0 {
-                    return Served { at: set.ready(way, now), level: Level::L1 };
-                }
-            }
-        }
-
-        let missing = asked & !present;
-        if let Some(history) = &mut self.l2.history {
-            history.l1_miss(request, line, missing, found.is_some());
-        }
-        let cached = found.is_some() || matches!(l1_use, L1Use::Allocate(_));
-        let wanted = missing | if cached && cache == 0 { self.least_fill & !present } else { 0 };
-        let served = self.read_l2(request, line, wanted, missing);
-        let l1 = &mut self.sms[request.sm].caches[cache];
-        let plain = found.is_none() && l1_use == L1Use::Allocate(Priority::Normal) && self.l2.history.is_none();
-        if !cached {
-            l1.land(now, served.at);
-        } else if !plain || l1.sets[index].recycle(line, request.owner, wanted, served.at, now).is_none() {
-            let way = if let Some(way) = found { way } else { self.allocate(request, cache, index, line) };
-            self.sms[request.sm].caches[cache].sets[index].fill(way, wanted, served.at);
-        }
-        served
-    }
-
-    #[inline(always)]
-    fn allocate(&mut self, request: &mut Request, cache: usize, index: usize, line: Line) -> usize {
-        let set = &mut self.sms[request.sm].caches[cache].sets[index];
-        let way = set.victim(request.now);
-        let (victim, owner, dirty) = (set.line(way), set.owner[way], set.dirty_sectors(way));
-        l1::insert(set, way, line, request, self.reused_ways);
-        if let Some(history) = &mut self.l2.history {
-            history.evicted(Level::L1, request.owner, victim, owner);
-        }
-        if dirty != 0 {
-            self.write_back(request, victim, owner, dirty);
-        }
-        way
-    }
-
-    /// Sends an evicted line of local memory to L2.
+    /// Sends the lines of local memory that a request evicted to L2.
     #[cold]
-    fn write_back(&mut self, cause: &Request, line: Line, owner: u8, sectors: Sectors) {
-        let policy = &Policy { l2_disable: false, l2_window_lines: 0, ..*cause.policy };
-        let touch = Touch { line, sectors, whole: sectors, bytes: [0; 4] };
-        let mut tally = std::mem::take(&mut self.spilled);
-        self.write_l2(&mut Request { policy, owner, tally: tally.get_or_insert_default(), ..*cause }, &touch);
-        self.spilled = tally;
-    }
-
-    #[cfg_attr(not(feature = "lean"), inline(always))]
-    fn read_l2(&mut self, request: &mut Request, line: Line, wanted: Sectors, asked: Sectors) -> Served {
-        let (sm, now) = (&mut self.sms[request.sm], request.now);
-        request.tally[Count::L1Fills] += count(wanted);
-        let sent = sm.to_l2.reserve(now, self.request_cost);
-        let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(wanted) * self.read_cost));
-        let (side, merges) = (sm.side, !request.scattered && !request.policy.l2_disable);
-        let slot = if merges { self.coalescer.slot(sm.coalescer, line) } else { 0 };
-        if merges && let Some(served) = self.coalescer.join(slot, line, wanted, now) {
-            return Served { at: served.at.max(at + self.l2.latency()), ..served };
+    fn write_back(&mut self, cause: &Request) {
+        let policy = Policy { l2_disable: false, l2_window_lines: 0, ..cause.policy };
+        let mut request = self.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, 0, 0)));
+        (request.sm, request.now, request.policy) = (cause.sm, cause.now, policy);
+        while let Some((touch, owner)) = self.sms[cause.sm].caches[0].spills.pop() {
+            request.owner = owner;
+            self.write_l2(&mut request, &touch);
         }
-        let served = self.l2.read(request, side, line, wanted, asked, at);
-        if merges {
-            self.coalescer.open(slot, line, wanted, served.at);
-        }
-        if request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable {
-            self.prefetch(request, line ^ 1);
-        }
-        served
+        self.spilled = Some(request);
     }
 
     /// Brings a whole line into L2.
-    #[inline(never)]
     pub fn prefetch(&mut self, request: &mut Request, line: Line) -> Time {
-        self.l2.read(request, self.sms[request.sm].side, line, WHOLE_LINE, 0, request.at).at
+        self.l2.prefetch(request, self.sms[request.sm].side, line)
     }
 
     /// Returns when L2 has taken the data.
     #[inline(never)]
     pub fn store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
-        let mut taken = request.at;
-        self.warm(request, touches);
+        let sm = &mut self.sms[request.sm];
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
             if self.has_l1 {
-                self.store_in_l1(request, touch);
+                sm.caches[0].store(request, touch, self.l2.history.as_deref_mut());
             }
             if let Some(history) = &mut self.l2.history {
                 history.stored(request.sm, touch.line, touch.sectors);
             }
-            if !request.policy.write_back {
-                taken = taken.max(self.write_l2(request, touch));
-            }
         }
-        taken
-    }
-
-    #[inline(always)]
-    fn store_in_l1(&mut self, request: &mut Request, touch: &Touch) {
-        let index = self.indexes[0].of(touch.line);
-        let set = &mut self.sms[request.sm].caches[0].sets[index];
-        let way = match (set.find(touch.line), request.policy.l1) {
-            (Some(way), L1Use::Bypass) => return set.invalidate(way),
-            (None, L1Use::Bypass) => return,
-            (Some(way), l1_use) => {
-                l1::reuse(set, way, l1_use, self.reused_ways);
-                way
-            }
-            (None, _) => self.allocate(request, 0, index, touch.line),
-        };
-        let set = &mut self.sms[request.sm].caches[0].sets[index];
-        set.validate(way, touch.whole);
-        if request.policy.write_back {
-            set.soil(way, touch.sectors);
+        if request.scattered {
+            self.l2.warm(touches.iter().map(|touch| self.l2.route(touch.line)), sm.side);
         }
+        if !sm.caches[0].spills.is_empty() {
+            self.write_back(request);
+        }
+        let sent_on = if request.policy.write_back { &[] } else { touches };
+        sent_on.iter().fold(request.at, |taken, touch| taken.max(self.write_l2(request, touch)))
     }
 
     #[cfg_attr(not(feature = "lean"), inline(always))]

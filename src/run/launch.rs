@@ -194,8 +194,8 @@ impl Launch {
             entry.tally[Count::DramReads] = l2.filled[usize::from(owner)];
             ledger.enter(Key::unprompted(owner), &entry);
         }
-        if let Some(tally) = &world.memory.spilled {
-            ledger.enter(Key::unprompted(LOCAL_OWNER), &Entry { tally: (**tally).clone(), sample: None });
+        if let Some(spilled) = &world.memory.spilled {
+            ledger.enter(Key::unprompted(LOCAL_OWNER), &Entry { tally: spilled.tally.clone(), sample: None });
         }
         let (dispatch, issue) = machine.busy();
         let links = world.memory.busy().into_iter().zip(&self.busy_before).map(|((limit, now), (_, before))| {

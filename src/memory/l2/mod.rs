@@ -34,6 +34,23 @@ impl Slice {
     }
 }
 
+/// Where a line lives: its set and slice in the first partition, and the partition that is its home.
+#[derive(Clone, Copy, Default)]
+pub struct Route {
+    set: u32,
+    slice: u16,
+    home: u8,
+}
+
+impl Route {
+    /// The line's place as seen from `side`, and at its home.
+    #[inline(always)]
+    fn places(self, side: usize) -> (Place, Place) {
+        let place = |side: usize| Place { side, set: self.set as usize + side, slice: usize::from(self.slice) + side };
+        (place(side), place(self.home.into()))
+    }
+}
+
 /// Where a line lives in one partition.
 #[derive(Clone, Copy)]
 struct Place {
@@ -165,11 +182,9 @@ impl L2 {
         self.dram.redraw();
     }
 
-    /// The line's place as seen from `side`, and at its home.
-    ///
     /// Measured: the halves of an aligned 8 KiB have opposite homes, and compete for the same sets.
     #[inline(always)]
-    fn locate(&self, line: Line, side: usize) -> (Place, Place) {
+    pub fn route(&self, line: Line) -> Route {
         let piece = hash(line >> 6);
         let mut key = if self.far == 0 { line } else { line >> 6 << 5 | line & 31 };
         if piece & 0xffff < self.scatter {
@@ -178,15 +193,17 @@ impl L2 {
         let set = self.index.of(key);
         // Slices take turns every 512 bytes. Steps of the golden ratio keep strides from piling onto a few.
         let slice = ((u64::from((key >> 2).wrapping_mul(0x9e37_79b9)) * self.slices_per_side as u64) >> 32) as usize;
-        let place =
-            |side: usize| Place { side, set: set * (self.far + 1) + side, slice: slice * (self.far + 1) + side };
-        (place(side), place((piece >> 31 ^ line >> 5) as usize & self.far))
+        let home = (piece >> 31 ^ line >> 5) as usize & self.far;
+        Route { set: (set * self.sides()) as u32, slice: (slice * self.sides()) as u16, home: home as u8 }
     }
 
+    /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
     #[inline(always)]
-    pub fn warm(&self, line: Line, side: usize) -> u32 {
-        let (near, home) = self.locate(line, side);
-        self.sets[near.set].warm() ^ self.sets[home.set].warm()
+    pub fn warm(&self, routes: impl Iterator<Item = Route>, side: usize) {
+        let places = routes.map(|route| route.places(side));
+        std::hint::black_box(
+            places.fold(0, |all, (near, home)| all ^ self.sets[near.set].warm() ^ self.sets[home.set].warm()),
+        );
     }
 
     #[inline(always)]

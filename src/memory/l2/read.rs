@@ -2,7 +2,8 @@
 
 use super::{L2, Place, of_copy};
 use crate::device::Priority;
-use crate::memory::cache::{Line, Sectors, count};
+use crate::memory::cache::{Line, Sectors, WHOLE_LINE, count};
+use crate::memory::l1::Miss;
 use crate::memory::link::Time;
 use crate::memory::tally::Count;
 use crate::memory::{Request, Served};
@@ -17,19 +18,20 @@ struct Fill {
 }
 
 impl L2 {
-    /// Reads `wanted` for an SM on `side`, from time `at`. Of those sectors, a load waits for `asked`.
+    /// Brings in a whole line that no load waits for, and returns when it is there.
+    #[inline(never)]
+    pub fn prefetch(&mut self, request: &mut Request, side: usize, line: Line) -> Time {
+        let mut miss = Miss::uncached(line, WHOLE_LINE);
+        (miss.asked, miss.route) = (0, self.route(line));
+        self.read(request, side, &miss, request.at).at
+    }
+
+    /// Serves an SM on `side`, from time `at`.
     #[cfg_attr(not(feature = "lean"), inline(always))]
-    pub fn read(
-        &mut self,
-        request: &mut Request,
-        side: usize,
-        line: Line,
-        wanted: Sectors,
-        asked: Sectors,
-        at: Time,
-    ) -> Served {
+    pub fn read(&mut self, request: &mut Request, side: usize, miss: &Miss, at: Time) -> Served {
+        let Miss { line, wanted, asked, route, .. } = *miss;
         let (now, priority) = (request.now, request.priority(line));
-        let (near, home) = self.locate(line, side);
+        let (near, home) = route.places(side);
         let (slice, remote) = (&mut self.slices[near.slice], near.side != home.side);
         let mut trip = slice.latency;
         let mut start = at.max(slice.occupy(&self.costs, wanted, now));

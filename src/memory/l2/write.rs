@@ -12,7 +12,7 @@ impl L2 {
     #[inline(always)]
     pub fn write(&mut self, request: &mut Request, side: usize, touch: &Touch) -> Time {
         let (line, priority) = (touch.line, request.priority(touch.line));
-        let (near, home) = self.locate(line, side);
+        let (near, home) = self.route(line).places(side);
         request.tally[Count::L2Writes] += count(touch.sectors);
         let mut taken = self.send_home(request, near, home, touch.sectors);
         self.arrival = taken.saturating_sub(self.costs.hold);
@@ -46,7 +46,7 @@ impl L2 {
     /// Updates sectors at their home, where `repeats` lanes share one address. Returns when the old value is back.
     pub fn atomic(&mut self, request: &mut Request, side: usize, touch: &Touch, repeats: u64) -> Time {
         let (line, now) = (touch.line, request.now);
-        let (near, home) = self.locate(line, side);
+        let (near, home) = self.route(line).places(side);
         request.tally[Count::L2Atomics] += count(touch.sectors);
         let mut start = self.send_home(request, near, home, touch.sectors);
         self.arrival = start.saturating_sub(self.costs.hold);
@@ -165,7 +165,7 @@ impl L2 {
         set.validate(way, missing);
         self.filled[set.owner[way] as usize] += count(missing);
         let line = set.line(way);
-        let slice = self.locate(line, home.side).1.slice;
+        let slice = self.route(line).places(home.side).1.slice;
         self.slices[slice].channel.transfer(self.dram.read, line, missing, now)
     }
 
@@ -181,7 +181,7 @@ impl L2 {
         }
         self.written_back[set.owner[way] as usize] += count(sectors);
         set.clean(way);
-        let slice = self.locate(line, home.side).1.slice;
+        let slice = self.route(line).places(home.side).1.slice;
         self.slices[slice].channel.transfer(cost, line, sectors, now)
     }
 }
