@@ -1,32 +1,20 @@
 //! One warp's access to global or local memory: find its buffer, coalesce it, and send it to the caches.
 
+use super::code::Site;
 use super::footprint::{bank_passes, most_repeats};
-use super::frame::{Lanes, Mask, Value, lanes_of};
+use super::frame::{Lanes, Mask, lanes_of};
+use super::target::{Shape, Target, buffer_of};
 use super::warp::Warp;
 use super::{Fault, LOCAL_OWNER, Machine, World};
-use crate::lang::program::{POINTER_BITS, pointer_to};
-use crate::memory::Request;
-use crate::memory::cache::Line;
 use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
 use crate::report::AccessKind;
 use crate::report::ledger::Sample;
 
-/// A site and one buffer that it reaches.
-pub struct Target {
-    pub site: usize,
-    /// The pointer to the buffer, its size, and its place in the device's memory.
-    pub pointer: i64,
-    pub bytes: u64,
-    pub start: u64,
-    pub sample: Option<Sample>,
-    pub request: Request,
-}
-
 /// What a site's last run found, as the next one is likely to find the same.
 #[derive(Clone, Copy)]
 pub struct Memo {
-    target: usize,
+    pub target: usize,
     /// The lanes' steps and mask, and the passes over the banks that these took.
     shape: (i64, i64, Mask),
     passes: u64,
@@ -34,14 +22,6 @@ pub struct Memo {
 
 impl Memo {
     pub const NONE: Self = Self { target: usize::MAX, shape: (0, 0, 0), passes: 0 };
-}
-
-impl Target {
-    #[inline(always)]
-    pub fn issue(&mut self, warp: &Warp, at: Time, now: Time) -> &mut Request {
-        (self.request.sm, self.request.at, self.request.now) = (warp.sm.into(), at, now);
-        &mut self.request
-    }
 }
 
 impl Machine {
@@ -56,17 +36,21 @@ impl Machine {
             return Err(self.unknown_address(site.span, index.cause));
         }
         let target = self.memos[number].target;
-        if index.spread || !self.coalesce_rows(number, target, index, warp.active) {
+        let moved = |last: &mut Target| last.move_touches(index, site.scale, warp.active);
+        if index.spread
+            || !(self.targets.get_mut(target).is_some_and(moved) || self.coalesce_rows(number, target, warp.active))
+        {
             return self.access_by_lane(world, warp, number, now);
         }
-        self.send(world, warp, target, warp.active, now);
-        self.load_values(world, warp, target, warp.active)
+        self.send(world, warp, target, now);
+        self.load_values(world, warp, number, target, warp.active)
     }
 
-    /// The fast way: each row of lanes covers one run of bytes in the buffer that the site reached last.
-    #[inline(always)]
-    fn coalesce_rows(&mut self, number: usize, target: usize, index: Value, active: Mask) -> bool {
-        let (site, Some(target)) = (&self.code.sites[number], self.targets.get(target)) else { return false };
+    /// Succeeds if each row of lanes covers one run of bytes in the buffer that the site reached last.
+    #[inline(never)]
+    fn coalesce_rows(&mut self, site: usize, number: usize, active: Mask) -> bool {
+        let (site, Some(target)) = (&self.code.sites[site], self.targets.get(number)) else { return false };
+        let index = self.frame.get(site.index);
         let (bytes, store) = (u64::from(site.bytes), site.kind == AccessKind::Store);
         let (step, row_step) = (index.step.wrapping_mul(site.scale), index.row_step.wrapping_mul(site.scale));
         let mut row_start = index.base.wrapping_mul(site.scale).wrapping_add(site.offset).wrapping_sub(target.pointer);
@@ -91,6 +75,7 @@ impl Machine {
             }
             (rows, row_start) = (rows >> width, row_start.wrapping_add(row_step));
         }
+        self.adopt_footprint(number, active);
         true
     }
 
@@ -103,16 +88,15 @@ impl Machine {
     }
 
     #[inline(never)]
-    fn access_by_lane(&mut self, world: &mut World, warp: &mut Warp, number: usize, now: Time) -> Result<(), Fault> {
-        let addresses = self.addresses(number);
-        let (span, bytes, kind) =
-            (self.code.sites[number].span, self.code.sites[number].bytes, self.code.sites[number].kind);
+    fn access_by_lane(&mut self, world: &mut World, warp: &mut Warp, site: usize, now: Time) -> Result<(), Fault> {
+        let addresses = self.addresses(site);
+        let Site { span, bytes, kind, .. } = self.code.sites[site];
         let mut remaining = warp.active;
         // Lanes nearly always share a buffer, so this runs once.
         while remaining != 0 {
             let first = remaining.trailing_zeros() as usize;
             let number =
-                self.target_at(world, number, addresses[first]).ok_or_else(|| self.wild_pointer(warp, span, first))?;
+                self.target_at(world, site, addresses[first]).ok_or_else(|| self.wild_pointer(warp, span, first))?;
             let (target, mut lanes) = (&self.targets[number], remaining);
             self.footprint.clear();
             for lane in lanes_of(remaining) {
@@ -129,8 +113,9 @@ impl Machine {
                 // Still one instruction.
                 self.targets[number].request.tally[Count::Repeats] += 1;
             }
-            self.send(world, warp, number, lanes, now);
-            self.load_values(world, warp, number, lanes)?;
+            self.adopt_footprint(number, lanes);
+            self.send(world, warp, number, now);
+            self.load_values(world, warp, site, number, lanes)?;
             remaining &= !lanes;
         }
         Ok(())
@@ -152,37 +137,6 @@ impl Machine {
             if index < 0 { index } else { index.max(buffer.length as i64) },
             buffer.length,
         )
-    }
-
-    /// The site's target for the buffer that a pointer belongs to, if it belongs to any.
-    pub(super) fn target_at(&mut self, world: &World, site: usize, pointer: i64) -> Option<usize> {
-        let buffer = usize::try_from(buffer_of(pointer)).ok().filter(|&buffer| buffer < self.program.buffers.len())?;
-        Some(self.target(world, site, buffer as u8))
-    }
-
-    fn target(&mut self, world: &World, number: usize, owner: u8) -> usize {
-        let matches = |target: &Target| target.site == number && target.request.owner == owner;
-        if !self.targets.get(self.memos[number].target).is_some_and(matches) {
-            self.memos[number].target = self.targets.iter().position(matches).unwrap_or_else(|| {
-                let (site, settings) = (&self.code.sites[number], &self.launch.settings);
-                let buffer = self.program.buffers.get(usize::from(owner));
-                let policy = buffer.map_or(world.device.local_policy(settings), |buffer| {
-                    let hints = site.implied.iter().chain(&buffer.hints).chain(&site.hints).copied();
-                    world.device.policy(hints, site.kind == AccessKind::Store, settings)
-                });
-                let start = world.starts[usize::from(owner).min(self.program.buffers.len())];
-                self.targets.push(Target {
-                    site: number,
-                    pointer: pointer_to(owner.into()),
-                    bytes: buffer.map_or(0, |buffer| buffer.length * u64::from(buffer.element_bytes)),
-                    start,
-                    sample: None,
-                    request: Request::new(policy, owner, (start / 128) as Line),
-                });
-                self.targets.len() - 1
-            });
-        }
-        self.memos[number].target
     }
 
     /// Local memory interleaves the lanes word by word, so that one index across a warp is one line.
@@ -209,7 +163,8 @@ impl Machine {
                 self.footprint.add_lane(start + word * 128 + lane as u64 * 4 + offset % 4, bytes.min(4), true);
             }
         }
-        self.send(world, warp, target, warp.active, now);
+        self.adopt_footprint(target, warp.active);
+        self.send(world, warp, target, now);
     }
 
     /// How many passes a site's lanes need through the banks of L1 or shared memory.
@@ -225,54 +180,68 @@ impl Machine {
         self.memos[number].passes
     }
 
-    /// Sends the footprint to the caches.
-    fn send(&mut self, world: &mut World, warp: &mut Warp, number: usize, lanes: Mask, now: Time) {
-        self.work += self.footprint.touches.len() as u64;
+    /// Makes the footprint that some lanes left a target's next request.
+    #[cfg_attr(not(feature = "lean"), inline(always))]
+    fn adopt_footprint(&mut self, number: usize, lanes: Mask) {
+        let (target, lines) = (&mut self.targets[number], self.footprint.touches.len() as u64);
+        self.footprint.hand_over(&mut target.touches);
+        target.shape.movable = false;
         if self.scouting {
             return;
         }
-        let (site_number, lines) = (self.targets[number].site, self.footprint.touches.len() as u64);
-        if self.targets[number].sample.as_ref().is_none_or(|sample| sample.active != Mask::MAX && sample.active < lanes)
-        {
+        let (site, Site { index, bytes, kind, .. }) = (target.site, &self.code.sites[target.site]);
+        let (index, useful_bytes) = (self.frame.get(*index), u64::from(lanes.count_ones() * u32::from(*bytes)));
+        // A prefetch leaves out the lanes that are outside the buffer.
+        let movable = !index.spread && *kind != AccessKind::Prefetch;
+        target.request.scattered = index.spread && lines > 16;
+        if target.sample.as_ref().is_none_or(|sample| sample.active < lanes) {
             self.sample(number, lanes);
         }
         // Scattered lanes are bound by their tags rather than their banks.
-        let spread = self.frame.get(self.code.sites[site_number].index).spread;
-        let passes = if spread {
-            (u64::from(lanes.count_ones()) * u64::from(self.code.sites[site_number].bytes) / 128).min(lines)
-        } else {
-            self.bank_passes(site_number, lanes)
-        };
+        let passes = if index.spread { (useful_bytes / 128).min(lines) } else { self.bank_passes(site, lanes) };
         let held = (passes * self.costs.l1_pass).max(lines * self.costs.l1_tag).max(self.costs.l1_request);
-        let at = warp.time.max(world.memory.occupy_l1(warp.sm.into(), now, held));
+        self.targets[number].shape = Shape { index, lanes, movable, useful_bytes, held };
+    }
 
-        let kind = self.code.sites[site_number].kind;
-        let repeats = if kind == AccessKind::Atomic { most_repeats(&self.addresses(site_number), lanes) } else { 1 };
-        let (site, touches) = (&self.code.sites[site_number], &self.footprint.touches[..]);
-        let request = self.targets[number].issue(warp, at, now);
-        request.scattered = spread && lines > 16;
-        request.tally[Count::Requests] += 1;
-        request.tally[Count::UsefulBytes] += u64::from(lanes.count_ones()) * u64::from(site.bytes);
-        let written = match kind {
-            AccessKind::Load => {
-                let served = world.memory.load(request, touches);
-                request.tally.record_latency(served.level, (served.at - warp.time) / CYCLE);
-                let awaited = if site.asynchronous { &mut warp.copies } else { &mut warp.loads };
-                *awaited = served.at.max(*awaited);
-                served.at
-            }
+    /// Sends a target's request to the caches.
+    #[cfg_attr(not(feature = "lean"), inline(always))]
+    fn send(&mut self, world: &mut World, warp: &mut Warp, number: usize, now: Time) {
+        let target = &mut self.targets[number];
+        self.work += target.touches.len() as u64;
+        if self.scouting {
+            return;
+        }
+        let site = &self.code.sites[target.site];
+        let at = warp.time.max(world.memory.occupy_l1(warp.sm.into(), now, target.shape.held));
+        target.request.tally[Count::Requests] += 1;
+        target.request.tally[Count::UsefulBytes] += target.shape.useful_bytes;
+        let (request, touches) = target.issue(warp, at, now);
+        if site.kind != AccessKind::Load {
+            return self.send_other(world, warp, number);
+        }
+        let served = world.memory.load(request, touches);
+        request.tally.record_latency(served.level, (served.at - warp.time) / CYCLE);
+        let awaited = if site.asynchronous { &mut warp.copies } else { &mut warp.loads };
+        *awaited = served.at.max(*awaited);
+        self.end = self.end.max(served.at);
+    }
+
+    /// Sends a store, an atomic or a prefetch.
+    #[inline(never)]
+    fn send_other(&mut self, world: &mut World, warp: &mut Warp, number: usize) {
+        let (site, lanes) = (self.targets[number].site, self.targets[number].shape.lanes);
+        let Site { kind, awaited, .. } = self.code.sites[site];
+        let repeats = if kind == AccessKind::Atomic { most_repeats(&self.addresses(site), lanes) } else { 1 };
+        let Target { request, touches, .. } = &mut self.targets[number];
+        let done = match kind {
             AccessKind::Store => world.memory.store(request, touches),
             AccessKind::Atomic => world.memory.atomic(request, touches, repeats),
-            AccessKind::Prefetch => {
-                touches.iter().fold(at, |done, touch| done.max(world.memory.prefetch(request, touch.line)))
-            }
+            _ => touches.iter().fold(request.at, |done, touch| done.max(world.memory.prefetch(request, touch.line))),
         };
-        self.end = self.end.max(written);
-        if kind != AccessKind::Load {
-            world.stored[usize::from(request.owner)] |= kind != AccessKind::Prefetch;
-            warp.time = warp.time.max(written.saturating_sub(self.costs.store_queue));
-            warp.loads = warp.loads.max(if site.awaited { written } else { 0 });
-        }
+        self.end = self.end.max(done);
+        world.stored[usize::from(request.owner)] |= kind != AccessKind::Prefetch;
+        warp.time = warp.time.max(done.saturating_sub(self.costs.store_queue));
+        warp.loads = warp.loads.max(if awaited { done } else { 0 });
     }
 
     /// Keeps one request, the fullest so far, for the picture of a warp's lanes.
@@ -287,9 +256,4 @@ impl Machine {
         };
         target.sample = Some(Sample { active, offsets: std::array::from_fn(offset), bytes: bytes.into() });
     }
-}
-
-/// Rounds to the nearest buffer, so that a negative index still names its own.
-fn buffer_of(pointer: i64) -> i64 {
-    (pointer.wrapping_add(1 << (POINTER_BITS - 1)) >> POINTER_BITS) - 1
 }

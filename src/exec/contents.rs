@@ -10,8 +10,14 @@ use crate::report::AccessKind;
 impl Machine {
     /// Fills the registers of a site's fields, in `lanes`.
     #[inline(always)]
-    pub(super) fn load_values(&mut self, world: &World, warp: &Warp, target: usize, lanes: Mask) -> Result<(), Fault> {
-        let number = self.targets[target].site;
+    pub(super) fn load_values(
+        &mut self,
+        world: &World,
+        warp: &Warp,
+        number: usize,
+        target: usize,
+        lanes: Mask,
+    ) -> Result<(), Fault> {
         for field in 0..self.code.sites[number].fields.len() {
             self.load_field(world, warp, target, self.code.sites[number].fields[field], lanes)?;
         }

@@ -100,6 +100,7 @@ impl Machine {
         }
 
         let target = &mut self.targets[target];
+        self.footprint.hand_over(&mut target.touches);
         let offsets = std::array::from_fn(|burst| burst_offset(burst as u64));
         target.sample.get_or_insert(Sample {
             active: u32::MAX >> 32u64.saturating_sub(bursts),
@@ -116,13 +117,13 @@ impl Machine {
         let depth = core.depth.unwrap_or(unqueued);
         // With one tile a queue, a copy out cannot overlap the copies in that feed it.
         warp.time = warp.time.max(if store && depth == 1 { warp.copies } else { 0 }) + self.costs.copy;
-        let request = target.issue(warp, warp.time, now);
+        let (request, touches) = target.issue(warp, warp.time, now);
         request.tally[Count::Requests] += 1;
         request.tally[Count::UsefulBytes] += bursts * length;
         let done = if store {
-            world.memory.store(request, &self.footprint.touches)
+            world.memory.store(request, touches)
         } else {
-            let served = world.memory.load(request, &self.footprint.touches);
+            let served = world.memory.load(request, touches);
             request.tally.record_latency(served.level, (served.at - warp.time) / CYCLE);
             warp.copies = warp.copies.max(served.at);
             served.at

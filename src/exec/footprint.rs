@@ -29,6 +29,12 @@ impl Footprint {
         self.touches.clear();
     }
 
+    #[inline(always)]
+    pub fn hand_over(&mut self, touches: &mut Vec<Touch>) {
+        self.first_number = self.first_number.wrapping_add(self.touches.len() as u32);
+        std::mem::swap(&mut self.touches, touches);
+    }
+
     /// Adds the bytes from `start` up to `end`. With `merge`, they may share lines with those before.
     #[inline(always)]
     pub fn add_range(&mut self, start: u64, end: u64, store: bool, merge: bool) {

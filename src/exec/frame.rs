@@ -211,11 +211,14 @@ impl Frame {
             _ if x.is_uniform() && y.is_uniform() => op.apply(int, x.base, y.base).map(Value::uniform),
             Lt | Le | Eq | Ne | Min | Max => self.compared(op, int, x, y),
             Shl => self.wrapped(int, x.times(shift()?)),
-            Shr => Some(self.divided(x, shift()?)?.0),
-            Div if y.is_uniform() => Some(self.divided(x, y.base)?.0),
-            Rem if y.is_uniform() => Some(self.divided(x, y.base)?.1),
-            And if y.is_uniform() && y.base & y.base.wrapping_add(1) == 0 => {
-                Some(self.divided(x, y.base.checked_add(1)?)?.1)
+            Shr | Div | Rem | And if y.is_uniform() => {
+                let divisor = match op {
+                    Shr => shift()?,
+                    And => y.base.checked_add(1).filter(|next| next & y.base == 0)?,
+                    _ => y.base,
+                };
+                let (quotient, remainder) = self.divided(x, divisor)?;
+                Some(if matches!(op, Shr | Div) { quotient } else { remainder })
             }
             _ => None,
         }
@@ -261,11 +264,14 @@ impl Frame {
     }
 
     /// The quotient and the remainder, if both are affine.
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     fn divided(&self, x: Value, divisor: i64) -> Option<(Value, Value)> {
-        if divisor <= 0 || self.range(x)?.0 < 0 {
-            return None;
+        let (least, greatest) = self.range(x).filter(|&(least, _)| least >= 0 && divisor > 0)?;
+        let divide = |n: i64| if divisor & (divisor - 1) == 0 { n >> divisor.trailing_zeros() } else { n / divisor };
+        let multiple = divide(least) * divisor;
+        if greatest - multiple < divisor {
+            return Some((Value::uniform(divide(least)), Value { base: x.base - multiple, ..x }));
         }
-        let divide = |n: i64| if divisor.count_ones() == 1 { n >> divisor.trailing_zeros() } else { n / divisor };
         let whole = |step: i64| if step.abs() >= divisor && divide(step) * divisor == step { divide(step) } else { 0 };
         let quotient = Value::affine(divide(x.base), whole(x.step), whole(x.row_step));
         let remainder = x.plus(quotient.times(-divisor));

@@ -57,6 +57,7 @@ impl Machine {
     }
 
     /// Runs until `work` reaches `until`. Returns whether the launch is over.
+    #[inline(never)]
     pub fn advance(&mut self, world: &mut World, until: u64) -> Result<bool, Fault> {
         while self.work < until {
             let Some(entry) = self.calendar.pop() else { return Ok(true) };

@@ -13,6 +13,8 @@ use crate::memory::link::{CYCLE, Time};
 /// How far a warp may run ahead of the others before it gives way.
 pub const LEAD: Time = 64 * CYCLE;
 
+const NOWHERE: Pc = Pc::MAX;
+
 #[derive(Clone, Copy, Default)]
 pub struct Warp {
     pub time: Time,
@@ -21,7 +23,7 @@ pub struct Warp {
     pub copies: Time,
     pub shared: Time,
     pub pc: Pc,
-    /// Where the next parked lanes go on, or 0 if there are none.
+    /// Where the next parked lanes go on, or `NOWHERE`.
     rejoin: Pc,
     pub active: Mask,
     pub trips: u32,
@@ -69,13 +71,14 @@ impl Frame {
 }
 
 impl Machine {
+    #[inline(always)]
     pub(super) fn start_warp(&mut self, block: u32, number: u32, time: Time) -> Warp {
         self.code.zeroed.iter().for_each(|&reg| self.frame.set(reg, Value::default()));
         // What the last warp left here is never read, but would be saved along.
         self.code.saved.iter().for_each(|&reg| self.frame.values[reg as usize].spread = false);
         let id = block * self.occupancy.warps_per_block + number;
         let (active, sm) = (self.threads[number as usize].active, self.blocks[block as usize].sm);
-        let warp = Warp { time, active, id, number: number as u16, block, sm, ..Warp::default() };
+        let warp = Warp { time, active, id, number: number as u16, block, sm, rejoin: NOWHERE, ..Warp::default() };
         self.arrays.start(&warp);
         warp
     }
@@ -107,11 +110,12 @@ impl Machine {
         warp
     }
 
+    #[inline(never)]
     pub(super) fn run_warp(&mut self, world: &mut World, warp: &mut Warp, now: Time) -> Result<Stop, Fault> {
         let horizon = if self.scouting { Time::MAX } else { now + LEAD };
         let mut cost = 0;
         loop {
-            if warp.pc == warp.rejoin && warp.pc != 0 {
+            if warp.pc == warp.rejoin {
                 self.unpark(warp);
             }
             let step = &self.code.steps[warp.pc as usize];
@@ -124,7 +128,9 @@ impl Machine {
                         return Err(self.division_by_zero(warp, self.code.spans[warp.pc as usize - 1], faults));
                     }
                 }
-                Op::Move { to, from, blend: true } if warp.rejoin != 0 => self.frame.blend(to, warp.active, from, to),
+                Op::Move { to, from, blend: true } if warp.rejoin != NOWHERE => {
+                    self.frame.blend(to, warp.active, from, to)
+                }
                 Op::Move { to, from, .. } => self.frame.copy(to, from),
                 Op::ThreadIndex { to, axis, per_block } => {
                     let first = i64::from(self.blocks[warp.block as usize].index[axis as usize] * per_block);
@@ -217,7 +223,7 @@ impl Machine {
     /// Sends some of the active lanes forward to `target`.
     #[inline(always)]
     fn jump(&mut self, warp: &mut Warp, lanes: Mask, target: Pc) {
-        if lanes == warp.active && (warp.rejoin == 0 || target <= warp.rejoin) {
+        if lanes == warp.active && target <= warp.rejoin {
             warp.pc = target;
         } else if lanes != 0 {
             self.park(warp, lanes, target);
@@ -241,9 +247,10 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn unpark(&mut self, warp: &mut Warp) {
         let parked = &mut self.overflow[warp.id as usize].parked;
         warp.active |= parked.pop().map_or(0, |group| group.1);
-        warp.rejoin = parked.last().map_or(0, |group| group.0);
+        warp.rejoin = parked.last().map_or(NOWHERE, |group| group.0);
     }
 }

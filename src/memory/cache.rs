@@ -24,7 +24,8 @@ pub const WHOLE_LINE: Sectors = 0b1111;
 
 #[inline(always)]
 pub fn count(sectors: Sectors) -> u64 {
-    [0u8, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4][usize::from(sectors & WHOLE_LINE)].into()
+    static COUNTS: [u8; 16] = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
+    COUNTS[usize::from(sectors & WHOLE_LINE)].into()
 }
 
 /// Of 4 or 16 ways.

@@ -1,0 +1,74 @@
+//! What a warp asks of the memory system, and what it gets back.
+
+use super::cache::{Line, Sectors, WHOLE_LINE};
+use super::link::Time;
+use super::tally::Tally;
+use crate::device::{Policy, Priority};
+use crate::lang::program::hash;
+use crate::report::Level;
+
+/// The part of one line that a request touches.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Touch {
+    pub line: Line,
+    pub sectors: Sectors,
+    /// For a store: the sectors that it covers, and a bit for each byte of each sector.
+    pub whole: Sectors,
+    pub bytes: [u32; 4],
+}
+
+#[inline(always)]
+pub fn sectors_where(bytes: &[u32; 4], test: impl Fn(u32) -> bool) -> Sectors {
+    (0..4).fold(0, |sectors, sector| sectors | u8::from(test(bytes[sector])) << sector)
+}
+
+/// One instruction of one warp. An access to a buffer fills in the same one each time, so its tally adds up.
+pub struct Request {
+    pub sm: usize,
+    /// The scheduler's time, which never runs backwards.
+    pub now: Time,
+    /// When the warp issues it: `now`, or a little later.
+    pub at: Time,
+    /// Its lanes reach many lines, in no order. Measured: the coalescer merges next to none of these.
+    pub scattered: bool,
+    pub policy: Policy,
+    /// The buffer's number and its first line.
+    pub owner: u8,
+    first_line: Line,
+    pub tally: Tally,
+}
+
+impl Request {
+    pub fn new(policy: Policy, owner: u8, first_line: Line) -> Self {
+        Self { sm: 0, now: 0, at: 0, scattered: false, policy, owner, first_line, tally: Tally::default() }
+    }
+
+    #[inline(always)]
+    pub(super) fn priority(&self, line: Line) -> Priority {
+        let policy = &self.policy;
+        if policy.l2[0] == Priority::Normal || line.wrapping_sub(self.first_line) >= policy.l2_window_lines {
+            return Priority::Normal;
+        }
+        policy.l2[usize::from(policy.l2_sixteenths < 16 && hash(line) >> 28 >= policy.l2_sixteenths)]
+    }
+
+    /// Widens missing sectors to what L2 fetches for them.
+    #[inline(always)]
+    pub(super) fn fetch(&self, missing: Sectors) -> Sectors {
+        if missing == WHOLE_LINE || missing == 0 || self.policy.l2_disable {
+            return missing;
+        }
+        match self.policy.fetch_bytes {
+            32 => missing,
+            64 => missing | (missing & 0b0101) << 1 | (missing & 0b1010) >> 1,
+            _ => WHOLE_LINE,
+        }
+    }
+}
+
+/// When data arrives, and from how far.
+#[derive(Clone, Copy, Debug)]
+pub struct Served {
+    pub at: Time,
+    pub level: Level,
+}
