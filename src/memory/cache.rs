@@ -11,6 +11,7 @@
 
 use super::link::{CYCLE, Time};
 use bytemuck::cast;
+use std::hint::select_unpredictable;
 use wide::{CmpEq, i8x16, i16x8, i32x4};
 
 /// An address over 128.
@@ -159,14 +160,18 @@ impl<const WAYS: usize> Set<WAYS> {
     /// The least recently used of `ways`, which must hold one.
     #[inline(always)]
     pub fn oldest(&self, ways: Ways) -> usize {
-        let mut order = self.order << (64 - 4 * WAYS);
-        for _ in 1..WAYS {
-            if ways >> (order >> 60) & 1 != 0 {
-                break;
-            }
-            order <<= 4;
+        let mut by_age = self.by_age();
+        if WAYS == 4 {
+            // Cheaper than a branch that the host cannot predict.
+            return by_age.fold(0, |newer, way| select_unpredictable(ways >> way & 1 != 0, way, newer));
         }
-        (order >> 60) as usize % WAYS
+        by_age.rfind(|way| ways >> way & 1 != 0).unwrap_or(0)
+    }
+
+    /// The ways, from the most recently used.
+    #[inline(always)]
+    fn by_age(&self) -> impl DoubleEndedIterator<Item = usize> {
+        (0..WAYS).map(|age| (self.order >> (4 * age)) as usize % WAYS)
     }
 
     #[inline(always)]
@@ -221,8 +226,7 @@ impl<const WAYS: usize> Set<WAYS> {
         let (streaming, ordinary) = (self.first & !self.dirty & arrived, Self::ALL & !self.lent & !self.kept);
         if streaming != 0 {
             // Measured: of the evict-first lines, the newest goes first.
-            let mut by_age = (0..WAYS).map(|age| (self.order >> (4 * age)) as usize % WAYS);
-            return by_age.find(|way| streaming >> way & 1 != 0).unwrap_or(0);
+            return self.by_age().find(|way| streaming >> way & 1 != 0).unwrap_or(0);
         }
         self.oldest([ordinary & arrived, ordinary].into_iter().find(|&ways| ways != 0).unwrap_or(!self.lent))
     }
@@ -260,8 +264,17 @@ impl<const WAYS: usize> Set<WAYS> {
     /// The usual miss in one step: `victim`, `replace` and `fill`, if the victim is simply the oldest line, and clean.
     #[inline(always)]
     pub fn recycle(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time, now: Time) -> Option<usize> {
-        let way = self.plain_victim(now).filter(|way| self.dirty >> way & 1 == 0)?;
-        self.order = self.order << 4 | way as u64;
+        let way = if let Some(way) = self.plain_victim(now).filter(|way| self.dirty >> way & 1 == 0) {
+            self.order = self.order << 4 | way as u64;
+            way
+        } else if WAYS == 4 && self.free | self.first | self.lent | self.dirty == 0 && self.kept != Self::ALL {
+            let (ordinary, arrived) = (Self::ALL & !self.kept, self.arrived(now));
+            let way = self.oldest(select_unpredictable(ordinary & arrived == 0, ordinary, ordinary & arrived));
+            self.touch(way);
+            way
+        } else {
+            return None;
+        };
         self.copied &= !(1 << way);
         (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, sectors, owner);
         self.arrival[way] = (arrival / CYCLE) as u32;

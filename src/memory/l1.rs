@@ -12,8 +12,11 @@ use super::{Request, Touch};
 use crate::device::{L1Use, Priority};
 use crate::report::Level;
 use std::collections::VecDeque;
+use std::hint::black_box;
 
 pub const WAYS: usize = 4;
+/// Stands for a fill's latency until `arrive` knows it.
+const IN_FLIGHT: Time = CYCLE;
 
 /// Sectors of one line that an SM must get from L2.
 #[derive(Clone, Copy)]
@@ -68,50 +71,66 @@ impl L1 {
         misses: &mut Vec<Miss>,
         mut history: Option<&mut History>,
     ) -> Time {
-        let (now, l1_use, mut ready) = (request.now, request.policy.l1, 0);
-        // Until `arrive` knows the time, it is enough that a fill counts as in flight.
-        let soon = now + CYCLE;
-        let plain = l1_use == L1Use::Allocate(Priority::Normal) && history.is_none();
-        for &Touch { line, sectors: asked, .. } in touches {
-            request.tally[Count::Sectors] += count(asked);
+        if request.scattered {
+            black_box(touches.iter().fold(0, |all, touch| all ^ self.sets[self.index.of(touch.line)].warm()));
+        }
+        let (now, mut ready) = (request.now, 0);
+        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && history.is_none();
+        for &Touch { line, sectors, .. } in touches {
+            request.tally[Count::Sectors] += count(sectors);
             let index = self.index.of(line);
-            let set = &mut self.sets[index];
-            let (mut way, mut present) = (set.find(line), 0);
-            if let Some(found) = way {
-                if l1_use == L1Use::Bypass {
-                    set.invalidate(found);
-                    way = None;
-                } else {
-                    present = set.valid(found);
-                    request.tally[Count::L1Hits] += count(asked & present);
-                    reuse(set, found, l1_use, self.reused_ways);
-                    if asked & !present == 0 {
-                        ready = ready.max(set.ready(found, now));
-                        continue;
-                    }
-                }
-            }
-
-            let mut miss = Miss { set: index as u32, ..Miss::uncached(line, asked & !present) };
-            let filled = (asked | self.least_fill) & !present;
-            if plain
-                && way.is_none()
-                && let Some(way) = set.recycle(line, request.owner, filled, soon, now)
+            let (set, wanted) = (&mut self.sets[index], sectors | self.least_fill);
+            let found = set.find(line);
+            if let Some(way) = found
+                && sectors & !set.valid(way) == 0
+                && request.policy.l1 != L1Use::Bypass
             {
-                misses.push(Miss { wanted: filled, way: Some(way as u8), ..miss });
+                request.tally[Count::L1Hits] += count(sectors);
+                reuse(set, way, request.policy.l1, self.reused_ways);
+                ready = ready.max(set.ready(way, now));
                 continue;
             }
-            if let Some(history) = &mut history {
-                history.l1_miss(request, line, miss.asked, way.is_some());
+            let miss = Miss { set: index as u32, ..Miss::uncached(line, sectors) };
+            if plain
+                && found.is_none()
+                && let Some(way) = set.recycle(line, request.owner, wanted, now + IN_FLIGHT, now)
+            {
+                misses.push(Miss { wanted, way: Some(way as u8), ..miss });
+            } else {
+                misses.push(miss);
+                self.make_room(request, misses.last_mut().expect("just pushed"), found, history.as_deref_mut());
             }
-            if way.is_some() || matches!(l1_use, L1Use::Allocate(_)) {
-                let way = way.unwrap_or_else(|| self.allocate(request, index, line, history.as_deref_mut()));
-                self.sets[index].fill(way, filled, soon);
-                (miss.wanted, miss.way) = (filled, Some(way as u8));
-            }
-            misses.push(miss);
         }
         ready
+    }
+
+    /// Leaves in a miss what L1 has to fetch for it, and the way where that goes.
+    #[inline(never)]
+    fn make_room(
+        &mut self,
+        request: &mut Request,
+        miss: &mut Miss,
+        mut found: Option<usize>,
+        mut history: Option<&mut History>,
+    ) {
+        let (index, l1_use, mut present) = (miss.set as usize, request.policy.l1, 0);
+        let set = &mut self.sets[index];
+        if let Some(way) = found.take_if(|_| l1_use == L1Use::Bypass) {
+            set.invalidate(way);
+        } else if let Some(way) = found {
+            present = set.valid(way);
+            request.tally[Count::L1Hits] += count(miss.asked & present);
+            reuse(set, way, l1_use, self.reused_ways);
+            miss.asked &= !present;
+        }
+        if let Some(history) = &mut history {
+            history.l1_miss(request, miss.line, miss.asked, found.is_some());
+        }
+        if found.is_some() || matches!(l1_use, L1Use::Allocate(_)) {
+            let way = found.unwrap_or_else(|| self.allocate(request, index, miss.line, history));
+            (miss.wanted, miss.way) = ((miss.wanted | self.least_fill) & !present, Some(way as u8));
+            self.sets[index].fill(way, miss.wanted, request.now + IN_FLIGHT);
+        }
     }
 
     /// Notes when a miss's data arrives.
@@ -164,7 +183,7 @@ impl L1 {
     }
 
     /// Uncached data still lands in L1, so the more of it is in flight, the less room is left for the rest.
-    #[inline(always)]
+    #[inline(never)]
     fn land(&mut self, now: Time, arrival: Time) {
         let all_taken = self.landings.front().is_none_or(|&oldest| oldest > now);
         if (all_taken && self.landings.len() < self.sets.len() && self.lend_way(now))

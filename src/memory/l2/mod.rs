@@ -247,6 +247,7 @@ impl L2 {
         Some(way)
     }
 
+    #[inline(never)]
     fn allocate(&mut self, request: &Request, place: Place, line: Line) -> usize {
         let (set, now) = (&self.sets[place.set], request.now);
         let way = set.victim(self.arrival);

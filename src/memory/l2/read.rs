@@ -1,6 +1,6 @@
 //! A read: the SM's own partition, then the line's home, then DRAM.
 
-use super::{L2, Place, of_copy};
+use super::{L2, Place, WAYS, of_copy};
 use crate::device::Priority;
 use crate::memory::cache::{Line, Sectors, WHOLE_LINE, count};
 use crate::memory::l1::Miss;
@@ -29,24 +29,52 @@ impl L2 {
     /// Serves an SM on `side`, from time `at`.
     #[cfg_attr(not(feature = "lean"), inline(always))]
     pub fn read(&mut self, request: &mut Request, side: usize, miss: &Miss, at: Time) -> Served {
-        let Miss { line, wanted, asked, route, .. } = *miss;
-        let (now, priority) = (request.now, request.priority(line));
-        let (near, home) = route.places(side);
-        let (slice, remote) = (&mut self.slices[near.slice], near.side != home.side);
-        let mut trip = slice.latency;
-        let mut start = at.max(slice.occupy(&self.costs, wanted, now));
-        let (way, present, mut ready) = self.look_up(near, line, now);
-        request.tally[Count::L2Reads] += count(wanted);
-        if wanted & present != 0 {
+        let (near, home) = miss.route.places(side);
+        let (slice, now) = (&mut self.slices[near.slice], request.now);
+        let start = at.max(slice.occupy(&self.costs, miss.wanted, now));
+        request.tally[Count::L2Reads] += count(miss.wanted);
+        let set = &mut self.sets[near.set];
+        let found = set.find(miss.line);
+        let Some(way) = found.filter(|&way| miss.wanted & !set.valid(way) == 0) else {
+            return if request.is_plain() && self.history.is_none() {
+                self.read_further::<true>(request, side, miss, start, found)
+            } else {
+                self.read_further::<false>(request, side, miss, start, found)
+            };
+        };
+        request.tally[Count::L2ReadHits] += count(miss.wanted);
+        let at = set.ready(way, now).max(start + slice.latency);
+        if request.is_plain() {
+            set.touch(way);
+            set.unmark_first(way);
+        } else {
+            let priority = request.priority(miss.line);
+            self.admit(request, near, found, miss.line, if side == home.side { priority } else { of_copy(priority) });
+        }
+        Served { at, level: Level::L2 }
+    }
+
+    /// Gets what the SM's own partition lacks. `PLAIN` promises a plain request and no history.
+    #[inline(never)]
+    fn read_further<const PLAIN: bool>(
+        &mut self,
+        request: &mut Request,
+        side: usize,
+        miss: &Miss,
+        mut start: Time,
+        way: Option<usize>,
+    ) -> Served {
+        let (Miss { line, wanted, asked, .. }, (near, home), now) = (*miss, miss.route.places(side), request.now);
+        let priority = if PLAIN { Priority::Normal } else { request.priority(line) };
+        let (mut present, mut ready, mut trip) = (0, 0, self.slices[near.slice].latency);
+        if let Some(way) = way {
+            let set = &self.sets[near.set];
+            (present, ready) = (set.valid(way % WAYS), set.ready(way % WAYS, now));
             request.tally[Count::L2ReadHits] += count(wanted & present);
-            if wanted & !present == 0 {
-                self.admit(request, near, way, line, if remote { of_copy(priority) } else { priority });
-                return Served { at: ready.max(start + trip), level: Level::L2 };
-            }
         }
 
         let fetched = request.fetch(wanted & !present) & !present;
-        let (mut from_dram, mut home_way) = (fetched, way);
+        let (mut from_dram, mut home_way, remote) = (fetched, way, near.side != home.side);
         if remote {
             let crossing = self.fabric[home.side % 2].reserve(now, count(fetched) * self.costs.fabric_sector);
             start = start.max(crossing).max(self.occupy(home, fetched, now));
@@ -65,24 +93,24 @@ impl L2 {
             trip += self.dram.latency(channel, now);
             request.tally[Count::DramReads] += count(from_dram);
             request.tally[Count::FromDram] += count(asked & from_dram);
-            if let Some(history) = &mut self.history {
+            if !PLAIN && let Some(history) = &mut self.history {
                 history.l2_miss(request, line, asked & from_dram, home_way.is_some());
             }
         }
 
         let at = ready.max(start + trip);
         self.arrival = start.saturating_sub(self.costs.hold);
-        let home_way = self.install(request, home, home_way, priority, Fill { line, sectors: from_dram, at });
+        let home_way = self.install::<PLAIN>(request, home, home_way, priority, Fill { line, sectors: from_dram, at });
         if remote {
             self.sets[home.set].copied |= home_way.map_or(0, |way| 1 << way);
-            self.install(request, near, way, of_copy(priority), Fill { line, sectors: fetched, at });
+            self.install::<PLAIN>(request, near, way, of_copy(priority), Fill { line, sectors: fetched, at });
         }
         Served { at, level: if wanted & from_dram != 0 { Level::Dram } else { Level::FarL2 } }
     }
 
     /// Admits a line and fills its sectors.
     #[cfg_attr(not(feature = "lean"), inline(always))]
-    fn install(
+    fn install<const PLAIN: bool>(
         &mut self,
         request: &Request,
         place: Place,
@@ -90,17 +118,15 @@ impl L2 {
         priority: Priority,
         fill: Fill,
     ) -> Option<usize> {
-        if found.is_none()
-            && priority == Priority::Normal
-            && !request.policy.l2_disable
-            && self.history.is_none()
+        if PLAIN
+            && found.is_none()
             && let Some(way) = self.sets[place.set].recycle(fill.line, request.owner, fill.sectors, fill.at, 0)
         {
             return Some(way);
         }
         let way = self.admit(request, place, found, fill.line, priority)?;
         if fill.sectors != 0 {
-            self.sets[place.set].fill(way, fill.sectors, fill.at);
+            self.sets[place.set].fill(way % WAYS, fill.sectors, fill.at);
         }
         Some(way)
     }
