@@ -98,17 +98,21 @@ impl Machine {
             let number =
                 self.target_at(world, site, addresses[first]).ok_or_else(|| self.wild_pointer(warp, span, first))?;
             let (target, mut lanes) = (&self.targets[number], remaining);
-            self.footprint.clear();
-            for lane in lanes_of(remaining) {
-                let offset = addresses[lane].wrapping_sub(target.pointer);
-                if (offset as u64).saturating_add(bytes.into()) <= target.bytes && offset & i64::from(bytes - 1) == 0 {
-                    self.footprint.add_lane(target.start + offset as u64, bytes, kind == AccessKind::Store);
-                } else if buffer_of(addresses[lane]) != buffer_of(target.pointer) {
-                    lanes &= !(1 << lane);
-                } else if kind != AccessKind::Prefetch {
-                    return Err(self.bad_offset(warp, number, lane, offset, bytes));
+            let (offsets, last) =
+                (addresses.map(|address| address.wrapping_sub(target.pointer)), target.bytes as i64 - i64::from(bytes));
+            let strays = |offset: i64| (offset | last.wrapping_sub(offset)) & i64::MIN | offset & i64::from(bytes - 1);
+            let mut inside = remaining;
+            if offsets.iter().fold(0, |any, &offset| any | strays(offset)) != 0 {
+                for lane in lanes_of(remaining).filter(|&lane| strays(offsets[lane]) != 0) {
+                    inside &= !(1 << lane);
+                    if buffer_of(addresses[lane]) != buffer_of(target.pointer) {
+                        lanes &= !(1 << lane);
+                    } else if kind != AccessKind::Prefetch {
+                        return Err(self.bad_offset(warp, number, lane, offsets[lane], bytes));
+                    }
                 }
             }
+            self.footprint.set_lanes(target.start, &offsets, inside, bytes, kind == AccessKind::Store);
             if remaining != warp.active && !self.scouting {
                 // Still one instruction.
                 self.targets[number].request.tally[Count::Repeats] += 1;

@@ -55,6 +55,13 @@ impl Footprint {
         }
     }
 
+    /// Starts anew with the bytes at each lane's offset from `start`.
+    #[inline(never)]
+    pub fn set_lanes(&mut self, start: u64, offsets: &Lanes, lanes: Mask, bytes: u8, store: bool) {
+        self.clear();
+        lanes_of(lanes).for_each(|lane| self.add_lane(start + offsets[lane] as u64, bytes, store));
+    }
+
     /// Adds one lane's bytes, which lie within a sector.
     #[inline(always)]
     pub fn add_lane(&mut self, address: u64, bytes: u8, store: bool) {

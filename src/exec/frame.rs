@@ -3,7 +3,7 @@
 //! Most values are affine across a warp: a base, a step from lane to lane, and another step from row
 //! to row of a narrow block. They cost a few scalar operations. The rest are spread over 32 lanes.
 
-use crate::lang::program::{BinaryOp, Int, UnaryOp};
+use crate::lang::program::{BinaryOp, Int, UnaryOp, hash};
 
 pub type Reg = u32;
 /// One bit for each lane.
@@ -180,7 +180,11 @@ impl Frame {
         let mut lanes = *self.spread(a);
         // Naming the common operators lets the compiler vectorise their loops.
         match op {
-            UnaryOp::Hash => lanes.iter_mut().for_each(|lane| *lane = UnaryOp::Hash.apply(int, *lane)),
+            UnaryOp::Hash => {
+                let mut words = lanes.map(|lane| lane as u32);
+                words.iter_mut().for_each(|word| *word = hash(*word));
+                lanes = words.map(i64::from);
+            }
             UnaryOp::Cast => wrap_lanes(int, &mut lanes),
             _ => lanes.iter_mut().for_each(|lane| *lane = op.apply(int, *lane)),
         }
@@ -267,11 +271,11 @@ impl Frame {
     #[cfg_attr(not(feature = "lean"), inline(always))]
     fn divided(&self, x: Value, divisor: i64) -> Option<(Value, Value)> {
         let (least, greatest) = self.range(x).filter(|&(least, _)| least >= 0 && divisor > 0)?;
-        let divide = |n: i64| if divisor & (divisor - 1) == 0 { n >> divisor.trailing_zeros() } else { n / divisor };
-        let multiple = divide(least) * divisor;
-        if greatest - multiple < divisor {
-            return Some((Value::uniform(divide(least)), Value { base: x.base - multiple, ..x }));
+        let quotient = divide(least, divisor);
+        if greatest - quotient * divisor < divisor {
+            return Some((Value::uniform(quotient), Value { base: x.base - quotient * divisor, ..x }));
         }
+        let divide = |n: i64| divide(n, divisor);
         let whole = |step: i64| if step.abs() >= divisor && divide(step) * divisor == step { divide(step) } else { 0 };
         let quotient = Value::affine(divide(x.base), whole(x.step), whole(x.row_step));
         let remainder = x.plus(quotient.times(-divisor));
@@ -307,6 +311,12 @@ impl Frame {
         self.lanes[to as usize] = lanes;
         faults
     }
+}
+
+/// For a positive divisor. Rounds down if that is a power of two, and else towards zero.
+#[inline(always)]
+fn divide(n: i64, divisor: i64) -> i64 {
+    if divisor & (divisor - 1) == 0 { n >> divisor.trailing_zeros() } else { n / divisor }
 }
 
 #[inline(always)]

@@ -10,6 +10,7 @@
 //! Which class a line joins, and what an eviction costs, is each level's business.
 
 use super::link::{CYCLE, Time};
+use super::order::Order;
 use bytemuck::cast;
 use std::hint::select_unpredictable;
 use wide::{CmpEq, i8x16, i16x8, i32x4};
@@ -34,8 +35,7 @@ pub fn count(sectors: Sectors) -> u64 {
 #[repr(C, align(64))]
 pub struct Set<const WAYS: usize> {
     lines: [i32; WAYS],
-    /// Way numbers, four bits each, with the most recently used lowest.
-    order: u64,
+    order: Order<WAYS>,
     /// Emptied ways, which are taken before any line is evicted.
     free: Ways,
     /// Evicted ahead of the rest.
@@ -68,7 +68,7 @@ impl<const WAYS: usize> Set<WAYS> {
     pub fn stale() -> Self {
         Self {
             lines: [0; WAYS],
-            order: 0xfedc_ba98_7654_3210,
+            order: Order::NEW,
             free: 0,
             first: 0,
             kept: 0,
@@ -150,28 +150,13 @@ impl<const WAYS: usize> Set<WAYS> {
     /// Makes a way the most recently used.
     #[inline(always)]
     pub fn touch(&mut self, way: usize) {
-        const ONES: u64 = 0x1111_1111_1111_1111;
-        let differences = self.order ^ (ONES * way as u64);
-        let lowest_zero = (differences.wrapping_sub(ONES) & !differences & (ONES << 3)).trailing_zeros();
-        let through_way = u64::MAX >> (63 - lowest_zero % 64);
-        self.order = self.order & !through_way | (self.order << 4) & through_way | way as u64;
+        self.order.touch(way);
     }
 
     /// The least recently used of `ways`, which must hold one.
     #[inline(always)]
     pub fn oldest(&self, ways: Ways) -> usize {
-        let mut by_age = self.by_age();
-        if WAYS == 4 {
-            // Cheaper than a branch that the host cannot predict.
-            return by_age.fold(0, |newer, way| select_unpredictable(ways >> way & 1 != 0, way, newer));
-        }
-        by_age.rfind(|way| ways >> way & 1 != 0).unwrap_or(0)
-    }
-
-    /// The ways, from the most recently used.
-    #[inline(always)]
-    fn by_age(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..WAYS).map(|age| (self.order >> (4 * age)) as usize % WAYS)
+        self.order.oldest(ways)
     }
 
     #[inline(always)]
@@ -206,29 +191,26 @@ impl<const WAYS: usize> Set<WAYS> {
     /// Lines still in flight at `now` are passed over while there is another choice.
     #[inline(always)]
     pub fn victim(&self, now: Time) -> usize {
-        self.plain_victim(now).unwrap_or_else(|| self.victim_by_class(now))
-    }
-
-    /// The oldest way, unless a class or a fill in flight changes the choice.
-    #[inline(always)]
-    fn plain_victim(&self, now: Time) -> Option<usize> {
-        let way = (self.order >> (4 * (WAYS - 1))) as usize % WAYS;
-        // In a wide set, the oldest line is as good as never in flight.
-        (self.free | self.first | (self.kept | self.lent) & 1 << way == 0 && (WAYS > 4 || self.ready(way, now) == now))
-            .then_some(way)
-    }
-
-    fn victim_by_class(&self, now: Time) -> usize {
-        if self.free != 0 {
-            return self.free.trailing_zeros() as usize % WAYS;
+        if WAYS > 4
+            && let Some(way) = self.plain_victim()
+        {
+            return way;
         }
         let arrived = self.arrived(now);
-        let (streaming, ordinary) = (self.first & !self.dirty & arrived, Self::ALL & !self.lent & !self.kept);
-        if streaming != 0 {
+        if self.first != 0 && self.free == 0 && self.first & !self.dirty & arrived != 0 {
             // Measured: of the evict-first lines, the newest goes first.
-            return self.by_age().find(|way| streaming >> way & 1 != 0).unwrap_or(0);
+            return self.order.newest(self.first & !self.dirty & arrived);
         }
-        self.oldest([ordinary & arrived, ordinary].into_iter().find(|&ways| ways != 0).unwrap_or(!self.lent))
+        let ordinary = Self::ALL & !self.lent & !self.kept;
+        let choices = [ordinary, ordinary & arrived, self.free];
+        self.oldest(choices.into_iter().fold(!self.lent, |worse, ways| select_unpredictable(ways == 0, worse, ways)))
+    }
+
+    /// The oldest way, unless a class changes the choice. In a wide set it is as good as never in flight.
+    #[inline(always)]
+    fn plain_victim(&self) -> Option<usize> {
+        let way = self.order.way_of_age(WAYS - 1);
+        (self.free | self.first | (self.kept | self.lent) & 1 << way == 0).then_some(way)
     }
 
     /// The ways that are `ready` at `now`.
@@ -241,10 +223,10 @@ impl<const WAYS: usize> Set<WAYS> {
         !in_flight as Ways
     }
 
-    /// Reads the tags and the order. That draws them into the host's cache, where wasm has no prefetch.
+    /// Reads each part of the set. That draws it into the host's cache, where wasm has no prefetch.
     #[inline(always)]
     pub fn warm(&self) -> u32 {
-        self.lines[0] as u32 ^ self.order as u32
+        self.lines[0] as u32 ^ u32::from(self.free) ^ self.arrival[WAYS - 1]
     }
 
     /// Puts a line with no valid sector in a way, as the most recently used.
@@ -261,20 +243,11 @@ impl<const WAYS: usize> Set<WAYS> {
         self.touch(way);
     }
 
-    /// The usual miss in one step: `victim`, `replace` and `fill`, if the victim is simply the oldest line, and clean.
+    /// A wide set's usual miss in one step: `victim`, `replace` and `fill`, if the victim is the oldest line, and clean.
     #[inline(always)]
-    pub fn recycle(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time, now: Time) -> Option<usize> {
-        let way = if let Some(way) = self.plain_victim(now).filter(|way| self.dirty >> way & 1 == 0) {
-            self.order = self.order << 4 | way as u64;
-            way
-        } else if WAYS == 4 && self.free | self.first | self.lent | self.dirty == 0 && self.kept != Self::ALL {
-            let (ordinary, arrived) = (Self::ALL & !self.kept, self.arrived(now));
-            let way = self.oldest(select_unpredictable(ordinary & arrived == 0, ordinary, ordinary & arrived));
-            self.touch(way);
-            way
-        } else {
-            return None;
-        };
+    pub fn recycle(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time) -> Option<usize> {
+        let way = self.plain_victim().filter(|way| self.dirty >> way & 1 == 0)?;
+        self.order.touch_oldest();
         self.copied &= !(1 << way);
         (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, sectors, owner);
         self.arrival[way] = (arrival / CYCLE) as u32;

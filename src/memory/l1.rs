@@ -91,10 +91,10 @@ impl L1 {
                 continue;
             }
             let miss = Miss { set: index as u32, ..Miss::uncached(line, sectors) };
-            if plain
-                && found.is_none()
-                && let Some(way) = set.recycle(line, request.owner, wanted, now + IN_FLIGHT, now)
-            {
+            if plain && found.is_none() && set.dirty == 0 {
+                let way = set.victim(now);
+                set.replace(way, line, request.owner, now);
+                set.fill(way, wanted, now + IN_FLIGHT);
                 misses.push(Miss { wanted, way: Some(way as u8), ..miss });
             } else {
                 misses.push(miss);

@@ -10,6 +10,7 @@ pub mod history;
 mod l1;
 mod l2;
 pub mod link;
+mod order;
 mod request;
 pub mod tally;
 #[cfg(test)]
@@ -102,7 +103,13 @@ impl Memory {
     pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         self.l2.next_request();
         let hits = Served { at: self.find_misses(request, touches), level: Level::L1 };
-        if self.misses.is_empty() { hits } else { self.serve_misses(request, hits) }
+        if self.misses.is_empty() {
+            hits
+        } else if self.l2.is_plain(&request.policy) {
+            self.serve_misses::<true>(request, hits)
+        } else {
+            self.serve_misses::<false>(request, hits)
+        }
     }
 
     /// Returns when L1 has served the rest.
@@ -125,27 +132,29 @@ impl Memory {
     }
 
     #[inline(never)]
-    fn serve_misses(&mut self, request: &mut Request, mut slowest: Served) -> Served {
+    fn serve_misses<const PLAIN: bool>(&mut self, request: &mut Request, mut slowest: Served) -> Served {
         let (sm, l2, now) = (&mut self.sms[request.sm], &mut self.l2, request.now);
-        self.misses.iter_mut().for_each(|miss| miss.route = l2.route(miss.line));
+        l2.route_all(&mut self.misses);
         if request.scattered {
             l2.warm(self.misses.iter().map(|miss| miss.route), sm.side);
         }
-        let merges = !request.scattered && !request.policy.l2_disable;
+        let merges = !request.scattered && (PLAIN || !request.policy.l2_disable);
         let l1 = &mut sm.caches[usize::from(request.policy.read_only_cache)];
+        let (mut to_l2, mut from_l2) = (sm.to_l2.queue(now), sm.from_l2.queue(now));
         for miss in &self.misses {
             request.tally[Count::L1Fills] += count(miss.wanted);
-            let sent = sm.to_l2.reserve(now, self.request_cost);
-            let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(miss.wanted) * self.read_cost));
+            let at = request.at.max(to_l2).max(from_l2);
+            (to_l2, from_l2) = (to_l2 + self.request_cost, from_l2 + count(miss.wanted) * self.read_cost);
             let mut entry = merges.then(|| self.coalescer.entry(sm.coalescer, miss.line));
             let served = if let Some(joined) = entry.as_mut().and_then(|entry| entry.join(miss, now)) {
                 Served { at: joined.max(at + l2.latency()), level: Level::L2 }
             } else {
-                let served = l2.read(request, sm.side, miss, at);
+                let served = l2.read::<PLAIN>(request, sm.side, miss, at);
                 if let Some(entry) = entry {
                     entry.open(miss, served.at);
                 }
-                if request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable {
+                if !PLAIN && request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable
+                {
                     l2.prefetch(request, sm.side, miss.line ^ 1);
                 }
                 served
@@ -153,6 +162,8 @@ impl Memory {
             l1.arrive(miss, now, served.at);
             slowest = Served { at: slowest.at.max(served.at), level: slowest.level.max(served.level) };
         }
+        sm.to_l2.hold_until(now, to_l2);
+        sm.from_l2.hold_until(now, from_l2);
         slowest
     }
 

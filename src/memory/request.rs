@@ -43,12 +43,6 @@ impl Request {
         Self { sm: 0, now: 0, at: 0, scattered: false, policy, owner, first_line, tally: Tally::default() }
     }
 
-    /// L2 treats all its lines as it does without hints.
-    #[inline(always)]
-    pub(super) fn is_plain(&self) -> bool {
-        self.policy.l2[0] == Priority::Normal && !self.policy.l2_disable
-    }
-
     #[inline(always)]
     pub(super) fn priority(&self, line: Line) -> Priority {
         let policy = &self.policy;

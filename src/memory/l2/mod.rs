@@ -10,6 +10,7 @@ use super::Request;
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::dram::{Channel, Dram};
 use super::history::History;
+use super::l1::Miss;
 use super::link::{Link, Time, cycles};
 use crate::device::{Figures, MIB, Priority};
 use crate::lang::program::hash;
@@ -38,16 +39,16 @@ impl Slice {
 #[derive(Clone, Copy, Default)]
 pub struct Route {
     set: u32,
-    slice: u16,
-    home: u8,
+    slice: u32,
+    home: u32,
 }
 
 impl Route {
     /// The line's place as seen from `side`, and at its home.
     #[inline(always)]
     fn places(self, side: usize) -> (Place, Place) {
-        let place = |side: usize| Place { side, set: self.set as usize + side, slice: usize::from(self.slice) + side };
-        (place(side), place(self.home.into()))
+        let place = |side: usize| Place { side, set: self.set as usize + side, slice: self.slice as usize + side };
+        (place(side), place(self.home as usize))
     }
 }
 
@@ -194,7 +195,20 @@ impl L2 {
         // Slices take turns every 512 bytes. Steps of the golden ratio keep strides from piling onto a few.
         let slice = ((u64::from((key >> 2).wrapping_mul(0x9e37_79b9)) * self.slices_per_side as u64) >> 32) as usize;
         let home = (piece >> 31 ^ line >> 5) as usize & self.far;
-        Route { set: (set * self.sides()) as u32, slice: (slice * self.sides()) as u16, home: home as u8 }
+        Route { set: (set * self.sides()) as u32, slice: (slice * self.sides()) as u32, home: home as u32 }
+    }
+
+    /// Gives each miss its route. The lines of an aligned 512 bytes share a slice, and their sets are neighbours.
+    #[inline(always)]
+    pub fn route_all(&self, misses: &mut [Miss]) {
+        let (mut next_line, mut route) = (0, Route::default());
+        for miss in misses {
+            route.set += self.sides() as u32;
+            if miss.line != next_line || miss.line.is_multiple_of(4) || route.set as usize >= self.sets.len() {
+                route = self.route(miss.line);
+            }
+            (next_line, miss.route) = (miss.line.wrapping_add(1), route);
+        }
     }
 
     /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.

@@ -1,7 +1,7 @@
 //! A read: the SM's own partition, then the line's home, then DRAM.
 
 use super::{L2, Place, WAYS, of_copy};
-use crate::device::Priority;
+use crate::device::{Policy, Priority};
 use crate::memory::cache::{Line, Sectors, WHOLE_LINE, count};
 use crate::memory::l1::Miss;
 use crate::memory::link::Time;
@@ -18,17 +18,24 @@ struct Fill {
 }
 
 impl L2 {
+    /// No hint changes what a read does here, and no history is kept. The lean build saves the code for this case.
+    #[inline(always)]
+    pub fn is_plain(&self, policy: &Policy) -> bool {
+        let hinted = policy.l2[0] != Priority::Normal || policy.l2_disable || policy.fetch_bytes > 128;
+        !hinted && self.history.is_none() && cfg!(not(feature = "lean"))
+    }
+
     /// Brings in a whole line that no load waits for, and returns when it is there.
     #[inline(never)]
     pub fn prefetch(&mut self, request: &mut Request, side: usize, line: Line) -> Time {
         let mut miss = Miss::uncached(line, WHOLE_LINE);
         (miss.asked, miss.route) = (0, self.route(line));
-        self.read(request, side, &miss, request.at).at
+        self.read::<false>(request, side, &miss, request.at).at
     }
 
-    /// Serves an SM on `side`, from time `at`.
+    /// Serves an SM on `side`, from time `at`. `PLAIN` promises what `is_plain` checks.
     #[cfg_attr(not(feature = "lean"), inline(always))]
-    pub fn read(&mut self, request: &mut Request, side: usize, miss: &Miss, at: Time) -> Served {
+    pub fn read<const PLAIN: bool>(&mut self, request: &mut Request, side: usize, miss: &Miss, at: Time) -> Served {
         let (near, home) = miss.route.places(side);
         let (slice, now) = (&mut self.slices[near.slice], request.now);
         let start = at.max(slice.occupy(&self.costs, miss.wanted, now));
@@ -36,15 +43,11 @@ impl L2 {
         let set = &mut self.sets[near.set];
         let found = set.find(miss.line);
         let Some(way) = found.filter(|&way| miss.wanted & !set.valid(way) == 0) else {
-            return if request.is_plain() && self.history.is_none() {
-                self.read_further::<true>(request, side, miss, start, found)
-            } else {
-                self.read_further::<false>(request, side, miss, start, found)
-            };
+            return self.read_further::<PLAIN>(request, side, miss, start, found);
         };
         request.tally[Count::L2ReadHits] += count(miss.wanted);
         let at = set.ready(way, now).max(start + slice.latency);
-        if request.is_plain() {
+        if PLAIN {
             set.touch(way);
             set.unmark_first(way);
         } else {
@@ -54,8 +57,8 @@ impl L2 {
         Served { at, level: Level::L2 }
     }
 
-    /// Gets what the SM's own partition lacks. `PLAIN` promises a plain request and no history.
-    #[inline(never)]
+    /// Gets what the SM's own partition lacks.
+    #[cfg_attr(not(feature = "lean"), inline(always))]
     fn read_further<const PLAIN: bool>(
         &mut self,
         request: &mut Request,
@@ -118,11 +121,18 @@ impl L2 {
         priority: Priority,
         fill: Fill,
     ) -> Option<usize> {
-        if PLAIN
-            && found.is_none()
-            && let Some(way) = self.sets[place.set].recycle(fill.line, request.owner, fill.sectors, fill.at, 0)
-        {
-            return Some(way);
+        if PLAIN {
+            let set = &mut self.sets[place.set];
+            if let Some(way) = found.map(|way| way % WAYS) {
+                set.touch(way);
+                set.unmark_first(way);
+                if fill.sectors != 0 {
+                    set.fill(way, fill.sectors, fill.at);
+                }
+                return found;
+            } else if let Some(way) = set.recycle(fill.line, request.owner, fill.sectors, fill.at) {
+                return Some(way);
+            }
         }
         let way = self.admit(request, place, found, fill.line, priority)?;
         if fill.sectors != 0 {
