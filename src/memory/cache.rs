@@ -13,6 +13,7 @@ use super::link::{CYCLE, Time};
 use super::order::Order;
 use bytemuck::cast;
 use std::hint::select_unpredictable;
+use std::num::NonZero;
 use wide::{CmpEq, i8x16, i16x8, i32x4};
 
 /// An address over 128.
@@ -92,7 +93,7 @@ impl<const WAYS: usize> Set<WAYS> {
             let halves = [0, 2].map(|first| i16x8::from_i32x8_saturate(cast([equal(first), equal(first + 1)])));
             i8x16::from_i16x16_saturate(cast(halves)).to_bitmask()
         };
-        (matches != 0).then(|| matches.trailing_zeros() as usize % WAYS)
+        NonZero::new(matches).map(|matches| matches.trailing_zeros() as usize % WAYS)
     }
 
     #[inline(always)]
@@ -202,8 +203,7 @@ impl<const WAYS: usize> Set<WAYS> {
             return self.order.newest(self.first & !self.dirty & arrived);
         }
         let ordinary = Self::ALL & !self.lent & !self.kept;
-        let choices = [ordinary, ordinary & arrived, self.free];
-        self.oldest(choices.into_iter().fold(!self.lent, |worse, ways| select_unpredictable(ways == 0, worse, ways)))
+        self.oldest(or_else(self.free, or_else(ordinary & arrived, or_else(ordinary, !self.lent))))
     }
 
     /// The oldest way, unless a class changes the choice. In a wide set it is as good as never in flight.
@@ -243,12 +243,23 @@ impl<const WAYS: usize> Set<WAYS> {
         self.touch(way);
     }
 
-    /// A wide set's usual miss in one step: `victim`, `replace` and `fill`, if the victim is the oldest line, and clean.
+    /// The usual miss in one step: `victim`, `replace` and `fill`, if the victim is clean and in no class.
     #[inline(always)]
-    pub fn recycle(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time) -> Option<usize> {
-        let way = self.plain_victim().filter(|way| self.dirty >> way & 1 == 0)?;
-        self.order.touch_oldest();
-        self.copied &= !(1 << way);
+    pub fn recycle(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time, now: Time) -> Option<usize> {
+        let way = if WAYS > 4 {
+            let way = self.plain_victim().filter(|way| self.dirty >> way & 1 == 0)?;
+            self.order.touch_oldest();
+            self.copied &= !(1 << way);
+            way
+        } else if self.first | self.lent | self.dirty == 0 && self.kept != Self::ALL {
+            let ordinary = Self::ALL & !self.kept;
+            let way = self.oldest(or_else(self.free, or_else(ordinary & self.arrived(now), ordinary)));
+            self.touch(way);
+            self.free &= !(1 << way);
+            way
+        } else {
+            return None;
+        };
         (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, sectors, owner);
         self.arrival[way] = (arrival / CYCLE) as u32;
         Some(way)
@@ -269,6 +280,12 @@ impl<const WAYS: usize> Set<WAYS> {
         self.replace(way, 0, 0, 0);
         self.lent |= 1 << way;
     }
+}
+
+/// `ways`, unless there are none.
+#[inline(always)]
+fn or_else(ways: Ways, others: Ways) -> Ways {
+    select_unpredictable(ways == 0, others, ways)
 }
 
 /// Spreads addresses over a prime number of sets. Like the hardware's hash, this fills the sets evenly

@@ -5,18 +5,14 @@
 
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::history::History;
-use super::l2::Route;
-use super::link::{CYCLE, Time};
+use super::link::Time;
 use super::tally::Count;
 use super::{Request, Touch};
 use crate::device::{L1Use, Priority};
 use crate::report::Level;
 use std::collections::VecDeque;
-use std::hint::black_box;
 
 pub const WAYS: usize = 4;
-/// Stands for a fill's latency until `arrive` knows it.
-const IN_FLIGHT: Time = CYCLE;
 
 /// Sectors of one line that an SM must get from L2.
 #[derive(Clone, Copy)]
@@ -28,13 +24,12 @@ pub struct Miss {
     /// The way that waits for them, unless they are not cached, and its set.
     way: Option<u8>,
     set: u32,
-    pub route: Route,
 }
 
 impl Miss {
     #[inline(always)]
     pub fn uncached(line: Line, sectors: Sectors) -> Self {
-        Self { line, wanted: sectors, asked: sectors, way: None, set: 0, route: Route::default() }
+        Self { line, wanted: sectors, asked: sectors, way: None, set: 0 }
     }
 }
 
@@ -62,75 +57,64 @@ impl L1 {
         self.landings.clear();
     }
 
-    /// Lists the misses and makes room for them. Returns when the hits are ready.
     #[inline(always)]
-    pub fn load(
-        &mut self,
-        request: &mut Request,
-        touches: &[Touch],
-        misses: &mut Vec<Miss>,
-        mut history: Option<&mut History>,
-    ) -> Time {
-        if request.scattered {
-            black_box(touches.iter().fold(0, |all, touch| all ^ self.sets[self.index.of(touch.line)].warm()));
-        }
-        let (now, mut ready) = (request.now, 0);
-        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && history.is_none();
-        for &Touch { line, sectors, .. } in touches {
-            request.tally[Count::Sectors] += count(sectors);
-            let index = self.index.of(line);
-            let (set, wanted) = (&mut self.sets[index], sectors | self.least_fill);
-            let found = set.find(line);
-            if let Some(way) = found
-                && sectors & !set.valid(way) == 0
-                && request.policy.l1 != L1Use::Bypass
-            {
-                request.tally[Count::L1Hits] += count(sectors);
-                reuse(set, way, request.policy.l1, self.reused_ways);
-                ready = ready.max(set.ready(way, now));
-                continue;
-            }
-            let miss = Miss { set: index as u32, ..Miss::uncached(line, sectors) };
-            if plain && found.is_none() && set.dirty == 0 {
-                let way = set.victim(now);
-                set.replace(way, line, request.owner, now);
-                set.fill(way, wanted, now + IN_FLIGHT);
-                misses.push(Miss { wanted, way: Some(way as u8), ..miss });
-            } else {
-                misses.push(miss);
-                self.make_room(request, misses.last_mut().expect("just pushed"), found, history.as_deref_mut());
-            }
-        }
-        ready
+    pub fn warm(&self, line: Line) -> u32 {
+        self.sets[self.index.of(line)].warm()
     }
 
-    /// Leaves in a miss what L1 has to fetch for it, and the way where that goes.
+    /// Returns when a hit is ready. For a miss it makes room.
+    #[inline(always)]
+    pub fn load(&mut self, request: &mut Request, touch: &Touch, history: Option<&mut History>) -> Result<Time, Miss> {
+        let (Touch { line, sectors, .. }, now, l1_use) = (*touch, request.now, request.policy.l1);
+        let index = self.index.of(line);
+        let (set, wanted) = (&mut self.sets[index], sectors | self.least_fill);
+        let (found, miss) = (set.find(line), Miss { set: index as u32, ..Miss::uncached(line, sectors) });
+        if let Some(way) = found {
+            if sectors & !set.valid(way) == 0 && l1_use != L1Use::Bypass {
+                request.tally[Count::L1Hits] += count(sectors);
+                reuse(set, way, l1_use, self.reused_ways);
+                return Ok(set.ready(way, now));
+            }
+        } else if l1_use == L1Use::Allocate(Priority::Normal)
+            && history.is_none()
+            && let Some(way) = set.recycle(line, request.owner, wanted, now, now)
+        {
+            return Err(Miss { wanted, way: Some(way as u8), ..miss });
+        }
+        let (wanted, asked, way) = self.make_room(request, line, sectors, history);
+        Err(Miss { wanted, asked, way, ..miss })
+    }
+
+    /// Returns a miss's `wanted`, `asked` and `way`.
     #[inline(never)]
     fn make_room(
         &mut self,
         request: &mut Request,
-        miss: &mut Miss,
-        mut found: Option<usize>,
+        line: Line,
+        sectors: Sectors,
         mut history: Option<&mut History>,
-    ) {
-        let (index, l1_use, mut present) = (miss.set as usize, request.policy.l1, 0);
+    ) -> (Sectors, Sectors, Option<u8>) {
+        let (index, l1_use, mut present) = (self.index.of(line), request.policy.l1, 0);
         let set = &mut self.sets[index];
+        let mut found = set.find(line);
         if let Some(way) = found.take_if(|_| l1_use == L1Use::Bypass) {
             set.invalidate(way);
         } else if let Some(way) = found {
             present = set.valid(way);
-            request.tally[Count::L1Hits] += count(miss.asked & present);
+            request.tally[Count::L1Hits] += count(sectors & present);
             reuse(set, way, l1_use, self.reused_ways);
-            miss.asked &= !present;
         }
+        let asked = sectors & !present;
         if let Some(history) = &mut history {
-            history.l1_miss(request, miss.line, miss.asked, found.is_some());
+            history.l1_miss(request, line, asked, found.is_some());
         }
-        if found.is_some() || matches!(l1_use, L1Use::Allocate(_)) {
-            let way = found.unwrap_or_else(|| self.allocate(request, index, miss.line, history));
-            (miss.wanted, miss.way) = ((miss.wanted | self.least_fill) & !present, Some(way as u8));
-            self.sets[index].fill(way, miss.wanted, request.now + IN_FLIGHT);
+        if found.is_none() && !matches!(l1_use, L1Use::Allocate(_)) {
+            return (asked, asked, None);
         }
+        let (way, wanted) =
+            (found.unwrap_or_else(|| self.allocate(request, index, line, history)), asked | self.least_fill & !present);
+        self.sets[index].validate(way, wanted);
+        (wanted, asked, Some(way as u8))
     }
 
     /// Notes when a miss's data arrives.

@@ -41,18 +41,6 @@ impl Link {
         start
     }
 
-    /// When a job that joined the queue would start.
-    #[inline(always)]
-    pub fn queue(&self, now: Time) -> Time {
-        self.free.max(now)
-    }
-
-    /// Queues jobs that end at `end`.
-    #[inline(always)]
-    pub fn hold_until(&mut self, now: Time, end: Time) {
-        self.reserve(now, end - self.queue(now));
-    }
-
     /// The total length of all jobs so far.
     pub fn busy(&self) -> Time {
         self.busy

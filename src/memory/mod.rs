@@ -44,8 +44,6 @@ pub struct Memory {
     pub l2: L2,
     /// The traffic of local memory that L1s wrote back in this launch.
     pub spilled: Option<Box<Request>>,
-    /// Those of the current load.
-    misses: Vec<Miss>,
     /// For L1 and the read-only cache.
     indexes: [Index; 2],
     latencies: [Time; 2],
@@ -68,7 +66,6 @@ impl Memory {
             coalescer: Coalescer::new(figures, groups),
             l2,
             spilled: None,
-            misses: Vec::new(),
             indexes: [Index::new(figures.read_only_kib * 1024.0, l1::WAYS); 2],
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
             has_l1: figures.l1_kib > 0.0,
@@ -98,73 +95,68 @@ impl Memory {
         self.sms[sm].pipe.reserve(now, duration) + duration.saturating_sub(2 * CYCLE)
     }
 
+    /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
+    #[inline(never)]
+    fn warm(&self, request: &Request, touches: &[Touch]) {
+        let sm = &self.sms[request.sm];
+        let word = |line: Line| sm.caches[0].warm(line) ^ self.l2.warm(line, sm.side);
+        std::hint::black_box(touches.iter().fold(0, |all, touch| all ^ word(touch.line)));
+    }
+
     /// Returns when all the data has arrived.
     #[inline(always)]
     pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         self.l2.next_request();
-        let hits = Served { at: self.find_misses(request, touches), level: Level::L1 };
-        if self.misses.is_empty() {
-            hits
-        } else if self.l2.is_plain(&request.policy) {
-            self.serve_misses::<true>(request, hits)
-        } else {
-            self.serve_misses::<false>(request, hits)
+        if request.scattered {
+            self.warm(request, touches);
         }
-    }
-
-    /// Returns when L1 has served the rest.
-    #[inline(never)]
-    fn find_misses(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
-        let cache = usize::from(request.policy.read_only_cache);
-        let earliest = request.at + self.latencies[cache];
-        self.misses.clear();
-        if !self.has_l1 {
-            request.tally[Count::Sectors] += touches.iter().map(|touch| count(touch.sectors)).sum::<u64>();
-            self.misses.extend(touches.iter().map(|touch| Miss::uncached(touch.line, touch.sectors)));
-            return earliest;
-        }
-        let l1 = &mut self.sms[request.sm].caches[cache];
-        let ready = l1.load(request, touches, &mut self.misses, self.l2.history.as_deref_mut());
-        if !l1.spills.is_empty() {
+        let plain = self.l2.is_plain(&request.policy);
+        let hit =
+            Served { at: request.at + self.latencies[usize::from(request.policy.read_only_cache)], level: Level::L1 };
+        let slowest = touches.iter().fold(hit, |slowest, touch| {
+            let served =
+                if plain { self.load_line::<true>(request, touch) } else { self.load_line::<false>(request, touch) };
+            Served { at: slowest.at.max(served.at), level: slowest.level.max(served.level) }
+        });
+        if !self.sms[request.sm].caches[0].spills.is_empty() {
             self.write_back(request);
         }
-        earliest.max(ready)
+        slowest
     }
 
     #[inline(never)]
-    fn serve_misses<const PLAIN: bool>(&mut self, request: &mut Request, mut slowest: Served) -> Served {
+    fn load_line<const PLAIN: bool>(&mut self, request: &mut Request, touch: &Touch) -> Served {
         let (sm, l2, now) = (&mut self.sms[request.sm], &mut self.l2, request.now);
-        l2.route_all(&mut self.misses);
-        if request.scattered {
-            l2.warm(self.misses.iter().map(|miss| miss.route), sm.side);
-        }
-        let merges = !request.scattered && (PLAIN || !request.policy.l2_disable);
+        request.tally[Count::Sectors] += count(touch.sectors);
         let l1 = &mut sm.caches[usize::from(request.policy.read_only_cache)];
-        let (mut to_l2, mut from_l2) = (sm.to_l2.queue(now), sm.from_l2.queue(now));
-        for miss in &self.misses {
-            request.tally[Count::L1Fills] += count(miss.wanted);
-            let at = request.at.max(to_l2).max(from_l2);
-            (to_l2, from_l2) = (to_l2 + self.request_cost, from_l2 + count(miss.wanted) * self.read_cost);
-            let mut entry = merges.then(|| self.coalescer.entry(sm.coalescer, miss.line));
-            let served = if let Some(joined) = entry.as_mut().and_then(|entry| entry.join(miss, now)) {
-                Served { at: joined.max(at + l2.latency()), level: Level::L2 }
-            } else {
-                let served = l2.read::<PLAIN>(request, sm.side, miss, at);
-                if let Some(entry) = entry {
-                    entry.open(miss, served.at);
-                }
-                if !PLAIN && request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable
-                {
-                    l2.prefetch(request, sm.side, miss.line ^ 1);
-                }
-                served
-            };
-            l1.arrive(miss, now, served.at);
-            slowest = Served { at: slowest.at.max(served.at), level: slowest.level.max(served.level) };
-        }
-        sm.to_l2.hold_until(now, to_l2);
-        sm.from_l2.hold_until(now, from_l2);
-        slowest
+        let history = if PLAIN { None } else { l2.history.as_deref_mut() };
+        let miss = &match if self.has_l1 {
+            l1.load(request, touch, history)
+        } else {
+            Err(Miss::uncached(touch.line, touch.sectors))
+        } {
+            Ok(at) => return Served { at, level: Level::L1 },
+            Err(miss) => miss,
+        };
+        request.tally[Count::L1Fills] += count(miss.wanted);
+        let sent = sm.to_l2.reserve(now, self.request_cost);
+        let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(miss.wanted) * self.read_cost));
+        let merges = !request.scattered && (PLAIN || !request.policy.l2_disable);
+        let mut entry = merges.then(|| self.coalescer.entry(sm.coalescer, miss.line));
+        let served = if let Some(joined) = entry.as_mut().and_then(|entry| entry.join(miss, now)) {
+            Served { at: joined.max(at + l2.latency()), level: Level::L2 }
+        } else {
+            let served = l2.read::<PLAIN>(request, sm.side, miss, at);
+            if let Some(entry) = entry {
+                entry.open(miss, served.at);
+            }
+            if !PLAIN && request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable {
+                l2.prefetch(request, sm.side, miss.line ^ 1);
+            }
+            served
+        };
+        l1.arrive(miss, now, served.at);
+        served
     }
 
     /// Sends the lines of local memory that a request evicted to L2.
@@ -188,6 +180,9 @@ impl Memory {
     /// Returns when L2 has taken the data.
     #[inline(never)]
     pub fn store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
+        if request.scattered {
+            self.warm(request, touches);
+        }
         let sm = &mut self.sms[request.sm];
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
@@ -197,9 +192,6 @@ impl Memory {
             if let Some(history) = &mut self.l2.history {
                 history.stored(request.sm, touch.line, touch.sectors);
             }
-        }
-        if request.scattered {
-            self.l2.warm(touches.iter().map(|touch| self.l2.route(touch.line)), sm.side);
         }
         if !sm.caches[0].spills.is_empty() {
             self.write_back(request);

@@ -10,7 +10,6 @@ use super::Request;
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::dram::{Channel, Dram};
 use super::history::History;
-use super::l1::Miss;
 use super::link::{Link, Time, cycles};
 use crate::device::{Figures, MIB, Priority};
 use crate::lang::program::hash;
@@ -198,26 +197,10 @@ impl L2 {
         Route { set: (set * self.sides()) as u32, slice: (slice * self.sides()) as u32, home: home as u32 }
     }
 
-    /// Gives each miss its route. The lines of an aligned 512 bytes share a slice, and their sets are neighbours.
     #[inline(always)]
-    pub fn route_all(&self, misses: &mut [Miss]) {
-        let (mut next_line, mut route) = (0, Route::default());
-        for miss in misses {
-            route.set += self.sides() as u32;
-            if miss.line != next_line || miss.line.is_multiple_of(4) || route.set as usize >= self.sets.len() {
-                route = self.route(miss.line);
-            }
-            (next_line, miss.route) = (miss.line.wrapping_add(1), route);
-        }
-    }
-
-    /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
-    #[inline(always)]
-    pub fn warm(&self, routes: impl Iterator<Item = Route>, side: usize) {
-        let places = routes.map(|route| route.places(side));
-        std::hint::black_box(
-            places.fold(0, |all, (near, home)| all ^ self.sets[near.set].warm() ^ self.sets[home.set].warm()),
-        );
+    pub fn warm(&self, line: Line, side: usize) -> u32 {
+        let (near, home) = self.route(line).places(side);
+        self.sets[near.set].warm() ^ self.sets[home.set].warm()
     }
 
     #[inline(always)]

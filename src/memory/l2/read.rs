@@ -29,21 +29,21 @@ impl L2 {
     #[inline(never)]
     pub fn prefetch(&mut self, request: &mut Request, side: usize, line: Line) -> Time {
         let mut miss = Miss::uncached(line, WHOLE_LINE);
-        (miss.asked, miss.route) = (0, self.route(line));
+        miss.asked = 0;
         self.read::<false>(request, side, &miss, request.at).at
     }
 
     /// Serves an SM on `side`, from time `at`. `PLAIN` promises what `is_plain` checks.
     #[cfg_attr(not(feature = "lean"), inline(always))]
     pub fn read<const PLAIN: bool>(&mut self, request: &mut Request, side: usize, miss: &Miss, at: Time) -> Served {
-        let (near, home) = miss.route.places(side);
+        let (near, home) = self.route(miss.line).places(side);
         let (slice, now) = (&mut self.slices[near.slice], request.now);
         let start = at.max(slice.occupy(&self.costs, miss.wanted, now));
         request.tally[Count::L2Reads] += count(miss.wanted);
         let set = &mut self.sets[near.set];
         let found = set.find(miss.line);
         let Some(way) = found.filter(|&way| miss.wanted & !set.valid(way) == 0) else {
-            return self.read_further::<PLAIN>(request, side, miss, start, found);
+            return self.read_further::<PLAIN>(request, (near, home), miss, start, found);
         };
         request.tally[Count::L2ReadHits] += count(miss.wanted);
         let at = set.ready(way, now).max(start + slice.latency);
@@ -62,12 +62,12 @@ impl L2 {
     fn read_further<const PLAIN: bool>(
         &mut self,
         request: &mut Request,
-        side: usize,
+        (near, home): (Place, Place),
         miss: &Miss,
         mut start: Time,
         way: Option<usize>,
     ) -> Served {
-        let (Miss { line, wanted, asked, .. }, (near, home), now) = (*miss, miss.route.places(side), request.now);
+        let (Miss { line, wanted, asked, .. }, now) = (*miss, request.now);
         let priority = if PLAIN { Priority::Normal } else { request.priority(line) };
         let (mut present, mut ready, mut trip) = (0, 0, self.slices[near.slice].latency);
         if let Some(way) = way {
@@ -130,7 +130,7 @@ impl L2 {
                     set.fill(way, fill.sectors, fill.at);
                 }
                 return found;
-            } else if let Some(way) = set.recycle(fill.line, request.owner, fill.sectors, fill.at) {
+            } else if let Some(way) = set.recycle(fill.line, request.owner, fill.sectors, fill.at, 0) {
                 return Some(way);
             }
         }
