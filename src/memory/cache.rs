@@ -193,7 +193,7 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn victim(&self, now: Time) -> usize {
         if WAYS > 4
-            && let Some(way) = self.plain_victim()
+            && let Some(way) = self.oldest_unclassed()
         {
             return way;
         }
@@ -208,7 +208,7 @@ impl<const WAYS: usize> Set<WAYS> {
 
     /// The oldest way, unless a class changes the choice. In a wide set it is as good as never in flight.
     #[inline(always)]
-    fn plain_victim(&self) -> Option<usize> {
+    fn oldest_unclassed(&self) -> Option<usize> {
         let way = self.order.way_of_age(WAYS - 1);
         (self.free | self.first | (self.kept | self.lent) & 1 << way == 0).then_some(way)
     }
@@ -243,26 +243,29 @@ impl<const WAYS: usize> Set<WAYS> {
         self.touch(way);
     }
 
-    /// The usual miss in one step: `victim`, `replace` and `fill`, if the victim is clean and in no class.
+    /// The `victim`, if it is clean and in no class, as it usually is.
     #[inline(always)]
-    pub fn recycle(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time, now: Time) -> Option<usize> {
-        let way = if WAYS > 4 {
-            let way = self.plain_victim().filter(|way| self.dirty >> way & 1 == 0)?;
+    pub fn plain_victim(&self, now: Time) -> Option<usize> {
+        if WAYS > 4 {
+            return self.oldest_unclassed().filter(|way| self.dirty >> way & 1 == 0);
+        }
+        let ordinary = Self::ALL & !self.kept;
+        (self.first | self.lent | self.dirty == 0 && ordinary != 0)
+            .then(|| self.oldest(or_else(self.free, or_else(ordinary & self.arrived(now), ordinary))))
+    }
+
+    /// `replace` and `fill` in one step, for a `plain_victim`.
+    #[inline(always)]
+    pub fn recycle(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors, arrival: Time) {
+        if WAYS > 4 {
             self.order.touch_oldest();
             self.copied &= !(1 << way);
-            way
-        } else if self.first | self.lent | self.dirty == 0 && self.kept != Self::ALL {
-            let ordinary = Self::ALL & !self.kept;
-            let way = self.oldest(or_else(self.free, or_else(ordinary & self.arrived(now), ordinary)));
-            self.touch(way);
-            self.free &= !(1 << way);
-            way
         } else {
-            return None;
-        };
+            self.order.touch(way);
+            self.free &= !(1 << way);
+        }
         (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, sectors, owner);
         self.arrival[way] = (arrival / CYCLE) as u32;
-        Some(way)
     }
 
     pub fn invalidate(&mut self, way: usize) {

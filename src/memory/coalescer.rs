@@ -1,52 +1,54 @@
 //! Hopper's request coalescer: SMs that read the same sectors at the same time send L2 one request.
 
 use super::cache::{Line, Sectors};
-use super::l1::Miss;
 use super::link::Time;
+use super::request::Miss;
 use crate::device::Figures;
 
 #[derive(Clone, Copy, Default)]
-pub struct Entry {
+struct Entry {
     arrival: Time,
     line: Line,
     sectors: Sectors,
-    /// How many more reads may join this one, and how many may join a new one.
     room: u8,
-    merges: u8,
 }
 
 pub struct Coalescer {
     entries: Vec<Entry>,
+    /// How many groups of SMs have one, and the lines that each holds.
+    pub groups: usize,
     lines: usize,
+    merges: u8,
 }
 
 impl Coalescer {
-    pub fn new(figures: &Figures, groups: usize) -> Self {
+    pub fn new(figures: &Figures) -> Self {
+        let (sms, sides) = (figures.sms as usize, figures.l2_partitions as usize);
+        let groups = (sms / sides).checked_div(figures.coalescer_sms as usize).unwrap_or(1).max(1) * sides;
         let lines = (figures.coalescer_lines as usize).next_power_of_two();
         let merges = if figures.coalescer_sms > 0.0 { figures.coalescer_merges as u8 - 1 } else { 0 };
-        Self { entries: vec![Entry { merges, ..Entry::default() }; groups * lines], lines }
+        Self { entries: vec![Entry::default(); groups * lines], groups, lines, merges }
     }
 
     #[inline(always)]
-    pub fn entry(&mut self, group: usize, line: Line) -> &mut Entry {
+    pub fn slot(&self, group: usize, line: Line) -> usize {
         // Neighbouring lines get neighbouring entries, which suits the host's cache.
-        let slot = line.wrapping_add((line >> 5).wrapping_mul(0x9e37_79b9) >> 16) as usize & (self.lines - 1);
-        &mut self.entries[group * self.lines + slot]
+        group * self.lines
+            + (line.wrapping_add((line >> 5).wrapping_mul(0x9e37_79b9) >> 16) as usize & (self.lines - 1))
     }
-}
 
-impl Entry {
     /// Joins a read of the same sectors that is still in flight, and returns when it arrives.
     #[inline(always)]
-    pub fn join(&mut self, miss: &Miss, now: Time) -> Option<Time> {
-        (self.line == miss.line && self.sectors == miss.wanted && self.room > 0 && self.arrival > now).then(|| {
-            self.room -= 1;
-            self.arrival
+    pub fn join(&mut self, slot: usize, miss: Miss, now: Time) -> Option<Time> {
+        let entry = &mut self.entries[slot];
+        (entry.line == miss.line && entry.sectors == miss.wanted && entry.room > 0 && entry.arrival > now).then(|| {
+            entry.room -= 1;
+            entry.arrival
         })
     }
 
     #[inline(always)]
-    pub fn open(&mut self, miss: &Miss, arrival: Time) {
-        (self.arrival, self.line, self.sectors, self.room) = (arrival, miss.line, miss.wanted, self.merges);
+    pub fn open(&mut self, slot: usize, miss: Miss, arrival: Time) {
+        self.entries[slot] = Entry { arrival, line: miss.line, sectors: miss.wanted, room: self.merges };
     }
 }

@@ -4,34 +4,17 @@
 //! displaces a hot table far less than it would under LRU.
 
 use super::cache::{Index, Line, Sectors, Set, count};
-use super::history::History;
+use super::l2::L2;
 use super::link::Time;
+use super::port::Port;
+use super::request::Miss;
 use super::tally::Count;
-use super::{Request, Touch};
-use crate::device::{L1Use, Priority};
+use super::{Request, Served, Touch};
+use crate::device::{L1Use, Policy, Priority};
 use crate::report::Level;
 use std::collections::VecDeque;
 
 pub const WAYS: usize = 4;
-
-/// Sectors of one line that an SM must get from L2.
-#[derive(Clone, Copy)]
-pub struct Miss {
-    pub line: Line,
-    /// What L1 fetches, and the part of that which the load waits for.
-    pub wanted: Sectors,
-    pub asked: Sectors,
-    /// The way that waits for them, unless they are not cached, and its set.
-    way: Option<u8>,
-    set: u32,
-}
-
-impl Miss {
-    #[inline(always)]
-    pub fn uncached(line: Line, sectors: Sectors) -> Self {
-        Self { line, wanted: sectors, asked: sectors, way: None, set: 0 }
-    }
-}
 
 #[derive(Clone, Default)]
 pub struct L1 {
@@ -41,8 +24,6 @@ pub struct L1 {
     least_fill: Sectors,
     /// For each way that is lent to uncached data, when that data arrives.
     landings: VecDeque<Time>,
-    /// Dirty lines of local memory that were evicted and have yet to go to L2, with their buffer's number.
-    pub spills: Vec<(Touch, u8)>,
 }
 
 impl L1 {
@@ -62,72 +43,57 @@ impl L1 {
         self.sets[self.index.of(line)].warm()
     }
 
-    /// Returns when a hit is ready. For a miss it makes room.
-    #[inline(always)]
-    pub fn load(&mut self, request: &mut Request, touch: &Touch, history: Option<&mut History>) -> Result<Time, Miss> {
-        let (Touch { line, sectors, .. }, now, l1_use) = (*touch, request.now, request.policy.l1);
-        let index = self.index.of(line);
-        let (set, wanted) = (&mut self.sets[index], sectors | self.least_fill);
-        let (found, miss) = (set.find(line), Miss { set: index as u32, ..Miss::uncached(line, sectors) });
-        if let Some(way) = found {
-            if sectors & !set.valid(way) == 0 && l1_use != L1Use::Bypass {
-                request.tally[Count::L1Hits] += count(sectors);
-                reuse(set, way, l1_use, self.reused_ways);
-                return Ok(set.ready(way, now));
+    /// Serves the usual hits and misses. `plain` promises no hint for L1, and what [`L2::is_plain`] checks.
+    #[inline(never)]
+    pub fn load(&mut self, port: &mut Port, l2: &mut L2, request: &mut Request, touch: &Touch, plain: bool) -> Served {
+        let (Touch { line, sectors: asked, .. }, now) = (*touch, request.now);
+        let set = &mut self.sets[self.index.of(line)];
+        if let Some(way) = set.find(line) {
+            if asked & !set.valid(way) == 0 && request.policy.l1 != L1Use::Bypass {
+                request.tally[Count::L1Hits] += count(asked);
+                reuse(set, way, request.policy.l1, self.reused_ways);
+                return Served { at: set.ready(way, now), level: Level::L1 };
             }
-        } else if l1_use == L1Use::Allocate(Priority::Normal)
-            && history.is_none()
-            && let Some(way) = set.recycle(line, request.owner, wanted, now, now)
-        {
-            return Err(Miss { wanted, way: Some(way as u8), ..miss });
+        } else if plain && let Some(way) = set.plain_victim(now) {
+            let wanted = asked | self.least_fill;
+            let served = port.read_as::<true>(l2, request, Miss { line, wanted, asked });
+            set.recycle(way, line, request.owner, wanted, served.at);
+            return served;
         }
-        let (wanted, asked, way) = self.make_room(request, line, sectors, history);
-        Err(Miss { wanted, asked, way, ..miss })
+        self.miss(port, l2, request, touch)
     }
 
-    /// Returns a miss's `wanted`, `asked` and `way`.
+    /// Serves any miss.
     #[inline(never)]
-    fn make_room(
-        &mut self,
-        request: &mut Request,
-        line: Line,
-        sectors: Sectors,
-        mut history: Option<&mut History>,
-    ) -> (Sectors, Sectors, Option<u8>) {
-        let (index, l1_use, mut present) = (self.index.of(line), request.policy.l1, 0);
+    fn miss(&mut self, port: &mut Port, l2: &mut L2, request: &mut Request, touch: &Touch) -> Served {
+        let (line, index, l1_use) = (touch.line, self.index.of(touch.line), request.policy.l1);
         let set = &mut self.sets[index];
-        let mut found = set.find(line);
+        let (mut found, mut present) = (set.find(line), 0);
         if let Some(way) = found.take_if(|_| l1_use == L1Use::Bypass) {
             set.invalidate(way);
         } else if let Some(way) = found {
             present = set.valid(way);
-            request.tally[Count::L1Hits] += count(sectors & present);
+            request.tally[Count::L1Hits] += count(touch.sectors & present);
             reuse(set, way, l1_use, self.reused_ways);
         }
-        let asked = sectors & !present;
-        if let Some(history) = &mut history {
+        let asked = touch.sectors & !present;
+        if let Some(history) = &mut l2.history {
             history.l1_miss(request, line, asked, found.is_some());
         }
-        if found.is_none() && !matches!(l1_use, L1Use::Allocate(_)) {
-            return (asked, asked, None);
+        let cached = found.is_some() || matches!(l1_use, L1Use::Allocate(_));
+        let wanted = asked | if cached { self.least_fill & !present } else { 0 };
+        let served = port.read(l2, request, Miss { line, wanted, asked });
+        if cached {
+            let way = found.unwrap_or_else(|| self.allocate(port, l2, request, index, line));
+            self.sets[index].fill(way, wanted, served.at);
+        } else {
+            self.land(request.now, served.at);
         }
-        let (way, wanted) =
-            (found.unwrap_or_else(|| self.allocate(request, index, line, history)), asked | self.least_fill & !present);
-        self.sets[index].validate(way, wanted);
-        (wanted, asked, Some(way as u8))
-    }
-
-    /// Notes when a miss's data arrives.
-    #[inline(always)]
-    pub fn arrive(&mut self, miss: &Miss, now: Time, arrival: Time) {
-        match miss.way {
-            Some(way) => self.sets[miss.set as usize].fill(usize::from(way) % WAYS, 0, arrival),
-            None => self.land(now, arrival),
-        }
+        served
     }
 
     #[inline(always)]
-    pub fn store(&mut self, request: &Request, touch: &Touch, history: Option<&mut History>) {
+    pub fn store(&mut self, port: &mut Port, l2: &mut L2, request: &Request, touch: &Touch) {
         let index = self.index.of(touch.line);
         let set = &mut self.sets[index];
         let way = match (set.find(touch.line), request.policy.l1) {
@@ -137,7 +103,7 @@ impl L1 {
                 reuse(set, way, l1_use, self.reused_ways);
                 way
             }
-            (None, _) => self.allocate(request, index, touch.line, history),
+            (None, _) => self.allocate(port, l2, request, index, touch.line),
         };
         self.sets[index].validate(way, touch.whole);
         if request.policy.write_back {
@@ -147,7 +113,7 @@ impl L1 {
 
     /// Evicts a line from a set for a new one, and returns its way.
     #[cfg_attr(not(feature = "lean"), inline(always))]
-    fn allocate(&mut self, request: &Request, index: usize, line: Line, history: Option<&mut History>) -> usize {
+    fn allocate(&mut self, port: &mut Port, l2: &mut L2, request: &Request, index: usize, line: Line) -> usize {
         let set = &mut self.sets[index];
         let way = set.victim(request.now);
         let (victim, owner, dirty) = (set.line(way), set.owner[way], set.dirty_sectors(way));
@@ -157,17 +123,17 @@ impl L1 {
             L1Use::Allocate(Priority::Last) => set.keep(way, self.reused_ways.max(1)),
             _ => {}
         }
-        if let Some(history) = history {
+        if let Some(history) = &mut l2.history {
             history.evicted(Level::L1, request.owner, victim, owner);
         }
         if dirty != 0 {
-            self.spills.push((Touch { line: victim, sectors: dirty, whole: dirty, bytes: [0; 4] }, owner));
+            write_back(port, l2, request, &Touch { line: victim, sectors: dirty, whole: dirty, bytes: [0; 4] }, owner);
         }
         way
     }
 
     /// Uncached data still lands in L1, so the more of it is in flight, the less room is left for the rest.
-    #[inline(never)]
+    #[inline(always)]
     fn land(&mut self, now: Time, arrival: Time) {
         let all_taken = self.landings.front().is_none_or(|&oldest| oldest > now);
         if (all_taken && self.landings.len() < self.sets.len() && self.lend_way(now))
@@ -186,6 +152,16 @@ impl L1 {
         }
         lends
     }
+}
+
+/// Sends an evicted line of local memory to L2.
+#[cold]
+fn write_back(port: &mut Port, l2: &mut L2, cause: &Request, touch: &Touch, owner: u8) {
+    let policy = Policy { l2_disable: false, l2_window_lines: 0, ..cause.policy };
+    let mut request = l2.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, owner, 0)));
+    (request.now, request.policy, request.owner) = (cause.now, policy, owner);
+    port.write(l2, &mut request, touch);
+    l2.spilled = Some(request);
 }
 
 /// Records another use of a line that is there.

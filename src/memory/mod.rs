@@ -11,6 +11,7 @@ mod l1;
 mod l2;
 pub mod link;
 mod order;
+mod port;
 mod request;
 pub mod tally;
 #[cfg(test)]
@@ -18,70 +19,58 @@ mod tests;
 
 pub use request::{Request, Served, Touch, sectors_where};
 
-use crate::device::{Figures, Policy};
+use crate::device::{Figures, L1Use, Priority};
 use crate::report::{Level, Limit};
 use cache::{Index, Line, WHOLE_LINE, count};
-use coalescer::Coalescer;
-use l1::{L1, Miss};
+use l1::L1;
 use l2::L2;
 use link::{CYCLE, Link, Time, cycles};
+use port::Port;
+use request::Miss;
 use tally::Count;
 
-#[derive(Clone, Default)]
 struct Sm {
     /// L1, and the separate read-only cache where there is one.
     caches: [L1; 2],
     pipe: Link,
-    to_l2: Link,
-    from_l2: Link,
-    side: usize,
-    coalescer: usize,
+    port: Port,
 }
 
 pub struct Memory {
     sms: Vec<Sm>,
-    coalescer: Coalescer,
     pub l2: L2,
-    /// The traffic of local memory that L1s wrote back in this launch.
-    pub spilled: Option<Box<Request>>,
     /// For L1 and the read-only cache.
     indexes: [Index; 2],
     latencies: [Time; 2],
     has_l1: bool,
-    request_cost: Time,
-    read_cost: Time,
-    write_cost: Time,
 }
 
 impl Memory {
     pub fn new(figures: &Figures) -> Self {
-        let (l2, sms) = (L2::new(figures), figures.sms as usize);
-        let sides = l2.sides();
-        let groups = (sms / sides).checked_div(figures.coalescer_sms as usize).unwrap_or(1).max(1) * sides;
+        let l2 = L2::new(figures);
         let least_fills = [if figures.l1_fills_line > 0.0 { WHOLE_LINE } else { 0 }, 0];
-        let caches = least_fills.map(|least_fill| L1::new(figures.l1_reused_ways as u32, least_fill));
-        let sm = |sm| Sm { caches: caches.clone(), side: sm % sides, coalescer: sm % groups, ..Sm::default() };
+        let sm = |number: usize| Sm {
+            caches: least_fills.map(|least_fill| L1::new(figures.l1_reused_ways as u32, least_fill)),
+            pipe: Link::default(),
+            port: Port::new(figures, number % l2.sides(), number % l2.coalescer.groups),
+        };
         Self {
-            sms: (0..sms).map(sm).collect(),
-            coalescer: Coalescer::new(figures, groups),
+            sms: (0..figures.sms as usize).map(sm).collect(),
             l2,
-            spilled: None,
             indexes: [Index::new(figures.read_only_kib * 1024.0, l1::WAYS); 2],
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
             has_l1: figures.l1_kib > 0.0,
-            request_cost: cycles(figures.sm_request_cycles),
-            read_cost: 0,
-            write_cost: cycles(32.0 / figures.sm_write_bytes_per_cycle),
         }
     }
 
     /// Empties the L1s of the SMs that a launch will use, and gives them their size.
     pub fn begin_launch(&mut self, figures: &Figures, l1_bytes: u32, busy_sms: &[usize]) {
         self.indexes[0] = Index::new(f64::from(l1_bytes) - figures.l1_reserved_kib * 1024.0, l1::WAYS);
-        self.spilled = None;
+        self.l2.spilled = None;
         let shared_rate = figures.transfer(32.0, figures.sm_read_total_gbps, busy_sms.len());
-        self.read_cost = cycles(32.0 / figures.sm_read_bytes_per_cycle).max(shared_rate);
+        let read_cost = cycles(32.0 / figures.sm_read_bytes_per_cycle).max(shared_rate);
         for &sm in busy_sms {
+            self.sms[sm].port.read_cost = read_cost;
             self.sms[sm].caches.iter_mut().zip(self.indexes).for_each(|(cache, index)| cache.reset(index));
         }
         if let Some(history) = &mut self.l2.history {
@@ -99,7 +88,7 @@ impl Memory {
     #[inline(never)]
     fn warm(&self, request: &Request, touches: &[Touch]) {
         let sm = &self.sms[request.sm];
-        let word = |line: Line| sm.caches[0].warm(line) ^ self.l2.warm(line, sm.side);
+        let word = |line: Line| sm.caches[0].warm(line) ^ self.l2.warm(line, sm.port.side);
         std::hint::black_box(touches.iter().fold(0, |all, touch| all ^ word(touch.line)));
     }
 
@@ -110,71 +99,25 @@ impl Memory {
         if request.scattered {
             self.warm(request, touches);
         }
-        let plain = self.l2.is_plain(&request.policy);
-        let hit =
-            Served { at: request.at + self.latencies[usize::from(request.policy.read_only_cache)], level: Level::L1 };
-        let slowest = touches.iter().fold(hit, |slowest, touch| {
-            let served =
-                if plain { self.load_line::<true>(request, touch) } else { self.load_line::<false>(request, touch) };
-            Served { at: slowest.at.max(served.at), level: slowest.level.max(served.level) }
-        });
-        if !self.sms[request.sm].caches[0].spills.is_empty() {
-            self.write_back(request);
+        let (Sm { caches, port, .. }, l2) = (&mut self.sms[request.sm], &mut self.l2);
+        let cache = usize::from(request.policy.read_only_cache);
+        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && l2.is_plain(&request.policy);
+        let mut slowest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
+        for touch in touches {
+            request.tally[Count::Sectors] += count(touch.sectors);
+            let served = if self.has_l1 {
+                caches[cache].load(port, l2, request, touch, plain)
+            } else {
+                port.read(l2, request, Miss { line: touch.line, wanted: touch.sectors, asked: touch.sectors })
+            };
+            slowest = Served { at: slowest.at.max(served.at), level: slowest.level.max(served.level) };
         }
         slowest
     }
 
-    #[inline(never)]
-    fn load_line<const PLAIN: bool>(&mut self, request: &mut Request, touch: &Touch) -> Served {
-        let (sm, l2, now) = (&mut self.sms[request.sm], &mut self.l2, request.now);
-        request.tally[Count::Sectors] += count(touch.sectors);
-        let l1 = &mut sm.caches[usize::from(request.policy.read_only_cache)];
-        let history = if PLAIN { None } else { l2.history.as_deref_mut() };
-        let miss = &match if self.has_l1 {
-            l1.load(request, touch, history)
-        } else {
-            Err(Miss::uncached(touch.line, touch.sectors))
-        } {
-            Ok(at) => return Served { at, level: Level::L1 },
-            Err(miss) => miss,
-        };
-        request.tally[Count::L1Fills] += count(miss.wanted);
-        let sent = sm.to_l2.reserve(now, self.request_cost);
-        let at = request.at.max(sent).max(sm.from_l2.reserve(now, count(miss.wanted) * self.read_cost));
-        let merges = !request.scattered && (PLAIN || !request.policy.l2_disable);
-        let mut entry = merges.then(|| self.coalescer.entry(sm.coalescer, miss.line));
-        let served = if let Some(joined) = entry.as_mut().and_then(|entry| entry.join(miss, now)) {
-            Served { at: joined.max(at + l2.latency()), level: Level::L2 }
-        } else {
-            let served = l2.read::<PLAIN>(request, sm.side, miss, at);
-            if let Some(entry) = entry {
-                entry.open(miss, served.at);
-            }
-            if !PLAIN && request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable {
-                l2.prefetch(request, sm.side, miss.line ^ 1);
-            }
-            served
-        };
-        l1.arrive(miss, now, served.at);
-        served
-    }
-
-    /// Sends the lines of local memory that a request evicted to L2.
-    #[cold]
-    fn write_back(&mut self, cause: &Request) {
-        let policy = Policy { l2_disable: false, l2_window_lines: 0, ..cause.policy };
-        let mut request = self.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, 0, 0)));
-        (request.sm, request.now, request.policy) = (cause.sm, cause.now, policy);
-        while let Some((touch, owner)) = self.sms[cause.sm].caches[0].spills.pop() {
-            request.owner = owner;
-            self.write_l2(&mut request, &touch);
-        }
-        self.spilled = Some(request);
-    }
-
     /// Brings a whole line into L2.
     pub fn prefetch(&mut self, request: &mut Request, line: Line) -> Time {
-        self.l2.prefetch(request, self.sms[request.sm].side, line)
+        self.l2.prefetch(request, self.sms[request.sm].port.side, line)
     }
 
     /// Returns when L2 has taken the data.
@@ -183,45 +126,32 @@ impl Memory {
         if request.scattered {
             self.warm(request, touches);
         }
-        let sm = &mut self.sms[request.sm];
+        let (Sm { caches: [l1, _], port, .. }, l2) = (&mut self.sms[request.sm], &mut self.l2);
+        let mut taken = request.at;
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
             if self.has_l1 {
-                sm.caches[0].store(request, touch, self.l2.history.as_deref_mut());
+                l1.store(port, l2, request, touch);
             }
-            if let Some(history) = &mut self.l2.history {
+            if let Some(history) = &mut l2.history {
                 history.stored(request.sm, touch.line, touch.sectors);
             }
+            if !request.policy.write_back {
+                taken = taken.max(port.write(l2, request, touch));
+            }
         }
-        if !sm.caches[0].spills.is_empty() {
-            self.write_back(request);
-        }
-        let sent_on = if request.policy.write_back { &[] } else { touches };
-        sent_on.iter().fold(request.at, |taken, touch| taken.max(self.write_l2(request, touch)))
-    }
-
-    #[cfg_attr(not(feature = "lean"), inline(always))]
-    fn write_l2(&mut self, request: &mut Request, touch: &Touch) -> Time {
-        let (sent, side) = self.send(request, touch);
-        sent.max(self.l2.write(request, side, touch))
-    }
-
-    /// Puts a line's data on the SM's link, and returns when it leaves and for which partition.
-    #[inline(always)]
-    fn send(&mut self, request: &Request, touch: &Touch) -> (Time, usize) {
-        let sm = &mut self.sms[request.sm];
-        (sm.to_l2.reserve(request.now, (count(touch.sectors) * self.write_cost).max(2 * self.request_cost)), sm.side)
+        taken
     }
 
     /// Atomics pass L1 by and run in L2, where `repeats` lanes share one address. Returns when the old values are back.
     #[inline(never)]
     pub fn atomic(&mut self, request: &mut Request, touches: &[Touch], repeats: u64) -> Time {
-        let mut done = request.at;
+        let (port, mut done) = (&mut self.sms[request.sm].port, request.at);
         self.l2.next_request();
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
-            let (sent, side) = self.send(request, touch);
-            done = done.max(sent + self.l2.latency()).max(self.l2.atomic(request, side, touch, repeats));
+            let sent = port.send(request, touch);
+            done = done.max(sent + self.l2.latency()).max(self.l2.atomic(request, port.side, touch, repeats));
         }
         done
     }
@@ -232,8 +162,8 @@ impl Memory {
         let [slices, fabric, channels] = self.l2.busy();
         vec![
             (Limit::L1, of_sms(|sm| &sm.pipe)),
-            (Limit::SmLink, of_sms(|sm| &sm.to_l2)),
-            (Limit::SmLink, of_sms(|sm| &sm.from_l2)),
+            (Limit::SmLink, of_sms(|sm| &sm.port.to_l2)),
+            (Limit::SmLink, of_sms(|sm| &sm.port.from_l2)),
             (Limit::L2, slices),
             (Limit::Fabric, fabric),
             (Limit::Dram, channels),

@@ -22,6 +22,15 @@ pub fn sectors_where(bytes: &[u32; 4], test: impl Fn(u32) -> bool) -> Sectors {
     (0..4).fold(0, |sectors, sector| sectors | u8::from(test(bytes[sector])) << sector)
 }
 
+/// Sectors of one line that an SM gets from L2.
+#[derive(Clone, Copy)]
+pub struct Miss {
+    pub line: Line,
+    /// What it fetches, and the part of that which a load waits for.
+    pub wanted: Sectors,
+    pub asked: Sectors,
+}
+
 /// One instruction of one warp. An access to a buffer fills in the same one each time, so its tally adds up.
 pub struct Request {
     pub sm: usize,

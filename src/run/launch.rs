@@ -194,7 +194,7 @@ impl Launch {
             entry.tally[Count::DramReads] = l2.filled[usize::from(owner)];
             ledger.enter(Key::unprompted(owner), &entry);
         }
-        if let Some(spilled) = &world.memory.spilled {
+        if let Some(spilled) = &l2.spilled {
             ledger.enter(Key::unprompted(LOCAL_OWNER), &Entry { tally: spilled.tally.clone(), sample: None });
         }
         let (dispatch, issue) = machine.busy();

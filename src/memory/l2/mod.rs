@@ -8,6 +8,7 @@ mod write;
 
 use super::Request;
 use super::cache::{Index, Line, Sectors, Set, count};
+use super::coalescer::Coalescer;
 use super::dram::{Channel, Dram};
 use super::history::History;
 use super::link::{Link, Time, cycles};
@@ -36,7 +37,7 @@ impl Slice {
 
 /// Where a line lives: its set and slice in the first partition, and the partition that is its home.
 #[derive(Clone, Copy, Default)]
-pub struct Route {
+struct Route {
     set: u32,
     slice: u32,
     home: u32,
@@ -70,6 +71,9 @@ pub struct L2 {
     /// By the partition that sends the data.
     fabric: [Link; 2],
     dram: Dram,
+    pub(super) coalescer: Coalescer,
+    /// The line that was read last.
+    latest: (Line, Route),
     /// For each way with a partly written sector, the bytes that are written.
     written: Vec<[u32; 4]>,
     costs: Costs,
@@ -80,6 +84,8 @@ pub struct L2 {
     /// Sectors by the buffer that they belong to, which need not be the one whose access moved them.
     pub written_back: [u64; 256],
     pub filled: [u64; 256],
+    /// The traffic of local memory that L1s wrote back in this launch.
+    pub spilled: Option<Box<Request>>,
     pub history: Option<Box<History>>,
 }
 
@@ -125,6 +131,8 @@ impl L2 {
             slices_per_side,
             fabric: Default::default(),
             dram: Dram::new(figures, slices),
+            coalescer: Coalescer::new(figures),
+            latest: Default::default(),
             written: Vec::new(),
             costs: Costs {
                 lookups: std::array::from_fn(|sectors| (count(sectors as Sectors) * sector).max(lookup)),
@@ -140,6 +148,7 @@ impl L2 {
             arrival: 0,
             written_back: [0; 256],
             filled: [0; 256],
+            spilled: None,
             history: None,
         }
     }
@@ -184,7 +193,7 @@ impl L2 {
 
     /// Measured: the halves of an aligned 8 KiB have opposite homes, and compete for the same sets.
     #[inline(always)]
-    pub fn route(&self, line: Line) -> Route {
+    fn route(&self, line: Line) -> Route {
         let piece = hash(line >> 6);
         let mut key = if self.far == 0 { line } else { line >> 6 << 5 | line & 31 };
         if piece & 0xffff < self.scatter {
@@ -195,6 +204,18 @@ impl L2 {
         let slice = ((u64::from((key >> 2).wrapping_mul(0x9e37_79b9)) * self.slices_per_side as u64) >> 32) as usize;
         let home = (piece >> 31 ^ line >> 5) as usize & self.far;
         Route { set: (set * self.sides()) as u32, slice: (slice * self.sides()) as u32, home: home as u32 }
+    }
+
+    /// The lines of an aligned 512 bytes share a slice and a home, and their sets are neighbours.
+    #[inline(always)]
+    fn route_again(&mut self, line: Line) -> Route {
+        let (latest, mut route) = self.latest;
+        route.set += self.sides() as u32;
+        if line != latest.wrapping_add(1) || line.is_multiple_of(4) || route.set as usize >= self.sets.len() {
+            route = self.route(line);
+        }
+        self.latest = (line, route);
+        route
     }
 
     #[inline(always)]

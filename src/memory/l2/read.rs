@@ -3,8 +3,8 @@
 use super::{L2, Place, WAYS, of_copy};
 use crate::device::{Policy, Priority};
 use crate::memory::cache::{Line, Sectors, WHOLE_LINE, count};
-use crate::memory::l1::Miss;
 use crate::memory::link::Time;
+use crate::memory::request::Miss;
 use crate::memory::tally::Count;
 use crate::memory::{Request, Served};
 use crate::report::Level;
@@ -28,15 +28,13 @@ impl L2 {
     /// Brings in a whole line that no load waits for, and returns when it is there.
     #[inline(never)]
     pub fn prefetch(&mut self, request: &mut Request, side: usize, line: Line) -> Time {
-        let mut miss = Miss::uncached(line, WHOLE_LINE);
-        miss.asked = 0;
-        self.read::<false>(request, side, &miss, request.at).at
+        self.read::<false>(request, side, Miss { line, wanted: WHOLE_LINE, asked: 0 }, request.at).at
     }
 
     /// Serves an SM on `side`, from time `at`. `PLAIN` promises what `is_plain` checks.
     #[cfg_attr(not(feature = "lean"), inline(always))]
-    pub fn read<const PLAIN: bool>(&mut self, request: &mut Request, side: usize, miss: &Miss, at: Time) -> Served {
-        let (near, home) = self.route(miss.line).places(side);
+    pub fn read<const PLAIN: bool>(&mut self, request: &mut Request, side: usize, miss: Miss, at: Time) -> Served {
+        let (near, home) = self.route_again(miss.line).places(side);
         let (slice, now) = (&mut self.slices[near.slice], request.now);
         let start = at.max(slice.occupy(&self.costs, miss.wanted, now));
         request.tally[Count::L2Reads] += count(miss.wanted);
@@ -63,11 +61,11 @@ impl L2 {
         &mut self,
         request: &mut Request,
         (near, home): (Place, Place),
-        miss: &Miss,
+        miss: Miss,
         mut start: Time,
         way: Option<usize>,
     ) -> Served {
-        let (Miss { line, wanted, asked, .. }, now) = (*miss, request.now);
+        let (Miss { line, wanted, asked }, now) = (miss, request.now);
         let priority = if PLAIN { Priority::Normal } else { request.priority(line) };
         let (mut present, mut ready, mut trip) = (0, 0, self.slices[near.slice].latency);
         if let Some(way) = way {
@@ -130,7 +128,8 @@ impl L2 {
                     set.fill(way, fill.sectors, fill.at);
                 }
                 return found;
-            } else if let Some(way) = set.recycle(fill.line, request.owner, fill.sectors, fill.at, 0) {
+            } else if let Some(way) = set.plain_victim(request.now) {
+                set.recycle(way, fill.line, request.owner, fill.sectors, fill.at);
                 return Some(way);
             }
         }
