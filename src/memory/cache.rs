@@ -223,10 +223,10 @@ impl<const WAYS: usize> Set<WAYS> {
         !in_flight as Ways
     }
 
-    /// Reads each part of the set. That draws it into the host's cache, where wasm has no prefetch.
+    /// Reads the tags and the classes. That draws them into the host's cache, where wasm has no prefetch.
     #[inline(always)]
     pub fn warm(&self) -> u32 {
-        self.lines[0] as u32 ^ u32::from(self.free) ^ self.arrival[WAYS - 1]
+        self.lines[0] as u32 ^ u32::from(self.free)
     }
 
     /// Puts a line with no valid sector in a way, as the most recently used.

@@ -86,10 +86,10 @@ impl Memory {
 
     /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
     #[inline(never)]
-    fn warm(&self, request: &Request, touches: &[Touch]) {
+    fn warm(&mut self, request: &Request, touches: &[Touch]) {
         let sm = &self.sms[request.sm];
-        let word = |line: Line| sm.caches[0].warm(line) ^ self.l2.warm(line, sm.port.side);
-        std::hint::black_box(touches.iter().fold(0, |all, touch| all ^ word(touch.line)));
+        let in_l1 = touches.iter().fold(0, |all, touch| all ^ sm.caches[0].warm(touch.line));
+        std::hint::black_box(in_l1 ^ self.l2.warm(touches, sm.port.side));
     }
 
     /// Returns when all the data has arrived.

@@ -6,12 +6,12 @@
 mod read;
 mod write;
 
-use super::Request;
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::coalescer::Coalescer;
 use super::dram::{Channel, Dram};
 use super::history::History;
 use super::link::{Link, Time, cycles};
+use super::{Request, Touch};
 use crate::device::{Figures, MIB, Priority};
 use crate::lang::program::hash;
 use crate::report::Level;
@@ -74,6 +74,8 @@ pub struct L2 {
     pub(super) coalescer: Coalescer,
     /// The line that was read last.
     latest: (Line, Route),
+    /// The lines of a scattered request that are still to come, the next one last.
+    coming: Vec<(Line, Route)>,
     /// For each way with a partly written sector, the bytes that are written.
     written: Vec<[u32; 4]>,
     costs: Costs,
@@ -132,7 +134,8 @@ impl L2 {
             fabric: Default::default(),
             dram: Dram::new(figures, slices),
             coalescer: Coalescer::new(figures),
-            latest: Default::default(),
+            latest: (Line::MAX, Route::default()),
+            coming: Vec::new(),
             written: Vec::new(),
             costs: Costs {
                 lookups: std::array::from_fn(|sectors| (count(sectors as Sectors) * sector).max(lookup)),
@@ -209,6 +212,11 @@ impl L2 {
     /// The lines of an aligned 512 bytes share a slice and a home, and their sets are neighbours.
     #[inline(always)]
     fn route_again(&mut self, line: Line) -> Route {
+        while let Some((next, route)) = self.coming.pop() {
+            if next == line {
+                return route;
+            }
+        }
         let (latest, mut route) = self.latest;
         route.set += self.sides() as u32;
         if line != latest.wrapping_add(1) || line.is_multiple_of(4) || route.set as usize >= self.sets.len() {
@@ -219,9 +227,14 @@ impl L2 {
     }
 
     #[inline(always)]
-    pub fn warm(&self, line: Line, side: usize) -> u32 {
-        let (near, home) = self.route(line).places(side);
-        self.sets[near.set].warm() ^ self.sets[home.set].warm()
+    pub fn warm(&mut self, touches: &[Touch], side: usize) -> u32 {
+        let mut coming = std::mem::take(&mut self.coming);
+        coming.clear();
+        coming.extend(touches.iter().rev().map(|touch| (touch.line, self.route(touch.line))));
+        self.coming = coming;
+        // A loop of its own, as the host looks only so many instructions ahead.
+        let places = self.coming.iter().map(|(_, route)| route.places(side));
+        places.fold(0, |all, (near, home)| all ^ self.sets[near.set].warm() ^ self.sets[home.set].warm())
     }
 
     #[inline(always)]
