@@ -78,7 +78,12 @@ fn compare<const WAYS: usize>(steps: &[Step], most_kept: usize) {
                 } else {
                     let evicted = if naive.len() == WAYS { naive.remove(naive_victim(&naive, now)).line } else { 0 };
                     assert_eq!(set.line(way), evicted);
-                    set.replace(way, line, 0, now);
+                    if let Some(plain) = set.plain_victim(now) {
+                        assert_eq!(plain, way);
+                        set.recycle(way, line, 0, 0, now);
+                    } else {
+                        set.replace(way, line, 0, now);
+                    }
                     Held { line, valid: 0, dirty: 0, class: Class::Ordinary, arrival: now }
                 };
                 held.valid |= sectors;

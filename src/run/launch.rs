@@ -15,8 +15,8 @@ use std::sync::Arc;
 /// Shorter launches are over before their length is of any use.
 const SCOUT_AT: u64 = 1 << 15;
 /// The work that an estimate spends on a launch: this share of it, within these bounds.
-const SAMPLE_SHARE: f64 = 0.06;
-const SAMPLE_BOUNDS: (f64, f64) = (600_000.0, 5_000_000.0);
+const SAMPLE_SHARE: f64 = 0.055;
+const SAMPLE_BOUNDS: (f64, f64) = (550_000.0, 5_000_000.0);
 
 pub struct Launch {
     machine: Machine,
@@ -75,6 +75,10 @@ impl Launch {
         if work >= self.next_checkpoint && !self.is_over() {
             self.checkpoint(world)?;
         }
+        if self.is_cut_short() && 2.0 * work as f64 <= self.longest_sample() && self.is_warming(world) {
+            self.checkpoints[0] = (work, self.accounts(world));
+            self.stop_at = if self.whole_work() > 3.0 * work as f64 { 2 * work } else { u64::MAX };
+        }
         Ok(work - before)
     }
 
@@ -82,7 +86,9 @@ impl Launch {
         let work = self.machine.work;
         if self.checkpoints[1].0 == 0 {
             self.expected_work = self.machine.scout(world)?;
-            self.plan_sample();
+            if self.sample.is_some() {
+                self.plan_sample();
+            }
         }
         let latest = (work, self.accounts(world));
         if self.stop_at == u64::MAX || work < self.window_from {
@@ -96,9 +102,7 @@ impl Launch {
     }
 
     fn plan_sample(&mut self) {
-        let Some(launches) = self.sample else { return };
-        let (whole, (least, most)) = (self.whole_work(), SAMPLE_BOUNDS);
-        let most = (most / launches as f64).max(4.0 * SCOUT_AT as f64);
+        let (whole, least, most) = (self.whole_work(), SAMPLE_BOUNDS.0, self.longest_sample());
         let mut sample = (whole * SAMPLE_SHARE).max(least).min(most);
         self.window_from = sample as u64 / 2;
         // Blocks that run together go through their phases together, so part of a wave is not typical.
@@ -109,6 +113,24 @@ impl Launch {
         if whole > 3.0 * sample {
             self.stop_at = sample as u64;
         }
+    }
+
+    fn longest_sample(&self) -> f64 {
+        (SAMPLE_BOUNDS.1 / self.sample.unwrap_or(1) as f64).max(4.0 * SCOUT_AT as f64)
+    }
+
+    /// A buffer that fits L2 was still coming in, and going on like that would read it from DRAM over and over.
+    fn is_warming(&self, world: &World) -> bool {
+        let (projected, figures) = (self.projected(world), &world.device.figures);
+        let room = figures.l2_mib * MIB / figures.l2_partitions;
+        world.starts.windows(2).enumerate().any(|(owner, ends)| {
+            let bytes = (ends[1] - ends[0]) as f64;
+            let read = |ledger: &Ledger| {
+                let entries = ledger.entries.iter().filter(|(key, _)| usize::from(key.owner) == owner);
+                entries.map(|(_, entry)| 32.0 * entry.tally[Count::DramReads] as f64).sum::<f64>()
+            };
+            bytes <= room && read(&self.checkpoints[0].1) < bytes && read(&projected) > 1.5 * bytes
+        })
     }
 
     pub fn is_over(&self) -> bool {
@@ -141,11 +163,12 @@ impl Launch {
         if !self.complete && work > *earlier_work {
             let factor = (self.whole_work() - work as f64) / (work - earlier_work) as f64;
             ledger.extrapolate(earlier, factor);
+            // Requests run ahead of the clock while the queues fill.
+            ledger.time_ns = ledger.busy_ns.values().copied().fold(ledger.time_ns, f64::max);
             self.project_write_backs(&mut ledger, earlier, factor, world);
         }
         ledger.time_ns += world.device.figures.launch_ns;
         ledger.busy_ns.insert(Limit::LaunchOverhead, world.device.figures.launch_ns);
-
         ledger
     }
 
