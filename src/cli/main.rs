@@ -15,6 +15,10 @@ use failure::Failure;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
+/// It asks for huge pages, which suit the model's megabytes of cache sets.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let output = match command {
