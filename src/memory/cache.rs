@@ -198,9 +198,10 @@ impl<const WAYS: usize> Set<WAYS> {
             return way;
         }
         let arrived = self.arrived(now);
-        if self.first != 0 && self.free == 0 && self.first & !self.dirty & arrived != 0 {
+        let streaming = self.first & !self.dirty & arrived;
+        if streaming != 0 && self.free == 0 {
             // Measured: of the evict-first lines, the newest goes first.
-            return self.order.newest(self.first & !self.dirty & arrived);
+            return self.order.newest(streaming);
         }
         let ordinary = Self::ALL & !self.lent & !self.kept;
         self.oldest(or_else(self.free, or_else(ordinary & arrived, or_else(ordinary, !self.lent))))

@@ -9,7 +9,6 @@ use super::{Request, Served, Touch};
 use crate::device::Figures;
 use crate::report::Level;
 
-#[derive(Clone)]
 pub struct Port {
     pub to_l2: Link,
     pub from_l2: Link,

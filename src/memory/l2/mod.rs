@@ -226,6 +226,7 @@ impl L2 {
         route
     }
 
+    /// Draws the lines' sets into the host's cache, and keeps their routes for `route_again`.
     #[inline(always)]
     pub fn warm(&mut self, touches: &[Touch], side: usize) -> u32 {
         let mut coming = std::mem::take(&mut self.coming);

@@ -18,11 +18,11 @@ struct Fill {
 }
 
 impl L2 {
-    /// No hint changes what a read does here, and no history is kept. The lean build saves the code for this case.
+    /// No hint changes what a read does here, and no history is kept.
     #[inline(always)]
     pub fn is_plain(&self, policy: &Policy) -> bool {
         let hinted = policy.l2[0] != Priority::Normal || policy.l2_disable || policy.fetch_bytes > 128;
-        !hinted && self.history.is_none() && cfg!(not(feature = "lean"))
+        !hinted && self.history.is_none()
     }
 
     /// Brings in a whole line that no load waits for, and returns when it is there.
@@ -119,19 +119,14 @@ impl L2 {
         priority: Priority,
         fill: Fill,
     ) -> Option<usize> {
-        if PLAIN {
-            let set = &mut self.sets[place.set];
-            if let Some(way) = found.map(|way| way % WAYS) {
-                set.touch(way);
-                set.unmark_first(way);
-                if fill.sectors != 0 {
-                    set.fill(way, fill.sectors, fill.at);
-                }
-                return found;
-            } else if let Some(way) = set.plain_victim(request.now) {
-                set.recycle(way, fill.line, request.owner, fill.sectors, fill.at);
-                return Some(way);
-            }
+        let ordinary = PLAIN || (priority == Priority::Normal && !request.policy.l2_disable && self.history.is_none());
+        let set = &mut self.sets[place.set];
+        if ordinary
+            && found.is_none()
+            && let Some(way) = set.plain_victim(request.now)
+        {
+            set.recycle(way, fill.line, request.owner, fill.sectors, fill.at);
+            return Some(way);
         }
         let way = self.admit(request, place, found, fill.line, priority)?;
         if fill.sectors != 0 {
