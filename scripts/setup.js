@@ -7,6 +7,8 @@ import { at, attempt, fail, output, run, tools, which } from "./shell.js";
 
 export const WASM_TARGET = "wasm32-unknown-unknown";
 const CONDA_RUST = "1.96.0";
+/** The last toolkit that compiles for Pascal and Volta. */
+const CONDA_CUDA = "12.9";
 
 export function needNodePackages() {
   const installed = statSync(at("node_modules/.package-lock.json"), { throwIfNoEntry: false });
@@ -87,6 +89,12 @@ export function needChromium() {
 export function needFirefox() {
   if (which("firefox") && which("geckodriver")) return;
   if (!fromConda("firefox", "firefox", "geckodriver")) fail("This check needs firefox and geckodriver on the PATH.");
+}
+
+/** Says whether nvcc is there. It compiles with no GPU, and the tests that use it are skipped without it. */
+export function needNvcc() {
+  const packages = ["cuda-nvcc-impl", "cuda-cuobjdump", `cuda-version=${CONDA_CUDA}`];
+  return Boolean(which("nvcc")) || fromConda("cuda", ...packages);
 }
 
 /**

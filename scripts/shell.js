@@ -13,7 +13,7 @@ const windows = process.platform === "win32";
 /** The command line, as a Cargo profile builds it. */
 export const executable = (/** @type {string} */ folder) => join(target, folder, windows ? "warmline.exe" : "warmline");
 
-const homes = [".", "wasm-pack", "mdbook", "firefox"];
+const homes = [".", "wasm-pack", "mdbook", "firefox", "cuda"];
 const folders = homes.map((home) => join(tools, home, "bin"));
 process.env.PATH = [...folders, join(root, "node_modules/.bin"), process.env.PATH].join(delimiter);
 
