@@ -1,186 +1,206 @@
-//! The numbers that describe a device, with the range that each may take.
+//! The numbers that describe a device. Each is one line: its name, its type, its default and its range.
 
-/// A figure's name, its value when a file leaves it out, and its range.
+use super::units::{Kib, Kind, Mib, Unit};
+
+/// What a file may say of one figure.
 pub(super) struct Spec {
     pub key: &'static str,
+    pub kind: Kind,
+    /// Its value when a file leaves it out.
     pub default: Option<f64>,
-    pub min: f64,
-    pub max: f64,
+    pub range: [f64; 2],
+}
+
+impl Spec {
+    pub fn check(&self, value: f64) -> Result<(), String> {
+        let [min, max] = self.range;
+        let wanted = match self.kind {
+            Kind::Switch if value != 0.0 && value != 1.0 => "be true or false".to_owned(),
+            Kind::Count if value.fract() != 0.0 => "be a whole number".to_owned(),
+            _ if !(min..=max).contains(&value) => format!("lie between {min} and {max}"),
+            _ => return Ok(()),
+        };
+        Err(format!("the figure `{}` must {wanted}", self.key))
+    }
 }
 
 macro_rules! figures {
-    ($($(#[$doc:meta])* $key:ident $(= $default:literal)? in $min:literal ..= $max:literal,)*) => {
-        /// Times are in SM cycles, rates in GB/s unless named otherwise, and switches are 0 or 1.
+    ($($(#[$doc:meta])* $key:ident: $type:ident $(= $default:tt)? $(in $min:literal ..= $max:literal)?,)*) => {
+        /// Times are in SM cycles and rates in GB/s, unless named otherwise.
         #[derive(Clone, Debug, PartialEq)]
         pub struct Figures {
-            $($(#[$doc])* pub $key: f64,)*
+            $($(#[$doc])* pub $key: $type,)*
         }
 
         pub(super) const SPECS: &[Spec] = &[$(Spec {
             key: stringify!($key),
+            kind: <$type>::KIND,
             default: figures!(@default $($default)?),
-            min: $min as f64,
-            max: $max as f64,
+            range: figures!(@range $($min $max)?),
         },)*];
 
         impl Figures {
             /// From one value for each of `SPECS`, in order.
             pub(super) fn from_values(values: &[f64]) -> Self {
                 let mut values = values.iter().copied();
-                Self { $($key: values.next().unwrap_or_default(),)* }
+                Self { $($key: Unit::from_value(values.next().unwrap_or_default()),)* }
             }
         }
     };
     (@default) => { None };
+    (@default true) => { Some(1.0) };
+    (@default false) => { Some(0.0) };
     (@default $value:literal) => { Some($value as f64) };
+    (@range) => { [0.0, 1.0] };
+    (@range $min:literal $max:literal) => { [$min as f64, $max as f64] };
 }
 
 figures! {
     /// SMs, or Ascend's vector cores.
-    sms in 1..=512,
+    sms: u32 in 1..=512,
     /// The SMs' clock under load.
-    clock_mhz in 10..=10000,
+    clock_mhz: f64 in 10..=10000,
     /// The most resident warps.
-    warps_per_sm = 1 in 1..=64,
+    warps_per_sm: u32 = 1 in 1..=64,
     /// The most resident blocks.
-    blocks_per_sm = 1 in 1..=64,
+    blocks_per_sm: u32 = 1 in 1..=64,
     /// Of 32 bits each.
-    registers_per_sm = 65536 in 1024..=1048576,
+    registers_per_sm: u32 = 65536 in 1024..=1048576,
     /// The most blocks along a grid's x axis.
-    max_grid_x = 2147483647 in 1..=2147483647,
+    max_grid_x: u32 = 2147483647 in 1..=2147483647,
 
     /// The time of an empty launch.
-    launch_ns = 0 in 0..=1000000,
+    launch_ns: f64 = 0 in 0..=1000000,
     /// The least time between two blocks' starts, over the whole chip.
-    block_dispatch_ns = 0 in 0..=10000,
+    block_dispatch_ns: f64 = 0 in 0..=10000,
     /// From a block's end to the first instruction of the next in its place.
-    block_start_cycles = 0 in 0..=100000,
+    block_start_cycles: f64 = 0 in 0..=100000,
     /// Between the starts of two warps on one SM.
-    warp_start_cycles = 0 in 0..=1000,
+    warp_start_cycles: f64 = 0 in 0..=1000,
     /// Instructions a cycle that an SM sustains.
-    issue_per_cycle = 1 in 0.01..=64,
+    issue_per_cycle: f64 = 1 in 0.01..=64,
     /// Between two instructions of one warp.
-    instruction_cycles = 1 in 0..=100,
+    instruction_cycles: f64 = 1 in 0..=100,
     /// What one more trip of a loop costs a warp, unless it is unrolled away.
-    loop_cycles = 0 in 0..=1000,
+    loop_cycles: f64 = 0 in 0..=1000,
     /// What `__syncthreads` adds after the last warp arrives.
-    barrier_cycles = 0 in 0..=1000,
+    barrier_cycles: f64 = 0 in 0..=1000,
     /// The share of a thread's registers that an unrolled loop fills with loads in flight.
-    unroll_register_share = 0.5 in 0..=1,
+    unroll_register_share: f64 = 0.5 in 0..=1,
 
     /// L1 and, unless `shared_split` is "fixed", shared memory. 0 where there is no L1.
-    l1_kib = 0 in 0..=1024,
+    l1_kib: Kib = 0 in 0..=1024,
     /// The part of L1 that never holds data for reuse.
-    l1_reserved_kib = 0 in 0..=1024,
+    l1_reserved_kib: Kib = 0 in 0..=1024,
     /// Shared memory that the driver adds to each block.
-    shared_reserved_bytes = 0 in 0..=65536,
+    shared_reserved_bytes: u32 = 0 in 0..=65536,
     /// Of a hit in L1.
-    l1_latency = 1 in 1..=1000,
+    l1_latency: f64 = 1 in 1..=1000,
     /// From L1 to the registers.
-    l1_bytes_per_cycle = 128 in 1..=4096,
+    l1_bytes_per_cycle: f64 = 128 in 1..=4096,
     /// The least time that a request holds L1.
-    l1_request_cycles = 1 in 0..=100,
+    l1_request_cycles: f64 = 1 in 0..=100,
     /// The time to look up one line's tag.
-    l1_tag_cycles = 1 in 0..=100,
+    l1_tag_cycles: f64 = 1 in 0..=100,
     /// Of a set's 4 ways, how many protect lines that were used again.
-    l1_reused_ways = 0 in 0..=3,
+    l1_reused_ways: u32 = 0 in 0..=3,
     /// Whether a plain global load is cached in L1.
-    l1_caches_global = 1 in 0..=1,
+    l1_caches_global: bool = true,
     /// Whether a miss fetches the whole 128-byte line.
-    l1_fills_line = 0 in 0..=1,
+    l1_fills_line: bool = false,
     /// Whether a global store allocates in L1. If not, it invalidates the line.
-    l1_store_allocates = 1 in 0..=1,
+    l1_store_allocates: bool = true,
     /// Whether local stores stay in L1 until they are evicted.
-    l1_local_write_back = 0 in 0..=1,
+    l1_local_write_back: bool = false,
     /// A separate cache for `ld_nc`, or 0 if those loads use L1.
-    read_only_kib = 0 in 0..=1024,
+    read_only_kib: Kib = 0 in 0..=1024,
     /// Of a hit in the read-only cache.
-    read_only_latency = 1 in 1..=1000,
+    read_only_latency: f64 = 1 in 1..=1000,
 
     /// From L2 to one SM that is alone.
-    sm_read_bytes_per_cycle in 1..=4096,
+    sm_read_bytes_per_cycle: f64 in 1..=4096,
     /// From L2 to all SMs together.
-    sm_read_total_gbps = 1000000 in 1..=1000000,
+    sm_read_total_gbps: f64 = 1000000 in 1..=1000000,
     /// From one SM to L2.
-    sm_write_bytes_per_cycle in 1..=4096,
+    sm_write_bytes_per_cycle: f64 in 1..=4096,
     /// The time that a request holds an SM's link to L2. A write holds it for at least two.
-    sm_request_cycles = 0 in 0..=100,
+    sm_request_cycles: f64 = 0 in 0..=100,
     /// How far stores may queue before their warp stalls.
-    store_queue_cycles = 500 in 0..=100000,
+    store_queue_cycles: f64 = 500 in 0..=100000,
     /// SMs that share a request coalescer, or 0 if there is none.
-    coalescer_sms = 0 in 0..=512,
+    coalescer_sms: u32 = 0 in 0..=512,
     /// The lines that one coalescer tracks.
-    coalescer_lines = 1 in 1..=65536,
+    coalescer_lines: u32 = 1 in 1..=65536,
     /// The most reads that become one.
-    coalescer_merges = 1 in 1..=255,
+    coalescer_merges: u32 = 1 in 1..=255,
 
     /// Over all partitions.
-    l2_mib in 0.01..=512,
+    l2_mib: Mib in 0.01..=512,
     /// The share of L2 that a kernel's data can fill.
-    l2_usable = 1 in 0.1..=1.5,
+    l2_usable: f64 = 1 in 0.1..=1.5,
     /// With two, each keeps copies of what its SMs read from the other.
-    l2_partitions = 1 in 1..=2,
+    l2_partitions: u32 = 1 in 1..=2,
     /// Over all partitions. Each has a DRAM channel behind it.
-    l2_slices in 1..=1024,
+    l2_slices: u32 in 1..=1024,
     /// The share of 8 KiB pieces that land in arbitrary sets. It widens the ramp at L2's capacity.
-    l2_scatter = 0 in 0..=1,
+    l2_scatter: f64 = 0 in 0..=1,
     /// Of a hit in the SM's own partition.
-    l2_latency in 1..=10000,
+    l2_latency: f64 in 1..=10000,
     /// The span of latencies over the slices, centred on `l2_latency`.
-    l2_latency_spread = 0 in 0..=1000,
+    l2_latency_spread: f64 = 0 in 0..=1000,
     /// Over all slices.
-    l2_gbps in 1..=1000000,
+    l2_gbps: f64 in 1..=1000000,
     /// Tag lookups a nanosecond, over all slices.
-    l2_requests_per_ns = 10000 in 0.01..=10000,
+    l2_requests_per_ns: f64 = 10000 in 0.01..=10000,
     /// Between two atomics on one address.
-    atomic_cycles = 1 in 0..=1000,
+    atomic_cycles: f64 = 1 in 0..=1000,
     /// Of a set's 16 ways, how many may be dirty before the oldest is cleaned.
-    l2_dirty_ways = 16 in 1..=16,
+    l2_dirty_ways: f64 = 16 in 1..=16,
     /// How many ways dirty lines and the set-aside may take together.
-    l2_dirty_and_set_aside_ways = 32 in 1..=32,
+    l2_dirty_and_set_aside_ways: f64 = 32 in 1..=32,
     /// How many ways may hold partly written sectors before the oldest is filled from DRAM.
-    l2_partial_ways = 16 in 1..=16,
+    l2_partial_ways: u32 = 16 in 1..=16,
     /// How long after its fill an evict-first line is still safe from eviction.
-    l2_hold_cycles = 0 in 0..=10000,
+    l2_hold_cycles: f64 = 0 in 0..=10000,
     /// The default of the `l2_fetch_bytes` setting.
-    l2_fetch_bytes = 32 in 32..=128,
+    l2_fetch_bytes: u32 = 32 in 32..=128,
     /// The default of the `l2_set_aside` setting.
-    default_set_aside_mib = 0 in 0..=512,
+    default_set_aside_mib: Mib = 0 in 0..=512,
     /// The most that it may be.
-    max_set_aside_mib = 0 in 0..=512,
+    max_set_aside_mib: Mib = 0 in 0..=512,
     /// The largest access policy window.
-    max_window_mib = 128 in 0..=1048576,
+    max_window_mib: Mib = 128 in 0..=1048576,
 
     /// What crossing to the other partition adds.
-    fabric_latency = 0 in 0..=10000,
+    fabric_latency: f64 = 0 in 0..=10000,
     /// Both directions together.
-    fabric_gbps = 1000000 in 1..=1000000,
+    fabric_gbps: f64 = 1000000 in 1..=1000000,
     /// What a write or an invalidation carries beside its data.
-    fabric_header_bytes = 0 in 0..=128,
+    fabric_header_bytes: f64 = 0 in 0..=128,
     /// Code and constants that each busy SM pulls over the fabric in a launch.
-    fabric_sectors_per_sm = 0 in 0..=10000,
+    fabric_sectors_per_sm: f64 = 0 in 0..=10000,
 
     /// The mean for a load from the SM's own partition, on an idle chip.
-    dram_latency in 1..=100000,
+    dram_latency: f64 in 1..=100000,
     /// The share of reads that meet a refresh or a busy bank.
-    dram_stall_share = 0 in 0..=1,
+    dram_stall_share: f64 = 0 in 0..=1,
     /// The longest such stall.
-    dram_stall_cycles = 0 in 0..=10000,
+    dram_stall_cycles: f64 = 0 in 0..=10000,
     /// Sustained, for a stream of reads.
-    dram_read_gbps in 1..=1000000,
+    dram_read_gbps: f64 in 1..=1000000,
     /// Sustained, for a stream of writes.
-    dram_write_gbps in 1..=1000000,
+    dram_write_gbps: f64 in 1..=1000000,
     /// A read that opens a new row takes at least as long as this many bytes.
-    dram_read_row_bytes = 0 in 0..=4096,
+    dram_read_row_bytes: f64 = 0 in 0..=4096,
     /// The same for a write.
-    dram_write_row_bytes = 0 in 0..=4096,
+    dram_write_row_bytes: f64 = 0 in 0..=4096,
     /// How many times longer a write-back takes when the set-aside forces it.
-    dram_forced_write_cost = 1 in 1..=100,
+    dram_forced_write_cost: f64 = 1 in 1..=100,
     /// How long a write keeps its channel's reads waiting.
-    dram_turnaround_cycles = 0 in 0..=10000,
+    dram_turnaround_cycles: f64 = 0 in 0..=10000,
 
     /// Ascend's unified buffer.
-    scratchpad_kib = 0 in 0..=65536,
+    scratchpad_kib: Kib = 0 in 0..=65536,
     /// The fixed cost of one `DataCopy`.
-    copy_cycles = 0 in 0..=100000,
+    copy_cycles: f64 = 0 in 0..=100000,
 }

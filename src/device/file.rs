@@ -95,9 +95,7 @@ fn provenance(file: &Fields, parent: Option<&Device>) -> Result<Vec<Figure>, Str
         let (entry, within) = (Fields(entry), |message: String| format!("in the figure `{key}`: {message}"));
         entry.only("field", &["value", "grade", "source"]).map_err(within)?;
         let value = entry.number("value").map_err(within)?.ok_or_else(|| within("`value` is missing".into()))?;
-        if !(spec.min..=spec.max).contains(&value) {
-            return Err(format!("the figure `{key}` must lie between {} and {}", spec.min, spec.max));
-        }
+        spec.check(value)?;
         let grade = entry.choice("grade", &GRADES.map(|grade| (grade, grade))).map_err(within)?.unwrap_or("assumed");
         figures.push(Figure { key, value, grade, source: entry.text("source").map_err(within)?.unwrap_or("").into() });
     }
@@ -110,10 +108,10 @@ fn check_consistent(device: &Device) -> Result<(), String> {
     let faults = [
         (sizes.is_empty() || !sizes.is_sorted(), "`shared_sizes_kib` must list at least one size, smallest first"),
         (
-            pooled && device.max_shared_bytes() as f64 >= figures.l1_kib * 1024.0,
+            pooled && u64::from(device.max_shared_bytes()) >= figures.l1_kib.bytes(),
             "shared memory must leave some of `l1_kib`",
         ),
-        (![32.0, 64.0, 128.0].contains(&figures.l2_fetch_bytes), "`l2_fetch_bytes` must be 32, 64 or 128"),
+        (![32, 64, 128].contains(&figures.l2_fetch_bytes), "`l2_fetch_bytes` must be 32, 64 or 128"),
         (figures.max_set_aside_mib >= figures.l2_mib, "`max_set_aside_mib` must be less than `l2_mib`"),
         (figures.l2_slices < figures.l2_partitions, "`l2_slices` must be at least `l2_partitions`"),
     ];

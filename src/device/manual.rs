@@ -3,7 +3,8 @@
 //! To refresh them: `UPDATE_DOCS=1 cargo test --lib manual`.
 
 use super::figures::SPECS;
-use super::{Checked, Device, L1Use, Policy, Priority, Support, ids};
+use super::units::Kind;
+use super::{Checked, Device, L1Use, Mib, Policy, Priority, Support, ids};
 use crate::hint::{self, Hint, HintKind, Slot};
 use crate::lang::program::{Dialect, Settings};
 
@@ -34,19 +35,19 @@ fn keep_fresh(path: &str, sections: &[(&str, String)]) {
 /// What an access does at each level.
 fn behaviour(device: &Device, policy: Policy, store: bool) -> Vec<&'static str> {
     let l1 = match policy.l1 {
-        _ if device.figures.l1_kib == 0.0 => "no L1",
+        _ if device.figures.l1_kib.bytes() == 0 => "no L1",
         _ if policy.read_only_cache => "read-only cache",
         L1Use::Bypass => "skips L1",
         L1Use::NoAllocate => "takes no line in L1",
         L1Use::Allocate(Priority::First) => "leaves L1 first",
         L1Use::Allocate(Priority::Last) => "leaves L1 last",
-        L1Use::Allocate(Priority::Normal) if device.figures.l1_fills_line > 0.0 => "in L1, by 128 B",
+        L1Use::Allocate(Priority::Normal) if device.figures.l1_fills_line => "in L1, by 128 B",
         L1Use::Allocate(Priority::Normal) => "in L1",
     };
     let l2 = match policy.l2[0] {
         _ if policy.l2_disable => "takes no line in L2",
         Priority::First => "leaves L2 first",
-        Priority::Last if device.figures.max_set_aside_mib > 0.0 => "stays in the set-aside",
+        Priority::Last if device.figures.max_set_aside_mib.bytes() > 0 => "stays in the set-aside",
         _ if !store && policy.fetch_bytes > 128 => "wider fetch into L2",
         _ => "in L2",
     };
@@ -104,6 +105,7 @@ fn the_hint_tables_are_fresh() {
 fn device_row(device: Device) -> Vec<String> {
     let (id, figures) = (&device.id, &device.figures);
     let or_dash = |value: f64| if value > 0.0 { value.to_string() } else { "-".into() };
+    let mib = |size: Mib| (size.bytes() as f64 / f64::from(1 << 20) * 1000.0).round() / 1000.0;
     let checked = match device.checked {
         Checked::Counters => "**counters**",
         Checked::Published => "published figures",
@@ -114,9 +116,9 @@ fn device_row(device: Device) -> Vec<String> {
         device.name.clone(),
         figures.sms.to_string(),
         or_dash(f64::from(device.info().l1_bytes / 1024)),
-        figures.l2_mib.to_string(),
+        mib(figures.l2_mib).to_string(),
         figures.l2_partitions.to_string(),
-        or_dash(figures.max_set_aside_mib),
+        or_dash(mib(figures.max_set_aside_mib)),
         figures.dram_read_gbps.to_string(),
         checked.into(),
     ]
@@ -125,7 +127,7 @@ fn device_row(device: Device) -> Vec<String> {
 /// A figure's meaning is its comment in the source.
 fn meaning(key: &str) -> String {
     let lines: Vec<&str> = include_str!("figures.rs").lines().map(str::trim).collect();
-    let place = lines.iter().position(|line| line.starts_with(&format!("{key} "))).unwrap();
+    let place = lines.iter().position(|line| line.starts_with(&format!("{key}:"))).unwrap();
     let comment = lines[..place].iter().rev().map_while(|line| line.strip_prefix("/// "));
     comment.fold(String::new(), |later, line| format!("{line} {later}")).trim().into()
 }
@@ -138,8 +140,13 @@ fn the_device_tables_are_fresh() {
         vec![format!("`{}`", device.id), format!("{:.0}%", 100.0 * device.time_error), device.checked_note]
     });
     let figures = SPECS.iter().map(|spec| {
-        let default = spec.default.map_or("required".into(), |value| value.to_string());
-        vec![format!("`{}`", spec.key), default, format!("{} to {}", spec.min, spec.max), meaning(spec.key)]
+        let [min, max] = spec.range;
+        let (default, range) = match spec.kind {
+            Kind::Switch => (spec.default.map(|value| (value != 0.0).to_string()), "a switch".into()),
+            Kind::Count => (spec.default.map(|value| value.to_string()), format!("{min} to {max}, whole")),
+            Kind::Real => (spec.default.map(|value| value.to_string()), format!("{min} to {max}")),
+        };
+        vec![format!("`{}`", spec.key), default.unwrap_or("required".into()), range, meaning(spec.key)]
     });
     keep_fresh(
         "docs/devices.md",

@@ -10,12 +10,14 @@ mod manual;
 mod occupancy;
 mod plain;
 mod policy;
+mod units;
 mod value;
 
 pub use bundled::ids;
 pub use figures::Figures;
 pub(crate) use occupancy::Occupancy;
 pub(crate) use policy::{L1Use, Policy, Priority};
+pub use units::{Kib, Mib, Size};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, HintKind};
@@ -27,8 +29,6 @@ use std::collections::BTreeMap;
 
 /// The device of a pattern that names none.
 pub const DEFAULT: &str = "h200";
-
-pub(crate) const MIB: f64 = (1 << 20) as f64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Device {
@@ -150,11 +150,11 @@ impl Device {
             checked: self.checked,
             checked_note: self.checked_note.clone(),
             time_error: self.time_error,
-            sms: self.figures.sms as u32,
+            sms: self.figures.sms,
             l1_bytes: self.l1_bytes(self.shared_sizes[0]),
-            l2_bytes: (self.figures.l2_mib * MIB) as u32,
-            l2_partitions: self.figures.l2_partitions as u32,
-            max_set_aside_bytes: (self.figures.max_set_aside_mib * MIB) as u32,
+            l2_bytes: self.figures.l2_mib.bytes() as u32,
+            l2_partitions: self.figures.l2_partitions,
+            max_set_aside_bytes: self.figures.max_set_aside_mib.bytes() as u32,
             hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).into_map(),
             figures: self.provenance.clone(),
         }

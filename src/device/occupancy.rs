@@ -39,8 +39,8 @@ impl Device {
                 "a block of {threads} threads is beyond the limit of 1024, with at most 64 along z"
             ));
         }
-        if x > figures.max_grid_x as u32 || y.max(z) > MAX_GRID_YZ {
-            let most = figures.max_grid_x as u32;
+        if x > figures.max_grid_x || y.max(z) > MAX_GRID_YZ {
+            let most = figures.max_grid_x;
             return refuse(format!(
                 "a grid of {x} x {y} x {z} blocks is beyond {}'s limit of {most} x 65535 x 65535",
                 self.id
@@ -50,10 +50,9 @@ impl Device {
         let warps_per_block = threads.div_ceil(32) as u32;
         let registers = launch.settings.registers.unwrap_or(DEFAULT_REGISTERS);
         let block_registers = registers.max(1).next_multiple_of(8) * 32 * warps_per_block;
-        let most_blocks = figures.blocks_per_sm as u32;
-        let blocks = most_blocks
-            .min(figures.warps_per_sm as u32 / warps_per_block)
-            .min(figures.registers_per_sm as u32 / block_registers);
+        let most_blocks = figures.blocks_per_sm;
+        let blocks =
+            most_blocks.min(figures.warps_per_sm / warps_per_block).min(figures.registers_per_sm / block_registers);
         if blocks == 0 {
             return refuse(format!(
                 "a block of {threads} threads with {registers} registers each does not fit an SM of {}",
@@ -63,7 +62,7 @@ impl Device {
 
         let declared =
             kernel.arrays.iter().filter(|array| array.space == Space::Shared).filter_map(|array| array.bytes);
-        let reserved = figures.shared_reserved_bytes as u64;
+        let reserved = u64::from(figures.shared_reserved_bytes);
         let fixed = declared.map(u64::from).sum::<u64>() + reserved;
         let per_block = fixed + u64::from(launch.dynamic_shared_bytes);
         let largest = self.max_shared_bytes();
@@ -79,7 +78,7 @@ impl Device {
             (SharedSplit::Carveout, Some(percent), _) => largest * percent / 100,
             (_, _, Some(CacheConfig::PreferL1)) => 0,
             (_, _, Some(CacheConfig::PreferShared)) => largest,
-            (_, _, Some(CacheConfig::PreferEqual)) => figures.l1_kib as u32 * 512,
+            (_, _, Some(CacheConfig::PreferEqual)) => figures.l1_kib.bytes() as u32 / 2,
             (SharedSplit::Preference, ..) => last_split.unwrap_or(largest),
             // The driver leaves room for about twice the blocks, except in dynamic shared memory.
             (SharedSplit::Carveout, ..) => (per_block * blocks).max(fixed * most_blocks.min(2 * blocks + 1)),
@@ -99,7 +98,7 @@ impl Device {
     }
 
     pub(super) fn l1_bytes(&self, shared_bytes: u32) -> u32 {
-        let pool = (self.figures.l1_kib * 1024.0) as u32;
+        let pool = self.figures.l1_kib.bytes() as u32;
         if self.shared_split == SharedSplit::Fixed { pool } else { pool - shared_bytes }
     }
 }

@@ -1,6 +1,6 @@
 //! Turns hints into what the caches do.
 
-use super::{Device, MIB, Support};
+use super::{Device, Support};
 use crate::hint::{Hint, HintKind};
 use crate::lang::program::{Dlcm, Settings};
 
@@ -44,7 +44,7 @@ impl Device {
     pub(crate) fn policy(&self, hints: impl IntoIterator<Item = Hint>, store: bool, settings: &Settings) -> Policy {
         use {HintKind::*, L1Use::*, Priority::*};
         let figures = &self.figures;
-        let by_default = settings.dlcm.map_or(figures.l1_caches_global > 0.0, |dlcm| dlcm == Dlcm::Ca);
+        let by_default = settings.dlcm.map_or(figures.l1_caches_global, |dlcm| dlcm == Dlcm::Ca);
         let mut policy = Policy { write_back: false, ..self.local_policy(settings) };
         let (mut l1, mut streaming) = (if store || by_default { Allocate(Normal) } else { Bypass }, false);
         let mut l2 = None;
@@ -57,7 +57,7 @@ impl Device {
                 L2Persist => {
                     // Measured: the hardware rounds a hit ratio up to the next sixteenth.
                     l2 = Some(([Last, First], if sixteenths > 0.0 { sixteenths + 1.0 } else { 0.0 }));
-                    policy.l2_window_lines = (figures.max_window_mib * MIB / 128.0) as u32;
+                    policy.l2_window_lines = (figures.max_window_mib.bytes() / 128) as u32;
                 }
                 StCs if store => (l1, streaming) = (Allocate(First), true),
                 StWb | StCg | StWt | Volatile if store => (l1, streaming) = (Allocate(Normal), false),
@@ -67,7 +67,8 @@ impl Device {
                 L1Bypass | LdCv | Volatile => (l1, streaming, policy.read_only_cache) = (Bypass, false, false),
                 LdCa => (l1, streaming) = (Allocate(Normal), false),
                 LdNc => {
-                    (l1, streaming, policy.read_only_cache) = (Allocate(Normal), false, figures.read_only_kib > 0.0)
+                    (l1, streaming, policy.read_only_cache) =
+                        (Allocate(Normal), false, figures.read_only_kib.bytes() > 0)
                 }
                 L1EvictLast => (l1, streaming) = (Allocate(Last), false),
                 LdCs | L1EvictFirst => (l1, streaming) = (Allocate(First), true),
@@ -77,7 +78,7 @@ impl Device {
         if let Some((priorities, sixteenths)) = l2.or(streaming.then_some(([First; 2], 16.0))) {
             (policy.l2, policy.l2_sixteenths) = (priorities, sixteenths as u32);
         }
-        policy.l1 = if store && figures.l1_store_allocates == 0.0 { Bypass } else { l1 };
+        policy.l1 = if store && !figures.l1_store_allocates { Bypass } else { l1 };
         policy
     }
 
@@ -86,12 +87,12 @@ impl Device {
         Policy {
             l1: L1Use::Allocate(Priority::Normal),
             read_only_cache: false,
-            write_back: self.figures.l1_local_write_back > 0.0,
+            write_back: self.figures.l1_local_write_back,
             l2_disable: false,
             l2: [Priority::Normal; 2],
             l2_sixteenths: 16,
             l2_window_lines: u32::MAX,
-            fetch_bytes: settings.l2_fetch_bytes.unwrap_or(self.figures.l2_fetch_bytes as u32),
+            fetch_bytes: settings.l2_fetch_bytes.unwrap_or(self.figures.l2_fetch_bytes),
         }
     }
 }

@@ -135,7 +135,7 @@ impl Costs {
             shared_latency: cycles(figures.l1_latency),
             store_queue: cycles(figures.store_queue_cycles),
             copy: cycles(figures.copy_cycles),
-            scratchpad_bytes: (figures.scratchpad_kib * 1024.0) as u64,
+            scratchpad_bytes: figures.scratchpad_kib.bytes(),
         }
     }
 }

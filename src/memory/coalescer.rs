@@ -26,7 +26,7 @@ impl Coalescer {
         let (sms, sides) = (figures.sms as usize, figures.l2_partitions as usize);
         let groups = (sms / sides).checked_div(figures.coalescer_sms as usize).unwrap_or(1).max(1) * sides;
         let lines = (figures.coalescer_lines as usize).next_power_of_two();
-        let merges = if figures.coalescer_sms > 0.0 { figures.coalescer_merges as u8 - 1 } else { 0 };
+        let merges = if figures.coalescer_sms > 0 { figures.coalescer_merges as u8 - 1 } else { 0 };
         Self { entries: vec![Entry::default(); groups * lines], groups, lines, merges }
     }
 

@@ -48,24 +48,24 @@ pub struct Memory {
 impl Memory {
     pub fn new(figures: &Figures) -> Self {
         let l2 = L2::new(figures);
-        let least_fills = [if figures.l1_fills_line > 0.0 { WHOLE_LINE } else { 0 }, 0];
+        let least_fills = [if figures.l1_fills_line { WHOLE_LINE } else { 0 }, 0];
         let sm = |number: usize| Sm {
-            caches: least_fills.map(|least_fill| L1::new(figures.l1_reused_ways as u32, least_fill)),
+            caches: least_fills.map(|least_fill| L1::new(figures.l1_reused_ways, least_fill)),
             pipe: Link::default(),
             port: Port::new(figures, number % l2.sides(), number % l2.coalescer.groups),
         };
         Self {
             sms: (0..figures.sms as usize).map(sm).collect(),
             l2,
-            indexes: [Index::new(figures.read_only_kib * 1024.0, l1::WAYS); 2],
+            indexes: [Index::new(figures.read_only_kib.bytes() as f64, l1::WAYS); 2],
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
-            has_l1: figures.l1_kib > 0.0,
+            has_l1: figures.l1_kib.bytes() > 0,
         }
     }
 
     /// Empties the L1s of the SMs that a launch will use, and gives them their size.
     pub fn begin_launch(&mut self, figures: &Figures, l1_bytes: u32, busy_sms: &[usize]) {
-        self.indexes[0] = Index::new(f64::from(l1_bytes) - figures.l1_reserved_kib * 1024.0, l1::WAYS);
+        self.indexes[0] = Index::new(f64::from(l1_bytes) - figures.l1_reserved_kib.bytes() as f64, l1::WAYS);
         self.l2.spilled = None;
         let shared_rate = figures.transfer(32.0, figures.sm_read_total_gbps, busy_sms.len());
         let read_cost = cycles(32.0 / figures.sm_read_bytes_per_cycle).max(shared_rate);

@@ -3,7 +3,7 @@
 //! What is still to run is taken to go as the latter part of what has run. Leaving out the first
 //! part keeps a cold cache's misses from being counted again.
 
-use crate::device::{MIB, Occupancy};
+use crate::device::Occupancy;
 use crate::exec::{Fault, LOCAL_OWNER, Machine, World};
 use crate::lang::program::{self, Program, hash};
 use crate::memory::link::{CYCLE, Time};
@@ -122,7 +122,7 @@ impl Launch {
     /// A buffer that fits L2 was still coming in, and going on like that would read it from DRAM over and over.
     fn is_warming(&self, world: &World) -> bool {
         let (projected, figures) = (self.projected(world), &world.device.figures);
-        let room = figures.l2_mib * MIB / figures.l2_partitions;
+        let room = figures.l2_mib.bytes() as f64 / f64::from(figures.l2_partitions);
         world.starts.windows(2).enumerate().any(|(owner, ends)| {
             let bytes = (ends[1] - ends[0]) as f64;
             let read = |ledger: &Ledger| {
@@ -183,10 +183,11 @@ impl Launch {
         let sum = |count: Count| ledger.entries.values().map(|entry| entry.tally[count] as f64).sum::<f64>();
         let (all, figures) = (dirty.iter().sum::<f64>(), &world.device.figures);
         // Half of the lines have a copy where there are two partitions.
-        let allocated = (all + sum(Count::DramWrites) + sum(Count::DramReads)) * (1.0 + figures.l2_partitions) / 2.0;
+        let allocated =
+            (all + sum(Count::DramWrites) + sum(Count::DramReads)) * f64::from(1 + figures.l2_partitions) / 2.0;
         let share = ((all + sum(Count::DramWrites)) / allocated).min(figures.l2_dirty_ways / 16.0);
         let held = ledger.dirty_sectors.iter().sum::<u64>() as f64;
-        let kept = ((figures.l2_mib * MIB / 32.0 * share).max(held) / all).min(1.0);
+        let kept = ((figures.l2_mib.bytes() as f64 / 32.0 * share).max(held) / all).min(1.0);
         for (owner, sectors) in dirty.into_iter().enumerate().filter(|(_, sectors)| *sectors > 0.0) {
             ledger.dirty_sectors[owner] = (sectors * kept) as u64;
             ledger.entries.entry(Key::unprompted(owner as u8)).or_default().tally[Count::DramWrites] +=
@@ -200,11 +201,11 @@ impl Launch {
         let nanoseconds = |time: Time| time as f64 / CYCLE as f64 * 1000.0 / figures.clock_mhz;
         let mut ledger = Ledger {
             time_ns: nanoseconds(if self.complete { machine.end } else { machine.now() }.saturating_sub(self.start)),
-            background_fabric_sectors: (figures.l2_partitions - 1.0)
+            background_fabric_sectors: f64::from(figures.l2_partitions - 1)
                 * figures.fabric_sectors_per_sm.round()
                 * machine.busy_sms() as f64,
             shared_config_bytes: machine.occupancy.shared_config_bytes,
-            has_l1: figures.l1_kib > 0.0,
+            has_l1: figures.l1_kib.bytes() > 0,
             dirty_sectors: l2.contents(true).to_vec(),
             ..Ledger::default()
         };

@@ -4,7 +4,7 @@ mod explain;
 mod launch;
 mod notes;
 
-use crate::device::{Device, MIB, Occupancy};
+use crate::device::{Device, Occupancy};
 use crate::diagnostic::Diagnostic;
 use crate::exec::World;
 use crate::lang::{self, program::Program, program::Step};
@@ -155,9 +155,11 @@ impl Run {
             Step::FlushL2 => l2.flush(),
             Step::ResetPersisting => l2.limit_persisting(0),
             Step::Launch(launch) => {
-                let asked =
-                    launch.settings.l2_set_aside.map_or(figures.default_set_aside_mib * MIB, |(bytes, _)| bytes as f64);
-                l2.set_aside(figures, asked.min(figures.max_set_aside_mib * MIB));
+                let asked = launch
+                    .settings
+                    .l2_set_aside
+                    .map_or(figures.default_set_aside_mib.bytes() as f64, |(bytes, _)| bytes as f64);
+                l2.set_aside(figures, asked.min(figures.max_set_aside_mib.bytes() as f64));
                 // Measured: a kernel that is launched again has its first blocks on the same SMs, and another kernel does not.
                 self.last_kernel = (launch.kernel, self.last_kernel.1 + u32::from(launch.kernel != self.last_kernel.0));
                 let (occupancy, sample) =

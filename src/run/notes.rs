@@ -1,6 +1,6 @@
 //! What a pattern asks of a device that the device does not have.
 
-use crate::device::{Device, MIB, Support};
+use crate::device::{Device, Support};
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::exec::{World, each_statement};
 use crate::hint::HintKind::{self, *};
@@ -69,7 +69,7 @@ fn relatives(kind: HintKind) -> &'static [HintKind] {
 }
 
 fn on_set_aside(program: &Program, device: &Device, used: &[(HintKind, Span)]) -> Option<Diagnostic> {
-    let (id, most) = (&device.id, (device.figures.max_set_aside_mib * MIB) as u64);
+    let (id, most) = (&device.id, device.figures.max_set_aside_mib.bytes());
     let asked = program.launches().filter_map(|launch| launch.settings.l2_set_aside).max_by_key(|asked| asked.0);
     if let Some((_, span)) = asked.filter(|asked| asked.0 > most) {
         let message = match most {
@@ -82,6 +82,6 @@ fn on_set_aside(program: &Program, device: &Device, used: &[(HintKind, Span)]) -
     let message = format!("`{}` holds nothing without a set-aside", kind.name());
     let help =
         if most == 0 { format!("{id} has none") } else { "add a line such as `set l2_set_aside = 16 * MiB;`".into() };
-    let reserved = asked.map_or(device.figures.default_set_aside_mib > 0.0, |asked| asked.0 > 0);
+    let reserved = asked.map_or(device.figures.default_set_aside_mib.bytes() > 0, |asked| asked.0 > 0);
     (!reserved).then(|| Diagnostic::new(Severity::Note, span, message).with_help(help))
 }

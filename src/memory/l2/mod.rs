@@ -12,7 +12,7 @@ use super::dram::{Channel, Dram};
 use super::history::History;
 use super::link::{Link, Time, cycles};
 use super::{Request, Touch};
-use crate::device::{Figures, MIB, Priority};
+use crate::device::{Figures, Priority};
 use crate::lang::program::hash;
 use crate::report::Level;
 
@@ -116,7 +116,7 @@ struct Limits {
 impl L2 {
     pub fn new(figures: &Figures) -> Self {
         let sides = figures.l2_partitions as usize;
-        let index = Index::new(figures.l2_mib * MIB * figures.l2_usable / sides as f64, WAYS);
+        let index = Index::new(figures.l2_mib.bytes() as f64 * figures.l2_usable / sides as f64, WAYS);
         let slices_per_side = figures.l2_slices as usize / sides;
         let slices = slices_per_side * sides;
         let lookup = figures.transfer(1.0, figures.l2_requests_per_ns, slices);
@@ -158,7 +158,7 @@ impl L2 {
 
     /// Reserves whole ways for persisting lines.
     pub fn set_aside(&mut self, figures: &Figures, bytes: f64) {
-        let ways = (bytes / (figures.l2_mib * MIB) * WAYS as f64).ceil().min(WAYS as f64 - 1.0);
+        let ways = (bytes / (figures.l2_mib.bytes() as f64) * WAYS as f64).ceil().min(WAYS as f64 - 1.0);
         if (ways as u32) < self.limits.set_aside {
             self.limit_persisting(ways as u32);
         }
@@ -167,7 +167,7 @@ impl L2 {
             set_aside: ways as u32,
             dirty: (figures.l2_dirty_ways.min(room) * 16.0) as usize,
             dirty_squeezed: room < figures.l2_dirty_ways,
-            partial: figures.l2_partial_ways as u32,
+            partial: figures.l2_partial_ways,
         };
     }
 
