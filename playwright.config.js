@@ -1,8 +1,6 @@
 import { defineConfig } from "@playwright/test";
 import { chromiumOptions } from "./scripts/browsers.js";
 
-const port = Number(process.env.PORT ?? 4173);
-
 export default defineConfig({
   testDir: "tests",
   testMatch: "**/*.spec.{js,ts}",
@@ -11,6 +9,11 @@ export default defineConfig({
   timeout: 60_000,
   expect: { timeout: 20_000 },
   reporter: "list",
-  use: { baseURL: `http://localhost:${port}`, launchOptions: chromiumOptions() },
-  webServer: { command: `npx vite preview --port ${port} --strictPort`, port },
+  use: { baseURL: process.env.WARMLINE_SITE, launchOptions: chromiumOptions() },
+  // The server takes any free port. Playwright puts the named group in the tests' environment.
+  webServer: {
+    command: "npx vite preview --port 0",
+    env: { NO_COLOR: "1" },
+    wait: { stdout: /(?<warmline_site>http:\/\/localhost:\d+)/ },
+  },
 });

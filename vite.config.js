@@ -16,8 +16,6 @@ export default defineConfig(({ mode }) => ({
   appType: "mpa",
   server: { watch: { ignored: ["**/target/**", "**/.tools/**"] } },
   optimizeDeps: { entries: ["index.html"] },
-  // Only dist/warmline.js needs the lean build.
-  resolve: { alias: mode === "production" ? {} : { "./builds/lean.ts": "./builds/full.ts" } },
   plugins: mode === "single" ? [viteSingleFile()] : [],
   build: {
     target: "es2022",

@@ -1,7 +1,7 @@
 // The middle case of each family in the corpus, at its size and with about ten times the work.
 
 import { readFileSync } from "node:fs";
-import { initSync, outline } from "../pkg/full/warmline.js";
+import { initSync, outline } from "../pkg/warmline.js";
 import { at } from "../scripts/shell.js";
 import { corpus } from "./corpus.js";
 import { native, node } from "./hosts.js";
@@ -24,7 +24,7 @@ function tenfold({ family, source, options }) {
 }
 
 export async function families(browser) {
-  initSync({ module: readFileSync(at("pkg/full/warmline_bg.wasm")) });
+  initSync({ module: readFileSync(at("pkg/warmline_bg.wasm")) });
   const cases = corpus().sort((a, b) => a.sectors - b.sectors);
   const rows = [];
   for (const family of new Set(cases.map((one) => one.family))) {

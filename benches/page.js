@@ -99,7 +99,7 @@ async function download(browser) {
   printTable(
     "KB gzipped before an embed's first chart",
     ["", "WebAssembly", "JavaScript", "All"],
-    [["Embed", ...[".lzma", ".js", ""].map(kilobytes)]],
+    [["Embed", ...[".wasm", ".js", ""].map(kilobytes)]],
   );
 }
 

@@ -5,9 +5,12 @@ import { needMdBook } from "./setup.js";
 import { at, run } from "./shell.js";
 import { buildWasm } from "./wasm.js";
 
-/** The playground and all that the npm package holds. */
-export async function buildPackage() {
-  await buildWasm();
+/**
+ * The playground and all that the npm package holds.
+ * @param {import("./wasm.js").Profile} [profile]
+ */
+export function buildPackage(profile) {
+  buildWasm(profile);
   run(["vite", "build"]);
   const api = readFileSync(at("www/package/api.d.ts"), "utf8").replace(/^import .*/, "");
   writeFileSync(at("dist/warmline.d.ts"), readFileSync(at("www/engine/types.ts"), "utf8") + api);
@@ -24,8 +27,8 @@ export function buildManual() {
   for (const folder of ["examples", "devices"]) cpSync(at(folder), at(`dist/${folder}`), { recursive: true });
 }
 
-export async function buildAll() {
-  await buildPackage();
+export function buildAll() {
+  buildPackage();
   buildSingleFile();
   buildManual();
 }

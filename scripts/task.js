@@ -3,35 +3,37 @@
 import { resolve } from "node:path";
 import { buildAll, buildPackage } from "./build.js";
 import { fail, root, run } from "./shell.js";
-import { lint, suites } from "./test.js";
-import { buildFullWasm } from "./wasm.js";
+import { lint, spec, suites } from "./test.js";
+import { buildWasm } from "./wasm.js";
 
 /** @type {Record<string, (...args: string[]) => unknown>} */
 const tasks = {
-  async start(...args) {
-    await buildPackage();
+  start(...args) {
+    buildPackage();
     run(["vite", "preview", ...args]);
   },
 
-  async dev(...args) {
-    await buildFullWasm("quick");
+  dev(...args) {
+    buildWasm("quick");
     run(["vite", ...args]);
   },
 
   build: buildAll,
 
   // npm calls this to pack the package or to install it from git, but also after a plain install in a checkout.
-  async prepare() {
+  prepare() {
     const installing = ["install", "ci"].includes(process.env.npm_command ?? "");
-    if (!installing || resolve(process.env.INIT_CWD ?? "") !== resolve(root)) await buildPackage();
+    if (!installing || resolve(process.env.INIT_CWD ?? "") !== resolve(root)) buildPackage();
   },
 
-  async test(...names) {
+  test(...names) {
     const known = new Map(Object.entries(suites));
     for (const name of names.length ? names : known.keys()) {
-      await (known.get(name) ?? fail(`There is no suite "${name}". Choose from ${[...known.keys()].join(", ")}.`))();
+      (known.get(name) ?? fail(`There is no suite "${name}". Choose from ${[...known.keys()].join(", ")}.`))();
     }
   },
+
+  spec,
 
   lint,
 
@@ -41,4 +43,4 @@ const tasks = {
 };
 
 const [name, ...args] = process.argv.slice(2);
-await tasks[name](...args);
+tasks[name](...args);

@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromiumOptions } from "./browsers.js";
-import { buildAll } from "./build.js";
+import { buildAll, buildPackage } from "./build.js";
 import * as setup from "./setup.js";
 import { executable, run, target, which } from "./shell.js";
 import { buildWasm } from "./wasm.js";
@@ -35,12 +35,22 @@ function wasm() {
   run(["wasm-pack", "test", "--headless", "--chrome", "--mode", mode, "--", "--test", "wasm"], { env });
 }
 
-async function browser() {
-  await buildAll();
+function browser() {
+  buildAll();
   setup.needChromium();
   setup.needGenerators();
   run(["cargo", "build"]);
   run(["playwright", "test"]);
+}
+
+/**
+ * Runs some of the browser tests on a quick build.
+ * @param {string[]} args Playwright's.
+ */
+export function spec(...args) {
+  buildPackage("quick");
+  setup.needChromium();
+  run(["playwright", "test", ...args]);
 }
 
 /** A small group of cases from most families of the corpus. */
@@ -58,13 +68,13 @@ function accuracy() {
 
 export const suites = { native, accuracy, wasm, browser };
 
-export async function lint() {
+export function lint() {
   run(["cargo", "fmt", "--check"]);
   run(["cargo", "clippy", "--all-targets", "--", "-D", "warnings"]);
   const env = setup.needWasmRust();
   run(["cargo", "clippy", "--lib", "--test", "wasm", "--target", setup.WASM_TARGET, "--", "-D", "warnings"], { env });
   run(["cargo", "doc", "--lib", "--no-deps"], { env: { RUSTDOCFLAGS: "-D warnings" } });
-  await buildWasm();
+  buildWasm();
   run(["biome", "ci", "--error-on-warnings"]);
   run(["tsc"]);
 }

@@ -9,7 +9,6 @@ mod exec;
 pub mod export;
 pub mod hint;
 pub mod lang;
-mod maps;
 mod memory;
 pub mod options;
 pub mod report;

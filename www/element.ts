@@ -77,10 +77,7 @@ export class WarmlinePlayground extends HTMLElement {
     this.#loading = new AbortController();
     const { signal } = this.#loading;
     try {
-      const [engine, page] = await Promise.all([
-        loadEngine(this.hasAttribute("page") ? "full" : "lean"),
-        this.hasAttribute("page") && import("./page/page.ts"),
-      ]);
+      const [engine, page] = await Promise.all([loadEngine(), this.hasAttribute("page") && import("./page/page.ts")]);
       const source = page ? "" : await this.#source(engine, signal);
       if (signal.aborted) return;
       this.#failure = undefined;

@@ -8,7 +8,6 @@ mod file;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod manual;
 mod occupancy;
-mod plain;
 mod policy;
 mod units;
 mod value;
@@ -22,7 +21,6 @@ pub use units::{Kib, Mib, Size};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, HintKind};
 use crate::lang::program::Dialect;
-use crate::maps::IntoMap;
 use crate::options::Options;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -155,7 +153,7 @@ impl Device {
             l2_bytes: self.figures.l2_mib.bytes() as u32,
             l2_partitions: self.figures.l2_partitions,
             max_set_aside_bytes: self.figures.max_set_aside_mib.bytes() as u32,
-            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).into_map(),
+            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).collect(),
             figures: self.provenance.clone(),
         }
     }

@@ -1,6 +1,5 @@
 //! What a device file holds, apart from its syntax.
 
-use super::plain;
 use toml::de::{DeTable, DeValue};
 
 pub(super) type Table = Vec<(String, Value)>;
@@ -19,10 +18,6 @@ pub(super) enum Value {
 }
 
 pub(super) fn parse(text: &str) -> Result<Table, Fault> {
-    if cfg!(all(feature = "lean", target_arch = "wasm32")) { plain::parse(text) } else { parse_toml(text) }
-}
-
-pub(super) fn parse_toml(text: &str) -> Result<Table, Fault> {
     match DeTable::parse(text) {
         Ok(parsed) => Ok(table(parsed.get_ref())),
         Err(error) => Err((error.span().map_or(0, |span| span.start), error.message().into())),

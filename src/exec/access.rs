@@ -185,7 +185,7 @@ impl Machine {
     }
 
     /// Makes the footprint that some lanes left a target's next request.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     fn adopt_footprint(&mut self, number: usize, lanes: Mask) {
         let (target, lines) = (&mut self.targets[number], self.footprint.touches.len() as u64);
         self.footprint.hand_over(&mut target.touches);
@@ -208,7 +208,7 @@ impl Machine {
     }
 
     /// Sends a target's request to the caches.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     fn send(&mut self, world: &mut World, warp: &mut Warp, number: usize, now: Time) {
         let target = &mut self.targets[number];
         self.work += target.touches.len() as u64;

@@ -268,7 +268,7 @@ impl Frame {
     }
 
     /// The quotient and the remainder, if both are affine.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     fn divided(&self, x: Value, divisor: i64) -> Option<(Value, Value)> {
         let (least, greatest) = self.range(x).filter(|&(least, _)| least >= 0 && divisor > 0)?;
         let quotient = divide(least, divisor);

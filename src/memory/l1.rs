@@ -112,7 +112,7 @@ impl L1 {
     }
 
     /// Evicts a line from a set for a new one, and returns its way.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     fn allocate(&mut self, port: &mut Port, l2: &mut L2, request: &Request, index: usize, line: Line) -> usize {
         let set = &mut self.sets[index];
         let way = set.victim(request.now);

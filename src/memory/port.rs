@@ -65,7 +65,7 @@ impl Port {
     }
 
     /// Returns when L2 has taken the data.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     pub fn write(&mut self, l2: &mut L2, request: &mut Request, touch: &Touch) -> Time {
         self.send(request, touch).max(l2.write(request, self.side, touch))
     }

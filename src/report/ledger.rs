@@ -3,7 +3,6 @@
 use super::{Access, AccessKind, Counters, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
 use crate::diagnostic::Span;
 use crate::lang::program::Buffer;
-use crate::maps::IntoMap;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
 use std::collections::BTreeMap;
 
@@ -117,7 +116,7 @@ impl Ledger {
             _ => Limit::Latency,
         };
         let share = |busy: f64| ratio(busy, self.time_ns).unwrap_or(0.0).min(1.0);
-        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).into_map();
+        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect();
         Summary {
             counters: self.counters(&all, self.background_fabric_sectors),
             buffers: rows,

@@ -3,7 +3,6 @@
 use super::launch::Launch;
 use crate::exec::World;
 use crate::lang::program::Program;
-use crate::maps::IntoMap;
 use crate::memory::history::Causes;
 use crate::memory::tally::Count;
 use crate::report::ledger::{name, ratio};
@@ -70,7 +69,7 @@ impl Timeline {
                     causes.map(|sectors| sectors as f64 * factor);
                 Some((name(owner), MissCauses { first_touch, evicted, bypassed, sector_not_fetched }))
             };
-            misses.iter().filter_map(scale).into_map()
+            misses.iter().filter_map(scale).collect()
         };
         let mut before = [0.0; 3];
         let moment = |snapshot: &Snapshot| {
@@ -79,7 +78,7 @@ impl Timeline {
             let held = (0..=u8::MAX).zip(snapshot.l2_sectors).filter(|(_, sectors)| *sectors > 0);
             Moment {
                 time_ns: snapshot.time_ns,
-                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).into_map(),
+                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect(),
                 l1_hit: ratio(hits, sectors).filter(|_| total.counters.rates.l1_hit.is_some()),
                 l2_avoids_dram: ratio(sectors - hits - from_dram, sectors - hits),
             }

@@ -5,7 +5,6 @@
 
 mod convert;
 mod text;
-#[cfg(not(feature = "lean"))]
 mod tools;
 
 use crate::Options;
@@ -14,11 +13,10 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(typescript_custom_section)]
 const TYPES: &str = r#"
-import type * as T from "../../www/engine/types.ts";
+import type * as T from "../www/engine/types.ts";
 export interface Task { source: string; options: Partial<T.Options> }
 "#;
 
-#[cfg(not(feature = "lean"))]
 #[wasm_bindgen(start)]
 fn start() {
     console_error_panic_hook::set_once();

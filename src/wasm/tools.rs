@@ -1,4 +1,4 @@
-//! Sweeps, advice, export and baselines, which the lean module leaves out.
+//! Sweeps, advice, export and baselines.
 
 use super::convert::{Returned, from_js, returned, to_js};
 use crate::compare::{self, Job, Outcome};

@@ -1,6 +1,6 @@
 // Advances one run in short slices, so that its thread can hear a cancellation and share its time with other runs.
 
-import type { Run } from "../../pkg/full/warmline.js";
+import type { Run } from "../../pkg/warmline.js";
 import type { Report } from "./types.ts";
 
 const STEP_BUDGET = 20_000;

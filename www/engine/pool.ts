@@ -6,6 +6,7 @@ import type { Watch } from "./drive.ts";
 import { EngineError, PatternError, toError } from "./errors.ts";
 import type { Report } from "./types.ts";
 import type { Reply, Request, Task } from "./worker.ts";
+import InlineWorker from "./worker.ts?worker&inline";
 
 const MOST_WORKERS = 8;
 /** Each run holds a whole device's caches, so this bounds a worker's memory. */
@@ -19,14 +20,7 @@ interface Job extends Watch {
   reject: (reason: unknown) => void;
 }
 
-/** A compiled module, and the worker that fits it. */
-interface Build {
-  module: WebAssembly.Module;
-  InlineWorker: new (options: { name: string }) => Worker;
-}
-
 interface Thread {
-  build: Build;
   worker: Worker;
   jobs: Map<number, Job>;
   ready: boolean;
@@ -34,15 +28,13 @@ interface Thread {
 
 export class Pool {
   readonly size = Math.min(navigator.hardwareConcurrency || 2, MOST_WORKERS);
-  #build!: Build;
+  readonly #module: WebAssembly.Module;
   readonly #threads = new Set<Thread>();
   readonly #queue = new Set<Job>();
   #nextId = 0;
 
-  /** Must precede any run. Workers of an earlier build finish their runs and leave. */
-  use(build: Build): void {
-    this.#build = build;
-    this.#dispatch();
+  constructor(module: WebAssembly.Module) {
+    this.#module = module;
   }
 
   run(task: Task, watch: Watch): Promise<Report> {
@@ -68,9 +60,6 @@ export class Pool {
   }
 
   #dispatch(): void {
-    for (const thread of this.#threads) {
-      if (thread.build !== this.#build && thread.jobs.size === 0) this.#dismiss(thread);
-    }
     for (const job of this.#queue) {
       if (job.signal?.aborted) continue;
       try {
@@ -86,17 +75,14 @@ export class Pool {
   }
 
   #threadWithRoom(mostRuns: number): Thread | undefined {
-    const current = [...this.#threads].filter(({ build }) => build === this.#build);
-    const [idlest] = current.sort((a, b) => a.jobs.size - b.jobs.size);
-    if (idlest?.jobs.size !== 0 && current.length < this.size) return this.#spawn();
+    const [idlest] = [...this.#threads].sort((a, b) => a.jobs.size - b.jobs.size);
+    if (idlest?.jobs.size !== 0 && this.#threads.size < this.size) return this.#spawn();
     return idlest && idlest.jobs.size < mostRuns ? idlest : undefined;
   }
 
   #spawn(): Thread {
-    const build = this.#build;
     const thread: Thread = {
-      build,
-      worker: new build.InlineWorker({ name: "warmline" }),
+      worker: new InlineWorker({ name: "warmline" }),
       jobs: new Map(),
       ready: false,
     };
@@ -105,7 +91,7 @@ export class Pool {
       event.preventDefault();
       this.#retire(thread, thread.ready ? toError(event.message) : new EngineError("blocked", BLOCKED));
     };
-    send(thread, { kind: "start", module: build.module });
+    send(thread, { kind: "start", module: this.#module });
     this.#threads.add(thread);
     return thread;
   }
@@ -123,13 +109,9 @@ export class Pool {
     }
   }
 
-  #dismiss(thread: Thread): void {
+  #retire(thread: Thread, error: Error): void {
     thread.worker.terminate();
     this.#threads.delete(thread);
-  }
-
-  #retire(thread: Thread, error: Error): void {
-    this.#dismiss(thread);
     for (const job of thread.jobs.values()) job.reject(error);
     this.#dispatch();
   }

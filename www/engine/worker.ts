@@ -1,6 +1,6 @@
 // One thread of the pool. Its runs take turns.
 
-import type * as wasm from "../../pkg/full/warmline.js";
+import { initSync, Run } from "../../pkg/warmline.js";
 import { drive } from "./drive.ts";
 import { pause } from "./pause.ts";
 import type { Diagnostic, Options, Report } from "./types.ts";
@@ -24,7 +24,7 @@ export type Reply =
 const reply = (message: Reply): void => self.postMessage(message);
 const running = new Map<number, AbortController>();
 
-async function run(id: number, start: () => wasm.Run, partials: boolean): Promise<void> {
+async function run(id: number, start: () => Run, partials: boolean): Promise<void> {
   const controller = new AbortController();
   const onPartial = partials ? (report: Report) => reply({ kind: "partial", id, report }) : undefined;
   running.set(id, controller);
@@ -38,21 +38,13 @@ async function run(id: number, start: () => wasm.Run, partials: boolean): Promis
   }
 }
 
-export function work({
-  initSync,
-  Run,
-}: {
-  initSync(from: { module: WebAssembly.Module }): unknown;
-  Run: typeof wasm.Run;
-}): void {
-  self.onmessage = ({ data }: MessageEvent<Request>) => {
-    if (data.kind === "run") {
-      const { source, options } = data.task;
-      void run(data.id, () => new Run(source, options), data.partials);
-    } else if (data.kind === "cancel") running.get(data.id)?.abort();
-    else {
-      initSync({ module: data.module });
-      reply({ kind: "ready" });
-    }
-  };
-}
+self.onmessage = ({ data }: MessageEvent<Request>) => {
+  if (data.kind === "run") {
+    const { source, options } = data.task;
+    void run(data.id, () => new Run(source, options), data.partials);
+  } else if (data.kind === "cancel") running.get(data.id)?.abort();
+  else {
+    initSync({ module: data.module });
+    reply({ kind: "ready" });
+  }
+};

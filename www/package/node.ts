@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { initSync, Run } from "../../pkg/full/warmline.js";
-import wasmUrl from "../../pkg/full/warmline_bg.wasm?url";
+import { initSync, Run } from "../../pkg/warmline.js";
+import wasmUrl from "../../pkg/warmline_bg.wasm?url";
 import { drive } from "../engine/drive.ts";
 import { toError } from "../engine/errors.ts";
 import type { Report } from "../engine/types.ts";

@@ -251,7 +251,7 @@ impl L2 {
     }
 
     /// Records a use of the line in `found`, or else makes room for it, unless the request leaves L2 alone.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     fn admit(
         &mut self,
         request: &Request,

@@ -32,7 +32,7 @@ impl L2 {
     }
 
     /// Serves an SM on `side`, from time `at`. `PLAIN` promises what `is_plain` checks.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     pub fn read<const PLAIN: bool>(&mut self, request: &mut Request, side: usize, miss: Miss, at: Time) -> Served {
         let (near, home) = self.route_again(miss.line).places(side);
         let (slice, now) = (&mut self.slices[near.slice], request.now);
@@ -56,7 +56,7 @@ impl L2 {
     }
 
     /// Gets what the SM's own partition lacks.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     fn read_further<const PLAIN: bool>(
         &mut self,
         request: &mut Request,
@@ -110,7 +110,7 @@ impl L2 {
     }
 
     /// Admits a line and fills its sectors.
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     fn install<const PLAIN: bool>(
         &mut self,
         request: &Request,

@@ -169,7 +169,7 @@ impl L2 {
         self.slices[slice].channel.transfer(self.dram.read, line, missing, now)
     }
 
-    #[cfg_attr(not(feature = "lean"), inline(always))]
+    #[inline(always)]
     pub(super) fn write_back(&mut self, home: Place, way: usize, cost: Cost, now: Time) -> Time {
         if self.sets[home.set].partial >> way & 1 != 0 {
             self.complete(home, way, now);
