@@ -13,7 +13,7 @@ export default defineConfig({
   // The server takes any free port. Playwright puts the named group in the tests' environment.
   webServer: {
     command: "npx vite preview --port 0",
-    env: { NO_COLOR: "1" },
+    env: { FORCE_COLOR: "0", NO_COLOR: "1" },
     wait: { stdout: /(?<warmline_site>http:\/\/localhost:\d+)/ },
   },
 });

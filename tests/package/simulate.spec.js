@@ -11,7 +11,7 @@ import { ENDLESS, READ } from "../embed/patterns.js";
 const hosts = {
   Node: async (_, script, argument) => script(await import("warmline"), argument),
   Chromium: async (page, script, argument) => {
-    await page.goto("/manual/api.html");
+    await page.goto("/warmline.js");
     return page.evaluate(`import("/warmline.js").then((api) => (${script})(api, ${JSON.stringify(argument)}))`);
   },
 };
