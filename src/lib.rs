@@ -24,3 +24,6 @@ pub use diagnostic::Diagnostic;
 pub use options::Options;
 pub use report::Report;
 pub use run::{Run, simulate};
+
+/// The model's version: the crate's, and a digest of the code and device files behind every prediction.
+pub const MODEL: &str = env!("WARMLINE_MODEL");

@@ -8,6 +8,11 @@ use crate::lang::{self, edit};
 use crate::{examples, hint};
 use wasm_bindgen::prelude::*;
 
+#[wasm_bindgen]
+pub fn model() -> String {
+    crate::MODEL.into()
+}
+
 #[wasm_bindgen(unchecked_return_type = "T.Outline")]
 pub fn outline(source: &str) -> JsValue {
     to_js(&lang::outline(source), source)

@@ -44,6 +44,7 @@ function connect(pool: Pool) {
     run: (source: string, options: Partial<Options> = {}, watch: Watch = {}): Promise<Report> =>
       runLive(pool, { source, options }, watch),
     ...guarded({
+      model: wasm.model,
       outline: wasm.outline,
       setHints: wasm.setHints,
       setConstant: wasm.setConstant,
