@@ -8,6 +8,7 @@ pub mod examples;
 mod exec;
 pub mod export;
 pub mod hint;
+pub mod ir;
 pub mod lang;
 mod memory;
 pub mod options;

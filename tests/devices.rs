@@ -3,7 +3,7 @@
 
 use warmline::device::{Checked, Support, ids};
 use warmline::hint::HintKind::{self, *};
-use warmline::lang::program::Dialect;
+use warmline::ir::Dialect;
 use warmline::{Device, Options, simulate};
 
 const SMALL: &str = r#"id = "small"  # 小さい

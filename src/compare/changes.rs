@@ -2,9 +2,9 @@
 
 use super::choice::{SET_ASIDE, grouped, labels};
 use super::{Job, Pattern, Unit};
+use crate::ir::Buffer;
 use crate::lang::lexer::{Kind, Name, Token, among, closing, tokenize};
 use crate::lang::preprocess::spell;
-use crate::lang::program::Buffer;
 
 /// A pattern's text, sorted by what the controls can change.
 #[derive(Default)]

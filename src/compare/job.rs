@@ -4,7 +4,7 @@ use super::Choice;
 use super::choice::NO_HINTS;
 use crate::device::{Device, DeviceInfo, Support};
 use crate::hint::{self, HintKind};
-use crate::lang::program::{Buffer, Launch, Program, Step};
+use crate::ir::{Buffer, Launch, Program, Step};
 use crate::lang::{self, edit};
 use crate::{Diagnostic, Options};
 use serde::{Deserialize, Serialize};

@@ -5,7 +5,7 @@ use super::value::{self, Table, Value};
 use super::{Checked, Device, Figure, SharedSplit, bundled};
 use crate::diagnostic::Span;
 use crate::hint::{self, HintKind};
-use crate::lang::program::Dialect;
+use crate::ir::Dialect;
 
 const FORMAT: f64 = 1.0;
 const MAX_FILE_BYTES: usize = 1 << 20;

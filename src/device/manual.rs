@@ -6,7 +6,7 @@ use super::figures::SPECS;
 use super::units::Kind;
 use super::{Checked, Device, L1Use, Mib, Policy, Priority, Support, ids};
 use crate::hint::{self, Hint, HintKind, Slot};
-use crate::lang::program::{Dialect, Settings};
+use crate::ir::{Dialect, Settings};
 
 fn devices() -> impl Iterator<Item = Device> {
     ids().into_iter().map(|id| Device::bundled(id).unwrap())

@@ -20,7 +20,7 @@ pub use units::{Kib, Mib, Size};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, HintKind};
-use crate::lang::program::Dialect;
+use crate::ir::Dialect;
 use crate::options::Options;
 use serde::Serialize;
 use std::collections::BTreeMap;

@@ -2,7 +2,7 @@
 
 use super::{Device, SharedSplit};
 use crate::diagnostic::Diagnostic;
-use crate::lang::program::{CacheConfig, Kernel, Launch, Space};
+use crate::ir::{CacheConfig, Kernel, Launch, Space};
 
 const MAX_BLOCK_THREADS: u64 = 1024;
 const MAX_BLOCK_Z: u32 = 64;
@@ -60,8 +60,7 @@ impl Device {
             ));
         }
 
-        let declared =
-            kernel.arrays.iter().filter(|array| array.space == Space::Shared).filter_map(|array| array.bytes);
+        let declared = kernel.arrays.iter().filter(|array| array.space == Space::Shared).map(|array| array.bytes);
         let reserved = u64::from(figures.shared_reserved_bytes);
         let fixed = declared.map(u64::from).sum::<u64>() + reserved;
         let per_block = fixed + u64::from(launch.dynamic_shared_bytes);

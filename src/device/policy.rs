@@ -2,7 +2,7 @@
 
 use super::{Device, Support};
 use crate::hint::{Hint, HintKind};
-use crate::lang::program::{Dlcm, Settings};
+use crate::ir::{Dlcm, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Priority {

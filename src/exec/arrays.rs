@@ -4,7 +4,7 @@ use super::code::ArrayLayout;
 use super::frame::{Lanes, Mask, lanes_of};
 use super::warp::Warp;
 use super::{Fault, Machine, World};
-use crate::lang::program::Space;
+use crate::ir::Space;
 use crate::memory::link::Time;
 use crate::report::AccessKind;
 

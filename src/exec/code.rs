@@ -4,7 +4,7 @@
 use super::frame::{Reg, Value};
 use crate::diagnostic::Span;
 use crate::hint::Hint;
-use crate::lang::program::{BinaryOp, Int, Space, UnaryOp};
+use crate::ir::{BinaryOp, Int, Space, UnaryOp};
 use crate::report::AccessKind;
 
 pub type Pc = u32;

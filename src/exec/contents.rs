@@ -4,7 +4,7 @@ use super::code::SiteField;
 use super::frame::{Mask, Reg, Value};
 use super::warp::Warp;
 use super::{Fault, Machine, World};
-use crate::lang::program::{BinaryOp, Int, UnaryOp};
+use crate::ir::{BinaryOp, Int, UnaryOp};
 use crate::report::AccessKind;
 
 impl Machine {

@@ -6,7 +6,7 @@ use super::stuck::MOST_TRIPS;
 use super::warp::Warp;
 use super::{Fault, Machine};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::lang::program::Dialect;
+use crate::ir::Dialect;
 use crate::report::AccessKind;
 
 fn fault(span: Span, message: String, help: impl Into<String>) -> Fault {
@@ -115,7 +115,7 @@ impl Machine {
                 format!("a floating-point value from `{}` (line {line}), which is not computed", buffer.name),
                 stand_in,
             ),
-            (_, Some(buffer)) if buffer.formula.is_none() => (
+            (_, Some(buffer)) if !matches!(buffer.contents, crate::ir::Contents::Formula(_)) => (
                 format!("the contents of `{}` (line {line}), which has no formula", buffer.name),
                 format!("give them on its buffer line, as in `buffer int {}[N] = hash(i) % N;`", buffer.name),
             ),

@@ -3,7 +3,7 @@
 //! Most values are affine across a warp: a base, a step from lane to lane, and another step from row
 //! to row of a narrow block. They cost a few scalar operations. The rest are spread over 32 lanes.
 
-use crate::lang::program::{BinaryOp, Int, UnaryOp, hash};
+use crate::ir::{BinaryOp, Int, UnaryOp, hash};
 
 pub type Reg = u32;
 /// One bit for each lane.

@@ -22,11 +22,9 @@ mod threads;
 mod unknown;
 mod warp;
 
-pub use slice::each_statement;
-
 use crate::device::{Device, Figures, Occupancy};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::lang::program::{Launch, Program};
+use crate::ir::{Launch, Program};
 use crate::memory::Memory;
 use crate::memory::link::{Link, Time, cycles};
 use crate::report::ledger::{Entry, Key};

@@ -6,7 +6,7 @@ use super::copy::Core;
 use super::warp::{Stop, Warp};
 use super::{Fault, Machine, World};
 use crate::device::Occupancy;
-use crate::lang::program::Launch;
+use crate::ir::Launch;
 use crate::memory::link::Time;
 
 /// A place on an SM, and the block that is in it.

@@ -2,7 +2,7 @@
 //!
 //! An array counts as one more variable, numbered after the others.
 
-use crate::lang::program::{Access, Expr, Kernel, Space, Stmt};
+use crate::ir::{Access, Expr, Kernel, Space, Stmt};
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
@@ -22,26 +22,11 @@ pub fn each_variable(expr: &Expr, all: bool, visit: &mut dyn FnMut(usize)) {
         Expr::Binary(_, _, operands, _) => &**operands,
         Expr::Unary(_, _, operand) => std::slice::from_ref(operand),
         Expr::Select(operands) => &**operands,
-        Expr::Opaque(operands, _) if all => operands,
+        Expr::Opaque(operands, _) | Expr::Float(_, _, operands, _) if all => operands,
+        Expr::Fused(_, operand) => std::slice::from_ref(operand),
         _ => &[],
     };
     operands.iter().for_each(|operand| each_variable(operand, all, visit));
-}
-
-pub fn children(stmt: &Stmt) -> [&[Stmt]; 2] {
-    match stmt {
-        Stmt::If { then, otherwise, .. } => [then, otherwise],
-        Stmt::Block(_, body) | Stmt::Loop { body, .. } => [body, &[]],
-        _ => [&[], &[]],
-    }
-}
-
-/// Calls `visit` on these statements and all within them.
-pub fn each_statement<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
-    for stmt in body {
-        visit(stmt);
-        children(stmt).into_iter().for_each(|inner| each_statement(inner, visit));
-    }
 }
 
 /// What one statement reads and writes, apart from the statements within it.
@@ -78,13 +63,14 @@ impl<'a> Flow<'a> {
                 flow.writes.extend(array);
                 flow.inputs.extend(fields.iter().map(|field| &field.value));
             }
-            Stmt::Atomic(access, _, result) => {
+            Stmt::Atomic(atomic) => {
+                let (access, result) = (&atomic.access, atomic.result);
                 let array = address(access);
                 flow.writes.extend(array.into_iter().chain(result.map(|var| var.0 as usize)));
             }
-            Stmt::AsyncLoad(access, array) => {
+            Stmt::AsyncLoad { from: access, to } => {
                 address(access);
-                flow.writes.push(as_variable(*array));
+                flow.writes.extend(to.array.map(as_variable));
             }
             Stmt::Prefetch(access) => drop(address(access)),
             Stmt::Assign(var, value) | Stmt::Ballot(var, value) => {
@@ -100,7 +86,7 @@ impl<'a> Flow<'a> {
                     vec![&copy.address, &copy.bursts, &copy.burst_bytes, &copy.gap_bytes, &copy.cache_mode];
             }
             Stmt::Reserve { count, tile_bytes, .. } => flow.essential = vec![count, tile_bytes],
-            Stmt::AwaitCopies | Stmt::Barrier(_) | Stmt::Block(..) | Stmt::Loop { .. } | Stmt::Exit(_) => {}
+            _ => {}
         }
         flow
     }
@@ -176,7 +162,7 @@ impl Analysis<'_> {
                 inner_guard = self.needs.len();
                 self.needs.push(inputs);
             }
-            children(stmt).into_iter().for_each(|inner| self.walk(inner, inner_guard));
+            stmt.bodies().into_iter().for_each(|inner| self.walk(inner, inner_guard));
         }
         self.open[scope] = false;
     }

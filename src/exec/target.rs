@@ -3,7 +3,7 @@
 use super::frame::{Mask, Value};
 use super::warp::Warp;
 use super::{Machine, World};
-use crate::lang::program::{POINTER_BITS, pointer_to};
+use crate::ir::{POINTER_BITS, pointer_to};
 use crate::memory::cache::Line;
 use crate::memory::link::Time;
 use crate::memory::{Request, Touch};

@@ -7,7 +7,7 @@ use super::code::{Op, Pc};
 use super::frame::Reg;
 use super::warp::Warp;
 use super::{Fault, Machine};
-use crate::lang::program::Space;
+use crate::ir::Space;
 use crate::report::AccessKind;
 
 /// The steps that a branch decides on.

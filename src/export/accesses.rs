@@ -4,8 +4,8 @@ use super::ptx::{Instructions, PLAIN_LOAD, PLAIN_STORE};
 use super::sites::{Operation, Site, sites};
 use crate::diagnostic::Span;
 use crate::hint::Hint;
+use crate::ir::Program;
 use crate::lang::lexer::{Token, among, closing};
-use crate::lang::program::Program;
 
 /// What to write around the tokens of the hinted variant.
 #[derive(Default)]

@@ -10,9 +10,9 @@ use super::ptx::fraction;
 use super::snippets::Hinted;
 use crate::compare::{Job, Pattern};
 use crate::hint::HintKind;
+use crate::ir::{Launch, Space};
 use crate::lang::lexer::{Kind, Token, among, closing, tokenize};
 use crate::lang::preprocess::spell;
-use crate::lang::program::{Launch, Space};
 use std::ops::Range;
 
 const RUNTIME: &str = include_str!("benchmark.cu");
@@ -231,8 +231,7 @@ impl Variant<'_> {
 
     fn needs_more_shared(&self, launch: &Launch) -> bool {
         let arrays = self.pattern.program.kernels[launch.kernel].arrays.iter();
-        let fixed: u64 =
-            arrays.filter(|array| array.space == Space::Shared).filter_map(|a| a.bytes).map(u64::from).sum();
+        let fixed: u64 = arrays.filter(|array| array.space == Space::Shared).map(|a| a.bytes).map(u64::from).sum();
         fixed + u64::from(launch.dynamic_shared_bytes) > u64::from(PLAIN_SHARED_BYTES)
     }
 }

@@ -4,7 +4,7 @@
 //! one too few.
 
 use crate::diagnostic::Span;
-use crate::lang::program::{Access, BinaryOp, Expr, Kernel, POINTER_BITS, Program, Step, Stmt};
+use crate::ir::{Access, BinaryOp, Expr, Kernel, POINTER_BITS, Program, Step, Stmt};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Operation {
@@ -98,8 +98,8 @@ impl<'a> Flow<'a> {
                         fields.iter().for_each(|field| self.assign(first_array + array, &field.value));
                     }
                 }
-                Stmt::Atomic(access, ..) => self.record(access, Operation::Atomic),
-                Stmt::AsyncLoad(access, _) => self.record(access, Operation::AsyncCopy),
+                Stmt::Atomic(atomic) => self.record(&atomic.access, Operation::Atomic),
+                Stmt::AsyncLoad { from: access, .. } => self.record(access, Operation::AsyncCopy),
                 Stmt::Copy(copy) => self.sites.push(Site {
                     span: copy.span,
                     operation: if copy.to_global { Operation::Store } else { Operation::Load },

@@ -2,9 +2,9 @@
 
 use super::Fallible;
 use super::lexer::Name;
-use super::program::Dialect;
 use super::types::{Qualifiers, Type};
 use crate::diagnostic::Span;
+use crate::ir::Dialect;
 use std::rc::Rc;
 
 #[derive(Clone, Default)]

@@ -14,7 +14,6 @@ mod lower;
 mod outline;
 mod parser;
 pub(crate) mod preprocess;
-pub mod program;
 
 mod scopes;
 mod types;
@@ -22,9 +21,9 @@ mod types;
 pub use outline::{BufferOutline, ConstantOutline, Outline, SettingOutline, outline};
 
 use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::Program;
 use crate::options::Options;
 use lower::Lowerer;
-use program::Program;
 
 type Fallible<T> = Result<T, Box<Diagnostic>>;
 

@@ -2,10 +2,10 @@
 
 use super::ast::StmtKind;
 
-use super::program::Dialect;
 use super::{Parsed, lexer, parse};
 use crate::diagnostic::Span;
 use crate::hint::{self, Hint, Slot};
+use crate::ir::Dialect;
 use crate::options::Options;
 use serde::Serialize;
 

@@ -1,7 +1,7 @@
 //! C's types and their layout.
 
 use super::limits;
-use super::program::Int;
+use crate::ir::Int;
 use std::rc::Rc;
 
 #[derive(Clone, PartialEq)]

@@ -6,7 +6,7 @@
 use super::Request;
 use super::cache::{Line, Sectors, count};
 use crate::device::L1Use;
-use crate::lang::program::hash;
+use crate::ir::hash;
 use crate::report::Level;
 use std::collections::BTreeMap;
 

@@ -4,7 +4,7 @@ use super::cache::{Line, Sectors, WHOLE_LINE};
 use super::link::Time;
 use super::tally::Tally;
 use crate::device::{Policy, Priority};
-use crate::lang::program::hash;
+use crate::ir::hash;
 use crate::report::Level;
 
 /// The part of one line that a request touches.

@@ -2,7 +2,7 @@
 
 use super::{Access, AccessKind, Counters, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
 use crate::diagnostic::Span;
-use crate::lang::program::Buffer;
+use crate::ir::Buffer;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
 use std::collections::BTreeMap;
 

@@ -2,7 +2,7 @@
 
 use super::launch::Launch;
 use crate::exec::World;
-use crate::lang::program::Program;
+use crate::ir::Program;
 use crate::memory::history::Causes;
 use crate::memory::tally::Count;
 use crate::report::ledger::{name, ratio};

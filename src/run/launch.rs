@@ -5,7 +5,7 @@
 
 use crate::device::Occupancy;
 use crate::exec::{Fault, LOCAL_OWNER, Machine, World};
-use crate::lang::program::{self, Program, hash};
+use crate::ir::{self, Program, hash};
 use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
 use crate::report::ledger::{Entry, Key, Ledger};
@@ -41,7 +41,7 @@ impl Launch {
         world: &mut World,
         source: &Arc<str>,
         program: &Arc<Program>,
-        launch: &program::Launch,
+        launch: &ir::Launch,
         occupancy: Occupancy,
         placement: u32,
         sample: Option<usize>,

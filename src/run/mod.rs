@@ -7,7 +7,8 @@ mod notes;
 use crate::device::{Device, Occupancy};
 use crate::diagnostic::Diagnostic;
 use crate::exec::World;
-use crate::lang::{self, program::Program, program::Step};
+use crate::ir::{Program, Step};
+use crate::lang;
 use crate::memory::Memory;
 use crate::options::Options;
 use crate::report::ledger::Ledger;
@@ -215,11 +216,5 @@ impl Run {
                 .and_then(|timeline| timeline.explanation(&self.world, &self.program, &summary)),
             total: summary,
         }
-    }
-}
-
-impl Program {
-    fn launches(&self) -> impl Iterator<Item = &lang::program::Launch> {
-        self.steps.iter().filter_map(|step| if let Step::Launch(launch) = step { Some(launch) } else { None })
     }
 }

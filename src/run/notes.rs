@@ -2,9 +2,10 @@
 
 use crate::device::{Device, Support};
 use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::exec::{World, each_statement};
+use crate::exec::World;
 use crate::hint::HintKind::{self, *};
-use crate::lang::program::{Dialect, Kernel, Program, Stmt};
+use crate::ir::each_statement;
+use crate::ir::{Dialect, Kernel, Program, Stmt};
 
 pub fn check_dialect(kernel: &Kernel, device: &Device) -> Result<(), Diagnostic> {
     let (written, other, example) = match (kernel.dialect, device.dialect) {
@@ -27,7 +28,7 @@ pub fn on_hints(program: &Program, world: &World) -> (Vec<Diagnostic>, bool) {
     }
     for kernel in &program.kernels {
         each_statement(&kernel.body, &mut |stmt| {
-            if let Stmt::Load(access, _) | Stmt::Store(access, _) | Stmt::AsyncLoad(access, _) = stmt {
+            if let Stmt::Load(access, _) | Stmt::Store(access, _) | Stmt::AsyncLoad { from: access, .. } = stmt {
                 used.extend(access.hints.iter().map(|hint| (hint.kind, access.span)));
             }
         });

@@ -1,7 +1,7 @@
 //! The outline, and what the controls do to the text.
 
 use warmline::hint::{Hint, Slot};
-use warmline::lang::program::Dialect;
+use warmline::ir::Dialect;
 use warmline::lang::{edit::*, outline};
 
 #[test]

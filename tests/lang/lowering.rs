@@ -2,7 +2,7 @@
 
 use crate::{assert_none, cases, in_kernel, run};
 use warmline::hint::format_list;
-use warmline::lang::program::{Kernel, Space, Step, Stmt, Unroll};
+use warmline::ir::{Kernel, Space, Step, Stmt, Unroll};
 use warmline::{Options, lang};
 
 /// `CHECK` stores outside a buffer where its condition is false, which is an error on that line.
@@ -27,8 +27,8 @@ fn accesses(source: &str) -> Vec<String> {
         let (verb, access) = match statement {
             Stmt::Load(access, _) => ("ld", access),
             Stmt::Store(access, _) => ("st", access),
-            Stmt::Atomic(access, _, result) => (if result.is_some() { "atom" } else { "red" }, access),
-            Stmt::AsyncLoad(access, _) => ("cp", access),
+            Stmt::Atomic(atomic) => (if atomic.result.is_some() { "atom" } else { "red" }, &atomic.access),
+            Stmt::AsyncLoad { from: access, .. } => ("cp", access),
             _ => return None,
         };
         let hints = if access.hints.is_empty() { String::new() } else { format!(" [{}]", format_list(&access.hints)) };

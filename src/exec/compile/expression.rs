@@ -4,7 +4,7 @@ use super::{Compiler, INSTRUCTION, Variable};
 use crate::diagnostic::Span;
 use crate::exec::code::{Cause, Op};
 use crate::exec::frame::{Reg, Value};
-use crate::lang::program::{BinaryOp, Builtin, Expr, UnaryOp};
+use crate::ir::{BinaryOp, Builtin, Expr, UnaryOp};
 
 impl Compiler<'_> {
     pub(super) fn register(&mut self, start: Value) -> Reg {
@@ -81,12 +81,14 @@ impl Compiler<'_> {
         match *expr {
             Expr::Const(value) => self.constant(value),
             Expr::Var(var) => self.variable(var.0 as usize),
-            Expr::Opaque(_, span) => self.unknown(span, Cause::FloatingPoint),
+            Expr::Fused(_, ref inner) => self.value(inner, to),
+            Expr::Opaque(_, span) | Expr::Float(.., span) => self.unknown(span, Cause::FloatingPoint),
             Expr::Builtin(builtin, axis) => match (builtin, grid[axis as usize], block[axis as usize]) {
                 (Builtin::GridDim, side, _) | (Builtin::BlockDim, _, side) => self.constant(side.into()),
                 (Builtin::BlockIdx, 1, _) | (Builtin::ThreadIdx, _, 1) => self.constant(0),
                 (Builtin::BlockIdx, ..) => self.step(to, |to| Op::BlockIndex { to, axis }),
                 (Builtin::ThreadIdx, ..) => self.step(to, |to| Op::ThreadIndex { to, axis, per_block: 0 }),
+                _ => self.unknown(self.span, Cause::FloatingPoint),
             },
             Expr::Unary(op, int, ref operand) => {
                 let a = self.value(operand, None);
@@ -166,7 +168,10 @@ impl Compiler<'_> {
         let linear = if self.batch > 1 { INSTRUCTION / 16 } else { INSTRUCTION / 2 };
         let (own, operands): (u32, &[Expr]) = match expr {
             Expr::Const(_) | Expr::Var(_) | Expr::Builtin(..) => (0, &[]),
-            Expr::Opaque(operands, _) => (if operands.is_empty() { 0 } else { INSTRUCTION }, operands),
+            Expr::Fused(count, _) => (u32::from(*count) * INSTRUCTION, &[]),
+            Expr::Opaque(operands, _) | Expr::Float(_, _, operands, _) => {
+                (if operands.is_empty() { 0 } else { INSTRUCTION }, operands)
+            }
             Expr::Select(operands) => (INSTRUCTION, &**operands),
             Expr::Unary(UnaryOp::Cast, _, operand) => (0, std::slice::from_ref(operand)),
             Expr::Unary(op, _, operand) => {

@@ -3,8 +3,9 @@
 use super::{Compiler, Pending};
 use crate::diagnostic::Span;
 use crate::exec::code::Op;
-use crate::exec::slice::{Flow, each_statement};
-use crate::lang::program::{Label, Stmt, Unroll};
+use crate::exec::slice::Flow;
+use crate::ir::each_statement;
+use crate::ir::{Label, Stmt, Unroll};
 use std::collections::BTreeMap;
 
 /// nvcc unrolls no further by itself.

@@ -8,10 +8,11 @@ mod loops;
 
 use super::code::{ArrayLayout, Cause, Code, Formula, Op, Pc, Site, SiteField, Step};
 use super::frame::{Reg, Value};
-use super::slice::{self, Flow, Usage, each_statement, each_variable};
+use super::slice::{self, Flow, Usage, each_variable};
 use crate::diagnostic::Span;
 use crate::hint::{Hint, HintKind};
-use crate::lang::program::{Access, Expr, Field, Kernel, Label, Launch, Program, Space, Stmt};
+use crate::ir::{Access, Expr, Field, Kernel, Label, Launch, Program, Space, Stmt};
+use crate::ir::{Contents, each_statement};
 use crate::report::AccessKind;
 use std::collections::BTreeMap;
 
@@ -80,8 +81,15 @@ pub fn compile(program: &Program, launch: &Launch, unroll_words: u32) -> Code {
         span: kernel.span,
     };
     compiler.code.scratch = [(); 3].map(|()| compiler.register(Value::default()));
-    compiler.code.formulas =
-        program.buffers.iter().map(|buffer| Some(compiler.formula(buffer.formula.as_ref()?))).collect();
+    compiler.code.formulas = program
+        .buffers
+        .iter()
+        .map(
+            |buffer| {
+                if let Contents::Formula(formula) = &buffer.contents { Some(compiler.formula(formula)) } else { None }
+            },
+        )
+        .collect();
     compiler.lay_out_arrays();
     compiler.bind_arguments();
     compiler.statements(&kernel.body);
@@ -103,7 +111,7 @@ impl Compiler<'_> {
 
     fn lay_out_arrays(&mut self) {
         for (array, usage) in self.kernel.arrays.iter().zip(&self.usage[self.kernel.variables as usize..]) {
-            let bytes = array.bytes.unwrap_or(self.launch.dynamic_shared_bytes).into();
+            let bytes = u64::from(array.bytes) + u64::from(self.launch.dynamic_shared_bytes) * u64::from(array.dynamic);
             let first_word = self.code.local_words;
             self.code.arrays.push(ArrayLayout { space: array.space, bytes, first_word, tracked: usage.needed });
             if array.space == Space::Local {
@@ -182,7 +190,7 @@ impl Compiler<'_> {
             let flow = Flow::of(self.kernel, stmt);
             match stmt {
                 Stmt::Store(..) if flow.traffic => self.wait_for(flow.essential.iter().chain(&flow.inputs).copied()),
-                Stmt::Atomic(access, operand, _) => self.wait_for([&access.address, operand]),
+                Stmt::Atomic(atomic) => self.wait_for([&atomic.access.address, &atomic.operand]),
                 Stmt::Shuffle { .. } | Stmt::Ballot(..) => self.wait_for(flow.inputs.iter().copied()),
                 _ => self.wait_for(flow.essential.iter().copied()),
             }
@@ -228,20 +236,30 @@ impl Compiler<'_> {
                     kept.map(|f| SiteField { offset: f.offset, int: f.int, reg: self.value(&f.value, None) }).collect();
                 self.access(AccessKind::Store, access, fields);
             }
-            Stmt::Atomic(access, _, result) => {
+            Stmt::Atomic(atomic) => {
+                let (access, result) = (&atomic.access, atomic.result);
                 let used = result.filter(|var| self.usage[var.0 as usize].reads > 0);
                 let field = used.map(|value| Field { offset: 0, int: None, value });
                 let site = self.load(AccessKind::Atomic, access, field.as_slice());
                 site.into_iter().for_each(|site| self.code.sites[site].awaited = used.is_some());
             }
-            Stmt::AsyncLoad(access, _) => {
+            Stmt::AsyncLoad { from: access, .. } => {
                 let site = self.access(AccessKind::Load, access, Vec::new());
                 site.into_iter().for_each(|site| self.code.sites[site].asynchronous = true);
             }
             Stmt::Prefetch(access) => drop(self.access(AccessKind::Prefetch, access, Vec::new())),
-            Stmt::AwaitCopies => drop(self.emit(Op::AwaitCopies)),
-            Stmt::Barrier(span) => {
-                self.span = *span;
+            Stmt::Await(..) => drop(self.emit(Op::AwaitCopies)),
+            Stmt::TensorCopy(_)
+            | Stmt::Matrix(_)
+            | Stmt::Commit(_)
+            | Stmt::Match(..)
+            | Stmt::Reduce { .. }
+            | Stmt::Mbarrier(_)
+            | Stmt::Fence
+            | Stmt::Trap(_)
+            | Stmt::Pause(_) => {}
+            Stmt::Barrier(barrier) => {
+                self.span = barrier.span;
                 // Loads stay in flight across a barrier, unless their values are bound for shared memory.
                 if self.pending.keys().any(|&var| var >= self.kernel.variables as usize) {
                     self.wait(false);
@@ -266,6 +284,7 @@ impl Compiler<'_> {
                     bytes: 1,
                     hints: Vec::new(),
                     read_only: false,
+                    unseen: false,
                     span: copy.span,
                 };
                 let site =
@@ -291,12 +310,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn load(
-        &mut self,
-        kind: AccessKind,
-        access: &Access,
-        fields: &[Field<crate::lang::program::Var>],
-    ) -> Option<usize> {
+    fn load(&mut self, kind: AccessKind, access: &Access, fields: &[Field<crate::ir::Var>]) -> Option<usize> {
         let loaded: Vec<_> =
             fields.iter().map(|f| SiteField { offset: f.offset, int: f.int, reg: self.temporary() }).collect();
         let site = self.access(kind, access, loaded.clone());

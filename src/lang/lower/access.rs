@@ -4,7 +4,7 @@ use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 
 use crate::hint::{Hint, HintKind};
-use crate::lang::program::{Access, Expr, Field, Stmt};
+use crate::ir::{Access, Expr, Field, Stmt};
 use crate::lang::types::{Leaf, Type};
 use crate::lang::{Fallible, limits};
 
@@ -80,6 +80,7 @@ impl Lowerer {
             bytes: bytes as u8,
             hints: if volatile { vec![HintKind::Volatile.into()] } else { hints.to_vec() },
             read_only: place.region == Region::Global { read_only: true } && !volatile,
+            unseen: false,
             span: place.span,
         })
     }

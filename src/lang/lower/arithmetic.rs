@@ -2,9 +2,9 @@
 
 use super::value::{Operand, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
+use crate::ir::BinaryOp::{self, *};
+use crate::ir::{Expr, Int};
 use crate::lang::Fallible;
-use crate::lang::program::BinaryOp::{self, *};
-use crate::lang::program::{Expr, Int};
 use crate::lang::types::{INT, LONG, Type};
 
 /// The operation, and whether its operands are swapped.

@@ -5,10 +5,10 @@ use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Severity;
 use crate::hint::HintKind;
+use crate::ir::{Access, Atomic, AtomicOp, Barrier, Builtin, BulkCopy, Dialect, Expr, Int, Queue, Step, Stmt, UnaryOp};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::lexer::among;
-use crate::lang::program::{Access, Builtin, BulkCopy, Dialect, Expr, Int, Step, Stmt, UnaryOp};
 use crate::lang::types::{DOUBLE, INT, Type, UNSIGNED};
 
 /// These move no data, so their arguments are not even read.
@@ -155,7 +155,9 @@ impl Lowerer {
         let mut parts: Vec<_> = operands.into_iter().flat_map(|operand| operand.parts).map(|part| part.expr).collect();
         let operand = if parts.len() == 1 { parts.remove(0) } else { fold::opaque(parts, self.site.span) };
         let (access, result) = (self.access(&place, 0, bytes, &[])?, self.variable(true));
-        self.emit(Stmt::Atomic(Access { read_only: false, hints: Vec::new(), ..access }, operand, Some(result)));
+        let (access, int) =
+            (Access { read_only: false, hints: Vec::new(), ..access }, place.ty.int().unwrap_or(Int::U32));
+        self.emit(Stmt::Atomic(Box::new(Atomic { access, op: AtomicOp::Opaque, int, operand, result: Some(result) })));
         Ok(Value { ty: place.ty, parts: vec![Expr::Var(result).into(); count] })
     }
 
@@ -214,8 +216,11 @@ impl Lowerer {
                 self.emit(Stmt::Ballot(result, part(0)));
                 return Ok(Value::new(UNSIGNED, Expr::Var(result)));
             }
-            "barrier" => Stmt::Barrier(span),
-            "await" => Stmt::AwaitCopies,
+            "barrier" => Stmt::Barrier(Box::new(Barrier::of_block(span))),
+            "await" => {
+                self.emit(Stmt::Commit(Queue::Copies));
+                Stmt::Await(Queue::Copies, 0)
+            }
             "async" => {
                 return self
                     .async_load(values[0].clone(), values[1].clone(), values[2].as_constant(), Vec::new())

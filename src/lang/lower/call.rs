@@ -4,9 +4,9 @@ use super::Lowerer;
 use super::names::Binding;
 use super::overload::Callee;
 use super::value::{Operand, Place, Scalar, Tag, Value};
+use crate::ir::{Expr, Label, Stmt, Var};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
-use crate::lang::program::{Expr, Label, Stmt, Var};
 use crate::lang::types::Type;
 
 /// Where a function's `return`s go.

@@ -3,7 +3,7 @@
 use super::value::{Operand, Scalar, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Span;
-use crate::lang::program::{BinaryOp, Expr, Int, Stmt};
+use crate::ir::{BinaryOp, Expr, Int, Stmt};
 use crate::lang::types::Type;
 use crate::lang::{Fallible, ast};
 

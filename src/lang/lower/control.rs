@@ -3,9 +3,9 @@
 use super::value::{Operand, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Span;
+use crate::ir::{BinaryOp, Expr, Int, Label, Stmt};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, StmtKind};
-use crate::lang::program::{BinaryOp, Expr, Int, Label, Stmt};
 use crate::lang::types::LONG;
 
 impl Lowerer {

@@ -2,8 +2,8 @@
 
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
+use crate::ir::{BinaryOp, Expr};
 use crate::lang::ast::CONSTRUCTOR;
-use crate::lang::program::{BinaryOp, Expr};
 use crate::lang::types::{FLOAT, INT, Type};
 use crate::lang::{Fallible, ast};
 use std::collections::VecDeque;

@@ -4,8 +4,8 @@ use super::Lowerer;
 use super::names::Binding;
 use super::value::{Operand, Place, Region, Value};
 use crate::diagnostic::Severity;
+use crate::ir::{Array, Dialect, Expr, Space};
 use crate::lang::ast::{self, ExprKind};
-use crate::lang::program::{Array, Dialect, Expr, Space};
 use crate::lang::types::{INT, Type};
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
@@ -144,10 +144,12 @@ impl Lowerer {
                     name: variable.name.text.to_string(),
                     span: self.site.span,
                     space: Space::Shared,
-                    bytes: None,
+                    bytes: 0,
+                    dynamic: bytes == 0,
+                    contents: None,
                 });
             }
-            self.body.arrays[array].bytes = (bytes > 0).then_some((offset + bytes).min(1 << 30) as u32);
+            self.body.arrays[array].bytes = (offset + bytes).min(1 << 30) as u32;
             self.body.shared.push((node, bytes, array, offset));
             (node, bytes, array, offset)
         });

@@ -4,10 +4,10 @@ use super::names::Binding;
 use super::value::{Operand, Place, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Span;
+use crate::ir::{Dialect, Expr, Stmt};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, ExprKind, Operator};
 use crate::lang::lexer::among;
-use crate::lang::program::{Dialect, Expr, Stmt};
 use crate::lang::types::{INT, Qualifiers, SIZE, Type};
 
 impl Lowerer {
@@ -73,8 +73,8 @@ impl Lowerer {
             }
             kind => {
                 let operand = self.operand(expr)?;
-                if let (Operand::Value(value), Some(Stmt::Atomic(_, _, result))) = (&operand, self.out.last_mut()) {
-                    result.take_if(|var| value.parts.iter().all(|part| part.expr == Expr::Var(*var)));
+                if let (Operand::Value(value), Some(Stmt::Atomic(atomic))) = (&operand, self.out.last_mut()) {
+                    atomic.result.take_if(|var| value.parts.iter().all(|part| part.expr == Expr::Var(*var)));
                 } else if matches!(kind, ExprKind::Index(_) | ExprKind::Member(..) | ExprKind::Prefix("*", _)) {
                     self.read(operand)?;
                 }

@@ -1,26 +1,16 @@
 //! Builds the program's expressions, folding what is constant or needless.
 
 use crate::diagnostic::Span;
-use crate::lang::program::BinaryOp::{self, *};
-use crate::lang::program::{Expr, Int, UnaryOp, Var};
-
-pub fn operands(expr: &Expr) -> &[Expr] {
-    match expr {
-        Expr::Binary(_, _, operands, _) => &operands[..],
-        Expr::Unary(_, _, operand) => std::slice::from_ref(operand),
-        Expr::Select(operands) => &operands[..],
-        Expr::Opaque(operands, _) => operands,
-        _ => &[],
-    }
-}
+use crate::ir::BinaryOp::{self, *};
+use crate::ir::{Expr, Int, UnaryOp, Var};
 
 pub fn size(expr: &Expr) -> usize {
-    1 + operands(expr).iter().map(size).sum::<usize>()
+    1 + expr.operands().iter().map(size).sum::<usize>()
 }
 
 /// Whether any node passes the test.
 pub fn contains(expr: &Expr, test: &dyn Fn(&Expr) -> bool) -> bool {
-    test(expr) || operands(expr).iter().any(|operand| contains(operand, test))
+    test(expr) || expr.operands().iter().any(|operand| contains(operand, test))
 }
 
 pub fn may_divide_by_zero(expr: &Expr) -> bool {
@@ -43,7 +33,7 @@ pub fn is_literal(expr: &Expr) -> bool {
 pub fn substitute(expr: &Expr, value: &dyn Fn(Var) -> Option<Expr>) -> Expr {
     match expr {
         Expr::Var(var) => value(*var).unwrap_or(Expr::Var(*var)),
-        _ => rebuild(expr, &|index| substitute(&operands(expr)[index], value)),
+        _ => rebuild(expr, &|index| substitute(&expr.operands()[index], value)),
     }
 }
 
@@ -54,6 +44,10 @@ fn rebuild(expr: &Expr, operand: &dyn Fn(usize) -> Expr) -> Expr {
         Expr::Unary(op, int, _) => unary(*op, *int, operand(0)),
         Expr::Select(_) => select(operand(0), operand(1), operand(2)),
         Expr::Opaque(operands, span) => Expr::Opaque((0..operands.len()).map(operand).collect(), *span),
+        Expr::Float(op, format, operands, span) => {
+            Expr::Float(*op, *format, (0..operands.len()).map(operand).collect(), *span)
+        }
+        Expr::Fused(instructions, _) => Expr::Fused(*instructions, Box::new(operand(0))),
         leaf => leaf.clone(),
     }
 }
@@ -141,7 +135,7 @@ pub fn opaque(mut operands: Vec<Expr>, span: Span) -> Expr {
 
 /// Divides by 1 wherever `reached` is false, so that the expression is safe to evaluate everywhere.
 pub fn guard_divisions(expr: &Expr, reached: &Expr) -> Expr {
-    let operand = |index: usize| guard_divisions(&operands(expr)[index], reached);
+    let operand = |index: usize| guard_divisions(&expr.operands()[index], reached);
     match expr {
         _ if !may_divide_by_zero(expr) => expr.clone(),
         Expr::Binary(op @ (Div | Rem), int, _, span) => {
@@ -159,5 +153,5 @@ pub fn same(a: &Expr, b: &Expr) -> bool {
         (Expr::Select(_), Expr::Select(_)) => true,
         _ => return a == b,
     };
-    alike && operands(a).iter().zip(operands(b)).all(|(a, b)| same(a, b))
+    alike && a.operands().iter().zip(b.operands()).all(|(a, b)| same(a, b))
 }

@@ -3,7 +3,7 @@
 use super::names::Binding;
 use super::value::Value;
 use super::{Lowerer, fold};
-use crate::lang::program::{Expr, Stmt, Var};
+use crate::ir::{Expr, Stmt, Var};
 use crate::lang::types::Type;
 use crate::lang::{Fallible, ast, limits};
 

@@ -5,8 +5,8 @@ use super::value::{GLOBAL, Operand, Place, Value};
 use super::{Body, Frame, Lowerer, Site};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, Hint, HintKind};
+use crate::ir::{Buffer, Contents, Expr, Settings, pointer_to};
 use crate::lang::lexer::Name;
-use crate::lang::program::{Buffer, Expr, Settings, pointer_to};
 use crate::lang::types::{INT, LONG, Qualifiers, Type};
 use crate::lang::{Fallible, ast, fail, limits};
 use crate::options::Options;
@@ -122,7 +122,7 @@ impl Lowerer {
         self.program.buffers[last].hints = hints;
         if let Some(formula) = value {
             let index = if self.program.buffers[last].length > i32::MAX as u64 { LONG } else { INT };
-            self.program.buffers[last].formula = Some(self.formula(formula, index, &element)?);
+            self.program.buffers[last].contents = Contents::Formula(self.formula(formula, index, &element)?);
         }
         Ok(())
     }
@@ -161,7 +161,7 @@ impl Lowerer {
             element_bytes,
             length,
             hints: Vec::new(),
-            formula: None,
+            contents: Contents::Unknown,
         });
         self.names.define(
             variable.name.text.clone(),

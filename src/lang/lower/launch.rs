@@ -6,7 +6,7 @@ use super::storage::Facts;
 use super::value::{Operand, Region, Scalar, Tag, Value};
 use super::{Body, Lowerer, fold};
 use crate::diagnostic::Severity;
-use crate::lang::program::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt};
+use crate::ir::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt};
 use crate::lang::types::{LONG, Qualifiers, Type};
 use crate::lang::{Fallible, ast, limits};
 use std::rc::Rc;
@@ -178,6 +178,7 @@ impl Lowerer {
             variables: variables.len() as u32,
             arrays,
             body,
+            optimised: false,
         });
         self.host.launched.push(callee.clone());
         Ok(self.host.launched.len() - 1)

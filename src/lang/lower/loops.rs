@@ -2,7 +2,7 @@
 
 use super::value::Operand;
 use super::{Lowerer, fold};
-use crate::lang::program::{BinaryOp, Expr, Label, Stmt, Unroll, Var};
+use crate::ir::{BinaryOp, Expr, Label, Stmt, Unroll, Var};
 use crate::lang::types::Type;
 use crate::lang::{Fallible, ast};
 

@@ -3,8 +3,8 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::value::Value;
+use crate::ir::Int;
 use crate::lang::lexer::among;
-use crate::lang::program::Int;
 use crate::lang::types::{DOUBLE, FLOAT, INT, LONG, SIZE, Type};
 
 /// Without the prefixes `__`, `h` and `h2`, the suffix `f`, and rounding modes.

@@ -34,11 +34,11 @@ mod structs;
 mod value;
 
 use super::lexer::Name;
-use super::program::{self, Dialect, Label, Program, Stmt, Var};
 use super::scopes::Scopes;
 use super::types::Layouts;
 use super::{Fallible, ast, limits};
 use crate::diagnostic::{Diagnostic, Severity, Span};
+use crate::ir::{Dialect, Label, Program, Stmt, Var};
 use crate::options::Options;
 use names::Binding;
 
@@ -103,7 +103,7 @@ struct Frame {
 struct Body {
     dialect: Option<Dialect>,
     variables: Vec<Variable>,
-    arrays: Vec<program::Array>,
+    arrays: Vec<crate::ir::Array>,
     /// The declaration, size, array and offset of each `__shared__` variable.
     shared: Vec<(usize, u64, usize, u64)>,
     /// How many `Exit`s target each label.

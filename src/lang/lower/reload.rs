@@ -3,7 +3,7 @@
 //! Which lanes repeat it depends on data that is not computed, so it could not be counted. nvcc does not repeat it either.
 
 use super::{Lowerer, fold};
-use crate::lang::program::{Access, Expr, Stmt, Var};
+use crate::ir::{Access, Expr, Stmt, Var};
 
 /// How many statements around the branch are searched.
 const REACH: usize = 16;

@@ -5,8 +5,8 @@
 use super::Lowerer;
 use super::overload::Generic;
 use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::{Dialect, Int};
 use crate::lang::lexer::{Token, tokenize};
-use crate::lang::program::{Dialect, Int};
 use crate::lang::types::{FLOAT, INT, Type};
 use crate::lang::{Fallible, ast, edit};
 

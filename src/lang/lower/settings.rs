@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use crate::diagnostic::Diagnostic;
-use crate::lang::program::{CacheConfig, Dlcm};
+use crate::ir::{CacheConfig, Dlcm};
 use crate::lang::{Fallible, ast, fail};
 
 const SETTINGS: [&str; 6] = ["l2_set_aside", "l2_fetch_bytes", "shared_carveout", "cache_config", "dlcm", "registers"];

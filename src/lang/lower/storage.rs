@@ -6,9 +6,9 @@
 use super::value::{Place, Region, Scalar, Tag};
 use super::{Lowerer, fold};
 use crate::diagnostic::{Severity, Span};
+use crate::ir::{Array, BinaryOp, Dialect, Expr, Int, Space, Stmt, Var};
 use crate::lang::Fallible;
 use crate::lang::ast::Ident;
-use crate::lang::program::{Array, BinaryOp, Dialect, Expr, Int, Space, Stmt, Var};
 use crate::lang::types::{Leaf, Qualifiers, Type};
 use std::collections::HashSet;
 
@@ -54,12 +54,14 @@ impl Lowerer {
         let (node, bytes, span) = (self.site.node, self.layouts.bytes(&ty), self.site.span);
         let name = Ident { text: name.text.clone(), span: if name.span == Span::default() { span } else { name.span } };
         let array = (!self.folding && self.facts.found.contains(&(node, IN_MEMORY))).then(|| {
-            let bytes = Some(bytes.min(u32::MAX.into()) as u32);
+            let bytes = bytes.min(u32::MAX.into()) as u32;
             self.body.arrays.push(Array {
                 name: name.text.to_string(),
                 span: name.span,
                 space: Space::Registers,
                 bytes,
+                dynamic: false,
+                contents: None,
             });
             self.body.arrays.len() - 1
         });
@@ -154,7 +156,7 @@ impl Lowerer {
         if folded && !self.folding {
             return self.fail_with(format!("a kernel cannot change `{}`", name.text), "make it a buffer");
         }
-        if self.folding && (!folded || matches!(value.expr, Expr::Var(_)) || !fold::operands(&value.expr).is_empty()) {
+        if self.folding && (!folded || matches!(value.expr, Expr::Var(_)) || !Expr::operands(&value.expr).is_empty()) {
             return self.not_constant();
         }
         let Some(at) = self.cell(object, address, leaf) else {
@@ -176,9 +178,7 @@ impl Lowerer {
         }
         let once = !self.facts.found.contains(&(node, held.offset));
         if folded
-            || once
-                && fold::operands(&expr).is_empty()
-                && (initial && self.is_stable(&expr) || !matches!(expr, Expr::Var(_)))
+            || once && expr.operands().is_empty() && (initial && self.is_stable(&expr) || !matches!(expr, Expr::Var(_)))
         {
             (tag, known) = (if let Tag::Real(_) = value.tag { value.tag } else { tag }, Some(expr.clone()));
         }
@@ -270,7 +270,7 @@ impl Lowerer {
 
     /// The expression in a form that is free to use twice.
     pub(super) fn leaf(&mut self, expr: Expr) -> Expr {
-        if fold::operands(&expr).is_empty() { expr } else { self.hoist(expr) }
+        if expr.operands().is_empty() { expr } else { self.hoist(expr) }
     }
 
     pub(super) fn bounded(&mut self, expr: Expr) -> Expr {

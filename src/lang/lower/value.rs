@@ -1,7 +1,7 @@
 //! What an expression evaluates to: a value, or a place that holds one.
 
 use crate::diagnostic::Span;
-use crate::lang::program::Expr;
+use crate::ir::Expr;
 use crate::lang::types::{Qualifiers, Type};
 
 /// What an address is an offset into.

@@ -2,9 +2,9 @@
 
 use super::type_name::Specifiers;
 use super::{Meaning, Parser};
+use crate::ir::Dialect;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Name, among};
-use crate::lang::program::Dialect;
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
 

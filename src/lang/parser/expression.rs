@@ -2,9 +2,9 @@
 
 use super::type_name::{TYPE_WORDS, builtin};
 use super::{Meaning, Parser};
+use crate::ir::Int;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Token, among};
-use crate::lang::program::Int;
 use crate::lang::types::{DOUBLE, FLOAT, Qualifiers, Type};
 use crate::lang::{Fallible, fail};
 

@@ -1,9 +1,9 @@
 //! Types, declarators and qualified names, and the lookahead that recognises them.
 
 use super::{Meaning, Parser};
+use crate::ir::Int;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, among};
-use crate::lang::program::Int;
 use crate::lang::types::{DOUBLE, FLOAT, Float, Qualifiers, Type};
 use crate::lang::{Fallible, fail, limits};
 use std::rc::Rc;

@@ -13,7 +13,7 @@ use super::history::History;
 use super::link::{Link, Time, cycles};
 use super::{Request, Touch};
 use crate::device::{Figures, Priority};
-use crate::lang::program::hash;
+use crate::ir::hash;
 use crate::report::Level;
 
 const WAYS: usize = 16;

@@ -3,11 +3,11 @@
 use super::{EVICT_FIRST, EVICT_LAST, EVICT_NORMAL, Instruction, Registers, vector};
 use crate::diagnostic::Severity;
 use crate::hint::{self, Hint, HintKind};
+use crate::ir::{Access, Expr, Stmt};
 use crate::lang::Fallible;
 use crate::lang::lexer::among;
 use crate::lang::lower::value::{Operand, Place, Region, Value};
 use crate::lang::lower::{Lowerer, fold};
-use crate::lang::program::{Access, Expr, Stmt};
 use crate::lang::types::{Leaf, Type};
 
 impl Lowerer {
@@ -117,7 +117,8 @@ impl Lowerer {
 
     /// Without a hint, a copy of 16 bytes skips L1, as `__pipeline_memcpy_async` does.
     pub fn async_load(&mut self, to: Value, from: Value, bytes: Option<i64>, mut hints: Vec<Hint>) -> Fallible<()> {
-        let (Region::Shared(array), from) = (to.scalar().region(), from.scalar()) else {
+        let (to, from) = (to.scalar(), from.scalar());
+        let Region::Shared(array) = to.region() else {
             return self.fail("an asynchronous copy must go to shared memory");
         };
         let (Some(bytes @ (4 | 8 | 16)), Region::Global { .. }) = (bytes, from.region()) else {
@@ -132,9 +133,11 @@ impl Lowerer {
             bytes: bytes as u8,
             hints,
             read_only: false,
+            unseen: false,
             span: self.site.span,
         };
-        self.emit(Stmt::AsyncLoad(access, array));
+        let to = Access { array: Some(array), address: to.expr, hints: Vec::new(), ..access };
+        self.emit(Stmt::AsyncLoad { from: access, to });
         Ok(())
     }
 

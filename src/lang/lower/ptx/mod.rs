@@ -7,8 +7,8 @@ mod memory;
 use super::value::{Operand, Place, Value};
 use super::{Lowerer, fold};
 use crate::hint::HintKind;
+use crate::ir::{Access, Dialect, Int, Stmt};
 use crate::lang::lexer::among;
-use crate::lang::program::{Access, Dialect, Int, Stmt};
 use crate::lang::types::{Float, INT, LONG, Qualifiers, SIZE, Type, UNSIGNED};
 use crate::lang::{Fallible, ast};
 
@@ -164,12 +164,15 @@ impl Lowerer {
             }
             ["ld" | "ldu" | "st", ..] => self.transfer(instruction, registers)?,
             ["cp", "async", "ca" | "cg", ..] => self.copy_async(instruction, registers)?,
-            ["cp", "async", "wait_group" | "wait_all"] => self.emit(Stmt::AwaitCopies),
+            ["cp", "async", "wait_group" | "wait_all"] => {
+                self.emit(Stmt::Commit(crate::ir::Queue::Copies));
+                self.emit(Stmt::Await(crate::ir::Queue::Copies, 0))
+            }
             ["cp", "async", "commit_group"]
             | ["membar" | "fence" | "nanosleep" | "pmevent" | "trap" | "griddepcontrol", ..]
             | ["bar", "warp", ..] => {}
             ["bar" | "barrier", ..] if instruction.has("sync") && instruction.operands.len() == 1 => {
-                self.emit(Stmt::Barrier(span))
+                self.emit(Stmt::Barrier(Box::new(crate::ir::Barrier::of_block(span))))
             }
             ["prefetch", .., level] if level.starts_with("L2") => {
                 let pointer = self.address(instruction.operand(0), registers)?;
@@ -189,7 +192,7 @@ impl Lowerer {
                 let place = Place { ty: instruction.ty(), ..self.dereference(pointer)? };
                 let old = self.atomic(place, vec![operand])?;
                 match self.out.last_mut() {
-                    Some(Stmt::Atomic(_, _, result)) if at == 0 => *result = None,
+                    Some(Stmt::Atomic(atomic)) if at == 0 => atomic.result = None,
                     _ => self.assign(instruction.operand(0), old, registers)?,
                 }
             }

@@ -1,0 +1,201 @@
+//! Floating-point arithmetic as one lane does it, with the same bits on every host.
+
+use super::Int;
+use half::{bf16, f16};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Float {
+    Half,
+    Bfloat16,
+    Single,
+    Double,
+}
+
+/// Operands and result have the expression's format, unless a variant says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatOp {
+    Add,
+    Sub,
+    Mul,
+    /// `a * b + c`.
+    MulAdd,
+    Min,
+    Max,
+    Neg,
+    Abs,
+    /// The first operand with the second's sign.
+    CopySign,
+    /// Comparisons give 0 or 1. Only `Ne` holds where an operand is not a number.
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    /// To a whole number, in the same format.
+    Round(Rounding),
+    FromInt(Int),
+    /// Saturates, and gives 0 for what is not a number.
+    ToInt(Int, Rounding),
+    FromFloat(Float),
+    Call(Function, Precision),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rounding {
+    /// Halves go to the even neighbour.
+    Nearest,
+    /// Halves go away from zero.
+    Away,
+    ToZero,
+    Down,
+    Up,
+}
+
+/// Changes a function's cost. Its value is taken to be the exact one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    /// The maths library's, or correctly rounded.
+    Full,
+    /// The special function unit's own: `__expf`, or PTX's `.approx` and `.full`.
+    Fast,
+}
+
+/// What takes more than one ordinary instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    Div,
+    Rem,
+    Reciprocal,
+    Sqrt,
+    Rsqrt,
+    Cbrt,
+    Exp,
+    Exp2,
+    Log,
+    Log2,
+    Pow,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Tanh,
+    Erf,
+}
+
+impl Float {
+    pub fn bits(self) -> u8 {
+        match self {
+            Self::Half | Self::Bfloat16 => 16,
+            Self::Single => 32,
+            Self::Double => 64,
+        }
+    }
+
+    #[inline]
+    pub fn decode(self, bits: i64) -> f64 {
+        match self {
+            Self::Half => f16::from_bits(bits as u16).to_f64(),
+            Self::Bfloat16 => bf16::from_bits(bits as u16).to_f64(),
+            Self::Single => f32::from_bits(bits as u32).into(),
+            Self::Double => f64::from_bits(bits as u64),
+        }
+    }
+
+    #[inline]
+    pub fn encode(self, value: f64) -> i64 {
+        // Hosts differ in the bits that they give a NaN.
+        let value = if value.is_nan() { f64::NAN } else { value };
+        match self {
+            Self::Half => f16::from_f32(value as f32).to_bits().into(),
+            Self::Bfloat16 => bf16::from_f32(value as f32).to_bits().into(),
+            Self::Single => (value as f32).to_bits().into(),
+            Self::Double => value.to_bits() as i64,
+        }
+    }
+}
+
+impl FloatOp {
+    /// Operands that the operation lacks may hold anything.
+    #[inline]
+    pub fn apply(self, format: Float, operands: [i64; 3]) -> i64 {
+        let [a, b, c] = operands.map(|bits| format.decode(bits));
+        format.encode(match self {
+            Self::Add => a + b,
+            Self::Sub => a - b,
+            Self::Mul => a * b,
+            Self::MulAdd if format == Float::Double => libm::fma(a, b, c),
+            // A double holds the product of narrower floats exactly.
+            Self::MulAdd => a * b + c,
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+            Self::Neg => -a,
+            Self::Abs => a.abs(),
+            Self::CopySign => a.copysign(b),
+            Self::Eq => return (a == b).into(),
+            Self::Ne => return (a != b).into(),
+            Self::Lt => return (a < b).into(),
+            Self::Le => return (a <= b).into(),
+            Self::Round(rounding) => rounding.apply(a),
+            Self::FromInt(int) if int.signed => operands[0] as f64,
+            Self::FromInt(_) => operands[0] as u64 as f64,
+            Self::ToInt(int, rounding) => return saturate(rounding.apply(a), int),
+            Self::FromFloat(from) => from.decode(operands[0]),
+            Self::Call(function, _) => function.apply(a, b),
+        })
+    }
+
+    /// Whether the result is a float, and not an integer.
+    pub fn gives_float(self) -> bool {
+        !matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::ToInt(..))
+    }
+}
+
+fn saturate(value: f64, int: Int) -> i64 {
+    let spare = 64 - int.bits;
+    if int.signed {
+        (value as i64).clamp(i64::MIN >> spare, i64::MAX >> spare)
+    } else {
+        (value as u64).min(u64::MAX >> spare) as i64
+    }
+}
+
+impl Rounding {
+    fn apply(self, value: f64) -> f64 {
+        match self {
+            Self::Nearest => value.round_ties_even(),
+            Self::Away => value.round(),
+            Self::ToZero => value.trunc(),
+            Self::Down => value.floor(),
+            Self::Up => value.ceil(),
+        }
+    }
+}
+
+impl Function {
+    fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Div => a / b,
+            Self::Rem => libm::fmod(a, b),
+            Self::Reciprocal => 1.0 / a,
+            Self::Sqrt => a.sqrt(),
+            Self::Rsqrt => 1.0 / a.sqrt(),
+            Self::Cbrt => libm::cbrt(a),
+            Self::Exp => libm::exp(a),
+            Self::Exp2 => libm::exp2(a),
+            Self::Log => libm::log(a),
+            Self::Log2 => libm::log2(a),
+            Self::Pow => libm::pow(a, b),
+            Self::Sin => libm::sin(a),
+            Self::Cos => libm::cos(a),
+            Self::Tan => libm::tan(a),
+            Self::Asin => libm::asin(a),
+            Self::Acos => libm::acos(a),
+            Self::Atan => libm::atan(a),
+            Self::Atan2 => libm::atan2(a, b),
+            Self::Tanh => libm::tanh(a),
+            Self::Erf => libm::erf(a),
+        }
+    }
+}

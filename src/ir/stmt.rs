@@ -1,0 +1,269 @@
+//! Statements: what a warp does, in structured control flow.
+
+use super::{BinaryOp, Expr, Float, FloatOp, Int, Var};
+use crate::diagnostic::Span;
+use crate::hint::Hint;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub u32);
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Assign(Var, Expr),
+    /// One load instruction, which fills each field's variable.
+    Load(Access, Vec<Field<Var>>),
+    Store(Access, Vec<Field<Expr>>),
+    Atomic(Box<Atomic>),
+    /// `cp.async`: a global load whose data goes to shared memory, in the open group of `Queue::Copies`.
+    AsyncLoad {
+        from: Access,
+        to: Access,
+    },
+    /// `cp.async.bulk`, made by each active lane.
+    TensorCopy(Box<TensorCopy>),
+    Matrix(Box<Matrix>),
+    /// Closes the queue's open group.
+    Commit(Queue),
+    /// Until at most so many of the queue's closed groups are unfinished.
+    Await(Queue, u32),
+    /// Brings the line that holds an address into L2.
+    Prefetch(Access),
+    /// Each lane takes `value` from the lane numbered `lane`, modulo 32.
+    Shuffle {
+        result: Var,
+        value: Expr,
+        lane: Expr,
+    },
+    /// A bit for each active lane in which the condition is not 0.
+    Ballot(Var, Expr),
+    /// A bit for each active lane that has the same value as this one.
+    Match(Var, Expr),
+    /// Combines the values of the active lanes that the mask names.
+    Reduce {
+        result: Var,
+        op: BinaryOp,
+        int: Int,
+        value: Expr,
+        mask: Expr,
+    },
+    Barrier(Box<Barrier>),
+    Mbarrier(Box<Mbarrier>),
+    /// Orders memory across the device, for which the SM drops what its L1 holds.
+    Fence,
+    /// An error if a lane gets here. Its condition is computed only where that is cheap.
+    Trap(Span),
+    /// Sleeps for this many nanoseconds.
+    Pause(Expr),
+    If {
+        condition: Expr,
+        span: Span,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
+    /// Runs once; `Exit` jumps past its end.
+    Block(Label, Vec<Stmt>),
+    /// Repeats until `Exit` jumps past its end.
+    Loop {
+        label: Label,
+        span: Span,
+        unroll: Unroll,
+        /// The trip count, if it is a constant.
+        trips: Option<u64>,
+        body: Vec<Stmt>,
+    },
+    /// Leaves the enclosing block or loop with this label: `break`, `continue` and `return` alike.
+    Exit(Label),
+    /// Ascend's `DataCopy` and `DataCopyPad`.
+    Copy(Box<BulkCopy>),
+    /// Ascend's `InitBuffer`: takes `count` tiles of the scratchpad. A queue's count is its depth of buffering.
+    Reserve {
+        count: Expr,
+        tile_bytes: Expr,
+        queue: bool,
+        span: Span,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unroll {
+    /// The step is known only at run time.
+    Never,
+    /// The step is constant, so the compiler chooses.
+    Auto,
+    /// `#pragma unroll`, with its factor or the whole trip count.
+    By(u64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    /// An index into `Kernel::arrays`, or `None` for global memory.
+    pub array: Option<usize>,
+    /// A global pointer, or a byte offset into the array.
+    pub address: Expr,
+    /// For each lane: 1, 2, 4, 8, 16 or 32. Wider or less aligned types are split, as nvcc splits them.
+    pub bytes: u8,
+    /// From an intrinsic, inline PTX or a `volatile` pointer. They override the buffer's hints.
+    pub hints: Vec<Hint>,
+    /// Through a `const __restrict__` pointer: `ld_nc`, unless a hint names another operator.
+    pub read_only: bool,
+    /// Moves values alone, with no request and no row in the report: a read through the constant cache, say.
+    pub unseen: bool,
+    pub span: Span,
+}
+
+/// One scalar of an access.
+#[derive(Clone, Debug)]
+pub struct Field<T> {
+    pub offset: u8,
+    /// A float is the unsigned integer of its width. With `None` the value cannot be computed, and one such field
+    /// may stand for several.
+    pub int: Option<Int>,
+    pub value: T,
+}
+
+/// `bursts` runs of `burst_bytes` between global memory and the scratchpad, `gap_bytes` apart in global memory.
+#[derive(Clone, Debug)]
+pub struct BulkCopy {
+    pub to_global: bool,
+    pub address: Expr,
+    pub bursts: Expr,
+    pub burst_bytes: Expr,
+    pub gap_bytes: Expr,
+    /// The tensor's `SetL2CacheHint`: 0 for disable, 1 for normal, or -1 to follow the buffer's hints.
+    pub cache_mode: Expr,
+    pub span: Span,
+}
+
+/// A read-modify-write. Lanes take their turns in order.
+#[derive(Clone, Debug)]
+pub struct Atomic {
+    pub access: Access,
+    pub op: AtomicOp,
+    /// The type in memory, as in a [`Field`].
+    pub int: Int,
+    pub operand: Expr,
+    /// Takes the old value.
+    pub result: Option<Var>,
+}
+
+#[derive(Clone, Debug)]
+pub enum AtomicOp {
+    Int(BinaryOp),
+    Float(FloatOp, Float),
+    Exchange,
+    /// Exchanges where the old value equals this one.
+    ExchangeIf(Expr),
+    /// Counts up or down, and wraps round between 0 and the operand.
+    Increment,
+    Decrement,
+    /// On vectors, say. It leaves bytes that cannot be computed.
+    Opaque,
+}
+
+/// Asynchronous work that a thread commits in groups, and awaits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Queue {
+    Copies,
+    TensorCopies,
+    Matrices,
+}
+
+/// A box of elements that the copy engine moves. A plain run of bytes is a box with one axis.
+#[derive(Clone, Debug)]
+pub struct TensorCopy {
+    pub direction: Direction,
+    /// A global pointer to the tensor's first element.
+    pub base: Expr,
+    pub element_bytes: Expr,
+    /// Innermost first. What lies outside the tensor is not moved, but counts at the barrier.
+    pub axes: Vec<Axis>,
+    /// The shared array, and the box's offset in it.
+    pub array: usize,
+    pub offset: Expr,
+    pub hints: Vec<Hint>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Direction {
+    /// Its bytes count at the mbarrier with this offset in the same array.
+    ToShared(Expr),
+    /// These two join the open group of `Queue::TensorCopies`.
+    ToGlobal,
+    ReduceToGlobal,
+    /// A prefetch, which uses no shared memory.
+    ToL2,
+}
+
+#[derive(Clone, Debug)]
+pub struct Axis {
+    /// The tensor's elements on this axis, and the bytes from one to the next.
+    pub size: Expr,
+    pub stride: Expr,
+    /// The box's first element, which may be negative, and its length.
+    pub start: Expr,
+    pub length: Expr,
+}
+
+/// One warp's share of a tensor-core instruction. Its results cannot be computed.
+#[derive(Clone, Debug)]
+pub struct Matrix {
+    pub multiply_adds: u32,
+    /// Of a factor as it is stored: 32 for TF32.
+    pub factor_bits: u8,
+    /// What it reads from shared memory by itself.
+    pub shared_bytes: u32,
+    /// It joins the open group of `Queue::Matrices`, and the warp goes on.
+    pub asynchronous: bool,
+    pub inputs: Vec<Expr>,
+    pub outputs: Vec<Var>,
+    pub span: Span,
+}
+
+/// One of a block's sixteen barriers.
+#[derive(Clone, Debug)]
+pub struct Barrier {
+    pub id: Expr,
+    /// How many threads meet at it, if not all that are still running.
+    pub threads: Option<Expr>,
+    /// Without this, the warp arrives and goes on.
+    pub waits: bool,
+    /// The variable takes the number of threads in which the condition is not 0.
+    pub count: Option<(Var, Expr)>,
+    pub span: Span,
+}
+
+impl Barrier {
+    /// `__syncthreads()`.
+    pub fn of_block(span: Span) -> Self {
+        Self { id: Expr::Const(0), threads: None, waits: true, count: None, span }
+    }
+}
+
+/// What each active lane does to a barrier in shared memory. A phase ends when all arrivals and bytes are in.
+#[derive(Clone, Debug)]
+pub struct Mbarrier {
+    pub array: usize,
+    pub offset: Expr,
+    pub op: MbarrierOp,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum MbarrierOp {
+    /// With the arrivals in each phase.
+    Init(Expr),
+    /// Expects more bytes (or fewer, if negative) and then arrives `count` times, which may be 0.
+    Arrive {
+        count: Expr,
+        bytes: Expr,
+        /// Later phases no longer wait for these arrivals.
+        leaves: bool,
+        /// Takes the parity of the phase in which it arrived.
+        parity: Option<Var>,
+    },
+    /// Holds the phase until the thread's `cp.async` copies are in. With `counts`, that is one of its arrivals.
+    AfterCopies { counts: bool },
+    /// Whether the phase of this parity has ended. With `suspends`, the warp waits for that while others can go on.
+    Test { parity: Expr, suspends: bool, result: Var },
+}
