@@ -1,11 +1,23 @@
 //! Errors and notes as data. The editor and the terminal each render them in their own way.
 
+use crate::sources::Sources;
 use serde::Serialize;
 
-/// A range of bytes in the pattern's text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+/// One of a pattern's [`Sources`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(pub(crate) u32);
+
+impl FileId {
+    /// The pattern's own text.
+    pub const PATTERN: Self = Self(0);
+}
+
+/// A range in the pattern's text, or in the file that is named beside it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Span {
+    #[serde(skip)]
+    pub file: FileId,
     pub start: u32,
     pub end: u32,
 }
@@ -42,6 +54,8 @@ pub struct Diagnostic {
     pub message: String,
     /// Absent when the cause lies outside the pattern: in an option or a device file.
     pub span: Option<Span>,
+    /// The file that the span lies in; absent for the pattern itself.
+    pub file: Option<String>,
     /// Counted from 1, in characters; 0 without a span.
     pub line: u32,
     pub column: u32,
@@ -51,7 +65,16 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(severity: Severity, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
-        Self { severity, message: message.into(), span: span.into(), line: 0, column: 0, help: None, fix: None }
+        Self {
+            severity,
+            message: message.into(),
+            span: span.into(),
+            file: None,
+            line: 0,
+            column: 0,
+            help: None,
+            fix: None,
+        }
     }
 
     pub fn error(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
@@ -83,10 +106,12 @@ impl Diagnostic {
         self.with_help(format!("did you mean `{nearest}`?")).with_fix(format!("Change to `{nearest}`"), span, nearest)
     }
 
-    /// Fills in the line and column.
-    pub fn locate(self, source: &str) -> Self {
-        let (line, column) = self.span.map_or((0, 0), |span| span.position(source));
-        Self { line, column, fix: self.fix.filter(|_| self.span.is_some()), ..self }
+    /// Fills in the file, the line and the column. Only the pattern's own text can be fixed.
+    pub fn locate(self, sources: &Sources) -> Self {
+        let Some(span) = self.span else { return Self { fix: None, ..self } };
+        let (line, column) = sources.position(span);
+        let fix = self.fix.filter(|fix| fix.edits.iter().all(|edit| edit.span.file == FileId::PATTERN));
+        Self { file: sources.name(span.file).map(str::to_owned), line, column, fix, ..self }
     }
 }
 
@@ -102,20 +127,21 @@ fn nearest<'a>(word: &str, candidates: &[&'a str]) -> Option<&'a str> {
 }
 
 impl Span {
-    /// The smallest span that holds both.
-    pub fn to(self, other: Self) -> Self {
-        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    /// In the pattern's own text.
+    pub fn new(start: u32, end: u32) -> Self {
+        Self { file: FileId::PATTERN, start, end }
     }
 
-    /// The text that the span covers.
+    /// The smallest span that holds both, if they are in one file.
+    pub fn to(self, other: Self) -> Self {
+        if self.file != other.file {
+            return self;
+        }
+        Self { start: self.start.min(other.start), end: self.end.max(other.end), ..self }
+    }
+
+    /// The text that the span covers, given the text of its file.
     pub fn text(self, source: &str) -> &str {
         source.get(self.start as usize..self.end as usize).unwrap_or_default()
-    }
-
-    /// The line and column where the span starts, counted from 1.
-    pub fn position(self, source: &str) -> (u32, u32) {
-        let before = source.get(..self.start as usize).unwrap_or(source).trim_start_matches('\u{feff}');
-        let last_line = before.rsplit('\n').next().unwrap_or_default();
-        (before.matches('\n').count() as u32 + 1, last_line.chars().count() as u32 + 1)
     }
 }

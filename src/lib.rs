@@ -7,6 +7,7 @@ pub mod diagnostic;
 pub mod examples;
 mod exec;
 pub mod export;
+pub mod files;
 pub mod hint;
 pub mod ir;
 pub mod lang;
@@ -14,6 +15,7 @@ mod memory;
 pub mod options;
 pub mod report;
 mod run;
+pub mod sources;
 pub mod sweep;
 #[cfg(test)]
 mod typescript;

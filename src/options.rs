@@ -1,5 +1,6 @@
 //! What a caller may change about a run without editing its text.
 
+use crate::files::Files;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -12,6 +13,9 @@ pub struct Options {
     pub device: Option<String>,
     /// The text of a device file, in place of any bundled device.
     pub device_file: Option<String>,
+    /// The headers, PTX and data that the pattern names.
+    #[cfg_attr(test, ts(type = "Record<string, string | Uint8Array>"))]
+    pub files: Files,
     /// New values for top-level constants.
     pub set: BTreeMap<String, i64>,
     /// For each buffer, a comma-separated list that replaces its `hint(...)`. `default` clears it.

@@ -71,7 +71,7 @@ fn a_fault_in_the_pattern_is_status_1_with_its_line_and_column() {
             assert!(err.contains(place), "{command}: {err}");
         }
     }
-    for (input, cause) in [(&b"\xff\xfed\0e\0"[..], "not UTF-8"), (b"", "no kernel"), (&[b' '; 2 << 20], "at most")] {
+    for (input, cause) in [(&b"\xff\xfed\0e\0"[..], "│ de"), (b"", "no kernel"), (&[b' '; 2 << 20], "at most")] {
         let (status, _, err) = finish(start("run -"), input);
         assert!(status == 1 && err.contains(cause), "{status}: {err}");
     }
@@ -126,4 +126,18 @@ fn the_other_commands_print_text_and_json() {
     assert_eq!(json("devices h200")["sms"], 132);
     assert_eq!(json("examples")[0]["id"], "lookup");
     assert_eq!(finish(start("run -"), output("examples l1-capacity")).0, 0);
+}
+
+#[test]
+fn files_are_found_beside_the_pattern_and_in_named_folders() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("files");
+    std::fs::create_dir_all(folder.join("far")).unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.join(name), text).unwrap();
+    write("main.pattern", "#include \"near.cuh\"");
+    write("near.cuh", "#include <far.cuh>");
+    write("far/far.cuh", &COPY.replace("b[i] = a[i]", "b[i] = a[missing]"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_warmline"));
+    let output = command.arg("run").arg(folder.join("main.pattern")).arg("-I").arg(folder.join("far")).output();
+    let errors = String::from_utf8(output.unwrap().stderr).unwrap();
+    assert!(errors.contains("far.cuh:4:99") && errors.contains("b[i] = a[missing]"), "{errors}");
 }

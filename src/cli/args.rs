@@ -1,17 +1,14 @@
 //! The command line's grammar, and the job that it describes.
 
+use crate::disk;
 use crate::failure::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
 use warmline::compare::{Choice, Job};
 use warmline::examples::{self, Example};
 use warmline::export::Form;
 use warmline::{Diagnostic, Options};
-
-/// Far above the limits on patterns and device files, which give the better message. It ends an endless input.
-const MOST_BYTES_READ: u64 = 16 << 20;
 
 /// Predicts what GPU and NPU cache hints do to a kernel, without the hardware.
 #[derive(Parser)]
@@ -66,6 +63,9 @@ pub struct Input {
     /// A bundled example, in place of a file
     #[arg(long, value_name = "ID", conflicts_with = "file")]
     example: Option<String>,
+    /// Another folder in which to look for the pattern's headers, PTX and data
+    #[arg(short = 'I', long = "include", value_name = "DIR")]
+    folders: Vec<PathBuf>,
     /// The device, in place of the pattern's own
     #[arg(long, value_name = "ID|FILE.toml")]
     device: Option<String>,
@@ -119,10 +119,13 @@ impl Input {
             (Some(id), _) => (id.clone(), example(id)?.source.to_owned()),
             (None, file) => {
                 let path = file.as_deref().unwrap_or("-");
-                (if path == "-" { "<stdin>" } else { path }.to_owned(), read(path)?)
+                (if path == "-" { "<stdin>" } else { path }.to_owned(), disk::read_text(path)?)
             }
         };
+        let beside = Path::new(self.file.as_deref().unwrap_or("-")).parent().map(Path::to_owned);
+        let folders: Vec<_> = beside.into_iter().chain(self.folders.iter().cloned()).collect();
         let options = Options {
+            files: disk::gather(&source, &folders)?,
             set: self.set.iter().cloned().collect(),
             hints: self.hint.iter().cloned().collect(),
             estimate: self.estimate,
@@ -143,17 +146,10 @@ pub fn example(id: &str) -> Result<Example, Failure> {
 /// Selects a bundled device or a device file.
 pub fn device_options(device: Option<&str>) -> Result<Options, Failure> {
     Ok(match device {
-        Some(path) if path.ends_with(".toml") => Options { device_file: Some(read(path)?), ..Options::default() },
+        Some(path) if path.ends_with(".toml") => {
+            Options { device_file: Some(disk::read_text(path)?), ..Options::default() }
+        }
         id => Options { device: id.map(str::to_owned), ..Options::default() },
-    })
-}
-
-fn read(path: &str) -> Result<String, Failure> {
-    let text = |from: &mut dyn Read| io::read_to_string(from.take(MOST_BYTES_READ));
-    let read = if path == "-" { text(&mut io::stdin()) } else { File::open(path).and_then(|mut file| text(&mut file)) };
-    read.map_err(|error| match error.kind() {
-        ErrorKind::InvalidData => Failure::fault(format!("`{path}` is not UTF-8 text; save it as UTF-8")),
-        _ => Failure::usage(format!("cannot read `{path}`: {error}")),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use crate::args::Loaded;
 use codespan_reporting::diagnostic::{self as rendered, Label};
-use codespan_reporting::files::SimpleFile;
+use codespan_reporting::files::SimpleFiles;
 use codespan_reporting::term::termcolor::{ColorChoice, StandardStream};
 use codespan_reporting::term::{self, Config};
 use std::io::{IsTerminal, stderr};
@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use warmline::Diagnostic;
 use warmline::diagnostic::Severity;
 use warmline::lang::limits;
+use warmline::sources::Sources;
 
 const FAULT_IN_PATTERN: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -17,7 +18,7 @@ const WRONG_USAGE: u8 = 2;
 pub struct Failure {
     status: u8,
     name: String,
-    source: String,
+    sources: Sources,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -31,14 +32,14 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        show(&self.name, &self.source, &self.diagnostics);
+        show(&self.name, &self.sources, &self.diagnostics);
         ExitCode::from(self.status)
     }
 }
 
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { status: WRONG_USAGE, name: String::new(), source: String::new(), diagnostics: vec![diagnostic] }
+        Self { status: WRONG_USAGE, name: String::new(), sources: Sources::default(), diagnostics: vec![diagnostic] }
     }
 }
 
@@ -48,7 +49,7 @@ impl Loaded {
         let in_pattern = diagnostics.iter().any(|d| d.severity == Severity::Error && d.span.is_some());
         let status =
             if in_pattern || self.job.source.len() > limits::SOURCE_BYTES { FAULT_IN_PATTERN } else { WRONG_USAGE };
-        Failure { status, name: self.name.clone(), source: self.job.source.clone(), diagnostics }
+        Failure { status, name: self.name.clone(), sources: self.sources(), diagnostics }
     }
 
     /// Warns that a sweep skips a value.
@@ -58,17 +59,26 @@ impl Loaded {
     }
 
     pub fn show(&self, diagnostics: &[Diagnostic]) {
-        show(&self.name, &self.job.source, diagnostics);
+        show(&self.name, &self.sources(), diagnostics);
+    }
+
+    fn sources(&self) -> Sources {
+        Sources::new(&self.job.source, &self.job.options.files)
     }
 }
 
-fn show(name: &str, source: &str, diagnostics: &[Diagnostic]) {
-    // A byte-order mark takes no column.
-    let visible = source.trim_start_matches('\u{feff}');
-    let place = |offset: u32| (offset as usize).saturating_sub(source.len() - visible.len());
-    let file = SimpleFile::new(name, visible);
+fn show(name: &str, sources: &Sources, diagnostics: &[Diagnostic]) {
     let mut out = StandardStream::stderr(if stderr().is_terminal() { ColorChoice::Auto } else { ColorChoice::Never });
     for diagnostic in diagnostics {
+        let mut files = SimpleFiles::new();
+        let label = diagnostic.span.map(|span| {
+            // A byte-order mark takes no column.
+            let text = sources.text(span.file);
+            let visible = text.trim_start_matches('\u{feff}');
+            let place = |offset: u32| (offset as usize).saturating_sub(text.len() - visible.len());
+            let file = files.add(sources.name(span.file).unwrap_or(name), visible);
+            Label::primary(file, place(span.start)..place(span.end))
+        });
         let severity = match diagnostic.severity {
             Severity::Error => rendered::Severity::Error,
             Severity::Warning => rendered::Severity::Warning,
@@ -79,9 +89,9 @@ fn show(name: &str, source: &str, diagnostics: &[Diagnostic]) {
         let edits = diagnostic.fix.iter().flat_map(|fix| &fix.edits).filter(|edit| edit.text.contains('\n'));
         let message = rendered::Diagnostic::new(severity)
             .with_message(&diagnostic.message)
-            .with_labels_iter(diagnostic.span.map(|span| Label::primary((), place(span.start)..place(span.end))))
+            .with_labels_iter(label)
             .with_notes_iter(help.chain(edits.map(|edit| format!("try:\n{}", edit.text.trim()))));
         // With standard error closed there is nobody left to tell.
-        let _ = term::emit_to_write_style(&mut out, &Config::default(), &file, &message);
+        let _ = term::emit_to_write_style(&mut out, &Config::default(), &files, &message);
     }
 }

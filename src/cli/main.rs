@@ -4,6 +4,7 @@
 
 mod args;
 mod commands;
+mod disk;
 mod failure;
 mod runner;
 mod summary;

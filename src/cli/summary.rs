@@ -81,7 +81,10 @@ fn accesses(report: &Report) -> Table {
             AccessKind::Prefetch => "prefetch",
         };
         table.row([
-            format!("line {}, {kind}", access.line),
+            match &access.file {
+                Some(file) => format!("{file}:{}, {kind}", access.line),
+                None => format!("line {}, {kind}", access.line),
+            },
             access.buffer.clone(),
             format!("{:.0}", access.requests),
             format!("{:.1}", access.sectors_per_request),

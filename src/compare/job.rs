@@ -38,7 +38,7 @@ impl Job {
     pub(crate) fn open(&self) -> Result<Pattern<'_>, Vec<Diagnostic>> {
         let program = self.compile()?;
         let device =
-            Device::select(&self.options, program.device.as_ref()).map_err(|e| vec![e.locate(&self.source)])?;
+            Device::select(&self.options, program.device.as_ref()).map_err(|e| vec![e.locate(&program.sources)])?;
         Ok(Pattern { job: self, program, info: device.info() })
     }
 
@@ -71,7 +71,7 @@ impl Pattern<'_> {
 
     /// Those with a `buffer` line. A `__device__` variable has no place for a hint.
     pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
-        let declared = lang::outline(&self.job.source).buffers;
+        let declared = lang::outline_with(&self.job.source, &self.job.options.files).buffers;
         self.program.buffers.iter().filter(move |buffer| declared.iter().any(|line| line.name == buffer.name))
     }
 
@@ -98,7 +98,7 @@ impl Pattern<'_> {
 
     /// Each constant that can be set, with its value.
     pub fn constants(&self) -> Vec<(String, i64)> {
-        let constants = lang::outline(&self.job.source_with_constants()).constants;
+        let constants = lang::outline_with(&self.job.source_with_constants(), &self.job.options.files).constants;
         constants.into_iter().map(|constant| (constant.name, constant.value)).collect()
     }
 

@@ -3,7 +3,6 @@
 use super::figures::{Figures, SPECS};
 use super::value::{self, Table, Value};
 use super::{Checked, Device, Figure, SharedSplit, bundled};
-use crate::diagnostic::Span;
 use crate::hint::{self, HintKind};
 use crate::ir::Dialect;
 
@@ -32,7 +31,7 @@ pub(super) fn read(text: &str) -> Result<Device, String> {
     }
     let text = &text.replace('\u{a0}', " ");
     let table = value::parse(text).map_err(|(at, message)| {
-        format!("line {}: {message}", Span { start: at as u32, end: at as u32 }.position(text).0)
+        format!("line {}: {message}", text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1)
     })?;
     let file = Fields(&table);
     if file.number("format")?.is_some_and(|format| format != FORMAT) {

@@ -94,14 +94,14 @@ impl Machine {
     /// What a value is, and what to write in its place.
     fn describe(&self, cause: u16) -> (String, String) {
         let (span, cause) = self.code.causes[cause as usize];
-        let line = span.position(&self.source).0;
+        let line = self.program.sources.describe(span);
         let stand_in = "compute it from integers, such as the thread's index or `hash(i) % N`".to_owned();
         let site = match cause {
             Cause::FloatingPoint => {
-                return (format!("a floating-point value from line {line}, which is not computed"), stand_in);
+                return (format!("a floating-point value from {line}, which is not computed"), stand_in);
             }
             Cause::Argument => {
-                return (format!("a floating-point argument from line {line}, which is not computed"), stand_in);
+                return (format!("a floating-point argument from {line}, which is not computed"), stand_in);
             }
             Cause::Site(site) => site,
         };
@@ -109,24 +109,23 @@ impl Machine {
         let buffer = reached.and_then(|target| self.program.buffers.get(usize::from(target.request.owner)));
         match (&self.code.sites[site], buffer) {
             (site, _) if site.kind == AccessKind::Atomic => {
-                (format!("what the atomic on line {line} returns, which is not computed"), stand_in)
+                (format!("what the atomic on {line} returns, which is not computed"), stand_in)
             }
-            (site, Some(buffer)) if site.fields.iter().all(|field| field.int.is_none()) => (
-                format!("a floating-point value from `{}` (line {line}), which is not computed", buffer.name),
-                stand_in,
-            ),
+            (site, Some(buffer)) if site.fields.iter().all(|field| field.int.is_none()) => {
+                (format!("a floating-point value from `{}` ({line}), which is not computed", buffer.name), stand_in)
+            }
             (_, Some(buffer)) if !matches!(buffer.contents, crate::ir::Contents::Formula(_)) => (
-                format!("the contents of `{}` (line {line}), which has no formula", buffer.name),
+                format!("the contents of `{}` ({line}), which has no formula", buffer.name),
                 format!("give them on its buffer line, as in `buffer int {}[N] = hash(i) % N;`", buffer.name),
             ),
             (_, Some(buffer)) => (
-                format!("the contents of `{}` (line {line}), which are lost once it is stored to", buffer.name),
+                format!("the contents of `{}` ({line}), which are lost once it is stored to", buffer.name),
                 "store to another buffer, and read from one that only its formula fills".into(),
             ),
             (site, None) => {
                 let name = site.array.map_or("", |array| &self.program.kernels[self.launch.kernel].arrays[array].name);
                 (
-                    format!("an element of `{name}` (line {line}) that holds no computed integer"),
+                    format!("an element of `{name}` ({line}) that holds no computed integer"),
                     format!("store integers in `{name}` first, or {stand_in}"),
                 )
             }

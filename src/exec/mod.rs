@@ -62,7 +62,6 @@ pub struct World {
 
 /// One launch in progress.
 pub struct Machine {
-    source: Arc<str>,
     program: Arc<Program>,
     launch: Launch,
     pub occupancy: Occupancy,
@@ -142,7 +141,6 @@ impl Machine {
     /// `sm_order` lists the SMs in the order in which they get their first blocks.
     pub fn new(
         world: &mut World,
-        source: &Arc<str>,
         program: &Arc<Program>,
         launch: &Launch,
         occupancy: Occupancy,
@@ -160,7 +158,6 @@ impl Machine {
         })?;
         world.memory.begin_launch(figures, occupancy.l1_bytes, &sm_order[..sm_order.len().min(blocks.len() - 1)]);
         let mut machine = Self {
-            source: source.clone(),
             program: program.clone(),
             launch: launch.clone(),
             occupancy,
@@ -194,7 +191,7 @@ impl Machine {
     pub fn entries(&self) -> impl Iterator<Item = (Key, Entry)> {
         self.targets.iter().map(|target| {
             let site = &self.code.sites[target.site];
-            let key = Key { start: site.span.start, end: site.span.end, kind: site.kind, owner: target.request.owner };
+            let key = Key { span: site.span, kind: site.kind, owner: target.request.owner };
             (key, Entry { tally: target.request.tally.clone(), sample: target.sample.clone() })
         })
     }

@@ -15,10 +15,13 @@ pub use walk::each_statement;
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::Hint;
+use crate::sources::Sources;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
+    /// The texts that its spans point into.
+    pub sources: Sources,
     /// The id on the `device` line.
     pub device: Option<(String, Span)>,
     pub buffers: Vec<Buffer>,

@@ -130,5 +130,5 @@ pub(super) fn line_break(source: &str) -> &'static str {
 fn insert_line(source: &str, before: Option<u32>, line: String) -> Vec<Edit> {
     let (at, ending) = (before.unwrap_or(source.len() as u32), line_break(source));
     let opening = if before.is_none() && !source.is_empty() && !source.ends_with('\n') { ending } else { "" };
-    vec![Edit { span: Span { start: at, end: at }, text: format!("{opening}{line}{ending}") }]
+    vec![Edit { span: Span::new(at, at), text: format!("{opening}{line}{ending}") }]
 }

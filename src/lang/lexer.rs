@@ -1,7 +1,7 @@
 //! Splits text into tokens. Nothing fails here: a stray character is a token, which the parser reports if it gets there.
 
 use super::limits;
-use crate::diagnostic::Span;
+use crate::diagnostic::{FileId, Span};
 use logos::{Lexer, Logos};
 use std::rc::Rc;
 
@@ -54,6 +54,10 @@ impl Token {
 }
 
 pub fn tokenize(source: &str) -> Vec<Token> {
+    tokenize_file(source, FileId::PATTERN)
+}
+
+pub fn tokenize_file(source: &str, file: FileId) -> Vec<Token> {
     let mut tokens = Vec::new();
     let (mut starts_line, mut after_space) = (true, true);
     for (kind, range) in Kind::lexer(source).spanned() {
@@ -63,7 +67,7 @@ pub fn tokenize(source: &str) -> Vec<Token> {
             kind => {
                 let is_too_long = kind != Kind::Text && range.len() > limits::WORD_BYTES;
                 let kind = if is_too_long { Kind::Stray } else { kind };
-                let span = Span { start: range.start as u32, end: range.end as u32 };
+                let span = Span { file, start: range.start as u32, end: range.end as u32 };
                 tokens.push(Token { starts_line, after_space, ..Token::new(kind, span.text(source), span) });
                 (starts_line, after_space) = (false, false);
             }
@@ -104,8 +108,17 @@ fn quoted(lexer: &mut Lexer<Kind>, quote: u8) -> bool {
     closed
 }
 
+/// A backslash at the end of a line continues the comment.
 fn line_comment(lexer: &mut Lexer<Kind>) {
-    lexer.bump(lexer.remainder().bytes().take_while(|byte| !matches!(byte, b'\r' | b'\n')).count());
+    loop {
+        let rest = lexer.remainder();
+        let (line, after) = rest.split_at(rest.find(['\r', '\n']).unwrap_or(rest.len()));
+        lexer.bump(line.len());
+        if after.is_empty() || !line.trim_end_matches([' ', '\t']).ends_with('\\') {
+            return;
+        }
+        lexer.bump(if after.starts_with("\r\n") { 2 } else { 1 });
+    }
 }
 
 fn block_comment(lexer: &mut Lexer<Kind>) -> bool {

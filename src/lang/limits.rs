@@ -1,6 +1,13 @@
 //! How large a pattern may be. Each limit bounds time, memory or the stack; docs/limits.md lists them for users.
 
 pub const SOURCE_BYTES: usize = 256 << 10;
+/// Files that travel with a pattern, and the size of each.
+pub const FILES: usize = 256;
+pub const FILE_BYTES: usize = 256 << 20;
+/// The text of C++ headers, counted each time that one is read.
+pub const INCLUDED_BYTES: usize = 4 << 20;
+/// Headers that include headers.
+pub const INCLUDE_NESTING: usize = 32;
 /// Of a name or a number.
 pub const WORD_BYTES: usize = 255;
 /// Tokens that macro expansion may read or write.

@@ -8,6 +8,7 @@
 
 pub(crate) mod ast;
 pub mod edit;
+mod include;
 pub(crate) mod lexer;
 pub mod limits;
 mod lower;
@@ -18,11 +19,14 @@ pub(crate) mod preprocess;
 mod scopes;
 mod types;
 
-pub use outline::{BufferOutline, ConstantOutline, Outline, SettingOutline, outline};
+pub use include::{Mention, mentions};
+pub use outline::{BufferOutline, ConstantOutline, Outline, SettingOutline, outline, outline_with};
 
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::files::Files;
 use crate::ir::Program;
 use crate::options::Options;
+use crate::sources::Sources;
 use lower::Lowerer;
 
 type Fallible<T> = Result<T, Box<Diagnostic>>;
@@ -66,37 +70,58 @@ thread_local! {
     };
 }
 
+/// Reads a pattern without its files.
 pub(crate) fn parse(source: &str) -> Parsed {
+    parse_sources(&Sources::new(source, &Files::new()))
+}
+
+pub(crate) fn parse_sources(sources: &Sources) -> Parsed {
+    let source = sources.text(FileId::PATTERN);
     if source.len() > limits::SOURCE_BYTES {
         let message = format!("a pattern has at most {} KiB of text", limits::SOURCE_BYTES >> 10);
         return Parsed { items: Vec::new(), errors: vec![Diagnostic::error(None, message)] };
     }
-    PRELUDE.with(|(reader, _)| reader.clone()).read(&lexer::tokenize(source))
+    let mut reader = PRELUDE.with(|(reader, _)| reader.clone());
+    reader.preprocessor.sources = sources.clone();
+    reader.read(&lexer::tokenize(source))
 }
 
 /// A checker that has the prelude's definitions.
-fn lowerer(options: &Options) -> Fallible<Lowerer> {
-    PRELUDE.with(|(_, prelude)| Lowerer::new(&prelude.items, options))
+fn lowerer(sources: &Sources, options: &Options) -> Fallible<Lowerer> {
+    let mut lowerer = PRELUDE.with(|(_, prelude)| Lowerer::new(&prelude.items, options))?;
+    lowerer.program.sources = sources.clone();
+    Ok(lowerer)
 }
 
 /// Checks a pattern, with the constants and hints of `options` in place of its own.
 pub fn compile(source: &str, options: &Options) -> Result<Program, Vec<Diagnostic>> {
+    let sources = Sources::new(source, &options.files);
     let locate =
-        |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|diagnostic| diagnostic.locate(source)).collect();
-    let parsed = parse(source);
+        |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|diagnostic| diagnostic.locate(&sources)).collect();
+    check_files(&options.files).map_err(|error| vec![error])?;
+    let parsed = parse_sources(&sources);
     if !parsed.errors.is_empty() {
         return Err(locate(parsed.errors));
     }
-    let program = check(source, &parsed, options).map_err(|error| locate(vec![*error]))?;
+    let program = check(&sources, &parsed, options).map_err(|error| locate(vec![*error]))?;
     Ok(Program { diagnostics: locate(program.diagnostics), ..program })
 }
 
-fn check(source: &str, parsed: &Parsed, options: &Options) -> Fallible<Program> {
-    let mut lowerer = lowerer(options)?;
+fn check_files(files: &Files) -> Result<(), Diagnostic> {
+    let message = match files.iter().find(|(_, file)| file.bytes().len() > limits::FILE_BYTES) {
+        Some((name, _)) => format!("`{name}` is too long: a file has at most {} MiB", limits::FILE_BYTES >> 20),
+        None if files.len() > limits::FILES => format!("a pattern has at most {} files", limits::FILES),
+        None => return Ok(()),
+    };
+    Err(Diagnostic::error(None, message))
+}
+
+fn check(sources: &Sources, parsed: &Parsed, options: &Options) -> Fallible<Program> {
+    let mut lowerer = lowerer(sources, options)?;
     parsed.items.iter().try_for_each(|item| lowerer.item(item))?;
     lowerer.check_preferences()?;
     if lowerer.program.kernels.is_empty() {
-        return Err(lowerer.missing_launch(source).into());
+        return Err(lowerer.missing_launch(sources.text(FileId::PATTERN)).into());
     }
     lowerer.check_options()?;
     Ok(lowerer.program)

@@ -2,11 +2,13 @@
 
 use super::ast::StmtKind;
 
-use super::{Parsed, lexer, parse};
-use crate::diagnostic::Span;
+use super::{Parsed, lexer, parse_sources};
+use crate::diagnostic::{FileId, Span};
+use crate::files::Files;
 use crate::hint::{self, Hint, Slot};
 use crate::ir::Dialect;
 use crate::options::Options;
+use crate::sources::Sources;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -62,12 +64,23 @@ pub struct SettingOutline {
 
 /// Lists a pattern's top-level declarations. Those with errors are left out; no kernel is checked.
 pub fn outline(source: &str) -> Outline {
-    of_parsed(source, &parse(source))
+    outline_with(source, &Files::new())
+}
+
+/// The same, for a pattern whose sizes or types come from its files. It lists only what the pattern itself declares.
+pub fn outline_with(source: &str, files: &Files) -> Outline {
+    let sources = Sources::new(source, files);
+    of_sources(&sources, &parse_sources(&sources))
 }
 
 pub(super) fn of_parsed(source: &str, parsed: &Parsed) -> Outline {
+    of_sources(&Sources::new(source, &Files::new()), parsed)
+}
+
+fn of_sources(sources: &Sources, parsed: &Parsed) -> Outline {
+    let source = sources.text(FileId::PATTERN);
     let mut outline = Outline::default();
-    let Ok(mut lowerer) = super::lowerer(&Options::default()) else { return outline };
+    let Ok(mut lowerer) = super::lowerer(sources, &Options::default()) else { return outline };
     for item in parsed
         .items
         .iter()
@@ -77,8 +90,9 @@ pub(super) fn of_parsed(source: &str, parsed: &Parsed) -> Outline {
         // An error here is `compile`'s to report.
         let _ = lowerer.item(item);
         match &item.kind {
-            StmtKind::Device(id) => outline.device = Some(id.text.to_string()),
             StmtKind::Function(function) => outline.dialect = outline.dialect.or(function.kernel),
+            StmtKind::Device(id) => outline.device = Some(id.text.to_string()),
+            _ if item.span.file != FileId::PATTERN => {}
             StmtKind::Set(setting) => {
                 let kernel = setting.kernel.as_ref().map(|kernel| format!("({})", kernel.text)).unwrap_or_default();
                 let span = setting.value.span;

@@ -1,11 +1,12 @@
-//! The C preprocessor: macros, conditionals and `#pragma unroll`. Headers are not read.
+//! The C preprocessor: macros, conditionals, `#pragma unroll`, and the headers that travel with the pattern.
 //!
 //! A token from a macro's body takes the span of the macro's use; its arguments keep their own.
 
-use super::lexer::{Kind, Name, Token, among, tokenize};
+use super::lexer::{Kind, Name, Token, among, tokenize, tokenize_file};
 use super::scopes::Scopes;
-use super::{Fallible, fail, limits, lower, parser};
-use crate::diagnostic::{Diagnostic, Span};
+use super::{Fallible, fail, include, limits, lower, parser};
+use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::sources::Sources;
 use std::rc::Rc;
 
 #[derive(Clone, Default)]
@@ -16,6 +17,11 @@ pub struct Preprocessor {
     /// The macros being expanded.
     active: Vec<Name>,
     spent: usize,
+    pub sources: Sources,
+    /// The headers being read, and those that said `#pragma once`.
+    including: Vec<FileId>,
+    read_once: Vec<FileId>,
+    included_bytes: usize,
 }
 
 struct Macro {
@@ -37,6 +43,11 @@ impl Preprocessor {
     /// Appends to `output` as far as the first error.
     pub fn run(&mut self, tokens: &[Token], output: &mut Vec<Token>) -> Fallible<()> {
         self.spent = 0;
+        self.lines(tokens, output)
+    }
+
+    fn lines(&mut self, tokens: &[Token], output: &mut Vec<Token>) -> Fallible<()> {
+        let outer_conditions = self.conditions.len();
         let mut text = Vec::new();
         for line in tokens.chunk_by(|_, next| !next.starts_line) {
             if line[0].is("#") {
@@ -47,7 +58,26 @@ impl Preprocessor {
             }
         }
         self.expand(text, 0, output)?;
-        self.conditions.pop().map_or(Ok(()), |open| fail(open.span, "this `#if` has no `#endif`"))
+        let unclosed = self.conditions.get(outer_conditions..).and_then(<[Condition]>::last);
+        unclosed.map_or(Ok(()), |open| fail(open.span, "this `#if` has no `#endif`"))
+    }
+
+    /// Reads a header if it is there. One that is not is taken to hold nothing that the kernels need.
+    fn include(&mut self, span: Span, tokens: &[Token], output: &mut Vec<Token>) -> Fallible<()> {
+        let found = include::header_name(tokens).and_then(|name| self.sources.find(&name, span.file));
+        let Some(file) = found.filter(|file| !self.read_once.contains(file)) else { return Ok(()) };
+        self.included_bytes += self.sources.bytes(file).len().max(1024);
+        if self.including.len() >= limits::INCLUDE_NESTING {
+            let message = format!("headers include each other more than {} deep", limits::INCLUDE_NESTING);
+            return Err(Diagnostic::error(span, message).with_help("start each with `#pragma once`").into());
+        }
+        if self.included_bytes > limits::INCLUDED_BYTES {
+            return fail(span, format!("the headers have more than {} MiB of text", limits::INCLUDED_BYTES >> 20));
+        }
+        self.including.push(file);
+        self.lines(&tokenize_file(self.sources.text(file), file), output)?;
+        self.including.pop();
+        Ok(())
     }
 
     fn live(&self) -> bool {
@@ -78,7 +108,8 @@ impl Preprocessor {
             "undef" => self.macros.define(macro_name(span, rest)?, None),
             "pragma" => self.pragma(span, rest, 0, output)?,
             "error" => return fail(span, format!("#error {}", spell(rest))),
-            "include" | "warning" | "line" => {}
+            "include" => self.include(span.to(line[line.len() - 1].span), rest, output)?,
+            "warning" | "line" => {}
             other => {
                 let known = ["define", "include", "pragma", "ifdef", "ifndef", "endif", "else", "undef"];
                 let error = Diagnostic::error(word.span, format!("unknown directive `#{other}`"));
@@ -95,6 +126,7 @@ impl Preprocessor {
                 self.expand(factor.to_vec(), depth + 1, output)?;
                 output.push(Token::new(Kind::Symbol, ")", span));
             }
+            [word] if word.is("once") => self.read_once.extend(self.including.last()),
             [word, ..] if word.is("pack") => return fail(span, "`#pragma pack` is not supported"),
             _ => {}
         }

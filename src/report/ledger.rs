@@ -4,6 +4,7 @@ use super::{Access, AccessKind, Counters, LOCAL_MEMORY, LatencyBin, Limit, LinkB
 use crate::diagnostic::Span;
 use crate::ir::Buffer;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
+use crate::sources::Sources;
 use std::collections::BTreeMap;
 
 /// A resource that is busy for this share of the time is what set it.
@@ -12,8 +13,7 @@ const SATURATED: f64 = 0.75;
 /// An access in the source and a buffer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
-    pub start: u32,
-    pub end: u32,
+    pub span: Span,
     pub kind: AccessKind,
     pub owner: u8,
 }
@@ -21,7 +21,7 @@ pub struct Key {
 impl Key {
     /// For traffic that no access caused, such as write-backs.
     pub fn unprompted(owner: u8) -> Self {
-        Self { start: 0, end: 0, kind: AccessKind::Store, owner }
+        Self { span: Span::default(), kind: AccessKind::Store, owner }
     }
 }
 
@@ -126,9 +126,9 @@ impl Ledger {
         }
     }
 
-    pub fn accesses(&self, buffers: &[Buffer], source: &str) -> Vec<Access> {
+    pub fn accesses(&self, buffers: &[Buffer], sources: &Sources) -> Vec<Access> {
         let describe = |(key, entry): (&Key, &Entry)| {
-            let (sample, span) = (entry.sample.as_ref()?, Span { start: key.start, end: key.end });
+            let (sample, span) = (entry.sample.as_ref()?, key.span);
             let mut traffic = Traffic::default();
             traffic.enter(key, &entry.tally, buffers);
             let lanes: Vec<_> =
@@ -143,7 +143,8 @@ impl Ledger {
             let requests = entry.tally[Count::Requests] as f64;
             Some(Access {
                 span,
-                line: span.position(source).0,
+                file: sources.name(span.file).map(str::to_owned),
+                line: sources.line(span),
                 buffer: name(buffers, key.owner),
                 kind: key.kind,
                 requests,

@@ -168,6 +168,8 @@ pub struct Rates {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Access {
     pub span: Span,
+    /// The file that the span lies in; absent for the pattern itself.
+    pub file: Option<String>,
     pub line: u32,
     pub buffer: String,
     pub kind: AccessKind,

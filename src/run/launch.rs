@@ -39,7 +39,6 @@ pub struct Launch {
 impl Launch {
     pub fn new(
         world: &mut World,
-        source: &Arc<str>,
         program: &Arc<Program>,
         launch: &ir::Launch,
         occupancy: Occupancy,
@@ -53,7 +52,7 @@ impl Launch {
         }
         (world.memory.l2.written_back, world.memory.l2.filled) = ([0; 256], [0; 256]);
         Ok(Self {
-            machine: Machine::new(world, source, program, launch, occupancy, &sm_order)?,
+            machine: Machine::new(world, program, launch, occupancy, &sm_order)?,
             kernel: launch.kernel,
             start: world.now,
             busy_before: world.memory.busy(),

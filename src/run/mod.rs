@@ -41,7 +41,6 @@ pub fn simulate(source: &str, options: &Options) -> Result<Report, Vec<Diagnosti
 
 /// A run in progress. The same text and options give the same report, however it is stepped.
 pub struct Run {
-    source: Arc<str>,
     program: Arc<Program>,
     world: World,
     /// One for each launch.
@@ -61,10 +60,11 @@ pub struct Run {
 impl Run {
     pub fn new(source: &str, options: &Options) -> Result<Self, Vec<Diagnostic>> {
         let program = lang::compile(source, options)?;
-        Self::start(source, program, options).map_err(|error| vec![error.locate(source)])
+        let sources = program.sources.clone();
+        Self::start(program, options).map_err(|error| vec![error.locate(&sources)])
     }
 
-    fn start(source: &str, program: Program, options: &Options) -> Result<Self, Diagnostic> {
+    fn start(program: Program, options: &Options) -> Result<Self, Diagnostic> {
         let device = Device::select(options, program.device.as_ref())?;
         let mut occupancies = Vec::<Occupancy>::new();
         for launch in program.launches() {
@@ -91,7 +91,6 @@ impl Run {
         let mut memory = Memory::new(&device.figures);
         memory.l2.history = options.explain.then(Box::default);
         Ok(Self {
-            source: source.into(),
             program: Arc::new(program),
             world: World { device, memory, now: 0, starts, stored: [false; 256], disabled_l2_at: None },
             occupancies,
@@ -117,7 +116,7 @@ impl Run {
         while budget > 0 && self.fault.is_none() && !self.is_over() {
             match self.advance(budget) {
                 Ok(work) => budget = budget.saturating_sub(work),
-                Err(fault) => self.fault = Some(fault.locate(&self.source)),
+                Err(fault) => self.fault = Some(fault.locate(&self.program.sources)),
             }
         }
         self.fault.clone().map_or(Ok(self.is_over()), Err)
@@ -165,15 +164,8 @@ impl Run {
                 self.last_kernel = (launch.kernel, self.last_kernel.1 + u32::from(launch.kernel != self.last_kernel.0));
                 let (occupancy, sample) =
                     (self.occupancies[self.finished.len()], self.estimate.then_some(self.occupancies.len()));
-                self.current = Some(Launch::new(
-                    &mut self.world,
-                    &self.source,
-                    &self.program,
-                    launch,
-                    occupancy,
-                    self.last_kernel.1,
-                    sample,
-                )?);
+                self.current =
+                    Some(Launch::new(&mut self.world, &self.program, launch, occupancy, self.last_kernel.1, sample)?);
             }
         }
         Ok(())
@@ -206,10 +198,10 @@ impl Run {
                 .iter()
                 .cloned()
                 .chain(notes)
-                .map(|note| note.locate(&self.source))
+                .map(|note| note.locate(&self.program.sources))
                 .collect(),
             launches,
-            accesses: total.accesses(&self.program.buffers, &self.source),
+            accesses: total.accesses(&self.program.buffers, &self.program.sources),
             explanation: self
                 .timeline
                 .as_ref()

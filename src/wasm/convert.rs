@@ -1,7 +1,7 @@
 //! Values into and out of JavaScript.
 
 use crate::Diagnostic;
-use js_sys::{Array, Object, Reflect};
+use js_sys::{Array, Map, Object, Reflect, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_wasm_bindgen::Serializer;
@@ -17,10 +17,8 @@ pub fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, JsValue> {
 /// Any spans in `value` are spans of `source`.
 pub fn to_js<T: Serialize + ?Sized>(value: &T, source: &str) -> JsValue {
     // Without bigints, a constant above 2^53 could not cross at all.
-    let serializer = Serializer::json_compatible().serialize_large_number_types_as_bigints(true);
-    let value = value.serialize(&serializer).unwrap_throw();
-    adapt(&value, false, &Utf16Offsets::new(source));
-    value
+    let serializer = Serializer::new().serialize_missing_as_null(true).serialize_large_number_types_as_bigints(true);
+    adapt(value.serialize(&serializer).unwrap_throw(), &Utf16Offsets::new(source))
 }
 
 pub fn returned<T: Serialize>(result: Result<T, Vec<Diagnostic>>, source: &str) -> Returned {
@@ -46,21 +44,32 @@ impl Utf16Offsets {
     }
 }
 
-/// Rounds each `bigint` to a number, and recounts each span: an object in a field whose name ends in `span`.
-fn adapt(value: &JsValue, is_span: bool, offsets: &Utf16Offsets) {
-    let Some(object) = value.dyn_ref::<Object>() else { return };
-    for entry in Object::entries(object).iter().map(JsValue::unchecked_into::<Array>) {
-        let (name, field) = (entry.get(0), entry.get(1));
-        let named = |ending: &str| name.as_string().is_some_and(|name| name.ends_with(ending));
-        let number = if field.is_bigint() {
-            to_number(&field)
-        } else if let Some(byte) = field.as_f64().filter(|_| is_span && (named("start") || named("end"))) {
-            offsets.of(byte as usize) as f64
-        } else {
-            adapt(&field, field.is_object() && named("span"), offsets);
-            continue;
-        };
-        Reflect::set(value, &name, &number.into()).unwrap_throw();
+/// Rounds each `bigint` to a number, makes each map an object, and recounts each span of the pattern.
+fn adapt(value: JsValue, offsets: &Utf16Offsets) -> JsValue {
+    if value.is_bigint() {
+        return to_number(&value).into();
+    }
+    if !value.is_object() || value.is_instance_of::<Uint8Array>() {
+        return value;
+    }
+    // Assigning to a new object would lose the key `__proto__`, which may be a buffer's name.
+    let object = if value.is_instance_of::<Map>() { Object::from_entries(&value).unwrap_throw().into() } else { value };
+    let in_pattern = !Reflect::get(&object, &"file".into()).unwrap_throw().is_string();
+    for entry in Object::entries(object.unchecked_ref()).iter().map(JsValue::unchecked_into::<Array>) {
+        let (name, field) = (entry.get(0), adapt(entry.get(1), offsets));
+        if in_pattern && field.is_object() && name == "span" {
+            recount(&field, offsets);
+        }
+        Reflect::set(&object, &name, &field).unwrap_throw();
+    }
+    object
+}
+
+fn recount(span: &JsValue, offsets: &Utf16Offsets) {
+    for name in ["start", "end"].map(JsValue::from) {
+        if let Some(byte) = Reflect::get(span, &name).unwrap_throw().as_f64() {
+            Reflect::set(span, &name, &(offsets.of(byte as usize) as f64).into()).unwrap_throw();
+        }
     }
 }
 

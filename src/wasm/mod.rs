@@ -1,6 +1,6 @@
 //! The model as JavaScript sees it. There is no logic here.
 //!
-//! Values cross as plain objects, whose types are in `www/engine/types.ts`. Spans count UTF-16 units.
+//! Values cross as plain objects, whose types are in `www/engine/types.ts`. Spans of the pattern count UTF-16 units.
 //! Bad input throws an array of diagnostics.
 
 mod convert;

@@ -4,6 +4,7 @@ use super::convert::{Returned, from_js, returned, to_js};
 use crate::compare::{self, Job, Outcome};
 use crate::device::{self, Device};
 use crate::diagnostic::Span;
+use crate::files::Files;
 use crate::lang::{self, edit};
 use crate::{examples, hint};
 use wasm_bindgen::prelude::*;
@@ -14,8 +15,12 @@ pub fn model() -> String {
 }
 
 #[wasm_bindgen(unchecked_return_type = "T.Outline")]
-pub fn outline(source: &str) -> JsValue {
-    to_js(&lang::outline(source), source)
+pub fn outline(
+    source: &str,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.Options['files']")] files: JsValue,
+) -> Returned {
+    let files: Option<Files> = from_js(files)?;
+    Ok(to_js(&lang::outline_with(source, &files.unwrap_or_default()), source))
 }
 
 #[wasm_bindgen(js_name = setHints, unchecked_return_type = "T.Edit[]")]

@@ -3,6 +3,7 @@
 
 mod diagnostics;
 mod edits;
+mod files;
 mod hints;
 mod kernels;
 mod limits;

@@ -81,8 +81,8 @@ export class Editor {
     });
   }
 
-  #underline({ span, severity, message, help }: Diagnostic): Underline[] {
-    if (!span) return [];
+  #underline({ span, file, severity, message, help }: Diagnostic): Underline[] {
+    if (!span || file) return [];
     const text = `${message}${help ? `\n${help}` : ""}`;
     const [from = 0, to = 0] = [span.start, span.end].map((at) => Math.min(at, this.#source.length));
     return [{ from, to, severity: severity === "note" ? "info" : severity, message: text }];

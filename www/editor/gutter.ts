@@ -55,6 +55,7 @@ export function accessMarks(session: Session): RangeSet<Marker> {
   const lineStart = (at: number): number => (at > 0 ? session.source.lastIndexOf("\n", at - 1) + 1 : 0);
   const lines = new Map<number, Child[]>();
   for (const [index, access] of session.run.report?.accesses.entries() ?? []) {
+    if (access.file) continue;
     const start = lineStart(access.span.start);
     lines.set(start, [...(lines.get(start) ?? []), row(session, access, index)]);
   }

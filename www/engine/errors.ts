@@ -22,8 +22,8 @@ export class EngineError extends Error {
   }
 }
 
-function describe({ line, column, message, help }: Diagnostic): string {
-  return `${line ? `line ${line}, column ${column}: ` : ""}${message}${help ? ` (${help})` : ""}`;
+function describe({ file, line, column, message, help }: Diagnostic): string {
+  return `${file ? `${file}, ` : ""}${line ? `line ${line}, column ${column}: ` : ""}${message}${help ? ` (${help})` : ""}`;
 }
 
 /** The wasm layer throws a list of diagnostics for bad input. Anything else is a crash. */

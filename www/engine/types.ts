@@ -3,7 +3,11 @@
 /**
  * One access in the source, to one buffer.
  */
-export type Access = { span: Span, line: number, buffer: string, kind: AccessKind, requests: number, sectors_per_request: number, rates: Rates,
+export type Access = { span: Span,
+/**
+ * The file that the span lies in; absent for the pattern itself.
+ */
+file: string | null, line: number, buffer: string, kind: AccessKind, requests: number, sectors_per_request: number, rates: Rates,
 /**
  * One warp's request: each lane's byte offset in the buffer, or null for an idle lane.
  */
@@ -146,6 +150,10 @@ export type Diagnostic = { severity: Severity, message: string,
  * Absent when the cause lies outside the pattern: in an option or a device file.
  */
 span: Span | null,
+/**
+ * The file that the span lies in; absent for the pattern itself.
+ */
+file: string | null,
 /**
  * Counted from 1, in characters; 0 without a span.
  */
@@ -323,6 +331,10 @@ device: string | null,
  */
 device_file: string | null,
 /**
+ * The headers, PTX and data that the pattern names.
+ */
+files: Record<string, string | Uint8Array>,
+/**
  * New values for top-level constants.
  */
 set: { [key: string]: number },
@@ -456,7 +468,7 @@ export type Severity = "error" | "warning" | "note";
 export type Slot = "l1" | "l2" | "store" | "prefetch";
 
 /**
- * A range of bytes in the pattern's text.
+ * A range in the pattern's text, or in the file that is named beside it.
  */
 export type Span = { start: number, end: number, };
 

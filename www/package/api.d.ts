@@ -5,6 +5,8 @@ export interface SimulateOptions {
   device?: string;
   /** The text of a device file, in place of any bundled device. */
   deviceFile?: string;
+  /** The headers, PTX and data that the pattern names. */
+  files?: Record<string, string | Uint8Array>;
   /** New values for top-level constants. */
   set?: Record<string, number | bigint>;
   /** For each buffer, the hints that replace its own: `"l1_bypass,l2_persist(0.5)"`, a list, or `"default"`. */

@@ -13,6 +13,7 @@ const TEXT: Rule = ["a string", isText];
 const FLAG: Rule = ["true or false", (value) => typeof value === "boolean"];
 const RECORD: Rule = ["an object", isRecord];
 const HINTS: Rule = ["a string or a list of strings", (value) => [value].flat().every(isText)];
+const CONTENTS: Rule = ["a string or a Uint8Array", (value) => isText(value) || value instanceof Uint8Array];
 const WHOLE: Rule = [
   "a whole number below 2^53",
   (value) => Number.isSafeInteger(typeof value === "bigint" ? Number(value) : value),
@@ -21,6 +22,7 @@ const WHOLE: Rule = [
 const RULES = new Map<string, Rule>([
   ["device", TEXT],
   ["deviceFile", TEXT],
+  ["files", RECORD],
   ["set", RECORD],
   ["hints", RECORD],
   ["estimate", FLAG],
@@ -50,6 +52,7 @@ export function readArguments(source: string, given: SimulateOptions = {}): [str
   const options = {
     device: given.device,
     device_file: given.deviceFile,
+    files: convert("files", given.files ?? {}, CONTENTS, (contents) => contents),
     set: convert("set", given.set ?? {}, WHOLE, Number),
     hints: convert("hints", given.hints ?? {}, HINTS, (hints) => String(hints) || "default"),
     estimate: given.estimate ?? false,

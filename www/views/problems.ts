@@ -21,15 +21,15 @@ function exampleOffer(session: Session): Child {
 
 export function problems(session: Session, reveal: ((span: Span) => void) | undefined): Child {
   const { diagnostics } = session.run;
-  const item = ({ severity, message, help, fix, span, line, column }: Diagnostic): Child => {
-    const place = `Line ${line}, column ${column}`;
+  const item = ({ severity, message, help, fix, span, file, line, column }: Diagnostic): Child => {
+    const place = `${file ? `${file}, line` : "Line"} ${line}, column ${column}`;
     return h(
       `li.problem.${severity}`,
       {},
       h(
         "div",
         { role: severity === "error" ? "alert" : undefined },
-        span && [reveal ? button(place, () => reveal(span), { class: "place" }) : h("b", {}, place), ": "],
+        span && [reveal && !file ? button(place, () => reveal(span), { class: "place" }) : h("b", {}, place), ": "],
         prose(message),
         help && h("div.help", {}, prose(help)),
       ),

@@ -143,7 +143,7 @@ impl Lowerer {
         let help = if self.frame.base == 0 && what == "name" {
             "declare it above, as a `buffer` or a `const`"
         } else {
-            "headers are not read, so paste its definition too"
+            "paste its definition too, or supply the header that has it"
         };
         Err(error.with_help(help).suggest(&name.text, &known).into())
     }

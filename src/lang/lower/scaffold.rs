@@ -112,7 +112,7 @@ impl Lowerer {
         let outer = self.open_frame(kernel.name.span, None);
         let lines = self.draft(&kernel, source);
         self.close_frame(outer);
-        let end = Span { start: source.len() as u32, end: source.len() as u32 };
+        let end = Span::new(source.len() as u32, source.len() as u32);
         match lines {
             Ok(lines) => {
                 let (ending, is_open) = (edit::line_break(source), !source.ends_with('\n'));

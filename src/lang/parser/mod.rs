@@ -116,7 +116,7 @@ impl Parser {
         if text == ";" && self.peek().kind != Kind::Stray && (self.peek().starts_line || self.is("}") || self.is("")) {
             let end = self.previous().end;
             let error = Diagnostic::error(self.previous(), "expected `;` after this");
-            return Err(error.with_fix("Add `;`", Span { start: end, end }, ";").into());
+            return Err(error.with_fix("Add `;`", Span { start: end, end, ..self.previous() }, ";").into());
         }
         self.expected(&format!("`{text}`"))
     }

@@ -51,7 +51,7 @@ impl Parser {
                 hints.push((name, if self.is("(") { Some(self.parenthesised()?) } else { None }));
             }
         }
-        let hint_span = Span { start, end: self.previous().end.max(start) };
+        let hint_span = Span { start, end: self.previous().end.max(start), ..self.previous() };
         let value = if self.eat("=") { Some(self.assignment()?) } else { None };
         if self.peek().kind == Kind::Word && !self.peek().starts_line {
             return fail(self.peek().span, "hints go in `hint(...)`, after the length and before the formula");
