@@ -102,7 +102,11 @@ figures! {
     l1_request_cycles: f64 = 1 in 0..=100,
     /// The time to look up one line's tag.
     l1_tag_cycles: f64 = 1 in 0..=100,
-    /// Of a set's 4 ways, how many protect lines that were used again.
+    /// The part of a request's stay in L1 that `l1_latency` already holds.
+    l1_pipelined_cycles: f64 = 2 in 0..=100,
+    /// Of a set, in L1 and in the read-only cache.
+    l1_ways: u32 = 4 in 1..=4,
+    /// Of a set's ways, how many protect lines that were used again.
     l1_reused_ways: u32 = 0 in 0..=3,
     /// Whether a plain global load is cached in L1.
     l1_caches_global: bool = true,
@@ -123,8 +127,10 @@ figures! {
     sm_read_total_gbps: f64 = 1000000 in 1..=1000000,
     /// From one SM to L2.
     sm_write_bytes_per_cycle: f64 in 1..=4096,
-    /// The time that a request holds an SM's link to L2. A write holds it for at least two.
+    /// The time that a request holds an SM's link to L2.
     sm_request_cycles: f64 = 0 in 0..=100,
+    /// A write holds that link for at least as long as this many requests.
+    sm_write_requests: f64 = 2 in 0..=100,
     /// How far stores may queue before their warp stalls.
     store_queue_cycles: f64 = 500 in 0..=100000,
     /// SMs that share a request coalescer, or 0 if there is none.
@@ -138,11 +144,17 @@ figures! {
     l2_mib: Mib in 0.01..=512,
     /// The share of L2 that a kernel's data can fill.
     l2_usable: f64 = 1 in 0.1..=1.5,
-    /// With two, each keeps copies of what its SMs read from the other.
-    l2_partitions: u32 = 1 in 1..=2,
+    /// Each keeps copies of what its SMs read from the others.
+    l2_partitions: u32 = 1 in 1..=8,
+    /// Of a set.
+    l2_ways: u32 = 16 in 2..=16,
+    /// An aligned piece of memory that is divided evenly among the partitions.
+    l2_piece_bytes: u32 = 8192 in 1024..=1048576,
+    /// An aligned run of memory that one slice holds.
+    l2_slice_bytes: u32 = 512 in 128..=1048576,
     /// Over all partitions. Each has a DRAM channel behind it.
     l2_slices: u32 in 1..=1024,
-    /// The share of 8 KiB pieces that land in arbitrary sets. It widens the ramp at L2's capacity.
+    /// The share of pieces that land in arbitrary sets. It widens the ramp at L2's capacity.
     l2_scatter: f64 = 0 in 0..=1,
     /// Of a hit in the SM's own partition.
     l2_latency: f64 in 1..=10000,
@@ -154,7 +166,7 @@ figures! {
     l2_requests_per_ns: f64 = 10000 in 0.01..=10000,
     /// Between two atomics on one address.
     atomic_cycles: f64 = 1 in 0..=1000,
-    /// Of a set's 16 ways, how many may be dirty before the oldest is cleaned.
+    /// Of a set's ways, how many may be dirty before the oldest is cleaned.
     l2_dirty_ways: f64 = 16 in 1..=16,
     /// How many ways dirty lines and the set-aside may take together.
     l2_dirty_and_set_aside_ways: f64 = 32 in 1..=32,
@@ -171,9 +183,9 @@ figures! {
     /// The largest access policy window.
     max_window_mib: Mib = 128 in 0..=1048576,
 
-    /// What crossing to the other partition adds.
+    /// What crossing to another partition adds.
     fabric_latency: f64 = 0 in 0..=10000,
-    /// Both directions together.
+    /// Over the links out of all partitions.
     fabric_gbps: f64 = 1000000 in 1..=1000000,
     /// What a write or an invalidation carries beside its data.
     fabric_header_bytes: f64 = 0 in 0..=128,
@@ -190,6 +202,8 @@ figures! {
     dram_read_gbps: f64 in 1..=1000000,
     /// Sustained, for a stream of writes.
     dram_write_gbps: f64 in 1..=1000000,
+    /// The aligned bytes that share the cost of opening a row.
+    dram_row_bytes: u32 = 256 in 128..=65536,
     /// A read that opens a new row takes at least as long as this many bytes.
     dram_read_row_bytes: f64 = 0 in 0..=4096,
     /// The same for a write.

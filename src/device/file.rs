@@ -112,6 +112,10 @@ fn check_consistent(device: &Device) -> Result<(), String> {
         ),
         (![32, 64, 128].contains(&figures.l2_fetch_bytes), "`l2_fetch_bytes` must be 32, 64 or 128"),
         (figures.max_set_aside_mib >= figures.l2_mib, "`max_set_aside_mib` must be less than `l2_mib`"),
+        (!figures.l2_partitions.is_power_of_two(), "`l2_partitions` must be 1, 2, 4 or 8"),
+        (!figures.l2_piece_bytes.is_power_of_two(), "`l2_piece_bytes` must be a power of two"),
+        (!figures.l2_slice_bytes.is_power_of_two(), "`l2_slice_bytes` must be a power of two"),
+        (!figures.dram_row_bytes.is_power_of_two(), "`dram_row_bytes` must be a power of two"),
         (figures.l2_slices < figures.l2_partitions, "`l2_slices` must be at least `l2_partitions`"),
     ];
     faults.iter().find(|(faulty, _)| *faulty).map_or(Ok(()), |(_, message)| Err((*message).into()))

@@ -31,7 +31,7 @@ pub fn count(sectors: Sectors) -> u64 {
     COUNTS[usize::from(sectors & WHOLE_LINE)].into()
 }
 
-/// Of 4 or 16 ways.
+/// Of up to 4 or up to 16 ways.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub struct Set<const WAYS: usize> {
@@ -43,12 +43,12 @@ pub struct Set<const WAYS: usize> {
     first: Ways,
     /// Evicted only when nothing else can be.
     kept: Ways,
-    /// Lent to data in flight that is not cached.
+    /// Out of use: lent to data in flight that is not cached, or beyond the ways that the device has.
     lent: Ways,
     pub dirty: Ways,
     /// Dirty, with a sector that is written only in part.
     pub partial: Ways,
-    /// The other partition may hold a copy.
+    /// Another partition may hold a copy.
     pub copied: Ways,
     /// Valid sectors in the low half, dirty ones in the high half.
     sectors: [u8; WAYS],
@@ -61,19 +61,20 @@ pub struct Set<const WAYS: usize> {
 impl<const WAYS: usize> Set<WAYS> {
     const ALL: Ways = ((1u32 << WAYS) - 1) as Ways;
 
-    pub fn empty() -> Self {
-        Self { free: Self::ALL, ..Self::stale() }
+    /// Only so many `ways` are used.
+    pub fn empty(ways: u32) -> Self {
+        Self { free: Self::ALL >> (WAYS as u32 - ways), ..Self::stale(ways) }
     }
 
     /// Full of clean lines that nothing asks for.
-    pub fn stale() -> Self {
+    pub fn stale(ways: u32) -> Self {
         Self {
             lines: [0; WAYS],
             order: Order::NEW,
             free: 0,
             first: 0,
             kept: 0,
-            lent: 0,
+            lent: Self::ALL & !(Self::ALL >> (WAYS as u32 - ways)),
             dirty: 0,
             partial: 0,
             copied: 0,
@@ -109,6 +110,12 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn dirty_sectors(&self, way: usize) -> Sectors {
         self.sectors[way] >> 4
+    }
+
+    /// The sectors that are written only in part.
+    #[inline(always)]
+    pub fn unfinished(&self, way: usize) -> Sectors {
+        self.dirty_sectors(way) & !self.valid(way)
     }
 
     #[inline(always)]
@@ -272,6 +279,11 @@ impl<const WAYS: usize> Set<WAYS> {
     pub fn invalidate(&mut self, way: usize) {
         self.replace(way, 0, 0, 0);
         self.free |= 1 << way;
+    }
+
+    pub fn drop_clean_lines(&mut self) {
+        let clean = Self::ALL & !(self.free | self.lent | self.dirty);
+        (0..WAYS).filter(|way| clean >> way & 1 != 0).for_each(|way| self.invalidate(way));
     }
 
     /// Measured: data in flight takes at most a quarter of the cache.

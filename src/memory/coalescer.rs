@@ -15,26 +15,23 @@ struct Entry {
 
 pub struct Coalescer {
     entries: Vec<Entry>,
-    /// How many groups of SMs have one, and the lines that each holds.
-    pub groups: usize,
+    /// The lines that each group's table holds.
     lines: usize,
     merges: u8,
 }
 
 impl Coalescer {
-    pub fn new(figures: &Figures) -> Self {
-        let (sms, sides) = (figures.sms as usize, figures.l2_partitions as usize);
-        let groups = (sms / sides).checked_div(figures.coalescer_sms as usize).unwrap_or(1).max(1) * sides;
+    pub fn new(figures: &Figures, groups: usize) -> Self {
         let lines = (figures.coalescer_lines as usize).next_power_of_two();
         let merges = if figures.coalescer_sms > 0 { figures.coalescer_merges as u8 - 1 } else { 0 };
-        Self { entries: vec![Entry::default(); groups * lines], groups, lines, merges }
+        Self { entries: vec![Entry::default(); groups * lines], lines, merges }
     }
 
     #[inline(always)]
     pub fn slot(&self, group: usize, line: Line) -> usize {
         // Neighbouring lines get neighbouring entries, which suits the host's cache.
-        group * self.lines
-            + (line.wrapping_add((line >> 5).wrapping_mul(0x9e37_79b9) >> 16) as usize & (self.lines - 1))
+        let offset = (line >> 5).wrapping_mul(0x9e37_79b9) >> 16;
+        group * self.lines + (line.wrapping_add(offset) as usize & (self.lines - 1))
     }
 
     /// Joins a read of the same sectors that is still in flight, and returns when it arrives.

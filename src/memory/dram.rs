@@ -5,37 +5,45 @@ use super::link::{Link, Time, cycles};
 use crate::device::Figures;
 
 #[derive(Clone, Copy, Default)]
-pub struct Channel {
-    pub link: Link,
+struct Channel {
+    link: Link,
     open_row: Line,
     /// Until then the channel is turned to writing, and reads wait.
     writing_until: Time,
 }
 
-/// What a transfer in one direction costs a channel.
-#[derive(Clone, Copy)]
-pub struct Cost {
-    sector: Time,
-    new_row: Time,
-    turnaround: Time,
-}
-
 impl Channel {
     /// Returns when the transfer starts.
     #[inline(always)]
-    pub fn transfer(&mut self, cost: Cost, line: Line, sectors: Sectors, now: Time) -> Time {
-        // Only an aligned 256 bytes were measured to share the cost of opening a row.
-        let row = line / 2;
+    fn transfer(&mut self, cost: &Cost, row: Line, sectors: Sectors, now: Time) -> Time {
         let least = if std::mem::replace(&mut self.open_row, row) == row { 0 } else { cost.new_row };
-        self.writing_until = self.writing_until.max(now + cost.turnaround);
         self.link.reserve(now, (count(sectors) * cost.sector).max(least))
     }
 }
 
+/// What a transfer in one direction costs a channel.
+struct Cost {
+    sector: Time,
+    new_row: Time,
+}
+
+/// Why L2 writes a line.
+#[derive(Clone, Copy)]
+pub enum Write {
+    Ordinary,
+    /// The set-aside leaves dirty lines too little room to wait for a good moment.
+    Forced,
+}
+
 pub struct Dram {
-    pub read: Cost,
-    pub write: Cost,
-    pub forced_write: Cost,
+    /// One behind each slice of L2.
+    channels: Vec<Channel>,
+    read: Cost,
+    /// By `Write`.
+    writes: [Cost; 2],
+    turnaround: Time,
+    /// The logarithm of the lines that share the cost of opening a row.
+    row_bits: u32,
     /// What a read adds to L2's latency, in 256 equally likely draws.
     latencies: [Time; 256],
     draw: u32,
@@ -46,15 +54,17 @@ impl Dram {
         let cost = |gbps: f64, row_bytes: f64| Cost {
             sector: figures.transfer(32.0, gbps, channels),
             new_row: figures.transfer(row_bytes, gbps, channels),
-            turnaround: cycles(figures.dram_turnaround_cycles),
         };
+        let write_rates = [figures.dram_write_gbps, figures.dram_write_gbps / figures.dram_forced_write_cost];
         let (share, longest) = (figures.dram_stall_share, figures.dram_stall_cycles);
         let unstalled = figures.dram_latency - figures.l2_latency - share * longest / 2.0;
         let stall = |rank: f64| if rank < share { longest * rank / share } else { 0.0 };
         Self {
-            read: Cost { turnaround: 0, ..cost(figures.dram_read_gbps, figures.dram_read_row_bytes) },
-            write: cost(figures.dram_write_gbps, figures.dram_write_row_bytes),
-            forced_write: cost(figures.dram_write_gbps / figures.dram_forced_write_cost, figures.dram_write_row_bytes),
+            channels: vec![Channel::default(); channels],
+            read: cost(figures.dram_read_gbps, figures.dram_read_row_bytes),
+            writes: write_rates.map(|gbps| cost(gbps, figures.dram_write_row_bytes)),
+            turnaround: cycles(figures.dram_turnaround_cycles),
+            row_bits: (figures.dram_row_bytes / 128).ilog2(),
             latencies: std::array::from_fn(|index| cycles(unstalled + stall((index as f64 + 0.5) / 256.0))),
             draw: 0,
         }
@@ -66,8 +76,23 @@ impl Dram {
         self.draw = self.draw.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
     }
 
+    /// Returns when the transfer starts, and what it adds to the latency of a hit in L2.
     #[inline(always)]
-    pub fn latency(&self, channel: &Channel, now: Time) -> Time {
-        self.latencies[(self.draw >> 24) as usize] + channel.writing_until.saturating_sub(now)
+    pub fn read(&mut self, channel: usize, line: Line, sectors: Sectors, now: Time) -> (Time, Time) {
+        let channel = &mut self.channels[channel];
+        let start = channel.transfer(&self.read, line >> self.row_bits, sectors, now);
+        (start, self.latencies[(self.draw >> 24) as usize] + channel.writing_until.saturating_sub(now))
+    }
+
+    /// Returns when the transfer starts.
+    #[inline(always)]
+    pub fn write(&mut self, channel: usize, line: Line, sectors: Sectors, write: Write, now: Time) -> Time {
+        let channel = &mut self.channels[channel];
+        channel.writing_until = now + self.turnaround;
+        channel.transfer(&self.writes[write as usize], line >> self.row_bits, sectors, now)
+    }
+
+    pub fn busy(&self) -> Vec<Time> {
+        self.channels.iter().map(|channel| channel.link.busy()).collect()
     }
 }

@@ -3,11 +3,10 @@
 //! Every line is followed until the history is full. Then half of them are dropped, by their hash,
 //! and each event on the rest counts twice.
 
-use super::Request;
 use super::cache::{Line, Sectors, count};
+use super::{Level, Request};
 use crate::device::L1Use;
 use crate::ir::hash;
-use crate::report::Level;
 use std::collections::BTreeMap;
 
 const MOST_LINES: usize = 1 << 15;

@@ -4,22 +4,23 @@
 //! displaces a hot table far less than it would under LRU.
 
 use super::cache::{Index, Line, Sectors, Set, count};
-use super::l2::L2;
 use super::link::Time;
 use super::port::Port;
 use super::request::Miss;
 use super::tally::Count;
-use super::{Request, Served, Touch};
-use crate::device::{L1Use, Policy, Priority};
-use crate::report::Level;
+use super::uncore::Uncore;
+use super::{Level, Request, Served, Touch};
+use crate::device::{Figures, L1Use, Policy, Priority};
 use std::collections::VecDeque;
 
-pub const WAYS: usize = 4;
+/// The most that a set can have.
+const WAYS: usize = 4;
 
 #[derive(Clone, Default)]
 pub struct L1 {
     sets: Vec<Set<WAYS>>,
     index: Index,
+    ways: u32,
     reused_ways: u32,
     least_fill: Sectors,
     /// For each way that is lent to uncached data, when that data arrives.
@@ -27,15 +28,19 @@ pub struct L1 {
 }
 
 impl L1 {
-    pub fn new(reused_ways: u32, least_fill: Sectors) -> Self {
-        Self { reused_ways, least_fill, ..Self::default() }
+    pub fn new(figures: &Figures, least_fill: Sectors) -> Self {
+        Self { ways: figures.l1_ways, reused_ways: figures.l1_reused_ways, least_fill, ..Self::default() }
     }
 
     pub fn reset(&mut self, index: Index) {
         self.index = index;
         self.sets.clear();
-        self.sets.resize(index.sets, Set::empty());
+        self.sets.resize(index.sets, Set::empty(self.ways));
         self.landings.clear();
+    }
+
+    pub fn drop_clean_lines(&mut self) {
+        self.sets.iter_mut().for_each(Set::drop_clean_lines);
     }
 
     #[inline(always)]
@@ -43,9 +48,16 @@ impl L1 {
         self.sets[self.index.of(line)].warm()
     }
 
-    /// Serves the usual hits and misses. `plain` promises no hint for L1, and what [`L2::is_plain`] checks.
+    /// Serves the usual hits and misses. `plain` promises no hint for L1, and what [`Uncore::is_plain`] checks.
     #[inline(never)]
-    pub fn load(&mut self, port: &mut Port, l2: &mut L2, request: &mut Request, touch: &Touch, plain: bool) -> Served {
+    pub fn load(
+        &mut self,
+        port: &mut Port,
+        uncore: &mut Uncore,
+        request: &mut Request,
+        touch: &Touch,
+        plain: bool,
+    ) -> Served {
         let (Touch { line, sectors: asked, .. }, now) = (*touch, request.now);
         let set = &mut self.sets[self.index.of(line)];
         if let Some(way) = set.find(line) {
@@ -56,16 +68,16 @@ impl L1 {
             }
         } else if plain && let Some(way) = set.plain_victim(now) {
             let wanted = asked | self.least_fill;
-            let served = port.read_as::<true>(l2, request, Miss { line, wanted, asked });
+            let served = port.read_as::<true>(uncore, request, Miss { line, wanted, asked });
             set.recycle(way, line, request.owner, wanted, served.at);
             return served;
         }
-        self.miss(port, l2, request, touch)
+        self.miss(port, uncore, request, touch)
     }
 
     /// Serves any miss.
     #[inline(never)]
-    fn miss(&mut self, port: &mut Port, l2: &mut L2, request: &mut Request, touch: &Touch) -> Served {
+    fn miss(&mut self, port: &mut Port, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Served {
         let (line, index, l1_use) = (touch.line, self.index.of(touch.line), request.policy.l1);
         let set = &mut self.sets[index];
         let (mut found, mut present) = (set.find(line), 0);
@@ -77,14 +89,14 @@ impl L1 {
             reuse(set, way, l1_use, self.reused_ways);
         }
         let asked = touch.sectors & !present;
-        if let Some(history) = &mut l2.history {
+        if let Some(history) = &mut uncore.observer.history {
             history.l1_miss(request, line, asked, found.is_some());
         }
         let cached = found.is_some() || matches!(l1_use, L1Use::Allocate(_));
         let wanted = asked | if cached { self.least_fill & !present } else { 0 };
-        let served = port.read(l2, request, Miss { line, wanted, asked });
+        let served = port.read(uncore, request, Miss { line, wanted, asked });
         if cached {
-            let way = found.unwrap_or_else(|| self.allocate(port, l2, request, index, line));
+            let way = found.unwrap_or_else(|| self.allocate(port, uncore, request, index, line));
             self.sets[index].fill(way, wanted, served.at);
         } else {
             self.land(request.now, served.at);
@@ -93,7 +105,7 @@ impl L1 {
     }
 
     #[inline(always)]
-    pub fn store(&mut self, port: &mut Port, l2: &mut L2, request: &Request, touch: &Touch) {
+    pub fn store(&mut self, port: &mut Port, uncore: &mut Uncore, request: &Request, touch: &Touch) {
         let index = self.index.of(touch.line);
         let set = &mut self.sets[index];
         let way = match (set.find(touch.line), request.policy.l1) {
@@ -103,7 +115,7 @@ impl L1 {
                 reuse(set, way, l1_use, self.reused_ways);
                 way
             }
-            (None, _) => self.allocate(port, l2, request, index, touch.line),
+            (None, _) => self.allocate(port, uncore, request, index, touch.line),
         };
         self.sets[index].validate(way, touch.whole);
         if request.policy.write_back {
@@ -113,7 +125,7 @@ impl L1 {
 
     /// Evicts a line from a set for a new one, and returns its way.
     #[inline(always)]
-    fn allocate(&mut self, port: &mut Port, l2: &mut L2, request: &Request, index: usize, line: Line) -> usize {
+    fn allocate(&mut self, port: &mut Port, uncore: &mut Uncore, request: &Request, index: usize, line: Line) -> usize {
         let set = &mut self.sets[index];
         let way = set.victim(request.now);
         let (victim, owner, dirty) = (set.line(way), set.owner[way], set.dirty_sectors(way));
@@ -123,11 +135,17 @@ impl L1 {
             L1Use::Allocate(Priority::Last) => set.keep(way, self.reused_ways.max(1)),
             _ => {}
         }
-        if let Some(history) = &mut l2.history {
+        if let Some(history) = &mut uncore.observer.history {
             history.evicted(Level::L1, request.owner, victim, owner);
         }
         if dirty != 0 {
-            write_back(port, l2, request, &Touch { line: victim, sectors: dirty, whole: dirty, bytes: [0; 4] }, owner);
+            write_back(
+                port,
+                uncore,
+                request,
+                &Touch { line: victim, sectors: dirty, whole: dirty, bytes: [0; 4] },
+                owner,
+            );
         }
         way
     }
@@ -136,9 +154,8 @@ impl L1 {
     #[inline(always)]
     fn land(&mut self, now: Time, arrival: Time) {
         let all_taken = self.landings.front().is_none_or(|&oldest| oldest > now);
-        if (all_taken && self.landings.len() < self.sets.len() && self.lend_way(now))
-            || self.landings.pop_front().is_some()
-        {
+        let has_new_way = all_taken && self.landings.len() < self.sets.len() && self.lend_way(now);
+        if has_new_way || self.landings.pop_front().is_some() {
             self.landings.push_back(arrival);
         }
     }
@@ -156,12 +173,12 @@ impl L1 {
 
 /// Sends an evicted line of local memory to L2.
 #[cold]
-fn write_back(port: &mut Port, l2: &mut L2, cause: &Request, touch: &Touch, owner: u8) {
+fn write_back(port: &mut Port, uncore: &mut Uncore, cause: &Request, touch: &Touch, owner: u8) {
     let policy = Policy { l2_disable: false, l2_window_lines: 0, ..cause.policy };
-    let mut request = l2.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, owner, 0)));
+    let mut request = uncore.observer.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, owner, 0)));
     (request.now, request.policy, request.owner) = (cause.now, policy, owner);
-    port.write(l2, &mut request, touch);
-    l2.spilled = Some(request);
+    port.write(uncore, &mut request, touch);
+    uncore.observer.spilled = Some(request);
 }
 
 /// Records another use of a line that is there.

@@ -1,6 +1,7 @@
 //! Simulated time, and a shared resource as a "next free" clock.
 
 use crate::device::Figures;
+use serde::{Deserialize, Serialize};
 
 /// In 65536ths of an SM cycle, as a sector can take far less than a cycle on a wide link.
 pub type Time = u64;
@@ -20,6 +21,24 @@ impl Figures {
     pub(crate) fn transfer(&self, bytes: f64, total_gbps: f64, lanes: usize) -> Time {
         self.nanoseconds(bytes * lanes as f64 / total_gbps)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    /// Too few loads in flight to fill any link.
+    Latency,
+    Issue,
+    BlockLaunch,
+    /// The fixed cost of starting a kernel.
+    LaunchOverhead,
+    L1,
+    /// The links between the SMs (or cores) and L2.
+    SmLink,
+    L2,
+    Fabric,
+    Dram,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,33 +1,41 @@
-//! The memory system: each SM's L1 and links, the coalescer, L2 and DRAM.
+//! The memory system: each SM's L1 and links, and the uncore that the SMs share.
 //!
 //! It takes a warp's request as a list of touched lines, and returns when the request is done.
-//! It knows no language and no vendor: `device` has turned hints into a [`Policy`].
+//! It knows no language and no vendor: `device` has turned hints into a [`Policy`](crate::device::Policy).
 
 pub mod cache;
 mod coalescer;
 mod dram;
+mod fabric;
 pub mod history;
 mod l1;
 mod l2;
 pub mod link;
+mod observer;
 mod order;
+mod placement;
 mod port;
 mod request;
 pub mod tally;
 #[cfg(test)]
 mod tests;
+mod topology;
+mod uncore;
 
-pub use request::{Request, Served, Touch, sectors_where};
+pub use link::Limit;
+pub use request::{Level, Request, Served, Touch, sectors_where};
 
 use crate::device::{Figures, L1Use, Priority};
-use crate::report::{Level, Limit};
 use cache::{Index, Line, WHOLE_LINE, count};
 use l1::L1;
 use l2::L2;
-use link::{CYCLE, Link, Time, cycles};
+use link::{Link, Time, cycles};
+use observer::Observer;
+use placement::Placement;
 use port::Port;
 use request::Miss;
 use tally::Count;
+use uncore::Uncore;
 
 struct Sm {
     /// L1, and the separate read-only cache where there is one.
@@ -37,51 +45,75 @@ struct Sm {
 }
 
 pub struct Memory {
+    pub placement: Placement,
     sms: Vec<Sm>,
-    pub l2: L2,
-    /// For L1 and the read-only cache.
-    indexes: [Index; 2],
+    uncore: Uncore,
+    /// Of a hit in L1 and in the read-only cache.
     latencies: [Time; 2],
+    /// The part of a request's stay in L1 that those latencies already hold.
+    pipelined: Time,
     has_l1: bool,
 }
 
 impl Memory {
     pub fn new(figures: &Figures) -> Self {
-        let l2 = L2::new(figures);
-        let least_fills = [if figures.l1_fills_line { WHOLE_LINE } else { 0 }, 0];
+        let placement = Placement::new(figures);
+        let least_fill = if figures.l1_fills_line { WHOLE_LINE } else { 0 };
         let sm = |number: usize| Sm {
-            caches: least_fills.map(|least_fill| L1::new(figures.l1_reused_ways, least_fill)),
+            caches: [L1::new(figures, least_fill), L1::new(figures, 0)],
             pipe: Link::default(),
-            port: Port::new(figures, number % l2.sides(), number % l2.coalescer.groups),
+            port: Port::new(figures, placement.seat(number)),
         };
         Self {
             sms: (0..figures.sms as usize).map(sm).collect(),
-            l2,
-            indexes: [Index::new(figures.read_only_kib.bytes() as f64, l1::WAYS); 2],
+            uncore: Uncore::new(figures, placement.groups()),
+            placement,
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
+            pipelined: cycles(figures.l1_pipelined_cycles),
             has_l1: figures.l1_kib.bytes() > 0,
         }
     }
 
+    pub fn l2(&self) -> &L2 {
+        &self.uncore.l2
+    }
+
+    pub fn l2_mut(&mut self) -> &mut L2 {
+        &mut self.uncore.l2
+    }
+
+    pub fn observer(&self) -> &Observer {
+        &self.uncore.observer
+    }
+
+    /// Starts to note why loads miss, which slows the run.
+    pub fn keep_history(&mut self) {
+        self.uncore.observer.history = Some(Box::default());
+    }
+
     /// Empties the L1s of the SMs that a launch will use, and gives them their size.
     pub fn begin_launch(&mut self, figures: &Figures, l1_bytes: u32, busy_sms: &[usize]) {
-        self.indexes[0] = Index::new(f64::from(l1_bytes) - figures.l1_reserved_kib.bytes() as f64, l1::WAYS);
-        self.l2.spilled = None;
+        let sizes =
+            [u64::from(l1_bytes).saturating_sub(figures.l1_reserved_kib.bytes()), figures.read_only_kib.bytes()];
+        let indexes = sizes.map(|bytes| Index::new(bytes as f64, figures.l1_ways as usize));
         let shared_rate = figures.transfer(32.0, figures.sm_read_total_gbps, busy_sms.len());
         let read_cost = cycles(32.0 / figures.sm_read_bytes_per_cycle).max(shared_rate);
         for &sm in busy_sms {
             self.sms[sm].port.read_cost = read_cost;
-            self.sms[sm].caches.iter_mut().zip(self.indexes).for_each(|(cache, index)| cache.reset(index));
+            self.sms[sm].caches.iter_mut().zip(indexes).for_each(|(cache, index)| cache.reset(index));
         }
-        if let Some(history) = &mut self.l2.history {
-            history.forget_l1();
-        }
+        self.uncore.observer.begin_launch();
+    }
+
+    /// Drops the lines in an SM's L1, as a fence does, so that later loads see what other SMs wrote.
+    pub fn invalidate_l1(&mut self, sm: usize) {
+        self.sms[sm].caches[0].drop_clean_lines();
     }
 
     /// Holds an SM's L1, which shared memory uses too, and returns when that ends.
     #[inline(always)]
     pub fn occupy_l1(&mut self, sm: usize, now: Time, duration: Time) -> Time {
-        self.sms[sm].pipe.reserve(now, duration) + duration.saturating_sub(2 * CYCLE)
+        self.sms[sm].pipe.reserve(now, duration) + duration.saturating_sub(self.pipelined)
     }
 
     /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
@@ -89,55 +121,81 @@ impl Memory {
     fn warm(&mut self, request: &Request, touches: &[Touch]) {
         let sm = &self.sms[request.sm];
         let in_l1 = touches.iter().fold(0, |all, touch| all ^ sm.caches[0].warm(touch.line));
-        std::hint::black_box(in_l1 ^ self.l2.warm(touches, sm.port.side));
+        std::hint::black_box(in_l1 ^ self.uncore.warm(touches, sm.port.seat.partition));
     }
 
     /// Returns when all the data has arrived.
     #[inline(always)]
     pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
-        self.l2.next_request();
+        if !self.has_l1 {
+            return self.load_from_l2(request, touches);
+        }
+        self.uncore.next_request();
         if request.scattered {
             self.warm(request, touches);
         }
-        let (Sm { caches, port, .. }, l2) = (&mut self.sms[request.sm], &mut self.l2);
+        let (Sm { caches, port, .. }, uncore) = (&mut self.sms[request.sm], &mut self.uncore);
         let cache = usize::from(request.policy.read_only_cache);
-        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && l2.is_plain(&request.policy);
+        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && uncore.is_plain(&request.policy);
         let mut slowest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
-            let served = if self.has_l1 {
-                caches[cache].load(port, l2, request, touch, plain)
-            } else {
-                port.read(l2, request, Miss { line: touch.line, wanted: touch.sectors, asked: touch.sectors })
-            };
-            slowest = Served { at: slowest.at.max(served.at), level: slowest.level.max(served.level) };
+            slowest = slowest.and(caches[cache].load(port, uncore, request, touch, plain));
         }
         slowest
     }
 
+    #[inline(never)]
+    fn load_from_l2(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+        self.uncore.next_request();
+        let port = &mut self.sms[request.sm].port;
+        let mut slowest = Served { at: request.at + self.latencies[0], level: Level::L1 };
+        for &Touch { line, sectors, .. } in touches {
+            request.tally[Count::Sectors] += count(sectors);
+            slowest = slowest.and(port.read(&mut self.uncore, request, Miss { line, wanted: sectors, asked: sectors }));
+        }
+        slowest
+    }
+
+    /// A bulk copy's load, which passes L1 by and first shows at L2.
+    pub fn bulk_load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+        count_as_bulk(request, touches);
+        self.load_from_l2(request, touches)
+    }
+
     /// Brings a whole line into L2.
     pub fn prefetch(&mut self, request: &mut Request, line: Line) -> Time {
-        self.l2.prefetch(request, self.sms[request.sm].port.side, line)
+        self.uncore.prefetch(request, self.sms[request.sm].port.seat.partition, line)
     }
 
     /// Returns when L2 has taken the data.
-    #[inline(never)]
     pub fn store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
+        self.write(request, touches, self.has_l1)
+    }
+
+    /// A bulk copy's store, which passes L1 by and first shows at L2.
+    pub fn bulk_store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
+        count_as_bulk(request, touches);
+        self.write(request, touches, false)
+    }
+
+    #[inline(never)]
+    fn write(&mut self, request: &mut Request, touches: &[Touch], through_l1: bool) -> Time {
         if request.scattered {
             self.warm(request, touches);
         }
-        let (Sm { caches: [l1, _], port, .. }, l2) = (&mut self.sms[request.sm], &mut self.l2);
+        let (Sm { caches: [l1, _], port, .. }, uncore) = (&mut self.sms[request.sm], &mut self.uncore);
         let mut taken = request.at;
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
-            if self.has_l1 {
-                l1.store(port, l2, request, touch);
+            if through_l1 {
+                l1.store(port, uncore, request, touch);
             }
-            if let Some(history) = &mut l2.history {
+            if let Some(history) = &mut uncore.observer.history {
                 history.stored(request.sm, touch.line, touch.sectors);
             }
             if !request.policy.write_back {
-                taken = taken.max(port.write(l2, request, touch));
+                taken = taken.max(port.write(uncore, request, touch));
             }
         }
         taken
@@ -147,11 +205,10 @@ impl Memory {
     #[inline(never)]
     pub fn atomic(&mut self, request: &mut Request, touches: &[Touch], repeats: u64) -> Time {
         let (port, mut done) = (&mut self.sms[request.sm].port, request.at);
-        self.l2.next_request();
+        self.uncore.next_request();
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
-            let sent = port.send(request, touch);
-            done = done.max(sent + self.l2.latency()).max(self.l2.atomic(request, port.side, touch, repeats));
+            done = done.max(port.atomic(&mut self.uncore, request, touch, repeats));
         }
         done
     }
@@ -159,14 +216,18 @@ impl Memory {
     /// The busy time so far of every link, by kind.
     pub fn busy(&self) -> Vec<(Limit, Vec<Time>)> {
         let of_sms = |link: fn(&Sm) -> &Link| self.sms.iter().map(|sm| link(sm).busy()).collect();
-        let [slices, fabric, channels] = self.l2.busy();
         vec![
             (Limit::L1, of_sms(|sm| &sm.pipe)),
             (Limit::SmLink, of_sms(|sm| &sm.port.to_l2)),
             (Limit::SmLink, of_sms(|sm| &sm.port.from_l2)),
-            (Limit::L2, slices),
-            (Limit::Fabric, fabric),
-            (Limit::Dram, channels),
+            (Limit::L2, self.uncore.l2.busy()),
+            (Limit::Fabric, self.uncore.fabric.busy()),
+            (Limit::Dram, self.uncore.dram.busy()),
         ]
     }
+}
+
+fn count_as_bulk(request: &mut Request, touches: &[Touch]) {
+    request.tally[Count::BulkRequests] += 1;
+    request.tally[Count::BulkSectors] += touches.iter().map(|touch| count(touch.sectors)).sum::<u64>();
 }

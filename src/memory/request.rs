@@ -5,7 +5,7 @@ use super::link::Time;
 use super::tally::Tally;
 use crate::device::{Policy, Priority};
 use crate::ir::hash;
-use crate::report::Level;
+use serde::Serialize;
 
 /// The part of one line that a request touches.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -58,7 +58,9 @@ impl Request {
         if policy.l2[0] == Priority::Normal || line.wrapping_sub(self.first_line) >= policy.l2_window_lines {
             return Priority::Normal;
         }
-        policy.l2[usize::from(policy.l2_sixteenths < 16 && hash(line) >> 28 >= policy.l2_sixteenths)]
+        let [of_chosen, of_the_rest] = policy.l2;
+        let is_chosen = policy.l2_sixteenths >= 16 || hash(line) >> 28 < policy.l2_sixteenths;
+        if is_chosen { of_chosen } else { of_the_rest }
     }
 
     /// Widens missing sectors to what L2 fetches for them.
@@ -75,9 +77,28 @@ impl Request {
     }
 }
 
+/// Where a load's data came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    L1,
+    L2,
+    FarL2,
+    Dram,
+}
+
 /// When data arrives, and from how far.
 #[derive(Clone, Copy, Debug)]
 pub struct Served {
     pub at: Time,
     pub level: Level,
+}
+
+impl Served {
+    /// A request is as slow as its slowest line, and reaches as far as its furthest.
+    #[inline(always)]
+    pub(super) fn and(self, other: Self) -> Self {
+        Self { at: self.at.max(other.at), level: self.level.max(other.level) }
+    }
 }

@@ -1,6 +1,6 @@
 //! Raw counts for one access to one buffer.
 
-use crate::report::Level;
+use super::Level;
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug)]
@@ -9,6 +9,9 @@ pub enum Count {
     /// Requests that are the rest of one whose lanes point into several buffers.
     Repeats,
     Sectors,
+    /// The part of `Requests` and `Sectors` that bulk copies made, which L1 does not see.
+    BulkRequests,
+    BulkSectors,
     UsefulBytes,
     L1Hits,
     /// Sectors that L2 sent to L1s, whether or not the coalescer merged their requests.

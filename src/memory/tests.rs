@@ -54,7 +54,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
 }
 
 fn compare<const WAYS: usize>(steps: &[Step], most_kept: usize) {
-    let (mut set, mut naive) = (Set::<WAYS>::empty(), Vec::<Held>::new());
+    let (mut set, mut naive) = (Set::<WAYS>::empty(WAYS as u32), Vec::<Held>::new());
     // A set keeps arrivals in 32 bits, which wrap during the test.
     for (cycle, &(line, sectors, class, action)) in (u64::from(u32::MAX) - 100..).zip(steps) {
         let (now, line) = (cycle * CYCLE, 1 + line % (2 * WAYS as u32));

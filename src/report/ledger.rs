@@ -166,17 +166,18 @@ impl Ledger {
             .map(|tallies| |kind: AccessKind, count: Count| tallies[kind as usize][count] as f64);
         let of = |kind: AccessKind, count: Count| global(kind, count) + local(kind, count);
         let all = |count: Count| [Load, Store, Atomic, Prefetch].map(|kind| of(kind, count)).iter().sum::<f64>();
+        let requests = |kind: AccessKind| global(kind, Requests) - global(kind, Repeats) - global(kind, BulkRequests);
         let in_l1 = |sectors: f64| if self.has_l1 { sectors } else { 0.0 };
         let (fabric, fabric_hits) = (all(Fabric) + background_fabric, all(FabricHits) + background_fabric);
         let written = all(L2Writes) + all(L2Atomics);
         let (l2_sectors, l2_hits) = (all(L2Reads) + written + fabric, all(L2ReadHits) + written + fabric_hits);
         let past_l1 = of(Load, Sectors) - of(Load, L1Hits);
         Counters {
-            load_requests: global(Load, Requests) - global(Load, Repeats),
-            store_requests: global(Store, Requests) - global(Store, Repeats),
-            l1_load_sectors: in_l1(global(Load, Sectors)),
+            load_requests: requests(Load),
+            store_requests: requests(Store),
+            l1_load_sectors: in_l1(global(Load, Sectors) - global(Load, BulkSectors)),
             l1_load_hits: global(Load, L1Hits),
-            l1_store_sectors: in_l1(global(Store, Sectors)),
+            l1_store_sectors: in_l1(global(Store, Sectors) - global(Store, BulkSectors)),
             l1_local_load_sectors: local(Load, Sectors),
             l1_local_load_hits: local(Load, L1Hits),
             l1_local_store_sectors: local(Store, Sectors),
@@ -209,7 +210,7 @@ impl Ledger {
                 l2_to_dram: 32.0 * all(DramWrites),
             },
             rates: Rates {
-                l1_hit: ratio(of(Load, L1Hits), in_l1(of(Load, Sectors))),
+                l1_hit: ratio(of(Load, L1Hits), in_l1(of(Load, Sectors) - of(Load, BulkSectors))),
                 l2_avoids_dram: ratio(past_l1 - of(Load, FromDram), past_l1),
                 l2_read_hit: ratio(all(L2ReadHits), all(L2Reads)),
                 l2_profiler_hit: ratio(l2_hits, l2_sectors),

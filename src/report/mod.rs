@@ -4,6 +4,8 @@
 
 pub(crate) mod ledger;
 
+pub use crate::memory::{Level, Limit};
+
 use crate::diagnostic::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -53,35 +55,6 @@ pub struct Summary {
     pub utilisation: BTreeMap<Limit, f64>,
     /// Bins that hold any load, by buffer, level and latency.
     pub latency: Vec<LatencyBin>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum Limit {
-    /// Too few loads in flight to fill any link.
-    Latency,
-    Issue,
-    BlockLaunch,
-    /// The fixed cost of starting a kernel.
-    LaunchOverhead,
-    L1,
-    /// The links between the SMs (or cores) and L2.
-    SmLink,
-    L2,
-    Fabric,
-    Dram,
-}
-
-/// Where a load's data came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "snake_case")]
-pub enum Level {
-    L1,
-    L2,
-    FarL2,
-    Dram,
 }
 
 /// Load requests that took from `from_cycles` up to `to_cycles`, under the furthest level that served them.

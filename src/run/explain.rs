@@ -53,14 +53,14 @@ impl Timeline {
         }
         self.snapshots.push(Snapshot {
             time_ns: launch_start_ns + ledger.time_ns,
-            l2_sectors: world.memory.l2.contents(false),
+            l2_sectors: world.memory.l2().contents(false),
             loads,
         });
         self.work_since = 0;
     }
 
     pub fn explanation(&self, world: &World, program: &Program, total: &Summary) -> Option<Explanation> {
-        let history = world.memory.l2.history.as_ref()?;
+        let history = world.memory.observer().history.as_ref()?;
         let name = |owner: u8| name(&program.buffers, owner);
         let scaled = |misses: &BTreeMap<u8, Causes>, whole: fn(&Counters) -> f64| {
             let scale = |(&owner, causes): (&u8, &Causes)| {

@@ -5,7 +5,7 @@
 
 use crate::device::Occupancy;
 use crate::exec::{Fault, LOCAL_OWNER, Machine, World};
-use crate::ir::{self, Program, hash};
+use crate::ir::{self, Program};
 use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
 use crate::report::ledger::{Entry, Key, Ledger};
@@ -45,12 +45,7 @@ impl Launch {
         placement: u32,
         sample: Option<usize>,
     ) -> Result<Self, Fault> {
-        // Neighbouring blocks land on either side of the chip, with no pattern that software can use.
-        let mut sm_order: Vec<_> = (0..world.device.figures.sms as usize).collect();
-        for last in 1..sm_order.len() {
-            sm_order.swap(last, hash(placement << 10 | last as u32) as usize % (last + 1));
-        }
-        (world.memory.l2.written_back, world.memory.l2.filled) = ([0; 256], [0; 256]);
+        let sm_order = world.memory.placement.first_wave(1, placement);
         Ok(Self {
             machine: Machine::new(world, program, launch, occupancy, &sm_order)?,
             kernel: launch.kernel,
@@ -196,7 +191,7 @@ impl Launch {
 
     /// What has happened so far.
     pub fn accounts(&self, world: &World) -> Ledger {
-        let (figures, l2, machine) = (&world.device.figures, &world.memory.l2, &self.machine);
+        let (figures, observer, machine) = (&world.device.figures, world.memory.observer(), &self.machine);
         let nanoseconds = |time: Time| time as f64 / CYCLE as f64 * 1000.0 / figures.clock_mhz;
         let mut ledger = Ledger {
             time_ns: nanoseconds(if self.complete { machine.end } else { machine.now() }.saturating_sub(self.start)),
@@ -205,19 +200,19 @@ impl Launch {
                 * machine.busy_sms() as f64,
             shared_config_bytes: machine.occupancy.shared_config_bytes,
             has_l1: figures.l1_kib.bytes() > 0,
-            dirty_sectors: l2.contents(true).to_vec(),
+            dirty_sectors: world.memory.l2().contents(true).to_vec(),
             ..Ledger::default()
         };
         machine.entries().for_each(|(key, entry)| ledger.enter(key, &entry));
-        for owner in
-            (0..=u8::MAX).filter(|&owner| l2.written_back[usize::from(owner)] + l2.filled[usize::from(owner)] > 0)
+        for owner in (0..=u8::MAX)
+            .filter(|&owner| observer.written_back[usize::from(owner)] + observer.filled[usize::from(owner)] > 0)
         {
             let mut entry = Entry::default();
-            entry.tally[Count::DramWrites] = l2.written_back[usize::from(owner)];
-            entry.tally[Count::DramReads] = l2.filled[usize::from(owner)];
+            entry.tally[Count::DramWrites] = observer.written_back[usize::from(owner)];
+            entry.tally[Count::DramReads] = observer.filled[usize::from(owner)];
             ledger.enter(Key::unprompted(owner), &entry);
         }
-        if let Some(spilled) = &l2.spilled {
+        if let Some(spilled) = &observer.spilled {
             ledger.enter(Key::unprompted(LOCAL_OWNER), &Entry { tally: spilled.tally.clone(), sample: None });
         }
         let (dispatch, issue) = machine.busy();

@@ -89,7 +89,9 @@ impl Run {
             }
         }
         let mut memory = Memory::new(&device.figures);
-        memory.l2.history = options.explain.then(Box::default);
+        if options.explain {
+            memory.keep_history();
+        }
         Ok(Self {
             program: Arc::new(program),
             world: World { device, memory, now: 0, starts, stored: [false; 256], disabled_l2_at: None },
@@ -149,7 +151,7 @@ impl Run {
     }
 
     fn begin_step(&mut self) -> Result<(), Box<Diagnostic>> {
-        let (figures, l2) = (&self.world.device.figures, &mut self.world.memory.l2);
+        let (figures, l2) = (&self.world.device.figures, self.world.memory.l2_mut());
         self.next_step += 1;
         match &self.program.steps[self.next_step - 1] {
             Step::FlushL2 => l2.flush(),

@@ -1,0 +1,111 @@
+//! What the SMs share, side by side, and the ways that reads and writes take through it.
+//!
+//! Every line has a home partition. An SM asks its own partition first; for a line homed elsewhere
+//! that partition keeps a copy. Only home lines are dirty or persisting, and only a home talks to DRAM.
+
+mod read;
+mod write;
+
+use super::cache::Line;
+use super::coalescer::Coalescer;
+use super::dram::{Dram, Write};
+use super::fabric::Fabric;
+use super::l2::L2;
+use super::link::{Time, cycles};
+use super::observer::Observer;
+use super::topology::{Place, Topology};
+use super::{Level, Request, Touch};
+use crate::device::{Figures, Priority};
+
+pub struct Uncore {
+    topology: Topology,
+    pub coalescer: Coalescer,
+    pub l2: L2,
+    pub fabric: Fabric,
+    pub dram: Dram,
+    pub observer: Observer,
+    /// How long after its fill a line is safe from eviction.
+    hold: Time,
+}
+
+/// A line that a request brings to a set, or uses there.
+#[derive(Clone, Copy)]
+struct Visit {
+    place: Place,
+    line: Line,
+    /// The way that holds it already.
+    found: Option<usize>,
+    priority: Priority,
+    /// When the request has got through its queues.
+    start: Time,
+}
+
+impl Uncore {
+    pub fn new(figures: &Figures, groups: usize) -> Self {
+        let topology = Topology::new(figures);
+        Self {
+            coalescer: Coalescer::new(figures, groups),
+            l2: L2::new(figures, &topology),
+            fabric: Fabric::new(figures, topology.partitions()),
+            dram: Dram::new(figures, topology.slices()),
+            observer: Observer::new(),
+            hold: cycles(figures.l2_hold_cycles),
+            topology,
+        }
+    }
+
+    #[inline(always)]
+    pub fn next_request(&mut self) {
+        self.dram.redraw();
+    }
+
+    /// Draws the lines' sets into the host's cache.
+    #[inline(always)]
+    pub fn warm(&self, touches: &[Touch], partition: usize) -> u32 {
+        let mut sets = [(0, 0); 32];
+        for (sets, touch) in sets.iter_mut().zip(touches) {
+            let route = self.topology.route(touch.line);
+            *sets = (route.place_in(partition).set, route.home().set);
+        }
+        // A loop of its own, as the host looks only so many instructions ahead.
+        sets.iter().fold(0, |all, &(near, home)| all ^ self.l2.sets[near].warm() ^ self.l2.sets[home].warm())
+    }
+
+    /// Records a use of a line, or else makes room for it, unless the request leaves L2 alone. Returns its way.
+    #[inline(always)]
+    fn admit(&mut self, request: &Request, visit: Visit) -> Option<usize> {
+        if request.policy.l2_disable {
+            return visit.found;
+        }
+        let way = match visit.found {
+            Some(way) => {
+                self.l2.sets[visit.place.set].touch(way);
+                way
+            }
+            None => self.allocate(request, visit.place, visit.line, visit.start),
+        };
+        self.l2.prioritise(visit.place, way, visit.priority);
+        Some(way)
+    }
+
+    #[inline(never)]
+    fn allocate(&mut self, request: &Request, place: Place, line: Line, start: Time) -> usize {
+        let set = &self.l2.sets[place.set];
+        let way = set.victim(start.saturating_sub(self.hold));
+        if set.dirty >> way & 1 != 0 {
+            self.write_back(place, way, Write::Ordinary, request.now);
+        }
+        let set = &mut self.l2.sets[place.set];
+        if let Some(history) = &mut self.observer.history {
+            history.evicted(Level::L2, request.owner, set.line(way), set.owner[way]);
+        }
+        set.replace(way, line, request.owner, request.now);
+        way
+    }
+}
+
+/// Measured: persistence protects only the home line.
+#[inline(always)]
+fn of_copy(priority: Priority) -> Priority {
+    if priority == Priority::Last { Priority::Normal } else { priority }
+}

@@ -1,0 +1,165 @@
+//! A read: the SM's own partition, then the line's home, then DRAM.
+
+use super::{Uncore, Visit, of_copy};
+use crate::device::{Policy, Priority};
+use crate::memory::cache::{Line, Sectors, WHOLE_LINE, count};
+use crate::memory::l2::WAYS;
+use crate::memory::link::Time;
+use crate::memory::request::Miss;
+use crate::memory::tally::Count;
+use crate::memory::topology::Place;
+use crate::memory::{Level, Request, Served};
+
+/// A read's time so far. It joins all its queues at once, and then makes its trip.
+#[derive(Clone, Copy)]
+struct Journey {
+    start: Time,
+    trip: Time,
+    /// When the sectors that were found on the way are there.
+    found_ready: Time,
+}
+
+impl Journey {
+    #[inline(always)]
+    fn wait_for(&mut self, turn: Time) {
+        self.start = self.start.max(turn);
+    }
+
+    #[inline(always)]
+    fn end(self) -> Time {
+        self.found_ready.max(self.start + self.trip)
+    }
+}
+
+impl Uncore {
+    /// No hint changes what a read does here, and no history is kept.
+    #[inline(always)]
+    pub fn is_plain(&self, policy: &Policy) -> bool {
+        let hinted = policy.l2[0] != Priority::Normal || policy.l2_disable || policy.fetch_bytes > 128;
+        !hinted && self.observer.history.is_none()
+    }
+
+    /// Brings in a whole line that no load waits for, and returns when it is there.
+    #[inline(never)]
+    pub fn prefetch(&mut self, request: &mut Request, partition: usize, line: Line) -> Time {
+        self.read::<false>(request, partition, Miss { line, wanted: WHOLE_LINE, asked: 0 }, request.at).at
+    }
+
+    /// Serves an SM of `partition`, from time `at`. `PLAIN` promises what `is_plain` checks.
+    #[inline(always)]
+    pub fn read<const PLAIN: bool>(&mut self, request: &mut Request, partition: usize, miss: Miss, at: Time) -> Served {
+        let route = self.topology.follow(miss.line);
+        let (near, home) = (route.place_in(partition), route.home());
+        let start = at.max(self.l2.occupy(near, miss.wanted, request.now));
+        let mut journey = Journey { start, trip: self.l2.latency(near), found_ready: 0 };
+        request.tally[Count::L2Reads] += count(miss.wanted);
+
+        let set = &mut self.l2.sets[near.set];
+        let Some(way) = set.find(miss.line) else {
+            return self.read_further::<PLAIN>(request, (near, home), miss, journey, (None, 0));
+        };
+        let present = set.valid(way);
+        journey.found_ready = set.ready(way, request.now);
+        request.tally[Count::L2ReadHits] += count(miss.wanted & present);
+        if miss.wanted & !present != 0 {
+            return self.complete_line(request, (near, home), miss, journey, (Some(way), present));
+        }
+        if PLAIN {
+            set.touch(way);
+            set.unmark_first(way);
+        } else {
+            let priority = request.priority(miss.line);
+            let priority = if partition == home.partition { priority } else { of_copy(priority) };
+            self.admit(request, Visit { place: near, line: miss.line, found: Some(way), priority, start });
+        }
+        Served { at: journey.end(), level: Level::L2 }
+    }
+
+    /// The rarer kind of miss, which is kept out of the usual one's code.
+    #[inline(never)]
+    fn complete_line(
+        &mut self,
+        request: &mut Request,
+        places: (Place, Place),
+        miss: Miss,
+        journey: Journey,
+        held: (Option<usize>, Sectors),
+    ) -> Served {
+        self.read_further::<false>(request, places, miss, journey, held)
+    }
+
+    /// Gets what the SM's own partition lacks, where it has the sectors `present` in `near_way`.
+    #[inline(always)]
+    fn read_further<const PLAIN: bool>(
+        &mut self,
+        request: &mut Request,
+        (near, home): (Place, Place),
+        miss: Miss,
+        mut journey: Journey,
+        (near_way, present): (Option<usize>, Sectors),
+    ) -> Served {
+        let (Miss { line, wanted, asked }, now) = (miss, request.now);
+        let fetched = request.fetch(wanted & !present) & !present;
+        let is_remote = near.partition != home.partition;
+        let (mut home_way, mut from_dram) = (near_way, fetched);
+        if is_remote {
+            journey.wait_for(self.fabric.reply(home.partition, count(fetched), now));
+            journey.wait_for(self.l2.occupy(home, fetched, now));
+            journey.trip += self.fabric.latency;
+            request.tally[Count::Fabric] += count(fetched);
+            let set = &self.l2.sets[home.set];
+            home_way = set.find(line);
+            if let Some(way) = home_way {
+                from_dram &= !set.valid(way);
+                journey.found_ready = journey.found_ready.max(set.ready(way, now));
+                request.tally[Count::FabricHits] += count(fetched & set.valid(way));
+                request.tally[Count::FromFarL2] += count(asked & !present & set.valid(way));
+            }
+        }
+        if from_dram != 0 {
+            let (turn, latency) = self.dram.read(home.slice, line, from_dram, now);
+            journey.wait_for(turn);
+            journey.trip += latency;
+            request.tally[Count::DramReads] += count(from_dram);
+            request.tally[Count::FromDram] += count(asked & from_dram);
+            if !PLAIN && let Some(history) = &mut self.observer.history {
+                history.l2_miss(request, line, asked & from_dram, home_way.is_some());
+            }
+        }
+
+        let priority = if PLAIN { Priority::Normal } else { request.priority(line) };
+        let at_home = Visit { place: home, line, found: home_way, priority, start: journey.start };
+        let home_way = self.install::<PLAIN>(request, at_home, from_dram, journey.end());
+        if is_remote {
+            self.l2.sets[home.set].copied |= home_way.map_or(0, |way| 1 << way);
+            let copy = Visit { place: near, found: near_way, priority: of_copy(priority), ..at_home };
+            self.install::<PLAIN>(request, copy, fetched, journey.end());
+        }
+        Served { at: journey.end(), level: if wanted & from_dram != 0 { Level::Dram } else { Level::FarL2 } }
+    }
+
+    /// Admits a line, and fills the sectors that arrive `at`.
+    #[inline(always)]
+    fn install<const PLAIN: bool>(
+        &mut self,
+        request: &Request,
+        visit: Visit,
+        sectors: Sectors,
+        at: Time,
+    ) -> Option<usize> {
+        let unhinted = visit.priority == Priority::Normal && !request.policy.l2_disable;
+        let set = &mut self.l2.sets[visit.place.set];
+        if (PLAIN || unhinted && self.observer.history.is_none())
+            && visit.found.is_none()
+            && let Some(way) = set.plain_victim(request.now)
+        {
+            set.recycle(way, visit.line, request.owner, sectors, at);
+            return Some(way);
+        }
+        let way = self.admit(request, visit)?;
+        if sectors != 0 {
+            self.l2.sets[visit.place.set].fill(way % WAYS, sectors, at);
+        }
+        Some(way)
+    }
+}
