@@ -13,6 +13,7 @@ pub mod ir;
 pub mod lang;
 mod memory;
 pub mod options;
+mod passes;
 pub mod report;
 mod run;
 pub mod sources;

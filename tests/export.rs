@@ -4,7 +4,8 @@
 use std::{fs, process::Command};
 use warmline::compare::{Choice, Job};
 use warmline::export::{self, Export, Form};
-use warmline::lang::{self, program::Dialect};
+use warmline::ir::Dialect;
+use warmline::lang;
 use warmline::{examples, hint, sweep};
 
 const PASTED: &str = include_str!("export/pasted.pattern");

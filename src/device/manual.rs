@@ -5,7 +5,7 @@
 use super::figures::SPECS;
 use super::units::Kind;
 use super::{Checked, Device, L1Use, Mib, Policy, Priority, Support, ids};
-use crate::hint::{self, Hint, HintKind, Slot};
+use crate::hint::{self, Hint, HintKind, Hinting, Operation, Slot};
 use crate::ir::{Dialect, Settings};
 
 fn devices() -> impl Iterator<Item = Device> {
@@ -56,9 +56,13 @@ fn behaviour(device: &Device, policy: Policy, store: bool) -> Vec<&'static str> 
 
 /// A plain load and store, and then how each hint differs from those.
 fn column(device: &Device) -> Vec<String> {
-    let with = |hint: Option<Hint>, store| behaviour(device, device.policy(hint, store, &Settings::default()), store);
+    let with = |hint: Option<Hint>, store| {
+        let operation = if store { Operation::Store } else { Operation::Load };
+        let access = Hinting { operation, own: &[], read_only: false };
+        behaviour(device, device.policy(access, hint.as_slice(), &Settings::default()), store)
+    };
     let effects = hint::ALL.map(|kind| {
-        let hint = Hint { kind, argument: (kind == HintKind::L2Prefetch).then_some(256.0) };
+        let hint = Hint { kind, argument: (kind == HintKind::L2Prefetch).then_some(256.0), window: None };
         let store = kind.slot() == Slot::Store;
         let mut changes = with(Some(hint), store);
         changes.retain(|change| !with(None, store).contains(change));

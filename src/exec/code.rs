@@ -131,8 +131,7 @@ pub struct Site {
     pub bytes: u8,
     /// The scalars whose values matter.
     pub fields: Vec<SiteField>,
-    /// A hint that yields to the buffer's, and those that override them.
-    pub implied: Option<Hint>,
+    pub read_only: bool,
     pub hints: Vec<Hint>,
     /// `cp.async`.
     pub asynchronous: bool,

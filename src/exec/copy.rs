@@ -6,6 +6,7 @@ use super::frame::Reg;
 use super::warp::Warp;
 use super::{Fault, Machine, World};
 use crate::diagnostic::Diagnostic;
+use crate::hint::OwnHints;
 use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
 use crate::report::AccessKind;
@@ -72,6 +73,7 @@ impl Machine {
         let pointer = self.scalar(warp, index)?.wrapping_mul(scale).wrapping_add(offset);
         let [bursts, length, gap, mode] = [0, 1, 2, 3].map(|operand| self.scalar(warp, operands + operand));
         let (bursts, length, gap, mode) = (bursts? as u64, length? as u64, gap?, mode?);
+        let mode = if self.launch.settings.own_hints == OwnHints::Keep { mode } else { -1 };
         if bursts == 0 || length == 0 {
             return Ok(());
         }

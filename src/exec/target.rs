@@ -3,6 +3,7 @@
 use super::frame::{Mask, Value};
 use super::warp::Warp;
 use super::{Machine, World};
+use crate::hint::{Hinting, Operation};
 use crate::ir::{POINTER_BITS, pointer_to};
 use crate::memory::cache::Line;
 use crate::memory::link::Time;
@@ -83,8 +84,15 @@ impl Machine {
         let (site, settings) = (&self.code.sites[number], &self.launch.settings);
         let buffer = self.program.buffers.get(usize::from(owner));
         let policy = buffer.map_or(world.device.local_policy(settings), |buffer| {
-            let hints = site.implied.iter().chain(&buffer.hints).chain(&site.hints).copied();
-            world.device.policy(hints, site.kind == AccessKind::Store, settings)
+            let operation = match site.kind {
+                AccessKind::Load if site.asynchronous => Operation::AsyncCopy,
+                AccessKind::Load => Operation::Load,
+                AccessKind::Store => Operation::Store,
+                AccessKind::Atomic => Operation::Atomic,
+                AccessKind::Prefetch => Operation::Prefetch,
+            };
+            let access = Hinting { operation, own: &site.hints, read_only: site.read_only };
+            world.device.policy(access, &buffer.hints, settings)
         });
         let start = world.starts[usize::from(owner).min(self.program.buffers.len())];
         Target {

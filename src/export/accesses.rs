@@ -1,11 +1,11 @@
 //! Rewrites a pattern's accesses so that they carry their buffers' hints.
 
 use super::ptx::{Instructions, PLAIN_LOAD, PLAIN_STORE};
-use super::sites::{Operation, Site, sites};
 use crate::diagnostic::Span;
-use crate::hint::Hint;
+use crate::hint::{Hint, Operation};
 use crate::ir::Program;
 use crate::lang::lexer::{Token, among, closing};
+use crate::passes::points_to::{Reach as Site, reaches as sites};
 
 /// What to write around the tokens of the hinted variant.
 #[derive(Default)]
@@ -71,7 +71,7 @@ fn wanted(sites: &[Site], hints: &[&[Hint]]) -> Result<Option<Instructions>, &'s
         }
         let is_plain = [PLAIN_LOAD, &unhinted.load].contains(&&*instructions.load) && instructions.store == PLAIN_STORE;
         let atomic_policy = does(Operation::Atomic) && !instructions.policy.is_empty();
-        (!site.has_own_hints && (!is_plain || atomic_policy)).then_some(instructions)
+        (site.hints.is_empty() && (!is_plain || atomic_policy)).then_some(instructions)
     };
     let mut options = vec![];
     for site in sites {

@@ -6,10 +6,7 @@ mod element;
 mod expand;
 mod host;
 mod ptx;
-mod sites;
 mod snippets;
-
-pub(crate) use sites::uses;
 
 use crate::Diagnostic;
 use crate::compare::{Job, Pattern};
@@ -17,6 +14,7 @@ use crate::device::Support;
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Dialect, Dlcm};
 use crate::lang::lexer::tokenize;
+use crate::passes::points_to::uses;
 use element::Element;
 use serde::Serialize;
 use snippets::Hinted;

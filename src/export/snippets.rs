@@ -5,8 +5,8 @@
 use super::Form;
 use super::element::Element;
 use super::ptx::{Instructions, PLAIN_LOAD, PLAIN_STORE, fraction};
-use super::sites::Uses;
 use crate::hint::{Hint, HintKind, HintKind::*};
+use crate::passes::points_to::Uses;
 
 /// A buffer with the hints that its device really has.
 pub(super) struct Hinted<'a> {

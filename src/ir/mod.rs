@@ -14,7 +14,7 @@ pub use stmt::*;
 pub use walk::each_statement;
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::hint::Hint;
+use crate::hint::{Hint, OwnHints};
 use crate::sources::Sources;
 use std::sync::Arc;
 
@@ -112,6 +112,7 @@ pub struct Settings {
     pub cache_config: Option<CacheConfig>,
     pub dlcm: Option<Dlcm>,
     pub registers: Option<u32>,
+    pub own_hints: OwnHints,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

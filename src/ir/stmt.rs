@@ -102,7 +102,7 @@ pub struct Access {
     pub address: Expr,
     /// For each lane: 1, 2, 4, 8, 16 or 32. Wider or less aligned types are split, as nvcc splits them.
     pub bytes: u8,
-    /// From an intrinsic, inline PTX or a `volatile` pointer. They override the buffer's hints.
+    /// From an intrinsic, PTX or a `volatile` pointer. `hint::Hinting` says how they meet the buffer's.
     pub hints: Vec<Hint>,
     /// Through a `const __restrict__` pointer: `ld_nc`, unless a hint names another operator.
     pub read_only: bool,

@@ -55,7 +55,8 @@ impl Request {
     #[inline(always)]
     pub(super) fn priority(&self, line: Line) -> Priority {
         let policy = &self.policy;
-        if policy.l2[0] == Priority::Normal || line.wrapping_sub(self.first_line) >= policy.l2_window_lines {
+        let place_in_window = line.wrapping_sub(self.first_line).wrapping_sub(policy.l2_window_start);
+        if policy.l2[0] == Priority::Normal || place_in_window >= policy.l2_window_lines {
             return Priority::Normal;
         }
         let [of_chosen, of_the_rest] = policy.l2;

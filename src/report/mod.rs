@@ -5,6 +5,7 @@
 pub(crate) mod ledger;
 
 pub use crate::memory::{Level, Limit};
+pub use crate::passes::own_hints::OwnHint;
 
 use crate::diagnostic::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,8 @@ pub struct Report {
     pub total: Summary,
     /// Each access in the source that ran, over all launches.
     pub accesses: Vec<Access>,
+    /// The hints inside the kernels, such as a `__ldcs` or a `SetL2CacheHint`.
+    pub own_hints: Vec<OwnHint>,
     /// Present when `Options::explain` is set.
     pub explanation: Option<Explanation>,
 }

@@ -11,6 +11,7 @@ use crate::ir::{Program, Step};
 use crate::lang;
 use crate::memory::Memory;
 use crate::options::Options;
+use crate::passes::own_hints::{OwnHint, own_hints};
 use crate::report::ledger::Ledger;
 use crate::report::{self, Report};
 use explain::Timeline;
@@ -42,6 +43,7 @@ pub fn simulate(source: &str, options: &Options) -> Result<Report, Vec<Diagnosti
 /// A run in progress. The same text and options give the same report, however it is stepped.
 pub struct Run {
     program: Arc<Program>,
+    own_hints: Vec<OwnHint>,
     world: World,
     /// One for each launch.
     occupancies: Vec<Occupancy>,
@@ -93,6 +95,7 @@ impl Run {
             memory.keep_history();
         }
         Ok(Self {
+            own_hints: own_hints(&program),
             program: Arc::new(program),
             world: World { device, memory, now: 0, starts, stored: [false; 256], disabled_l2_at: None },
             occupancies,
@@ -204,6 +207,7 @@ impl Run {
                 .collect(),
             launches,
             accesses: total.accesses(&self.program.buffers, &self.program.sources),
+            own_hints: self.own_hints.clone(),
             explanation: self
                 .timeline
                 .as_ref()

@@ -42,7 +42,7 @@ pub fn on_hints(program: &Program, world: &World) -> (Vec<Diagnostic>, bool) {
             Support::Ignored => Diagnostic::new(Severity::Note, span, format!("`{hint}` has no effect on {id}")),
             Support::WhatIf => {
                 what_if = true;
-                let real = relatives(kind).iter().find(|&&other| device.support(other) == Support::Real);
+                let real = kind.info().nearest.iter().find(|&&other| device.support(other) == Support::Real);
                 let help = real.map_or("it has no hint like it".into(), |real| {
                     format!("the nearest real hint is `{}`", real.name())
                 });
@@ -55,18 +55,6 @@ pub fn on_hints(program: &Program, world: &World) -> (Vec<Diagnostic>, bool) {
     }
     notes.extend(on_set_aside(program, device, &used));
     (notes, what_if)
-}
-
-/// Hints with a like effect, nearest first.
-fn relatives(kind: HintKind) -> &'static [HintKind] {
-    match kind {
-        L2Disable | L2EvictFirst | L1EvictFirst | LdCs | LdLu => &[L2EvictFirst, LdCs, L2Disable, L1Bypass],
-        L1NoAllocate | LdCv | Volatile => &[L1Bypass, L2Disable],
-        L2Persist | L2EvictLast => &[L2EvictLast, L2Persist],
-        L1EvictLast | LdNc => &[LdCa],
-        StCs => &[L2EvictFirst, L2Disable],
-        L1Bypass | LdCa | StWb | StCg | StWt | L2Prefetch => &[],
-    }
 }
 
 fn on_set_aside(program: &Program, device: &Device, used: &[(HintKind, Span)]) -> Option<Diagnostic> {

@@ -59,7 +59,7 @@ fn around(job: &Job, constant: &str, value: i64) -> Vec<i64> {
 fn choices(pattern: &Pattern) -> Vec<Choice> {
     let mut choices = vec![pattern.unhinted()];
     let bypass = [HintKind::L1Bypass, HintKind::L2Disable].into_iter().find(|&hint| pattern.has(hint));
-    let uses = crate::export::uses(&pattern.program);
+    let uses = crate::passes::points_to::uses(&pattern.program);
     let read = pattern.program.buffers.iter().zip(uses).filter(|(_, uses)| uses.loaded).map(|(buffer, _)| buffer);
     let largest = read.rev().max_by_key(|buffer| buffer.length * u64::from(buffer.element_bytes));
     if let (Some(hint), Some(buffer)) = (bypass, largest)

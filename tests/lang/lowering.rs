@@ -27,7 +27,7 @@ fn accesses(source: &str) -> Vec<String> {
         let (verb, access) = match statement {
             Stmt::Load(access, _) => ("ld", access),
             Stmt::Store(access, _) => ("st", access),
-            Stmt::Atomic(atomic) => (if atomic.result.is_some() { "atom" } else { "red" }, &atomic.access),
+            Stmt::Atomic(atomic) => (if atomic.result.is_some() { "atom" } else { "red" }, atomic.access),
             Stmt::AsyncLoad { from: access, .. } => ("cp", access),
             _ => return None,
         };

@@ -366,6 +366,23 @@ device: string | null,
  */
 dialect: Dialect | null, buffers: Array<BufferOutline>, constants: Array<ConstantOutline>, settings: Array<SettingOutline>, };
 
+/**
+ * A hint that some access to a buffer has inside a kernel.
+ */
+export type OwnHint = { buffer: string,
+/**
+ * As `hint(...)` spells it.
+ */
+hint: string, slot: Slot,
+/**
+ * The first access that has it.
+ */
+span: Span,
+/**
+ * Every launch of its kernel runs without it.
+ */
+ignored: boolean, };
+
 export type Plan = {
 /**
  * One for each choice.
@@ -431,6 +448,10 @@ total: Summary,
  * Each access in the source that ran, over all launches.
  */
 accesses: Array<Access>,
+/**
+ * The hints inside the kernels, such as a `__ldcs` or a `SetL2CacheHint`.
+ */
+own_hints: Array<OwnHint>,
 /**
  * Present when `Options::explain` is set.
  */

@@ -10,7 +10,6 @@ use super::code::{ArrayLayout, Cause, Code, Formula, Op, Pc, Site, SiteField, St
 use super::frame::{Reg, Value};
 use super::slice::{self, Flow, Usage, each_variable};
 use crate::diagnostic::Span;
-use crate::hint::{Hint, HintKind};
 use crate::ir::{Access, Expr, Field, Kernel, Label, Launch, Program, Space, Stmt};
 use crate::ir::{Contents, each_statement};
 use crate::report::AccessKind;
@@ -345,7 +344,7 @@ impl Compiler<'_> {
             offset,
             bytes: access.bytes,
             fields,
-            implied: access.read_only.then_some(Hint { kind: HintKind::LdNc, argument: None }),
+            read_only: access.read_only,
             hints: access.hints.clone(),
             asynchronous: false,
             awaited: false,

@@ -93,12 +93,7 @@ impl Lowerer {
         if let Some(primitive) = name.strip_prefix("__warmline_").filter(|_| self.frame.in_prelude) {
             return self.primitive(primitive, values).map(Some);
         }
-        let operator = match name {
-            "__ldg" => Some(HintKind::LdNc),
-            "__ldcg" => Some(HintKind::L1Bypass),
-            _ if among(CACHE_OPERATORS, name) => HintKind::named(&format!("{}_{}", &name[2..4], &name[4..])).ok(),
-            _ => None,
-        };
+        let operator = HintKind::from_intrinsic(name);
         Ok(Some(match (name, &values[..]) {
             (_, [pointer, stored @ ..]) if let Some(kind) = operator => {
                 let place = self.dereference(pointer.clone())?;

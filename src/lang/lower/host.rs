@@ -119,6 +119,7 @@ impl Lowerer {
                 .into());
         }
         let last = self.program.buffers.len() - 1;
+        hint::check_windows(&hints, self.program.buffers[last].bytes()).map_err(|error| error.at(name.span))?;
         self.program.buffers[last].hints = hints;
         if let Some(formula) = value {
             let index = if self.program.buffers[last].length > i32::MAX as u64 { LONG } else { INT };
@@ -172,8 +173,14 @@ impl Lowerer {
 
     pub fn hint(&mut self, name: &ast::Ident, argument: Option<&ast::Expr>) -> Fallible<Hint> {
         let kind = HintKind::named(&name.text).map_err(|error| error.at(name.span))?;
-        let value = argument.map(|argument| self.constant(argument)).transpose()?;
-        let hint = Hint::new(kind, value.map(|value| Self::as_real(&value).unwrap_or(f64::NAN)));
+        let arguments: Vec<&ast::Expr> = match argument.map(|argument| &argument.kind) {
+            Some(ast::ExprKind::Chain(first, rest)) if rest[0].0 == "," => {
+                [&**first].into_iter().chain(rest.iter().map(|(_, next)| next)).collect()
+            }
+            _ => argument.into_iter().collect(),
+        };
+        let number = |argument| Ok(Self::as_real(&self.constant(argument)?).unwrap_or(f64::NAN));
+        let hint = Hint::with_arguments(kind, &arguments.into_iter().map(number).collect::<Fallible<Vec<_>>>()?);
         hint.map_err(|error| error.at(argument.map_or(name.span, |argument| argument.span)).into())
     }
 

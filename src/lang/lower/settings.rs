@@ -2,10 +2,12 @@
 
 use super::Lowerer;
 use crate::diagnostic::Diagnostic;
+use crate::hint::OwnHints;
 use crate::ir::{CacheConfig, Dlcm};
 use crate::lang::{Fallible, ast, fail};
 
-const SETTINGS: [&str; 6] = ["l2_set_aside", "l2_fetch_bytes", "shared_carveout", "cache_config", "dlcm", "registers"];
+const SETTINGS: [&str; 7] =
+    ["l2_set_aside", "l2_fetch_bytes", "shared_carveout", "cache_config", "dlcm", "registers", "own_hints"];
 
 impl Lowerer {
     #[inline(never)]
@@ -45,6 +47,10 @@ impl Lowerer {
                 return fail(name.span, format!("`{}` applies to every kernel, so it takes no name", name.text));
             }
             "dlcm" => settings.dlcm = Some([Dlcm::Ca, Dlcm::Cg][self.choice(name, value, &["ca", "cg"])?]),
+            "own_hints" => {
+                settings.own_hints =
+                    [OwnHints::Keep, OwnHints::Ignore][self.choice(name, value, &["keep", "ignore"])?]
+            }
             "l2_fetch_bytes" => {
                 settings.l2_fetch_bytes =
                     Some(self.ranged(name, value, "32, 64 or 128", |bytes| matches!(bytes, 32 | 64 | 128))? as u32)

@@ -73,7 +73,7 @@ impl Lowerer {
         let fraction = word
             .map(|word| f64::from(f32::from_bits(word as u32)))
             .filter(|fraction| *fraction > 0.0 && *fraction < 1.0);
-        Ok(Some(Hint { kind, argument: fraction }))
+        Ok(Some(Hint { kind, argument: fraction, window: None }))
     }
 
     /// `ld` and `st`.
@@ -124,8 +124,8 @@ impl Lowerer {
         let (Some(bytes @ (4 | 8 | 16)), Region::Global { .. }) = (bytes, from.region()) else {
             return self.fail("an asynchronous copy takes a constant 4, 8 or 16 bytes from global memory");
         };
-        if hints.is_empty() && bytes == 16 {
-            hints.push(HintKind::L1Bypass.into());
+        if hints.is_empty() {
+            hints.push(if bytes == 16 { HintKind::L1Bypass } else { HintKind::LdCa }.into());
         }
         let access = Access {
             array: None,
