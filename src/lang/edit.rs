@@ -1,10 +1,13 @@
 //! The changes that a control makes to a pattern's text. Each touches as little as it can, and none needs the
 //! pattern to be free of errors. There are no edits for a name that is not there.
 
+mod hint_list;
+
 use super::ast::{ExprKind, Stmt, StmtKind};
 use super::{lexer, outline, parse};
 use crate::diagnostic::{Edit, Span};
-use crate::hint::{self, Hint, Slot};
+use crate::hint::{self, Hint, HintKind, Slot};
+use hint_list::HintList;
 
 /// Applies edits that do not overlap.
 pub fn apply(source: &str, edits: &[Edit]) -> String {
@@ -20,7 +23,7 @@ fn replace(source: &str, span: Span, text: String) -> Vec<Edit> {
     if span.text(source) == text { Vec::new() } else { vec![Edit { span, text }] }
 }
 
-/// A hint that stays as it was keeps its argument as it was written.
+/// Puts `hints` in place of the buffer's valid ones. Comments, mistakes and hints that stay are kept as written.
 pub fn set_hints(source: &str, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
     let parsed = parse(source);
     let declared = parsed.items.iter().find_map(|item| match &item.kind {
@@ -29,15 +32,26 @@ pub fn set_hints(source: &str, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
     });
     let Some(declared) = declared else { return Vec::new() };
     let before = outline::of_parsed(source, &parsed).buffers.into_iter().filter(|found| found.name == buffer);
-    let before: Vec<_> = before.flat_map(|found| found.hints).collect();
-    let spell = |hint: &Hint| match declared.hints.iter().find(|(name, _)| &*name.text == hint.kind.name()) {
-        Some((name, Some(argument))) if before.contains(&hint.to_string()) => {
-            format!("{}({})", name.text, argument.span.text(source))
+    let before: Vec<_> = before.flat_map(|found| found.hints).filter_map(|text| Hint::parse(&text).ok()).collect();
+    let written = HintList::read(declared.hint_span.text(source), declared.hints.len());
+    let names = if written.is_some() { &declared.hints[..] } else { &[] };
+    let mut list = written.unwrap_or_else(HintList::empty);
+    let mut missing = hints.to_vec();
+    for (index, (name, _)) in names.iter().enumerate() {
+        let kind = HintKind::named(&name.text).ok();
+        let valid = before.iter().find(|hint| Some(hint.kind) == kind);
+        // A hint that goes hands its place to a new one of its slot.
+        let is_new = |hint: &Hint| !names.iter().any(|(name, _)| &*name.text == hint.kind.name());
+        let is_heir = |hint: &Hint| is_new(hint) && valid.is_some_and(|old| old.kind.slot() == hint.kind.slot());
+        let same_kind = missing.iter().position(|hint| Some(hint.kind) == kind);
+        match same_kind.or_else(|| missing.iter().position(is_heir)).map(|at| missing.remove(at)) {
+            Some(hint) if Some(&hint) != valid => list.set(index, Some(hint.to_string())),
+            None if valid.is_some() || &*name.text == "default" => list.set(index, None),
+            _ => {}
         }
-        _ => hint.to_string(),
-    };
-    let list = hints.iter().map(spell).collect::<Vec<_>>().join(", ");
-    replace(source, declared.hint_span, if hints.is_empty() { list } else { format!(" hint({list})") })
+    }
+    missing.iter().for_each(|hint| list.push(hint.to_string()));
+    replace(source, declared.hint_span, list.text())
 }
 
 /// What choosing `choice` in one of a buffer's controls does: see [`hint::replace_slot`].
@@ -95,31 +109,37 @@ pub fn set_device(source: &str, id: &str) -> Vec<Edit> {
     }
 }
 
-/// Changes the first `set` line with this name, such as `dlcm` or `registers(gemm)`, or adds one before the buffers.
-/// `None` removes the line.
+/// Changes every `set` line with this name, such as `dlcm` or `registers(gemm)`, or adds one before the buffers.
+/// `None` removes them.
 pub fn set_setting(source: &str, name: &str, value: Option<&str>) -> Vec<Edit> {
     let parsed = parse(source);
-    let found = outline::of_parsed(source, &parsed).settings.into_iter().find(|setting| setting.name == name);
-    let holds = |item: &&Stmt| matches!(&item.kind, StmtKind::Set(setting) if found.as_ref().is_some_and(|found| found.span == setting.value.span));
-    match (parsed.items.iter().find(holds), &found, value) {
-        (_, Some(found), Some(value)) => replace(source, found.span, value.into()),
-        (Some(item), _, None) => {
-            let rest = &source[item.span.end as usize..];
-            let line_break = ["\r\n", "\n"].into_iter().find(|ending| rest.starts_with(ending)).map_or(0, str::len);
-            replace(source, Span { end: item.span.end + line_break as u32, ..item.span }, String::new())
-        }
-        (_, _, Some(value)) => {
-            // A value that names a constant must come after it.
-            let words = lexer::tokenize(value);
-            let used = |item: &Stmt| matches!(&item.kind, StmtKind::Variable(variable) if words.iter().any(|word| word.text == variable.name.text));
-            let after = parsed.items.iter().rposition(used).map_or(0, |at| at + 1);
-            let next = parsed.items[after..]
-                .iter()
-                .find(|item| matches!(item.kind, StmtKind::Buffer(_) | StmtKind::Launch(_) | StmtKind::Block(_)));
-            insert_line(source, next.map(|item| item.span.start), format!("set {name} = {value};"))
-        }
-        _ => Vec::new(),
+    let settings = outline::of_parsed(source, &parsed).settings;
+    let values: Vec<Span> =
+        settings.iter().filter(|setting| setting.name == name).map(|setting| setting.span).collect();
+    let Some(value) = value else {
+        let holds = |item: &&Stmt| matches!(&item.kind, StmtKind::Set(setting) if values.contains(&setting.value.span));
+        return parsed.items.iter().filter(holds).map(|item| remove_line(source, item.span)).collect();
+    };
+    if !values.is_empty() {
+        return values.into_iter().flat_map(|span| replace(source, span, value.into())).collect();
     }
+    // A value that names a constant must come after it.
+    let words = lexer::tokenize(value);
+    let used = |item: &Stmt| matches!(&item.kind, StmtKind::Variable(variable) if words.iter().any(|word| word.text == variable.name.text));
+    let after = parsed.items.iter().rposition(used).map_or(0, |at| at + 1);
+    let next = parsed.items[after..]
+        .iter()
+        .find(|item| matches!(item.kind, StmtKind::Buffer(_) | StmtKind::Launch(_) | StmtKind::Block(_)));
+    insert_line(source, next.map(|item| item.span.start), format!("set {name} = {value};"))
+}
+
+/// Removes a statement, and its line break if it had the line to itself.
+fn remove_line(source: &str, mut span: Span) -> Edit {
+    let (before, rest) = (&source[..span.start as usize], &source[span.end as usize..]);
+    if before.is_empty() || before.ends_with('\n') {
+        span.end += ["\r\n", "\n"].into_iter().find(|ending| rest.starts_with(ending)).map_or(0, str::len) as u32;
+    }
+    Edit { span, text: String::new() }
 }
 
 pub(super) fn line_break(source: &str) -> &'static str {

@@ -49,6 +49,33 @@ fn hints_are_added_replaced_and_removed() {
 }
 
 #[test]
+fn a_control_keeps_mistakes_and_comments() {
+    let cases = [
+        ("hint(l1_bypas /* keep */, st_cs)", Some("l2_disable"), "hint(l1_bypas /* keep */, st_cs, l2_disable)"),
+        ("hint(l2_persist /* why */, st_cs)", Some("l2_disable"), "hint(l2_disable /* why */, st_cs)"),
+        ("hint(l2_persist, l2_prefetch(7))", None, "hint(l2_prefetch(7))"),
+        ("hint(l2_persist(2))", Some("l2_persist(0.5)"), "hint(l2_persist(0.5))"),
+        ("hint(ld_cs, // a\n  l2_disable // b\n)", None, "hint(ld_cs // a\n   // b\n)"),
+        ("hint(ld_cs // a\n)", Some("l2_disable"), "hint(ld_cs // a\n, l2_disable)"),
+        ("hint(default)", Some("l2_disable"), "hint(l2_disable)"),
+        ("hint( /* soon */)", Some("l2_disable"), "hint(l2_disable /* soon */)"),
+        ("hint(l2_disable /* keep */)", None, "/* keep */"),
+    ];
+    for (before, choice, after) in cases {
+        let source = format!("buffer int x[8] {before};");
+        let edits = set_slot(&source, "x", Slot::L2, choice.map(|name| Hint::parse(name).unwrap()));
+        assert_eq!(apply(&source, &edits), format!("buffer int x[8] {after};"));
+    }
+}
+
+#[test]
+fn a_setting_that_is_given_twice_changes_whole() {
+    let source = "set dlcm = ca;\nset dlcm = cg;\nbuffer int x[8];";
+    assert_eq!(apply(source, &set_setting(source, "dlcm", Some("ca"))), source.replace("cg", "ca"));
+    assert_eq!(apply(source, &set_setting(source, "dlcm", None)), "buffer int x[8];");
+}
+
+#[test]
 fn a_constant_keeps_its_unit() {
     let set = |source, value| apply(source, &set_constant(source, "N", value));
     assert_eq!(set("const int N = 48 * MiB; // hot", 20 << 20), "const int N = 20 * MiB; // hot");

@@ -63,7 +63,7 @@ test("a bad link is explained, and the draft is shown instead", async ({ page, p
   }
 });
 
-test("the page says when it cannot save", async ({ page, playground }) => {
+test("the page says when it cannot save, and keeps the draft while the tab lasts", async ({ page, playground }) => {
   await page.evaluate(() => {
     Storage.prototype.setItem = () => {
       throw new DOMException("full", "QuotaExceededError");
@@ -71,4 +71,7 @@ test("the page says when it cannot save", async ({ page, playground }) => {
   });
   await playground.hint("L1 for hot", "l1_bypass");
   await expect(page.getByRole("alert")).toContainText("not saving your draft");
+  await playground.button("New").click();
+  await page.goBack();
+  await expect(playground.editor).toContainText("hot[N] hint(l1_bypass)");
 });

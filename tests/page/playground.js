@@ -86,6 +86,11 @@ class Playground {
     return this.page.getByRole("button", { name, exact: true });
   }
 
+  async openDraft(name) {
+    await this.button("Drafts").click();
+    await this.page.getByRole("dialog").getByRole("button", { name }).click();
+  }
+
   tab(name) {
     return this.page.getByRole("tab", { name }).click();
   }

@@ -1,45 +1,37 @@
-// The CodeMirror editor. The session owns the text: typing is passed up to it, and its changes come back down.
+// The CodeMirror editor. The document owns the text and its history: typing is passed up to it, and its changes come back down.
 
-import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
+import { defaultKeymap } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { setDiagnostics, type Diagnostic as Underline } from "@codemirror/lint";
-import { type ChangeSpec, EditorState, type Extension } from "@codemirror/state";
-import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { EditorState, type Extension } from "@codemirror/state";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import type { Diagnostic, Span } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
+import { difference } from "../state/text.ts";
 import styles from "../styles/editor.css?inline";
 import { adopt } from "../ui/dom.ts";
 import { accessGutter, accessMarks, showAccesses } from "./gutter.ts";
 import { help } from "./help.ts";
 import { language } from "./language.ts";
+import { Typing } from "./typing.ts";
 
 const EMPTY = "Paste a CUDA or Ascend C kernel here. One click then writes its buffers and its launch.";
-
-/** The one replacement that turns `before` into `after`, so that the cursor and the scroll position stay put. */
-function difference(before: string, after: string): ChangeSpec {
-  const shorter = Math.min(before.length, after.length);
-  let head = 0;
-  let tail = 0;
-  while (head < shorter && before[head] === after[head]) head++;
-  while (tail < shorter - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) };
-}
 
 export class Editor {
   readonly #session: Session;
   readonly #view: EditorView;
   /** What the editor last showed, so that it redraws only what has changed. */
   #source: string;
+  #opened: number;
   #marked: unknown[] = [];
+  readonly #typing = new Typing();
 
   constructor(session: Session, root: ShadowRoot) {
     adopt(root, styles);
     this.#session = session;
     this.#source = session.source;
-    this.#view = new EditorView({
-      root,
-      state: EditorState.create({ doc: this.#source, extensions: this.#extensions() }),
-    });
+    this.#opened = session.opened;
+    this.#view = new EditorView({ root, state: this.#freshState() });
   }
 
   get dom(): HTMLElement {
@@ -65,11 +57,7 @@ export class Editor {
 
   sync(): void {
     const { source, run, access, stale } = this.#session;
-    if (source !== this.#source) {
-      const changes = difference(this.#source, source);
-      this.#source = source;
-      this.#view.dispatch({ changes, annotations: isolateHistory.of("full") });
-    }
+    this.#syncText();
     // Until the new text has run, the old marks stay, and move with the text.
     if (!run.report && run.phase === "running") return;
     const marks = [run.report, run.diagnostics, access, stale];
@@ -79,6 +67,42 @@ export class Editor {
     this.#view.dispatch(setDiagnostics(this.#view.state, underlines), {
       effects: showAccesses.of(accessMarks(this.#session)),
     });
+  }
+
+  #syncText(): void {
+    const { source, opened } = this.#session;
+    const before = this.#source;
+    this.#source = source;
+    if (opened !== this.#opened) {
+      this.#opened = opened;
+      this.#marked = [];
+      this.#view.setState(this.#freshState());
+      this.#view.scrollDOM.scrollTo(0, 0);
+    } else if (source !== before) {
+      // One small change leaves the cursor and the scroll position alone. Undo in the editor leads to the place.
+      const changes = difference(before, source);
+      const follow = { selection: { anchor: changes.from + changes.insert.length }, scrollIntoView: true };
+      this.#typing.interrupt();
+      this.#view.dispatch({ changes, ...(this.#view.hasFocus && follow) });
+    }
+  }
+
+  #freshState(): EditorState {
+    return EditorState.create({ doc: this.#source, extensions: this.#extensions() });
+  }
+
+  #passUp(update: ViewUpdate): void {
+    const source = update.docChanged ? update.state.doc.toString() : this.#source;
+    if (source === this.#source) return;
+    this.#source = source;
+    this.#session.change({ source }, this.#typing.gestureOf(update));
+  }
+
+  /** The browser's own Undo and Redo, as in its Edit menu. */
+  #onBeforeInput({ inputType }: InputEvent): boolean {
+    if (inputType === "historyUndo") this.#session.undo();
+    if (inputType === "historyRedo") this.#session.redo();
+    return inputType.startsWith("history");
   }
 
   #underline({ span, file, severity, message, help }: Diagnostic): Underline[] {
@@ -94,20 +118,15 @@ export class Editor {
       lineNumbers(),
       EditorView.lineWrapping,
       accessGutter,
-      history(),
       highlightSpecialChars(),
       bracketMatching(),
       placeholder(EMPTY),
-      keymap.of([...defaultKeymap, ...historyKeymap]),
+      keymap.of(defaultKeymap),
       language,
       help(session),
       EditorView.contentAttributes.of({ "aria-label": "Pattern", tabindex: "0" }),
-      EditorView.updateListener.of(({ docChanged, state }) => {
-        const source = docChanged ? state.doc.toString() : this.#source;
-        if (source === this.#source) return;
-        this.#source = source;
-        session.change({ source });
-      }),
+      EditorView.domEventHandlers({ beforeinput: (event) => this.#onBeforeInput(event) }),
+      EditorView.updateListener.of((update) => this.#passUp(update)),
     ];
   }
 }

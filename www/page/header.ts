@@ -1,18 +1,18 @@
 // The bar across the top of the page, and the dialog that its buttons open.
 
 import { base } from "../home.ts";
-import { encodeLink } from "../state/link.ts";
-import { attempt, diagnosticsOf } from "../state/run.ts";
+import { attempt } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
 import { button } from "../ui/parts.ts";
-import { draftList, gallery, shareBox } from "./dialogs.ts";
+import { draftList, gallery } from "./dialogs.ts";
 import type { Place } from "./location.ts";
+import { share } from "./share.ts";
 
 const THEME_KEY = "warmline.theme";
 const THEMES = { auto: "Auto", light: "Light", dark: "Dark" };
 
-export function header(session: Session, root: ShadowRoot, place: Place): () => Child {
+export function header(session: Session, root: ShadowRoot, place: Place, startNew: () => void): () => Child {
   let dialog: { title: string; body: () => Child } | undefined;
   const close = (): void => root.querySelector("dialog")?.close();
   const show = (title: string, body: () => Child): void => {
@@ -25,24 +25,6 @@ export function header(session: Session, root: ShadowRoot, place: Place): () => 
     session.changed();
   };
   const onclick = (event: Event): unknown => event.target === event.currentTarget && close();
-
-  const share = async (): Promise<void> => {
-    try {
-      const url = new URL(location.href);
-      url.hash = await encodeLink(session.snapshot);
-      history.replaceState(history.state, "", url);
-      let copied = false;
-      show("Share", () => shareBox(url.href, copied));
-      // The link is on show to copy by hand where the clipboard is denied.
-      copied = await navigator.clipboard?.writeText(url.href).then(
-        () => true,
-        () => false,
-      );
-      session.changed();
-    } catch (error) {
-      session.tell(diagnosticsOf(error)[0]?.message);
-    }
-  };
 
   const setTheme = (theme: string): void => {
     root.host.setAttribute("theme", theme);
@@ -61,15 +43,15 @@ export function header(session: Session, root: ShadowRoot, place: Place): () => 
         "nav",
         { "aria-label": "Playground" },
         button("Examples", () => show("Examples, by question", () => gallery(session, close)), { class: "quiet" }),
-        button("New", () => session.open({ source: "" }), { class: "quiet" }),
-        button("Drafts", () => show("Drafts", () => draftList(session, place, close)), { class: "quiet" }),
+        button("New", startNew, { class: "quiet" }),
+        button("Drafts", () => show("Drafts", draftList(session, place, close)), { class: "quiet" }),
         location.protocol !== "file:" && h("a.quiet", { href: `${base}manual/`, target: "_blank" }, "Manual"),
         h(
           "select.quiet",
           { "aria-label": "Theme", value: root.host.getAttribute("theme") ?? "auto", onchange: withValue(setTheme) },
           Object.entries(THEMES).map(([value, label]) => h("option", { value }, label)),
         ),
-        button("Share", share),
+        button("Share", () => share(session, (box) => show("Share", box))),
       ),
     ),
     h(

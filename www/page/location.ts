@@ -1,87 +1,129 @@
-// Ties the page to its address and to the reader's drafts.
+// Ties the page's document to its address and to the reader's drafts.
 //
-// The address names what was opened: a link, an example or nothing. The first edit makes a draft of it and
-// clears the address, so a reload finds the edit. Opening something never writes to a draft.
+// Each entry in the tab's history names one document: a link, an example, a fresh start or a draft. The first change
+// to any other makes a new draft of it, so a reload finds the change. Opening something never writes to a draft.
 
+import { type Doc, newDoc, type Revision } from "../state/document.ts";
 import { decodeLink, isLink } from "../state/link.ts";
-import { diagnosticsOf, samePattern } from "../state/run.ts";
-import type { Session, Snapshot } from "../state/session.ts";
+import { diagnosticsOf } from "../state/run.ts";
+import type { Session, View } from "../state/session.ts";
 import { examples, findExample } from "../views/question.ts";
-import { type Draft, listDrafts, saveDraft } from "./drafts.ts";
+import type { Draft, Drafts } from "./drafts.ts";
 
 const UNSAVED = "This browser is not saving your draft, as its storage is full or turned off. Use Share to keep it.";
 
+/** What an entry without a fragment names. */
+interface Entry {
+  draft?: string;
+  fresh?: Revision;
+}
+
+interface Found {
+  doc: Doc;
+  view?: View | undefined;
+  draft?: Draft;
+  example?: string;
+}
+
+export type Tab = Pick<Window, "history" | "location">;
+
 export class Place {
+  readonly drafts: Drafts;
   /** The example that the text began as. */
   example: string | undefined;
   draft: Draft | undefined;
   readonly #session: Session;
-  #following = false;
+  readonly #tab: Tab;
+  /** Set while the address names a document that is still being read. */
+  #arriving: symbol | undefined;
   /** The example's question is shown while the text still has its buffers. */
   #landmarks: string[] = [];
 
-  constructor(session: Session) {
+  constructor(session: Session, drafts: Drafts, tab: Tab) {
     this.#session = session;
-    addEventListener("popstate", () => void this.follow());
+    this.drafts = drafts;
+    this.#tab = tab;
   }
 
   /** Opens what the address names. If that fails, it opens the reader's own work and says why. */
   async follow(): Promise<void> {
-    const fragment = location.hash.slice(1);
-    try {
-      if (fragment.startsWith("example=")) this.#openExample(fragment.slice("example=".length));
-      else if (isLink(fragment)) this.#open(await decodeLink(fragment));
-      else if (fragment) throw new Error("This link holds no pattern. It may be cut short or damaged.");
-      else this.#openOwn();
-    } catch (error) {
-      // What is on show already may be the only copy of it.
-      if (!this.#session.source) this.#openOwn();
-      this.#session.tell(diagnosticsOf(error)[0]?.message);
-    }
+    const visit = Symbol();
+    this.#arriving = visit;
+    let fault: string | undefined;
+    const found = await this.#find().catch((error) => {
+      fault = diagnosticsOf(error)[0]?.message;
+      return this.draft || this.#session.source ? undefined : this.#findOwn();
+    });
+    if (this.#arriving !== visit) return;
+    if (found) this.#open(found);
+    if (fault) this.#session.tell(fault);
+    this.#arriving = undefined;
   }
 
-  openDraft(draft: Draft): void {
-    history.pushState({ draft: draft.id }, "", location.pathname + location.search);
-    void this.follow();
+  openDraft(draft: Draft): Promise<void> {
+    this.#enter("pushState", { draft: draft.id });
+    return this.follow();
   }
 
-  /** Saves the text. A pattern opened from within the page, as by New, starts a draft of its own. */
+  /** See `Listener.edited`. */
   edited(opened: boolean): void {
-    if (opened) this.draft = this.example = undefined;
-    if (this.#following) return;
-    const { pattern } = this.#session.run;
-    if (!this.#landmarks.every((name) => pattern.source.includes(name))) this.example = undefined;
-    const last = this.draft;
-    try {
-      this.draft = (!last && listDrafts().find((other) => samePattern(other, pattern))) || saveDraft(pattern, last);
-    } catch {
-      this.#session.tell(UNSAVED);
-      return;
+    if (!opened) this.#save();
+    else if (!this.#arriving) {
+      this.draft = this.example = undefined;
+      this.#enter("pushState", { fresh: this.#session.doc.now });
     }
-    if (this.draft.id === last?.id && !location.hash) return;
-    // A new entry in the history lets Back return to the link or the example.
-    history[last ? "replaceState" : "pushState"]({ draft: this.draft.id }, "", location.pathname + location.search);
   }
 
-  /** This tab's draft, or else the newest, or else the first example. */
-  #openOwn(): void {
-    const drafts = listDrafts();
-    const draft = drafts.find(({ id }) => id === history.state?.draft) ?? drafts[0];
-    if (draft) this.#open(draft);
-    else this.#openExample(examples(this.#session.engine)[0]?.id ?? "");
+  #save(): void {
+    const { doc, source } = this.#session;
+    if (!this.#landmarks.every((name) => source.includes(name))) this.example = undefined;
+    const { draft, saved } = this.drafts.save(doc, this.draft);
     this.draft = draft;
-    if (draft) history.replaceState({ draft: draft.id }, "");
+    saved.catch(() => this.#session.tell(UNSAVED));
+    if (this.#arriving) return;
+    // A new entry lets Back return to the link or the example.
+    if (this.#tab.location.hash) this.#enter("pushState", { draft: draft.id });
+    else if (this.#entry.draft !== draft.id) this.#enter("replaceState", { draft: draft.id });
   }
 
-  #openExample(id: string): void {
-    this.#open({ source: findExample(this.#session.engine, id).source });
-    this.example = id;
+  get #entry(): Entry {
+    return this.#tab.history.state ?? {};
+  }
+
+  #enter(how: "pushState" | "replaceState", entry: Entry): void {
+    const { history, location } = this.#tab;
+    history[how](entry, "", location.pathname + location.search);
+  }
+
+  async #find(): Promise<Found> {
+    const fragment = this.#tab.location.hash.slice(1);
+    if (!fragment) return this.#findOwn();
+    if (fragment.startsWith("example=")) return this.#findExample(fragment.slice("example=".length));
+    if (!isLink(fragment)) throw new Error("This link holds no pattern. It may be cut short or damaged.");
+    const { view, ...revision } = await decodeLink(fragment);
+    return { doc: newDoc(revision), view };
+  }
+
+  /** This entry's document, or else the newest draft, or else the first example. */
+  async #findOwn(): Promise<Found> {
+    const entry = this.#entry;
+    if (entry.fresh) return { doc: newDoc(entry.fresh) };
+    const drafts = this.drafts.list();
+    const draft = drafts.find(({ id }) => id === entry.draft) ?? drafts[0];
+    if (!draft) return this.#findExample(examples(this.#session.engine)[0]?.id ?? "");
+    await this.drafts.load(draft);
+    return { doc: draft.doc, draft };
+  }
+
+  #findExample(id: string): Found {
+    return { doc: newDoc({ source: findExample(this.#session.engine, id).source }), example: id };
+  }
+
+  #open({ doc, view, draft, example }: Found): void {
+    this.#session.openDoc(doc, view);
+    this.draft = draft;
+    this.example = example;
     this.#landmarks = this.#session.run.outline.buffers.map(({ name }) => `${name}[`);
-  }
-
-  #open(snapshot: Snapshot): void {
-    this.#following = true;
-    this.#session.open(snapshot);
-    this.#following = false;
+    if (draft) this.#tab.history.replaceState({ draft: draft.id }, "");
   }
 }

@@ -1,5 +1,6 @@
 // The full playground: the text and its controls on one side, the answer and its charts on the other.
 
+import { createStore, delMany, getMany, setMany } from "idb-keyval";
 import { hitChart } from "../charts/hits.ts";
 import { latencyChart } from "../charts/latency.ts";
 import { memoryChart } from "../charts/memory.ts";
@@ -17,6 +18,8 @@ import { lazyPanels, PANELS, type PanelId } from "../views/panels.ts";
 import { notice, problems } from "../views/problems.ts";
 import { question } from "../views/question.ts";
 import { sliders } from "../views/sliders.ts";
+import { listenForUndo, undoButtons } from "../views/undo.ts";
+import { Drafts } from "./drafts.ts";
 import { header } from "./header.ts";
 import { Place } from "./location.ts";
 
@@ -48,18 +51,39 @@ function overview(session: Session): Child {
   return scope && [memoryChart(session, scope), hitChart(scope), latencyChart(scope)];
 }
 
+/** The place of this tab, with the drafts of this browser. */
+function placeInBrowser(session: Session): Place {
+  const store = createStore("warmline", "files");
+  const drafts = new Drafts({
+    local: () => localStorage,
+    files: {
+      getMany: async (keys) => getMany(keys, store),
+      setMany: async (entries) => setMany(entries, store),
+      delMany: async (keys) => delMany(keys, store),
+    },
+  });
+  const place = new Place(session, drafts, window);
+  addEventListener("popstate", () => void place.follow());
+  addEventListener("beforeunload", (event) => drafts.allSaved || event.preventDefault());
+  return place;
+}
+
 export async function pageLayout(session: Session, root: ShadowRoot): Promise<Layout> {
   adopt(root, styles);
-  const place = new Place(session);
+  const place = placeInBrowser(session);
   await place.follow();
 
-  const top = header(session, root, place);
   const device = devicePicker(session);
   const hints = hintControls(session);
   const constants = sliders(session);
   const panel = lazyPanels(session, root);
   const code = new CodeView(session, root);
   void code.edit();
+  const top = header(session, root, place, () => {
+    session.open({ source: "", deviceFile: session.doc.now.deviceFile });
+    void code.edit((editor) => editor.focus());
+  });
+  for (const area of [root, document]) listenForUndo(session, area);
 
   const draw = (): Child => {
     const tab = TABS.find(([id]) => id === session.view.tab)?.[0] ?? OVERVIEW;
@@ -82,7 +106,7 @@ export async function pageLayout(session: Session, root: ShadowRoot): Promise<La
           "section.bench",
           { "aria-label": "Pattern and hints" },
           question(session, place.example),
-          device(),
+          device(undoButtons(session)),
           code.draw(true),
           session.shown && listed,
           h("div.controls", {}, hints(), constants([])),

@@ -2,7 +2,7 @@
 
 import type { Advice, Suggestion } from "../engine/index.ts";
 import { loadTools, type Tools } from "../engine/tools.ts";
-import { type Pattern, samePattern } from "../state/run.ts";
+import { type Pattern, samePattern } from "../state/document.ts";
 import { applyEdits, type Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { percent, time } from "../ui/format.ts";

@@ -1,7 +1,7 @@
 // Share links. The format is in docs/links.md; a link made by any release must open in every later one.
 
 import type { Sweep } from "../engine/types.ts";
-import type { Pattern } from "./run.ts";
+import type { Pattern } from "./document.ts";
 import type { Snapshot, View } from "./session.ts";
 
 const VERSION = 1;

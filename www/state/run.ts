@@ -1,23 +1,14 @@
 // One pattern on its way through the model. An edit makes a new `Run`; none is ever given other text.
 
-import { type DeviceInfo, type Diagnostic, type Engine, type Outline, PatternError } from "../engine/index.ts";
-import type { Options, Report } from "../engine/types.ts";
-
-/** All that decides a result. */
-export interface Pattern {
-  source: string;
-  /** The text of the user's own device file, which stands in for the pattern's device. */
-  deviceFile?: string | undefined;
-}
+import { PatternError } from "../engine/errors.ts";
+import type { Engine } from "../engine/index.ts";
+import type { DeviceInfo, Diagnostic, Options, Outline, Report } from "../engine/types.ts";
+import type { Pattern } from "./document.ts";
 
 /** A paused run starts again by itself when it comes back on screen. A stopped one waits to be asked. */
 export type Phase = "paused" | "running" | "stopped" | "done" | "failed";
 
 const NO_OUTLINE: Outline = { device: null, dialect: null, buffers: [], constants: [], settings: [] };
-
-export function samePattern(a: Pattern, b: Pattern): boolean {
-  return a.source === b.source && a.deviceFile === b.deviceFile;
-}
 
 /** Any failure in the one shape that the page shows. */
 export function diagnosticsOf(error: unknown): Diagnostic[] {
@@ -33,6 +24,11 @@ export function attempt<T>(ask: () => T): T | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Empty where the model fails: whatever goes wrong, the text has to be taken in, so that it is kept. */
+export function outlineOf(engine: Engine, pattern: Pattern): Outline {
+  return attempt(() => engine.outline(pattern.source)) ?? NO_OUTLINE;
 }
 
 export class Run {
@@ -59,8 +55,7 @@ export class Run {
     this.#notify = notify;
     this.pattern = pattern;
     this.job = { source: pattern.source, options: { device_file: pattern.deviceFile ?? null } };
-    // Whatever goes wrong, the text has to be taken in, so that it is kept.
-    this.outline = attempt(() => engine.outline(pattern.source)) ?? NO_OUTLINE;
+    this.outline = outlineOf(engine, pattern);
     this.device = attempt(() => engine.deviceInfo(this.job));
   }
 
@@ -102,6 +97,11 @@ export class Run {
       this.diagnostics = diagnosticsOf(error);
     }
     this.#notify(this.report);
+  }
+
+  /** Lets a stopped run start again at the next `resume`. */
+  wake(): void {
+    if (this.phase === "stopped") this.phase = "paused";
   }
 
   halt(phase: "paused" | "stopped"): void {

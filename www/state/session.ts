@@ -1,11 +1,26 @@
-// The state of one element. The text is the only input: controls edit it, and every view is drawn from here.
+// The state of one element: its document, and the runs that follow it. Every view is drawn from here.
 
 import type { DeviceInfo, Edit, Engine, Report, Sweep } from "../engine/index.ts";
-import { diagnosticsOf, type Pattern, Run, samePattern } from "./run.ts";
+import {
+  continues,
+  type Doc,
+  type Gesture,
+  newDoc,
+  type Pattern,
+  patternOf,
+  type Revision,
+  redo,
+  revise,
+  samePattern,
+  undo,
+} from "./document.ts";
+import { diagnosticsOf, Run } from "./run.ts";
+import { applyEdits, asEdited } from "./text.ts";
+
+export { applyEdits };
 
 /** What a share link holds. */
-export interface Snapshot extends Pattern {
-  baseline?: Pattern | undefined;
+export interface Snapshot extends Revision {
   view?: View | undefined;
 }
 
@@ -21,32 +36,38 @@ export interface View {
 
 export interface Listener {
   changed(): void;
-  /** The text changed: by an edit, or because another pattern was opened in its place. */
+  /** The document changed: by an edit, or because another was opened in its place. */
   edited(opened: boolean): void;
   finished(report: Report): void;
 }
 
 const COLOURS = 7;
 
-export function applyEdits(source: string, edits: Edit[]): string {
-  const lastFirst = edits.toSorted((a, b) => a.span.start - b.span.start).reverse();
-  return lastFirst.reduce(
-    (text, edit) => text.slice(0, edit.span.start) + edit.text + text.slice(edit.span.end),
-    source,
-  );
+function withEditedText(doc: Doc): Doc {
+  const clean = <T extends Pattern>(pattern: T): T => ({ ...pattern, source: asEdited(pattern.source) });
+  const { baseline } = doc.now;
+  return { ...doc, now: { ...clean(doc.now), baseline: baseline && clean(baseline) } };
 }
 
-/** The editor keeps no carriage returns or byte-order mark, and spans must count the same characters as it does. */
-function asEdited({ source, deviceFile }: Pattern): Pattern {
-  return { source: source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n"), deviceFile };
+/** A word on what does not come along when the reader goes from one document to another. */
+function leftBehind(from: Revision, to: Revision): string | undefined {
+  const compares = ({ baseline, profile }: Revision): boolean => Boolean(baseline ?? profile);
+  const parts = [
+    compares(from) && !compares(to) && "baseline",
+    from.deviceFile !== undefined && to.deviceFile === undefined && "device file",
+  ].filter(Boolean);
+  return parts.length > 0 ? `The ${parts.join(" and the ")} stayed with the pattern that you left.` : undefined;
 }
 
 export class Session {
   readonly engine: Engine;
+  doc: Doc;
+  /** How many documents have been opened in place of the first. */
+  opened = 0;
   /** The run of the text as it is now. */
   run: Run;
   baseline: Run | undefined;
-  /** The last settled run before this one. */
+  /** The last settled run before this change, or before the gesture that it belongs to. */
   earlier: Run | undefined;
   view: View;
   /** The access whose lanes are drawn, by its place among the report's. */
@@ -62,16 +83,17 @@ export class Session {
   #active = false;
   #explain = false;
 
-  constructor(engine: Engine, snapshot: Snapshot, listener: Listener) {
+  constructor(engine: Engine, { view, ...revision }: Snapshot, listener: Listener) {
     this.engine = engine;
     this.#listener = listener;
-    this.run = this.#runOf(snapshot);
-    this.baseline = snapshot.baseline && this.#runOf(snapshot.baseline);
-    this.view = snapshot.view ?? {};
+    this.doc = withEditedText(newDoc(revision));
+    this.run = this.#runOf(this.doc.now);
+    this.view = view ?? {};
+    this.#followDoc();
   }
 
   get source(): string {
-    return this.run.pattern.source;
+    return this.doc.now.source;
   }
 
   /** The run that the charts show: the last good one, until the current one has something. */
@@ -80,7 +102,7 @@ export class Session {
   }
 
   get stale(): boolean {
-    return this.shown !== this.run && this.run.phase !== "running";
+    return this.shown !== undefined && this.shown !== this.run && this.run.phase !== "running";
   }
 
   get device(): DeviceInfo | undefined {
@@ -97,7 +119,7 @@ export class Session {
   }
 
   get snapshot(): Snapshot {
-    return { ...this.run.pattern, baseline: this.baseline?.pattern, view: this.view };
+    return { ...this.doc.now, view: this.view };
   }
 
   /** A buffer's colour, which is the same in every view. */
@@ -109,22 +131,31 @@ export class Session {
     return place === undefined ? "var(--other)" : `var(--buffer-${place % COLOURS})`;
   }
 
-  change(pattern: Partial<Pattern>): void {
-    const next = asEdited({ ...this.run.pattern, ...pattern });
-    if (samePattern(next, this.run.pattern)) return;
-    this.#lastGood = this.shown;
-    if (this.run.report && this.run.settled) this.earlier = this.run;
-    this.#replace(next);
-    this.#listener.edited(false);
+  change(parts: Partial<Revision>, gesture?: Gesture): void {
+    const next = { ...this.doc.now, ...parts };
+    this.#moveTo(revise(this.doc, { ...next, source: asEdited(next.source) }, gesture), continues(this.doc, gesture));
   }
 
-  /** Starts afresh on another pattern. */
-  open(snapshot: Snapshot): void {
-    this.baseline?.halt("stopped");
-    this.baseline = snapshot.baseline && this.#runOf(snapshot.baseline);
-    this.view = snapshot.view ?? {};
+  undo(): void {
+    this.#moveTo(undo(this.doc));
+  }
+
+  redo(): void {
+    this.#moveTo(redo(this.doc));
+  }
+
+  /** Starts afresh on another pattern, with nothing to undo. */
+  open({ view, ...revision }: Snapshot): void {
+    this.openDoc(newDoc(revision), view);
+  }
+
+  openDoc(doc: Doc, view: View = {}): void {
+    this.notice = leftBehind(this.doc.now, doc.now);
+    this.doc = withEditedText(doc);
+    this.opened++;
+    this.view = view;
     this.#lastGood = this.earlier = this.access = undefined;
-    this.#replace(snapshot);
+    this.#followDoc(this.#runOf(this.doc.now));
     this.#listener.edited(true);
   }
 
@@ -154,15 +185,11 @@ export class Session {
   }
 
   pin(): void {
-    if (this.baseline !== this.run) this.baseline?.halt("stopped");
-    this.baseline = this.run;
-    this.changed();
+    this.change({ baseline: this.run.pattern, profile: undefined });
   }
 
   unpin(): void {
-    if (this.baseline !== this.run) this.baseline?.halt("stopped");
-    this.baseline = undefined;
-    this.changed();
+    this.change({ baseline: undefined, profile: undefined });
   }
 
   stop(): void {
@@ -170,9 +197,11 @@ export class Session {
     this.changed();
   }
 
+  /** Starts again whatever was stopped or has crashed. */
   restart(): void {
-    void this.run.start(this.#explain);
-    if (this.baseline?.phase === "stopped") void this.baseline.start(this.#explain);
+    for (const run of [this.run, this.baseline]) {
+      if (run?.phase === "stopped" || (run?.phase === "failed" && run.crashed)) void run.start(this.#explain);
+    }
     this.changed();
   }
 
@@ -197,12 +226,30 @@ export class Session {
     this.#listener.changed();
   }
 
-  #replace(pattern: Pattern): void {
-    const run = this.#runOf(pattern);
-    if (this.run !== this.baseline) this.run.halt("stopped");
-    this.#cancelTasks();
-    this.run = run;
+  #moveTo(doc: Doc, midGesture = false): void {
+    if (doc === this.doc) return;
+    if (!samePattern(doc.now, this.run.pattern)) {
+      this.#lastGood = this.shown;
+      if (!midGesture && this.run.report && this.run.settled) this.earlier = this.run;
+    }
+    this.doc = doc;
     this.notice = undefined;
+    this.#followDoc();
+    this.#listener.edited(false);
+  }
+
+  /** Keeps the runs that the document still needs, starts those that it lacks, and stops the rest. */
+  #followDoc(current = this.run): void {
+    const { now } = this.doc;
+    const before = [this.run, this.baseline];
+    const run = samePattern(current.pattern, now) ? current : this.#runOf(now);
+    if (run !== this.run) this.#cancelTasks();
+    this.run = run;
+    const pinned = [this.baseline, run].find((other) => other && samePattern(other.pattern, now.baseline));
+    this.baseline = now.baseline && (pinned ?? this.#runOf(now.baseline));
+    for (const old of before) if (old !== this.run && old !== this.baseline) old?.halt("stopped");
+    // Half a baseline is nothing to compare with.
+    this.baseline?.wake();
     this.#resume();
   }
 
@@ -217,7 +264,7 @@ export class Session {
   }
 
   #runOf(pattern: Pattern): Run {
-    const run: Run = new Run(this.engine, asEdited(pattern), (finished) => {
+    const run: Run = new Run(this.engine, patternOf(pattern), (finished) => {
       this.changed();
       if (finished && run === this.run) this.#listener.finished(finished);
     });

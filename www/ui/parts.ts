@@ -25,6 +25,20 @@ export function button(label: Child, onclick: (event: Event) => unknown, props: 
   return h("button", { type: "button", onclick, ...props }, label);
 }
 
+/** A field that falls back to the value in use, unless `commit` changes that. */
+export function committedField(
+  props: { value: string } & Record<string, unknown>,
+  commit: (text: string) => void,
+): Child {
+  const onchange = (event: Event): void => {
+    const field = event.target as HTMLInputElement;
+    const text = field.value.trim();
+    field.value = props.value;
+    commit(text);
+  };
+  return h("input", { ...props, onchange });
+}
+
 export function table(head: Child[], rows: Child[][], kind = "list"): Child {
   const row = ([name, ...cells]: Child[]): Child =>
     h(

@@ -4,7 +4,7 @@ import type { DeviceInfo } from "../engine/index.ts";
 import { diagnosticsOf } from "../state/run.ts";
 import { applyEdits, type Session } from "../state/session.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
-import { button } from "../ui/parts.ts";
+import { button, prose } from "../ui/parts.ts";
 import { tip } from "../ui/tooltip.ts";
 
 const OWN = "file";
@@ -43,7 +43,8 @@ async function loadFile(session: Session, input: HTMLInputElement): Promise<void
   input.value = "";
 }
 
-export function devicePicker(session: Session): () => Child {
+/** `tools` go at the end of its row. */
+export function devicePicker(session: Session): (tools?: Child) => Child {
   const devices = session.engine.devices();
   const choose = (id: string): void =>
     session.change({
@@ -57,8 +58,16 @@ export function devicePicker(session: Session): () => Child {
       devices.filter((device) => device.dialect === dialect).map(({ id, name }) => h("option", { value: id }, name)),
     );
 
-  return () => {
-    const { device, pattern } = session.run;
+  const overruled = (id: string): Child =>
+    h(
+      "p.overruled.muted",
+      {},
+      prose(`Your file is used in place of \`device ${id};\`. `),
+      devices.some((device) => device.id === id) && button(`Use ${id}`, () => choose(id), { class: "link" }),
+    );
+
+  return (tools) => {
+    const { device, pattern, outline } = session.run;
     const own = pattern.deviceFile !== undefined;
     return h(
       "div.device",
@@ -80,6 +89,8 @@ export function devicePicker(session: Session): () => Child {
         hidden: true,
         onchange: (event: Event) => loadFile(session, event.target as HTMLInputElement),
       }),
+      tools,
+      own && outline.device !== null && overruled(outline.device),
     );
   };
 }

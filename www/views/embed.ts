@@ -18,6 +18,7 @@ import { lazyPanels, PANELS, type PanelId } from "./panels.ts";
 import { notice, problems } from "./problems.ts";
 import { question } from "./question.ts";
 import { sliders } from "./sliders.ts";
+import { listenForUndo } from "./undo.ts";
 
 const DEFAULT_PANELS = "code hints answer hits";
 
@@ -50,6 +51,7 @@ export function embedLayout(session: Session, root: ShadowRoot): Layout {
   const constants = sliders(session);
   const panel = lazyPanels(session, root);
   const fragment = linkKeeper(session);
+  listenForUndo(session, root);
   let device: (() => Child) | undefined;
 
   const draw = (): Child => {

@@ -4,7 +4,7 @@ import type { HintInfo, HintKind, Outline, Slot } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
 import { bytes } from "../ui/format.ts";
-import { bufferName, button } from "../ui/parts.ts";
+import { bufferName, button, committedField } from "../ui/parts.ts";
 
 type Buffer = Outline["buffers"][number];
 
@@ -71,15 +71,20 @@ export function hintControls(session: Session): () => Child {
       policy &&
         field(
           shareName,
-          h("input", {
-            type: "number",
-            min: 0,
-            max: 1,
-            step: 0.05,
-            "aria-label": `${shareName} for ${buffer.name}`,
-            value: /\((.*)\)/.exec(policy)?.[1] ?? "1",
-            onchange: withValue((share) => replace(buffer, "l2", `${nameOf(policy)}(${Number(share)})`)),
-          }),
+          committedField(
+            {
+              type: "number",
+              min: 0,
+              max: 1,
+              step: 0.05,
+              "aria-label": `${shareName} for ${buffer.name}`,
+              value: /\((.*)\)/.exec(policy)?.[1] ?? "1",
+            },
+            (share) => {
+              if (share) replace(buffer, "l2", `${nameOf(policy)}(${Number(share)})`);
+              else session.tell(`The ${shareName.toLowerCase()} keeps its value, as it takes a number from 0 to 1.`);
+            },
+          ),
         ),
       field(
         "All, as text",
@@ -147,9 +152,9 @@ function setAside(session: Session): Child {
   const sizes = Array.from({ length: SET_ASIDE_STEPS + 1 }, (_, step) =>
     Math.round((mostMiB * step) / SET_ASIDE_STEPS),
   );
-  const values = new Set([written ?? "", ...sizes.map((size) => `${size} * MiB`)]);
+  const values = new Set(["", written ?? "", ...sizes.map((size) => `${size} * MiB`)]);
   const onchange = withValue((value) =>
-    session.edit((source) => session.engine.setSetting(source, "l2_set_aside", value)),
+    session.edit((source) => session.engine.setSetting(source, "l2_set_aside", value || undefined)),
   );
   return h(
     "label.hint-row.setting",

@@ -15,7 +15,8 @@ function exampleOffer(session: Session): Child {
   const example = session.engine.examples().find((other) => dialects.get(other.device) === device.dialect);
   if (!example) return undefined;
   const edits = dialects.has(device.id) ? session.engine.setDevice(example.source, device.id) : [];
-  const open = (): void => session.open({ ...session.run.pattern, source: applyEdits(example.source, edits) });
+  const open = (): void =>
+    session.open({ deviceFile: session.doc.now.deviceFile, source: applyEdits(example.source, edits) });
   return h("li.problem", {}, button(`Open an example for ${device.name}`, open, { class: "primary" }));
 }
 
@@ -29,11 +30,11 @@ export function problems(session: Session, reveal: ((span: Span) => void) | unde
       h(
         "div",
         { role: severity === "error" ? "alert" : undefined },
-        span && [reveal && !file ? button(place, () => reveal(span), { class: "place" }) : h("b", {}, place), ": "],
+        span && [reveal && !file ? button(place, () => reveal(span), { class: "link" }) : h("b", {}, place), ": "],
         prose(message),
         help && h("div.help", {}, prose(help)),
       ),
-      fix && button(fix.title, () => session.edit(() => fix.edits), { class: "primary" }),
+      fix && button(prose(fix.title), () => session.edit(() => fix.edits), { class: "primary" }),
     );
   };
   return (

@@ -1,7 +1,11 @@
 // A slider and a field for each constant.
 
+import type { Gesture } from "../state/document.ts";
+import { outlineOf } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
+import { applyEdits } from "../state/text.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
+import { committedField } from "../ui/parts.ts";
 
 const OCTAVES = 5;
 const STEPS = [1, 1.25, 1.5, 1.75];
@@ -15,18 +19,41 @@ function stopsAround(value: number): number[] {
   return [...new Set([value, ...within])].sort((a, b) => a - b);
 }
 
+/** Writes the value, unless the constant would then hold another: its type may be too narrow. */
+function setConstant(session: Session, name: string, value: number, gesture?: Gesture): void {
+  const { engine, doc } = session;
+  const source = applyEdits(session.source, engine.setConstant(session.source, name, value));
+  const written = outlineOf(engine, { ...doc.now, source }).constants.find((constant) => constant.name === name);
+  if (written?.value === value) session.change({ source }, gesture);
+  else session.tell(`\`${name}\` keeps its value, as its type cannot hold ${value}.`);
+}
+
+function typeConstant(session: Session, name: string, text: string): void {
+  const value = text ? Number(text) : Number.NaN;
+  if (Number.isSafeInteger(value)) setConstant(session, name, value);
+  else if (Number.isInteger(value)) session.tell(`\`${name}\` keeps its value, as ${text} is too large.`);
+  else session.tell(`\`${name}\` keeps its value, as it takes a whole number.`);
+}
+
 /** `only` lists the constants to show; empty means all. */
 export function sliders(session: Session): (only: string[]) => Child {
   // A slider keeps its range while it is dragged, and takes a new one when the value changes any other way.
   const ranges = new Map<string, { stops: number[]; value: number }>();
+  let drag: Gesture = Symbol();
 
   const slider = (name: string, value: number): Child => {
     const known = ranges.get(name);
     const stops = known?.value === value ? known.stops : stopsAround(value);
-    const set = (to: number): void => session.edit((source) => session.engine.setConstant(source, name, to));
     const slide = (to: number): void => {
-      ranges.set(name, { stops, value: to });
-      set(to);
+      setConstant(session, name, to, drag);
+      const held = session.run.outline.constants.find((constant) => constant.name === name);
+      ranges.set(name, { stops, value: held?.value ?? value });
+    };
+    const release = (event: Event): void => {
+      drag = Symbol();
+      // The handle may have gone past the last value that the constant could take.
+      const held = ranges.get(name)?.value ?? value;
+      (event.target as HTMLInputElement).value = String(stops.indexOf(held));
     };
     return h(
       "div.slider",
@@ -39,13 +66,12 @@ export function sliders(session: Session): (only: string[]) => Child {
         max: stops.length - 1,
         value: String(stops.indexOf(value)),
         oninput: withValue((index) => slide(stops[Number(index)] ?? value)),
+        onchange: release,
       }),
-      h("input.mono", {
-        type: "number",
-        "aria-label": `Value of ${name}`,
-        value: String(value),
-        onchange: withValue((text) => text && Number.isSafeInteger(Number(text)) && set(Number(text))),
-      }),
+      committedField(
+        { class: "mono", type: "number", "aria-label": `Value of ${name}`, value: String(value) },
+        (text) => typeConstant(session, name, text),
+      ),
     );
   };
 
