@@ -12,10 +12,14 @@ test("a slow drag is one change, against where it began", async ({ page, playgro
     await playground.finished();
   }
   await page.mouse.up();
-  await expect(page.locator(".change")).toContainText(/262,?144|256 Ki/);
+  const [value, sentence] = [await page.getByLabel("Value of N").inputValue(), await playground.answer.textContent()];
   await playground.button("Undo").click();
   await expect(page.getByLabel("Value of N")).toHaveValue("262144");
   await expect(playground.button("Undo")).toBeDisabled();
+  await playground.finished();
+  await page.getByLabel("Value of N").fill(value);
+  await page.getByLabel("Value of N").press("Enter");
+  await expect(playground.answer).toHaveText(sentence);
 });
 
 test("a field refuses what it cannot use, and shows the value in use", async ({ page, playground }) => {
@@ -57,8 +61,11 @@ test("Share asks for the clipboard within the click, and leaves the address alon
   await playground.run(REUSE);
   await playground.hint("L1 for hot", "l1_bypass");
   await page.evaluate(() => {
+    let phase = "before";
+    addEventListener("click", () => (phase = "click"), { capture: true });
+    addEventListener("click", () => (phase = "after"));
     navigator.clipboard.write = async ([item]) => {
-      const during = window.event?.type;
+      const during = phase;
       window.copied = [during, await (await item.getType("text/plain")).text()];
     };
   });
