@@ -4,7 +4,11 @@ import { readFileSync } from "node:fs";
 import { expect, REUSE, test } from "./playground.js";
 
 const named = (name) => REUSE.replaceAll("reuse", name);
-const MINE = { name: "mine.toml", mimeType: "text/plain", buffer: Buffer.from('format = 1\nid = "mine"\nextends = "h200"\nname = "Mine"\n') };
+const MINE = {
+  name: "mine.toml",
+  mimeType: "text/plain",
+  buffer: Buffer.from('format = 1\nid = "mine"\nextends = "h200"\nname = "Mine"\n'),
+};
 const UNDO = "ControlOrMeta+z";
 
 test("undo stops at the start of a draft, and outlasts a reload", async ({ page, playground }) => {

@@ -22,7 +22,7 @@ function copy(link: Promise<string>): Promise<void> {
 export async function share(session: Session, show: (box: () => Child) => void): Promise<void> {
   const local = location.protocol === "file:";
   const address = local ? "" : location.origin + location.pathname + location.search;
-  const link = encodeLink(session.snapshot).then((fragment) => `${address}#${fragment}`);
+  const link = encodeLink(session.shared).then((fragment) => `${address}#${fragment}`);
   let copied = false;
   const copying = copy(link).then(
     () => (copied = true),

@@ -2,7 +2,7 @@
 
 import type { Sweep } from "../engine/types.ts";
 import type { Pattern } from "./document.ts";
-import type { Snapshot, View } from "./session.ts";
+import type { Shared, View } from "./session.ts";
 
 const VERSION = 1;
 /** Of the fragment, and of what it unpacks to. */
@@ -18,8 +18,8 @@ export function isLink(fragment: string): boolean {
   return /^v\d+(\.|$)/.test(fragment);
 }
 
-export async function encodeLink(snapshot: Snapshot): Promise<string> {
-  const json = new Blob([JSON.stringify(snapshot)]);
+export async function encodeLink(shared: Shared): Promise<string> {
+  const json = new Blob([JSON.stringify(shared)]);
   const packed = await new Response(json.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
   const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
   const fragment = `v${VERSION}.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
@@ -28,7 +28,7 @@ export async function encodeLink(snapshot: Snapshot): Promise<string> {
 }
 
 /** Rejects with a `LinkError`, whatever is wrong. */
-export async function decodeLink(fragment: string): Promise<Snapshot> {
+export async function decodeLink(fragment: string): Promise<Shared> {
   if (fragment.length > MAX_LINK_BYTES) throw new LinkError(TOO_LARGE);
   const [, version, payload = ""] = /^v(\d+)\.?(.*)$/s.exec(fragment) ?? [];
   if (Number(version) > VERSION)

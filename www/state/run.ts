@@ -14,7 +14,7 @@ const NO_OUTLINE: Outline = { device: null, dialect: null, buffers: [], constant
 export function diagnosticsOf(error: unknown): Diagnostic[] {
   if (error instanceof PatternError) return error.diagnostics;
   const message = error instanceof Error ? error.message : String(error);
-  return [{ severity: "error", message, span: null, line: 0, column: 0, help: null, fix: null }];
+  return [{ severity: "error", message, span: null, file: null, line: 0, column: 0, help: null, fix: null }];
 }
 
 /** The result of a question to the model, or nothing where the pattern's faults leave it without an answer. */

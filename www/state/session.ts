@@ -20,7 +20,7 @@ import { applyEdits, asEdited } from "./text.ts";
 export { applyEdits };
 
 /** What a share link holds. */
-export interface Snapshot extends Revision {
+export interface Shared extends Revision {
   view?: View | undefined;
 }
 
@@ -83,7 +83,7 @@ export class Session {
   #active = false;
   #explain = false;
 
-  constructor(engine: Engine, { view, ...revision }: Snapshot, listener: Listener) {
+  constructor(engine: Engine, { view, ...revision }: Shared, listener: Listener) {
     this.engine = engine;
     this.#listener = listener;
     this.doc = withEditedText(newDoc(revision));
@@ -118,7 +118,7 @@ export class Session {
     return this.#tasks.signal;
   }
 
-  get snapshot(): Snapshot {
+  get shared(): Shared {
     return { ...this.doc.now, view: this.view };
   }
 
@@ -145,7 +145,7 @@ export class Session {
   }
 
   /** Starts afresh on another pattern, with nothing to undo. */
-  open({ view, ...revision }: Snapshot): void {
+  open({ view, ...revision }: Shared): void {
     this.openDoc(newDoc(revision), view);
   }
 

@@ -29,11 +29,11 @@ function linkKeeper(session: Session): () => string {
   let packed = "";
   let fragment = "";
   return () => {
-    const { snapshot } = session;
-    const state = JSON.stringify(snapshot);
+    const { shared } = session;
+    const state = JSON.stringify(shared);
     if (state !== packed) {
       packed = state;
-      void encodeLink(snapshot)
+      void encodeLink(shared)
         .catch(() => "")
         .then((link) => {
           if (packed === state) fragment = link;
