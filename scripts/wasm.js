@@ -8,6 +8,13 @@ import { at, run, target } from "./shell.js";
 
 /** @typedef {"release" | "quick"} Profile */
 
+const BINDINGS = [
+  "--target=web",
+  "--omit-default-module-path",
+  "--remove-name-section",
+  "--experimental-reset-state-function",
+];
+
 /** @param {Profile} profile */
 export function buildWasm(profile = "release") {
   needNodePackages();
@@ -16,12 +23,11 @@ export function buildWasm(profile = "release") {
   run(["cargo", "rustc", "--lib", "--crate-type", "cdylib", "--target", WASM_TARGET, "--profile", profile], { env });
 
   const compiled = join(target, WASM_TARGET, profile, "warmline.wasm");
-  const digest = createHash("sha256").update(readFileSync(compiled)).digest("hex");
+  const digest = createHash("sha256").update(readFileSync(compiled)).update(String(BINDINGS)).digest("hex");
   const stamp = at("pkg/built-from");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
 
   rmSync(stamp, { force: true });
-  const flags = ["--target", "web", "--omit-default-module-path", "--remove-name-section"];
-  run(["wasm-bindgen", compiled, ...flags, "--out-dir", "pkg"]);
+  run(["wasm-bindgen", compiled, ...BINDINGS, "--out-dir", "pkg"]);
   writeFileSync(stamp, digest);
 }

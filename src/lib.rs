@@ -16,10 +16,13 @@ pub mod options;
 mod passes;
 pub mod report;
 mod run;
+pub mod snapshot;
 pub mod sources;
 pub mod sweep;
 #[cfg(test)]
 mod typescript;
+#[doc(hidden)]
+pub mod utf16;
 #[cfg(target_arch = "wasm32")]
 pub mod wasm;
 

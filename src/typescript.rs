@@ -23,7 +23,7 @@ impl TypeVisitor for Declarations {
 fn declarations() -> String {
     let mut all = Declarations::default();
     all.visit::<crate::Options>();
-    all.visit::<crate::Report>();
+    all.visit::<(crate::Report, crate::snapshot::Snapshot)>();
     all.visit::<(crate::hint::HintInfo, crate::lang::Outline, crate::device::DeviceInfo)>();
     all.visit::<(compare::Outcome, compare::Answer, compare::Difference)>();
     all.visit::<(sweep::Plan, sweep::Series, advise::Round, export::Export, examples::Example)>();

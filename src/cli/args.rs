@@ -46,6 +46,8 @@ pub enum Command {
         #[arg(long, value_parser = PossibleValuesParser::new(Form::ALL.map(Form::name)).try_map(form))]
         form: Option<Form>,
     },
+    /// Print a stored result, from which an embed draws its charts before it loads the model
+    Snapshot(SnapshotArgs),
     /// List the devices, or show one with the sources of its figures
     Devices {
         #[arg(value_name = "ID|FILE.toml")]
@@ -55,7 +57,7 @@ pub enum Command {
     Examples { id: Option<String> },
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Input {
     /// The pattern, or - for standard input
     #[arg(required_unless_present = "example")]
@@ -105,6 +107,29 @@ pub struct SweepArgs {
     /// Print CSV instead of a table
     #[arg(long, conflicts_with = "json")]
     pub csv: bool,
+}
+
+/// An embed shows its text as written, so there is no `--set` or `--hint`.
+#[derive(Args)]
+pub struct SnapshotArgs {
+    /// The pattern, or - for standard input
+    #[arg(required_unless_present = "example")]
+    file: Option<String>,
+    /// A bundled example, in place of a file
+    #[arg(long, value_name = "ID", conflicts_with = "file")]
+    example: Option<String>,
+    /// Another folder in which to look for the pattern's headers, PTX and data
+    #[arg(short = 'I', long = "include", value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// The embed's `device` attribute, if it has one
+    #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(warmline::device::ids()))]
+    device: Option<String>,
+}
+
+impl From<SnapshotArgs> for Input {
+    fn from(SnapshotArgs { file, example, folders, device }: SnapshotArgs) -> Self {
+        Self { file, example, folders, device, ..Self::default() }
+    }
 }
 
 /// A job, and the name by which messages call its text.

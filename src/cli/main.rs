@@ -7,6 +7,7 @@ mod commands;
 mod disk;
 mod failure;
 mod runner;
+mod snapshot;
 mod summary;
 mod table;
 
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
         Command::Sweep(sweep) => commands::sweep(&sweep, json),
         Command::Advise { input } => commands::advise(&input, json),
         Command::Export { input, form } => commands::export(&input, form, json),
+        Command::Snapshot(input) => snapshot::snapshot(&input.into()),
         Command::Devices { device } => commands::devices(device.as_deref(), json),
         Command::Examples { id } => commands::examples(id.as_deref(), json),
     };

@@ -1,6 +1,7 @@
 //! Values into and out of JavaScript.
 
 use crate::Diagnostic;
+use crate::utf16::Utf16Offsets;
 use js_sys::{Array, Map, Object, Reflect, Uint8Array};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -23,25 +24,6 @@ pub fn to_js<T: Serialize + ?Sized>(value: &T, source: &str) -> JsValue {
 
 pub fn returned<T: Serialize>(result: Result<T, Vec<Diagnostic>>, source: &str) -> Returned {
     result.map(|value| to_js(&value, source)).map_err(|faults| to_js(&faults, source))
-}
-
-/// After each character outside ASCII: its end in bytes, and by how much bytes then outnumber UTF-16 units.
-struct Utf16Offsets(Vec<(usize, usize)>);
-
-impl Utf16Offsets {
-    fn new(source: &str) -> Self {
-        let wide = source.char_indices().filter(|(_, character)| !character.is_ascii());
-        let marks = wide.scan(0, |surplus, (start, character)| {
-            *surplus += character.len_utf8() - character.len_utf16();
-            Some((start + character.len_utf8(), *surplus))
-        });
-        Self(marks.collect())
-    }
-
-    fn of(&self, byte: usize) -> usize {
-        let before = &self.0[..self.0.partition_point(|&(end, _)| end <= byte)];
-        byte - before.last().map_or(0, |&(_, surplus)| surplus)
-    }
 }
 
 /// Rounds each `bigint` to a number, makes each map an object, and recounts each span of the pattern.

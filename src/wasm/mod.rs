@@ -1,8 +1,9 @@
-//! The model as JavaScript sees it. There is no logic here.
+//! The model as JavaScript sees it. It times the slices of a run, and has no other logic.
 //!
 //! Values cross as plain objects, whose types are in `www/engine/types.ts`. Spans of the pattern count UTF-16 units.
 //! Bad input throws an array of diagnostics.
 
+mod clock;
 mod convert;
 mod text;
 mod tools;
@@ -16,6 +17,9 @@ const TYPES: &str = r#"
 import type * as T from "../www/engine/types.ts";
 export interface Task { source: string; options: Partial<T.Options> }
 "#;
+
+/// How much work is done between two looks at the clock.
+const STEP_BUDGET: u32 = 20_000;
 
 #[wasm_bindgen(start)]
 fn start() {
@@ -40,9 +44,15 @@ impl Run {
         Ok(Self { run, source })
     }
 
-    /// True once the run has finished.
-    pub fn step(&mut self, budget: u32) -> Result<bool, JsValue> {
-        self.run.step(budget).map_err(|fault| to_js(&vec![fault], &self.source))
+    /// Runs for about this long. True once the run has finished.
+    pub fn advance(&mut self, milliseconds: f64) -> Result<bool, JsValue> {
+        let deadline = clock::now() + milliseconds;
+        loop {
+            let finished = self.run.step(STEP_BUDGET).map_err(|fault| to_js(&vec![fault], &self.source))?;
+            if finished || clock::now() >= deadline {
+                return Ok(finished);
+            }
+        }
     }
 
     #[wasm_bindgen(unchecked_return_type = "T.Report")]

@@ -1,9 +1,10 @@
-//! Sweeps, advice, export and baselines.
+//! Sweeps, advice, export, baselines and snapshots.
 
 use super::convert::{Returned, from_js, returned, to_js};
 use crate::compare::{self, Job, Outcome};
+use crate::snapshot::{Snapshot, embedded};
 use crate::sweep::{self, Point, Series};
-use crate::{advise, export};
+use crate::{advise, export, simulate};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(js_name = suggestSweep, unchecked_return_type = "T.Sweep")]
@@ -63,4 +64,13 @@ pub fn differences(
 #[wasm_bindgen(js_name = logSpaced, unchecked_return_type = "number[]")]
 pub fn log_spaced(from: f64, to: f64, count: u32) -> JsValue {
     to_js(&sweep::log_spaced(from as i64, to as i64, count), "")
+}
+
+/// Runs the job to its end. The build calls this for the bundled examples and the manual.
+#[wasm_bindgen(unchecked_return_type = "T.Snapshot")]
+pub fn snapshot(#[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue) -> Returned {
+    let asked: Job = from_js(job)?;
+    let Job { source, options } = embedded(&asked);
+    let take = |report| Snapshot::new(&asked, report).map_err(|fault| vec![fault]);
+    returned(simulate(&source, &options).and_then(take), &source)
 }

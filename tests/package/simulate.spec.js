@@ -72,3 +72,18 @@ for (const [name, inHost] of Object.entries(hosts)) {
     });
   });
 }
+
+test("in Node, a crash inside the module is an EngineError, and the next run is sound", async () => {
+  const { simulate, EngineError } = await import("warmline");
+  // The module reads the clock in the middle of a run, so a failure there leaves it as a panic would.
+  const now = performance.now.bind(performance);
+  performance.now = () => {
+    if (new Error().stack.includes("wasm://")) throw new WebAssembly.RuntimeError("unreachable");
+    return now();
+  };
+  const error = await simulate(READ).catch((thrown) => thrown);
+  delete performance.now;
+  expect(error).toBeInstanceOf(EngineError);
+  expect(error.reason).toBe("crashed");
+  expect((await simulate(READ)).total.counters.load_requests).toBe(64);
+});

@@ -1,9 +1,12 @@
 // Advances one run in short slices, so that its thread can hear a cancellation and share its time with other runs.
 
-import type { Run } from "../../pkg/warmline.js";
+import { Run, type Task } from "../../pkg/warmline.js";
+import { EngineError } from "./errors.ts";
+import { guard } from "./guard.ts";
 import type { Report } from "./types.ts";
 
-const STEP_BUDGET = 20_000;
+export type { Task };
+
 const SLICE_MS = 12;
 const FIRST_PARTIAL_MS = 20;
 const PARTIAL_MS = 100;
@@ -16,7 +19,7 @@ export interface Watch {
 
 /** `pause` lets the thread's other tasks run. */
 export async function drive(
-  start: () => Run,
+  { source, options }: Task,
   { signal, onPartial }: Watch,
   pause: () => Promise<unknown>,
 ): Promise<Report> {
@@ -24,21 +27,24 @@ export async function drive(
   await pause();
   signal?.throwIfAborted();
   let partialDue = performance.now() + FIRST_PARTIAL_MS;
-  const run = start();
+  const run = guard(() => new Run(source, options));
+  const report = (): Report => guard(() => run.report());
+  let crashed = false;
   try {
-    for (;;) {
-      const sliceEnd = performance.now() + SLICE_MS;
-      do {
-        if (run.step(STEP_BUDGET)) return run.report();
-      } while (performance.now() < sliceEnd);
+    while (!guard(() => run.advance(SLICE_MS))) {
       if (onPartial && performance.now() >= partialDue) {
-        onPartial(run.report());
+        onPartial(report());
         partialDue = performance.now() + PARTIAL_MS;
       }
       await pause();
       signal?.throwIfAborted();
     }
+    return report();
+  } catch (error) {
+    crashed = error instanceof EngineError;
+    throw error;
   } finally {
-    run.free();
+    // A crashed run's memory went with its instance.
+    if (!crashed) run.free();
   }
 }

@@ -11,7 +11,7 @@ export class PatternError extends Error {
   }
 }
 
-/** The model could not run: the page blocks WebAssembly or workers, or the model crashed. Its message is for readers. */
+/** The model could not run: it did not load, the page blocks it, or it crashed. Its message is for readers. */
 export class EngineError extends Error {
   override name = "EngineError";
   readonly reason: "blocked" | "crashed";
@@ -31,18 +31,4 @@ export function toError(thrown: unknown): PatternError | EngineError {
   return Array.isArray(thrown)
     ? new PatternError(thrown)
     : new EngineError("crashed", `The simulator stopped unexpectedly: ${thrown}`, thrown);
-}
-
-/** The same functions, throwing errors in place of lists of diagnostics. */
-export function guarded<T extends Record<string, (...args: never[]) => unknown>>(calls: T): T {
-  const guard =
-    (call: T[string]) =>
-    (...args: never[]) => {
-      try {
-        return call(...args);
-      } catch (thrown) {
-        throw toError(thrown);
-      }
-    };
-  return Object.fromEntries(Object.entries(calls).map(([name, call]) => [name, guard(call as T[string])])) as T;
 }

@@ -1,9 +1,8 @@
 // A run that somebody is watching. When the exact answer is far off, a sampled run stands in until it comes.
 
-import type { Watch } from "./drive.ts";
+import type { Task, Watch } from "./drive.ts";
 import type { Pool } from "./pool.ts";
 import type { Report } from "./types.ts";
-import type { Task } from "./worker.ts";
 
 /** How long to watch the exact run before judging its pace. */
 const OBSERVE_MS = 200;

@@ -2,10 +2,10 @@
 //
 // A run that somebody is watching starts at once, beside others if it has to. The rest wait for an idle worker.
 
-import type { Watch } from "./drive.ts";
+import type { Task, Watch } from "./drive.ts";
 import { EngineError, PatternError, toError } from "./errors.ts";
 import type { Report } from "./types.ts";
-import type { Reply, Request, Task } from "./worker.ts";
+import type { Reply, Request } from "./worker.ts";
 import InlineWorker from "./worker.ts?worker&inline";
 
 const MOST_WORKERS = 8;

@@ -1,7 +1,8 @@
 // Sweeps, advice and export. An embed's first chart needs none of them, so they load on demand.
 
 import * as wasm from "../../pkg/warmline.js";
-import { guarded, PatternError } from "./errors.ts";
+import { PatternError } from "./errors.ts";
+import { guarded } from "./guard.ts";
 import { loadEngine } from "./index.ts";
 import type { Advice, Job, Mark, Point, Report, Series, Sweep } from "./types.ts";
 

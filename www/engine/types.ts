@@ -145,6 +145,8 @@ export type DeviceInfo = { id: string, name: string, dialect: Dialect, checked: 
  */
 l1_bytes: number, l2_bytes: number, l2_partitions: number, max_set_aside_bytes: number, hints: { [key in HintKind]?: Support }, figures: Array<Figure>, };
 
+export type DeviceName = { id: string, name: string, dialect: Dialect, };
+
 export type Diagnostic = { severity: Severity, message: string,
 /**
  * Absent when the cause lies outside the pattern: in an option or a device file.
@@ -487,6 +489,20 @@ export type Severity = "error" | "warning" | "note";
  * The control that owns a hint.
  */
 export type Slot = "l1" | "l2" | "store" | "prefetch";
+
+export type Snapshot = { model: string,
+/**
+ * The text that was asked for. With `asked_device` and `model`, it decides whether the snapshot is current.
+ */
+asked_source: string, asked_device: string | null,
+/**
+ * The text that ran, which names that device.
+ */
+source: string, files: Record<string, string | Uint8Array | number[]>, outline: Outline,
+/**
+ * Without its list of figures, which is most of its size and which no embed shows.
+ */
+device: DeviceInfo, devices: Array<DeviceName>, hints: Array<HintInfo>, example: Example | null, answer: Answer, report: Report, };
 
 /**
  * A range in the pattern's text, or in the file that is named beside it.

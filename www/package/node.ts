@@ -2,10 +2,9 @@
 
 import { readFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { initSync, Run } from "../../pkg/warmline.js";
+import { initSync } from "../../pkg/warmline.js";
 import wasmUrl from "../../pkg/warmline_bg.wasm?url";
 import { drive } from "../engine/drive.ts";
-import { toError } from "../engine/errors.ts";
 import type { Report } from "../engine/types.ts";
 import type * as api from "./api.d.ts";
 import { readArguments } from "./arguments.ts";
@@ -23,14 +22,12 @@ export const simulate: typeof api.simulate = async (source, options) => {
   if (!started) initSync({ module: readFileSync(new URL(wasmUrl)) });
   started = true;
 
-  const run = queue.then(() => drive(() => new Run(source, checked), watch, setImmediate));
+  const run = queue.then(() => drive({ source, options: checked }, watch, setImmediate));
   queue = run.catch(() => {});
   let abort: () => void;
   return new Promise<Report>((resolve, reject) => {
     abort = () => reject(signal?.reason);
     signal?.addEventListener("abort", abort);
-    run.then(resolve, (thrown) => {
-      reject(Array.isArray(thrown) || thrown instanceof WebAssembly.RuntimeError ? toError(thrown) : thrown);
-    });
+    run.then(resolve, reject);
   }).finally(() => signal?.removeEventListener("abort", abort));
 };
