@@ -171,7 +171,7 @@ pub fn example(id: &str) -> Result<Example, Failure> {
 /// Selects a bundled device or a device file.
 pub fn device_options(device: Option<&str>) -> Result<Options, Failure> {
     Ok(match device {
-        Some(path) if path.ends_with(".toml") => {
+        Some(path) if path.to_ascii_lowercase().ends_with(".toml") => {
             Options { device_file: Some(disk::read_text(path)?), ..Options::default() }
         }
         id => Options { device: id.map(str::to_owned), ..Options::default() },

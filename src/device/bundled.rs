@@ -1,6 +1,7 @@
 //! The device files that ship inside the program.
 
 use super::{Device, file};
+use std::sync::OnceLock;
 
 macro_rules! files {
     ($($id:literal),* $(,)?) => {
@@ -36,6 +37,7 @@ pub fn ids() -> Vec<&'static str> {
 }
 
 pub(super) fn load(id: &str) -> Result<Device, String> {
-    let (_, text) = FILES.iter().find(|file| file.0 == id).ok_or_else(|| format!("unknown device `{id}`"))?;
-    file::read(text)
+    static READ: [OnceLock<Result<Device, String>>; FILES.len()] = [const { OnceLock::new() }; FILES.len()];
+    let place = FILES.iter().position(|file| file.0 == id).ok_or_else(|| format!("unknown device `{id}`"))?;
+    READ[place].get_or_init(|| file::read(FILES[place].1)).clone()
 }

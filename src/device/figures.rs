@@ -66,6 +66,14 @@ figures! {
     blocks_per_sm: u32 = 1 in 1..=64,
     /// Of 32 bits each.
     registers_per_sm: u32 = 65536 in 1024..=1048576,
+    /// The equal parts into which the registers are split. A warp's lie in one part.
+    register_parts: u32 = 1 in 1..=8,
+    /// A warp takes its registers in multiples of this.
+    register_unit: u32 = 256 in 1..=1024,
+    /// The most that one thread can have.
+    registers_per_thread: u32 = 255 in 1..=255,
+    /// The value of `__CUDA_ARCH__`, which also decides the instructions that there are.
+    cuda_arch: u32 = 900 in 200..=9990,
     /// The most blocks along a grid's x axis.
     max_grid_x: u32 = 2147483647 in 1..=2147483647,
 
@@ -94,6 +102,10 @@ figures! {
     l1_reserved_kib: Kib = 0 in 0..=1024,
     /// Shared memory that the driver adds to each block.
     shared_reserved_bytes: u32 = 0 in 0..=65536,
+    /// A block takes shared memory in multiples of this.
+    shared_unit_bytes: u32 = 1 in 1..=1024,
+    /// The most shared memory that one block can have, where that is less than all of it.
+    block_shared_kib: Kib = 1024 in 0..=1024,
     /// Of a hit in L1.
     l1_latency: f64 = 1 in 1..=1000,
     /// From L1 to the registers.
@@ -215,6 +227,8 @@ figures! {
 
     /// Ascend's unified buffer.
     scratchpad_kib: Kib = 0 in 0..=65536,
+    /// Whether it has `DataCopyPad`.
+    padded_copies: bool = true,
     /// The fixed cost of one `DataCopy`.
     copy_cycles: f64 = 0 in 0..=100000,
 }

@@ -3,6 +3,7 @@
 //! Generations differ by their figures. No code path is named after a product.
 
 mod bundled;
+mod features;
 mod figures;
 mod file;
 #[cfg(all(test, not(target_arch = "wasm32")))]

@@ -111,7 +111,6 @@ impl Machine {
         });
         let own = target.request.policy;
         target.request.policy.l2_disable = if mode < 0 { own.l2_disable } else { mode == 0 };
-        world.disabled_l2_at = world.disabled_l2_at.or((mode == 0).then_some(span));
 
         let core = &mut self.blocks[warp.block as usize].core;
         let fitting = |room: u64| (room / (bursts * length)) as usize;

@@ -23,7 +23,7 @@ mod unknown;
 mod warp;
 
 use crate::device::{Device, Figures, Occupancy};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::Diagnostic;
 use crate::ir::{Launch, Program};
 use crate::memory::Memory;
 use crate::memory::link::{Link, Time, cycles};
@@ -56,8 +56,6 @@ pub struct World {
     pub starts: Vec<u64>,
     /// Buffers whose formula no longer holds.
     pub stored: [bool; 256],
-    /// The first copy that a tensor's own cache mode kept out of L2.
-    pub disabled_l2_at: Option<Span>,
 }
 
 /// One launch in progress.

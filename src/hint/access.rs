@@ -36,7 +36,7 @@ pub struct Hinting<'a> {
 
 impl Operation {
     /// Whether a buffer's hint can be written on it.
-    fn takes(self, kind: HintKind) -> bool {
+    pub fn takes(self, kind: HintKind) -> bool {
         match self {
             Self::Load => kind.suits(false),
             Self::Store => kind.suits(true),
@@ -48,7 +48,7 @@ impl Operation {
 
     /// Whether the instruction needs this qualifier to mean what it does, so that it is not merely advice.
     pub fn needs(self, kind: HintKind) -> bool {
-        matches!(kind, LdNc | Volatile) || self == Self::AsyncCopy && matches!(kind, LdCa | L1Bypass)
+        matches!(kind, LdNc | Volatile) || self == Self::AsyncCopy && kind.is_operator()
     }
 }
 

@@ -94,6 +94,11 @@ impl HintKind {
         self.spellings().ptx.map(|(qualifier, _)| qualifier)
     }
 
+    /// Whether PTX counts it among the cache operators, of which an instruction has one.
+    pub(crate) fn is_operator(self) -> bool {
+        self.qualifier() == Some(Qualifier::Operator)
+    }
+
     pub(crate) fn suits(self, store: bool) -> bool {
         self.info().on != if store { Applies::Loads } else { Applies::Stores }
     }

@@ -147,6 +147,9 @@ pub struct Kernel {
     pub body: Vec<Stmt>,
     /// A compiler has been over it already, which leaves only the assembler's work.
     pub optimised: bool,
+    /// From `__launch_bounds__`: the most threads in a block, and the fewest blocks that an SM should hold.
+    pub max_threads: Option<u32>,
+    pub min_blocks: Option<u32>,
 }
 
 /// An array declared in a kernel.

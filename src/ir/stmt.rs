@@ -131,6 +131,8 @@ pub struct BulkCopy {
     pub gap_bytes: Expr,
     /// The tensor's `SetL2CacheHint`: 0 for disable, 1 for normal, or -1 to follow the buffer's hints.
     pub cache_mode: Expr,
+    /// `DataCopyPad`, which some devices lack.
+    pub padded: bool,
     pub span: Span,
 }
 

@@ -192,6 +192,7 @@ pub struct Function {
     pub scope: Option<Name>,
     pub generics: Generics,
     pub kernel: Option<Dialect>,
+    pub launch_bounds: Rc<[Expr]>,
     pub result: TypeName,
     pub parameters: Vec<Variable>,
     pub initializers: Vec<(Ident, Expr)>,

@@ -17,6 +17,7 @@ mod parser;
 pub(crate) mod preprocess;
 
 mod scopes;
+pub(crate) mod target;
 mod types;
 
 pub use include::{Mention, mentions};
@@ -72,10 +73,10 @@ thread_local! {
 
 /// Reads a pattern without its files.
 pub(crate) fn parse(source: &str) -> Parsed {
-    parse_sources(&Sources::new(source, &Files::new()))
+    parse_sources(&Sources::new(source, &Files::new()), &Options::default())
 }
 
-pub(crate) fn parse_sources(sources: &Sources) -> Parsed {
+pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
     let source = sources.text(FileId::PATTERN);
     if source.len() > limits::SOURCE_BYTES {
         let message = format!("a pattern has at most {} KiB of text", limits::SOURCE_BYTES >> 10);
@@ -83,7 +84,9 @@ pub(crate) fn parse_sources(sources: &Sources) -> Parsed {
     }
     let mut reader = PRELUDE.with(|(reader, _)| reader.clone());
     reader.preprocessor.sources = sources.clone();
-    reader.read(&lexer::tokenize(source))
+    let tokens = lexer::tokenize(source);
+    reader.read(&target::definitions(&tokens, options));
+    reader.read(&tokens)
 }
 
 /// A checker that has the prelude's definitions.
@@ -99,7 +102,7 @@ pub fn compile(source: &str, options: &Options) -> Result<Program, Vec<Diagnosti
     let locate =
         |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|diagnostic| diagnostic.locate(&sources)).collect();
     check_files(&options.files).map_err(|error| vec![error])?;
-    let parsed = parse_sources(&sources);
+    let parsed = parse_sources(&sources, options);
     if !parsed.errors.is_empty() {
         return Err(locate(parsed.errors));
     }

@@ -70,7 +70,7 @@ pub fn outline(source: &str) -> Outline {
 /// The same, for a pattern whose sizes or types come from its files. It lists only what the pattern itself declares.
 pub fn outline_with(source: &str, files: &Files) -> Outline {
     let sources = Sources::new(source, files);
-    of_sources(&sources, &parse_sources(&sources))
+    of_sources(&sources, &parse_sources(&sources, &Options::default()))
 }
 
 pub(super) fn of_parsed(source: &str, parsed: &Parsed) -> Outline {

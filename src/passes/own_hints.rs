@@ -20,16 +20,23 @@ pub struct OwnHint {
     pub ignored: bool,
 }
 
+/// For each kernel: `Ignore` if all its launches say so.
+pub(crate) fn kernel_settings(program: &Program) -> Vec<OwnHints> {
+    let mut settings = vec![OwnHints::Ignore; program.kernels.len()];
+    for launch in program.launches().filter(|launch| launch.settings.own_hints == OwnHints::Keep) {
+        settings[launch.kernel] = OwnHints::Keep;
+    }
+    settings
+}
+
 /// Each buffer's hints once, in the order of the buffers.
 pub(crate) fn own_hints(program: &Program) -> Vec<OwnHint> {
-    let mut ignored = vec![true; program.kernels.len()];
-    for launch in program.launches() {
-        ignored[launch.kernel] &= launch.settings.own_hints == OwnHints::Ignore;
-    }
+    let settings = kernel_settings(program);
     let mut by_buffer: Vec<Vec<OwnHint>> = vec![vec![]; program.buffers.len()];
     for reach in reaches(program) {
         for hint in reach.hints.iter().filter(|hint| !reach.operation.needs(hint.kind)) {
-            let (slot, hint, ignored) = (hint.kind.slot(), hint.to_string(), ignored[reach.kernel]);
+            let (slot, hint, ignored) =
+                (hint.kind.slot(), hint.to_string(), settings[reach.kernel] == OwnHints::Ignore);
             for &buffer in &reach.buffers {
                 let found = &mut by_buffer[buffer];
                 if let Some(known) = found.iter_mut().find(|known| known.hint == hint) {

@@ -20,7 +20,7 @@ pub struct Report {
     pub device: String,
     /// Part of the work was sampled or is still to run, and the figures are scaled up to the whole.
     pub estimated: bool,
-    /// A hint that the device lacks took part; a diagnostic names it.
+    /// A hint or an instruction that the device lacks took part; a diagnostic names it.
     pub what_if: bool,
     /// From 0 to 1, which means finished.
     pub progress: f64,

@@ -44,6 +44,7 @@ pub fn simulate(source: &str, options: &Options) -> Result<Report, Vec<Diagnosti
 pub struct Run {
     program: Arc<Program>,
     own_hints: Vec<OwnHint>,
+    notes: notes::Notes,
     world: World,
     /// One for each launch.
     occupancies: Vec<Occupancy>,
@@ -96,8 +97,9 @@ impl Run {
         }
         Ok(Self {
             own_hints: own_hints(&program),
+            notes: notes::on_program(&program, &device),
             program: Arc::new(program),
-            world: World { device, memory, now: 0, starts, stored: [false; 256], disabled_l2_at: None },
+            world: World { device, memory, now: 0, starts, stored: [false; 256] },
             occupancies,
             estimate: options.estimate,
             next_step: 0,
@@ -190,19 +192,18 @@ impl Run {
         if !launches.is_empty() {
             total.extrapolate(&Ledger::default(), planned / launches.len() as f64 - 1.0);
         }
-        let (notes, what_if) = notes::on_hints(&self.program, &self.world);
         let summary = total.summary(&self.program.buffers);
         Report {
             device: self.world.device.id.clone(),
             estimated: self.sampled || !self.is_over(),
-            what_if,
+            what_if: self.notes.what_if,
             progress: if self.is_over() { 1.0 } else { (done / planned.max(1.0)).min(0.999) },
             diagnostics: self
                 .program
                 .diagnostics
                 .iter()
                 .cloned()
-                .chain(notes)
+                .chain(self.notes.diagnostics.iter().cloned())
                 .map(|note| note.locate(&self.program.sources))
                 .collect(),
             launches,

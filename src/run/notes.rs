@@ -1,11 +1,12 @@
-//! What a pattern asks of a device that the device does not have.
+//! What a pattern asks of a device that the device does not have, and hints that will do nothing.
 
 use crate::device::{Device, Support};
 use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::exec::World;
 use crate::hint::HintKind::{self, *};
-use crate::ir::each_statement;
-use crate::ir::{Dialect, Kernel, Program, Stmt};
+use crate::hint::{Hint, Operation, OwnHints};
+use crate::ir::{Buffer, Dialect, Kernel, Program};
+use crate::passes::own_hints::kernel_settings;
+use crate::passes::points_to::{Reach, reaches};
 
 pub fn check_dialect(kernel: &Kernel, device: &Device) -> Result<(), Diagnostic> {
     let (written, other, example) = match (kernel.dialect, device.dialect) {
@@ -19,42 +20,99 @@ pub fn check_dialect(kernel: &Kernel, device: &Device) -> Result<(), Diagnostic>
     Err(Diagnostic::error(kernel.span, message).with_help(help))
 }
 
-/// The notes, and whether any hint is a what-if.
-pub fn on_hints(program: &Program, world: &World) -> (Vec<Diagnostic>, bool) {
-    let device = &world.device;
-    let mut used: Vec<(HintKind, Span)> = world.disabled_l2_at.map(|span| (L2Disable, span)).into_iter().collect();
-    for buffer in &program.buffers {
-        used.extend(buffer.hints.iter().map(|hint| (hint.kind, buffer.span)));
-    }
-    for kernel in &program.kernels {
-        each_statement(&kernel.body, &mut |stmt| {
-            if let Stmt::Load(access, _) | Stmt::Store(access, _) | Stmt::AsyncLoad { from: access, .. } = stmt {
-                used.extend(access.hints.iter().map(|hint| (hint.kind, access.span)));
-            }
-        });
-    }
+#[derive(Default)]
+pub struct Notes {
+    pub diagnostics: Vec<Diagnostic>,
+    /// A hint or an instruction that the device lacks takes part.
+    pub what_if: bool,
+}
 
-    let (mut notes, mut what_if) = (Vec::new(), false);
-    for &(kind, span) in &used {
+pub fn on_program(program: &Program, device: &Device) -> Notes {
+    let (reaches, own_hints) = (reaches(program), kernel_settings(program));
+    let of_buffers = program.buffers.iter().flat_map(|buffer| buffer.hints.iter().map(|hint| (hint.kind, buffer.span)));
+    let mut used: Vec<(HintKind, Span)> = of_buffers.collect();
+    // A kernel's own hints are noted at their first access. Those that `cp.async` needs are judged with it.
+    let mut own: Vec<(HintKind, Span)> = vec![];
+    for reach in reaches.iter().filter(|reach| !reach.buffers.is_empty()) {
+        for hint in reach.hinting().carried(&[], own_hints[reach.kernel]) {
+            let implied =
+                !reach.hints.contains(&hint) || reach.operation == Operation::AsyncCopy && hint.kind.is_operator();
+            if !implied && own.iter().all(|(kind, _)| *kind != hint.kind) {
+                own.push((hint.kind, reach.span));
+            }
+        }
+    }
+    used.extend(own);
+
+    let mut notes = Notes::default();
+    used.iter().for_each(|&(kind, span)| notes.on_support(device, kind, span));
+    for (feature, span) in program.kernels.iter().flat_map(|kernel| device.lacks(kernel)) {
+        notes.add_what_if(span, format!("{} has no {feature}, so this kernel would not run there as it is", device.id));
+    }
+    notes.diagnostics.extend(on_set_aside(program, device, &used));
+    for (number, buffer) in program.buffers.iter().enumerate() {
+        let accesses: Vec<&Reach> = reaches.iter().filter(|reach| reach.buffers.contains(&number)).collect();
+        for hint in &buffer.hints {
+            notes.diagnostics.extend(on_window(device, buffer, hint));
+            notes.diagnostics.extend(on_overridden(buffer, hint, &accesses, &own_hints));
+        }
+    }
+    notes
+}
+
+impl Notes {
+    fn on_support(&mut self, device: &Device, kind: HintKind, span: Span) {
         let (hint, id) = (kind.name(), &device.id);
-        let note = match device.support(kind) {
-            Support::Real => continue,
-            Support::Ignored => Diagnostic::new(Severity::Note, span, format!("`{hint}` has no effect on {id}")),
+        match device.support(kind) {
+            Support::Real => {}
+            Support::Ignored => {
+                self.diagnostics.push(Diagnostic::new(Severity::Note, span, format!("`{hint}` has no effect on {id}")))
+            }
             Support::WhatIf => {
-                what_if = true;
                 let real = kind.info().nearest.iter().find(|&&other| device.support(other) == Support::Real);
                 let help = real.map_or("it has no hint like it".into(), |real| {
                     format!("the nearest real hint is `{}`", real.name())
                 });
-                Diagnostic::new(Severity::Warning, span, format!("what-if: {id} has no `{hint}`; {help}"))
+                self.add_what_if(span, format!("{id} has no `{hint}`; {help}"));
             }
-        };
-        if !notes.contains(&note) {
-            notes.push(note);
         }
     }
-    notes.extend(on_set_aside(program, device, &used));
-    (notes, what_if)
+
+    fn add_what_if(&mut self, span: Span, message: String) {
+        self.what_if = true;
+        self.diagnostics.push(Diagnostic::new(Severity::Warning, span, format!("what-if: {message}")));
+    }
+}
+
+/// A buffer's hint that suits some of its accesses, and that none of them ends up with.
+fn on_overridden(buffer: &Buffer, hint: &Hint, accesses: &[&Reach], own_hints: &[OwnHints]) -> Option<Diagnostic> {
+    let suited: Vec<&&Reach> = accesses.iter().filter(|reach| reach.operation.takes(hint.kind)).collect();
+    let carries = |reach: &&&Reach, own_hints| reach.hinting().carried(&buffer.hints, own_hints).contains(hint);
+    if suited.is_empty() || suited.iter().any(|reach| carries(reach, own_hints[reach.kernel])) {
+        return None;
+    }
+    let help = if suited.iter().any(|reach| carries(reach, OwnHints::Ignore)) {
+        "the kernel's accesses have hints of their own; `set own_hints = ignore;` turns those off"
+    } else if suited.iter().all(|reach| reach.hints.iter().any(|own| own.kind == Volatile)) {
+        "the kernel's accesses are volatile"
+    } else {
+        "its loads take the read-only path, `.nc`, which keeps them in L1"
+    };
+    let message = format!("`{hint}` reaches no access to `{}`", buffer.name);
+    Some(Diagnostic::new(Severity::Note, buffer.span, message).with_help(help))
+}
+
+fn on_window(device: &Device, buffer: &Buffer, hint: &Hint) -> Option<Diagnostic> {
+    let asked = hint.window.map_or(buffer.bytes(), |window| window.bytes);
+    let covered = device.window(hint, buffer.bytes()).bytes;
+    (hint.kind == L2Persist && device.support(L2Persist) == Support::Real && covered < asked).then(|| {
+        let message = format!(
+            "a window on {} covers at most {covered} bytes, so the rest of `{}` has no hint",
+            device.id, buffer.name
+        );
+        let help = "`l2_persist(HIT_RATIO, FIRST_BYTE, BYTES)` chooses the part";
+        Diagnostic::new(Severity::Note, buffer.span, message).with_help(help)
+    })
 }
 
 fn on_set_aside(program: &Program, device: &Device, used: &[(HintKind, Span)]) -> Option<Diagnostic> {

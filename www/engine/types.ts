@@ -435,7 +435,7 @@ export type Report = { device: string,
  */
 estimated: boolean,
 /**
- * A hint that the device lacks took part; a diagnostic names it.
+ * A hint or an instruction that the device lacks took part; a diagnostic names it.
  */
 what_if: boolean,
 /**

@@ -201,7 +201,7 @@ impl Lowerer {
             "popc" => return Ok(bits(UnaryOp::PopCount, INT)),
             "clz" => return Ok(bits(UnaryOp::LeadingZeros, INT)),
             "brev" => return Ok(bits(UnaryOp::ReverseBits, values[0].ty.clone())),
-            "copy" | "reserve" | "ascend" => self.require(Dialect::Ascend)?,
+            "copy" | "padded_copy" | "reserve" | "ascend" => self.require(Dialect::Ascend)?,
             _ => self.require(Dialect::Cuda)?,
         }
         let statement = match name {
@@ -222,7 +222,7 @@ impl Lowerer {
                     .map(|()| Value::VOID);
             }
             "reserve" => Stmt::Reserve { count: part(0), tile_bytes: part(1), queue: part(2) != Expr::Const(0), span },
-            "copy" => {
+            "copy" | "padded_copy" => {
                 let (to_global, address, cache_mode) = (part(0) != Expr::Const(0), part(1), part(2));
                 Stmt::Copy(Box::new(BulkCopy {
                     to_global,
@@ -231,6 +231,7 @@ impl Lowerer {
                     burst_bytes: part(4),
                     gap_bytes: part(5),
                     cache_mode,
+                    padded: name == "padded_copy",
                     span,
                 }))
             }

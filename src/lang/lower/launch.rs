@@ -163,9 +163,11 @@ impl Lowerer {
             return Ok(number);
         }
         let host = std::mem::take(&mut self.body);
+        let mut bounds = [None; 2];
         let (body, _) = self.until_settled(function.kernel, &mut |lowerer| {
             lowerer.point_at(function.name.span);
             lowerer.bind_parameters(callee)?;
+            bounds = [0, 1].map(|place| lowerer.launch_bound(function.launch_bounds.get(place)?));
             lowerer.run_body(function)?;
             Ok((std::mem::take(&mut lowerer.out), Expr::Const(0)))
         })?;
@@ -179,9 +181,16 @@ impl Lowerer {
             arrays,
             body,
             optimised: false,
+            max_threads: bounds[0],
+            min_blocks: bounds[1],
         });
         self.host.launched.push(callee.clone());
         Ok(self.host.launched.len() - 1)
+    }
+
+    /// A bound that names something from a missing header is no reason to stop.
+    pub(super) fn launch_bound(&mut self, bound: &ast::Expr) -> Option<u32> {
+        u32::try_from(self.integer(bound).ok()?).ok().filter(|&bound| bound > 0)
     }
 
     fn bind_parameters(&mut self, callee: &Callee) -> Fallible<()> {

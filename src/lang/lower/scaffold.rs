@@ -27,6 +27,7 @@ struct Draft<'a> {
     shape: Shape,
     /// The value of each size parameter, and the name of the first.
     size: i64,
+    most_threads: Option<u32>,
     first_size: Option<String>,
     constants: Vec<String>,
     /// Each with its element type, and whether that is an integer.
@@ -47,9 +48,12 @@ impl Draft<'_> {
 
     /// Threads along each axis of a block.
     fn threads(&self) -> i64 {
+        let most = self.most_threads.map_or(1024, i64::from);
         match self.shape {
-            Shape::Square => self.declared(&["tile", "block"], 2..=32).unwrap_or(16),
-            _ => self.declared(&["block_size", "blocksize", "threads", "block_dim"], 32..=1024).unwrap_or(256),
+            Shape::Square => self.declared(&["tile", "block"], 2..=32).unwrap_or(16).min(most.isqrt()),
+            _ => {
+                self.declared(&["block_size", "blocksize", "threads", "block_dim"], 32..=1024).unwrap_or(256).min(most)
+            }
         }
     }
 
@@ -138,6 +142,7 @@ impl Lowerer {
             words: tokenize(source),
             shape,
             size: 0,
+            most_threads: kernel.launch_bounds.first().and_then(|bound| self.launch_bound(bound)),
             first_size: None,
             constants: Vec::new(),
             buffers: Vec::new(),

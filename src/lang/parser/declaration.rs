@@ -304,7 +304,8 @@ impl Parser {
         let (name, scope) = self.function_name(class, &mut generics)?;
         let kernel = storage.kernel.then_some(if storage.ascend { Dialect::Ascend } else { Dialect::Cuda });
         let is_host = class.is_none() && !(storage.kernel || storage.device || storage.ascend || storage.constexpr);
-        let function = Function { scope, generics, kernel, ..self.callable(name, result, is_host)? };
+        let launch_bounds = std::mem::take(&mut self.launch_bounds);
+        let function = Function { scope, generics, kernel, launch_bounds, ..self.callable(name, result, is_host)? };
         if &*function.name.text == "~" && function.words.len() > 2 {
             return fail(function.name.span, "destructors that do work are not supported");
         }
@@ -355,6 +356,7 @@ impl Parser {
             scope: None,
             generics: Generics::default(),
             kernel: None,
+            launch_bounds: Rc::default(),
             result,
             parameters,
             initializers,

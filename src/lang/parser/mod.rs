@@ -35,6 +35,8 @@ pub struct Parser {
     in_function: bool,
     /// Directly inside template arguments or a launch's configuration, where `>` closes the list.
     in_angles: bool,
+    /// The `__launch_bounds__` of the function that is being declared.
+    launch_bounds: std::rc::Rc<[Expr]>,
 }
 
 const KEYWORDS: &str = "if else for while do switch case default break continue return goto struct class union enum \

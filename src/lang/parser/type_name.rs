@@ -195,6 +195,11 @@ impl Parser {
                         }
                         "" => return self.expected("`)`"),
                         "(" => self.skip_group("(", ")")?,
+                        "launch_bounds" => {
+                            self.next();
+                            self.expect("(")?;
+                            self.launch_bounds = self.list(")")?.into();
+                        }
                         "aligned" | "__aligned__" => {
                             self.next();
                             *align = Some(Rc::new(self.parenthesised_argument()?));

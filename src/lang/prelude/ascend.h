@@ -98,10 +98,10 @@ template <class T, class U> void DataCopy(LocalTensor<T> to, LocalTensor<U> from
 // On the side of global memory, DataCopyPad counts in bytes.
 #define __PADDED(Shape, Padding)                                                                                       \
   template <class T> void DataCopyPad(LocalTensor<T> to, GlobalTensor<T> from, Shape shape, Padding padding) {         \
-    __COPY(false, from, shape.blockCount, shape.blockLen, shape.srcStride);                                            \
+    __warmline_padded_copy(false, from.address, from.cache_mode, shape.blockCount, shape.blockLen, shape.srcStride);   \
   }                                                                                                                    \
   template <class T> void DataCopyPad(GlobalTensor<T> to, LocalTensor<T> from, Shape shape) {                          \
-    __COPY(true, to, shape.blockCount, shape.blockLen, shape.dstStride);                                               \
+    __warmline_padded_copy(true, to.address, to.cache_mode, shape.blockCount, shape.blockLen, shape.dstStride);        \
   }
 __PADDED(DataCopyParams, DataCopyPadParams)
 __PADDED(DataCopyExtParams, DataCopyPadExtParams<T>)

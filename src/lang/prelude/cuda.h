@@ -2,7 +2,6 @@
 // The `__warmline_` functions, the atomics, the cache intrinsics and the maths library are in lower/builtin.rs.
 
 #define __CUDACC__ 1
-#define __CUDA_ARCH__ 900
 #define __cplusplus 201703L
 #define __host__ inline
 #define __forceinline__ inline
@@ -11,7 +10,7 @@
 #define __inline inline
 #define __managed__ __device__
 #define __grid_constant__
-#define __launch_bounds__(...)
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __maxnreg__(...)
 #define __align__(bytes) alignas(bytes)
 #define __builtin_expect(value, likely) (value)
