@@ -112,7 +112,18 @@ pub struct Settings {
     pub cache_config: Option<CacheConfig>,
     pub dlcm: Option<Dlcm>,
     pub registers: Option<u32>,
+    pub accesses: Accesses,
     pub own_hints: OwnHints,
+}
+
+/// How a source kernel's global accesses become instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Accesses {
+    /// As nvcc makes them.
+    #[default]
+    Compiled,
+    /// Each is one instruction, as if it were `asm volatile`.
+    AsWritten,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

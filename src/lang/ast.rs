@@ -63,7 +63,7 @@ pub type Operator = &'static str;
 pub enum ExprKind {
     Integer(i64, Type),
     Real(f64, Type),
-    Text,
+    Text(String),
     Path(Path),
     Prefix(Operator, Box<Expr>),
     Postfix(Operator, Box<Expr>),

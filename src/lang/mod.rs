@@ -7,6 +7,7 @@
 //! The headers that a kernel would include are a *prelude*, written in the language itself.
 
 pub(crate) mod ast;
+mod data;
 pub mod edit;
 mod include;
 pub(crate) mod lexer;
@@ -59,10 +60,19 @@ impl Reader {
     }
 }
 
+const PRELUDE_TEXT: &str = concat!(
+    include_str!("prelude/cuda.h"),
+    include_str!("prelude/maths.h"),
+    include_str!("prelude/std.h"),
+    include_str!("prelude/intrinsics.h"),
+    include_str!("prelude/groups.h"),
+    include_str!("prelude/ascend.h"),
+);
+
 thread_local! {
     /// Its tokens have empty spans, so that what happens inside it is reported at the user's call.
     static PRELUDE: (Reader, Parsed) = {
-        let mut tokens = lexer::tokenize(concat!(include_str!("prelude/cuda.h"), include_str!("prelude/ascend.h")));
+        let mut tokens = lexer::tokenize(PRELUDE_TEXT);
         tokens.iter_mut().for_each(|token| token.span = Span::default());
         let mut reader = Reader::default();
         let parsed = reader.read(&tokens);

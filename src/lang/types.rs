@@ -1,7 +1,7 @@
 //! C's types and their layout.
 
 use super::limits;
-use crate::ir::Int;
+use crate::ir::{self, Int};
 use std::rc::Rc;
 
 #[derive(Clone, PartialEq)]
@@ -52,13 +52,32 @@ pub const FLOAT: Type = Type::Float(Float::Single);
 pub const DOUBLE: Type = Type::Float(Float::Double);
 
 impl Type {
-    /// How a computed value of this type is held.
+    /// For an integer or a pointer.
     pub fn int(&self) -> Option<Int> {
         match self {
             Self::Bool => Some(Int { bits: 8, signed: false }),
             Self::Int(int) => Some(*int),
             Self::Pointer(..) => Some(Int::I64),
             _ => None,
+        }
+    }
+
+    /// For a float that is computed, which FP8 is not.
+    pub fn format(&self) -> Option<ir::Float> {
+        match self {
+            Self::Float(Float::Half) => Some(ir::Float::Half),
+            Self::Float(Float::Bfloat16) => Some(ir::Float::Bfloat16),
+            Self::Float(Float::Single) => Some(ir::Float::Single),
+            Self::Float(Float::Double) => Some(ir::Float::Double),
+            _ => None,
+        }
+    }
+
+    /// How a scalar's bits are held: a float's as an unsigned integer.
+    pub fn held(&self) -> Option<Int> {
+        match self {
+            Self::Float(_) => Some(Int { bits: self.format().map_or(8, ir::Float::bits), signed: false }),
+            _ => self.int(),
         }
     }
 
@@ -115,8 +134,8 @@ impl Type {
 pub struct Leaf {
     pub offset: u64,
     pub bytes: u8,
-    /// `None` for floating point.
-    pub int: Option<Int>,
+    pub int: Int,
+    pub is_float: bool,
 }
 
 #[derive(Default)]
@@ -166,7 +185,10 @@ impl Layouts {
                 (length.saturating_mul(leaves.len().max(1) as u64) <= limits::SCALARS)
                     .then(|| (0..*length).flat_map(element).collect())
             }
-            scalar => Some(vec![Leaf { offset: 0, bytes: self.bytes(scalar) as u8, int: scalar.int() }]),
+            scalar => {
+                let (int, is_float) = (scalar.held()?, scalar.int().is_none());
+                Some(vec![Leaf { offset: 0, bytes: int.bits / 8, int, is_float }])
+            }
         }
     }
 

@@ -138,7 +138,7 @@ fn the_top_level_runs_in_order_with_overrides() {
         for (int pass = 0; pass < TWICE; pass++) {
           if (pass == 1) continue;
           set registers(k) = 32 + pass;
-          k<<<dim3(1, ceil(pass / 2.0) + 1), 256 >> 3>>>(pass, 0.5);
+          k<<<dim3(1, ceil(pass / 2.0) + 1), 256 >> 3>>>(pass, 0.0);
         }
         flush_l2();";
     let steps =
@@ -149,6 +149,11 @@ fn the_top_level_runs_in_order_with_overrides() {
     };
     assert_eq!(
         steps.iter().map(describe).collect::<Vec<_>>(),
-        ["1 32 [Some(0), None] Some(32)", "2 32 [Some(2), None] Some(34)", "3 32 [Some(3), None] Some(35)", "FlushL2"]
+        [
+            "1 32 [Some(0), Some(0)] Some(32)",
+            "2 32 [Some(2), Some(0)] Some(34)",
+            "3 32 [Some(3), Some(0)] Some(35)",
+            "FlushL2"
+        ]
     );
 }

@@ -107,16 +107,12 @@ impl Lowerer {
         }
         let piece = self.piece(&mut place);
         for group in leaves.chunk_by(|a, b| a.offset / piece == b.offset / piece) {
-            let (start, mut fields) = (group[0].offset / piece * piece, Vec::<Field<_>>::new());
+            let (start, mut fields) = (group[0].offset / piece * piece, Vec::new());
             for &leaf in group {
-                let shared =
-                    fields.iter().find(|field| field.int.is_none() && leaf.int.is_none()).map(|field| field.value);
-                let var = shared.unwrap_or_else(|| self.variable(true));
-                if shared.is_none() {
-                    fields.push(Field { offset: (leaf.offset - start) as u8, int: leaf.int, value: var });
-                }
+                let var = self.variable(true);
+                fields.push(Field { offset: (leaf.offset - start) as u8, int: Some(leaf.int), value: var });
                 let tag = match place.region {
-                    Region::Object(object) if leaf.int.is_some() => self.stored_tag(object, &place.address, leaf)?,
+                    Region::Object(object) if !leaf.is_float => self.stored_tag(object, &place.address, leaf)?,
                     _ => Tag::None,
                 };
                 parts.push(Scalar { expr: Expr::Var(var), tag });
@@ -146,7 +142,7 @@ impl Lowerer {
                 if let Region::Object(object) = place.region {
                     self.store_tag(object, &place.address, leaf, part.tag)?;
                 }
-                fields.push(Field { offset: (leaf.offset - start) as u8, int: leaf.int, value: part.expr });
+                fields.push(Field { offset: (leaf.offset - start) as u8, int: Some(leaf.int), value: part.expr });
             }
             let access = Access { read_only: false, ..self.access(&place, start, piece, hints)? };
             self.emit(Stmt::Store(access, fields));

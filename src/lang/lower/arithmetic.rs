@@ -3,7 +3,7 @@
 use super::value::{Operand, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Expr, Int};
+use crate::ir::{Expr, FloatOp, Int};
 use crate::lang::Fallible;
 use crate::lang::types::{INT, LONG, Type};
 
@@ -40,10 +40,10 @@ impl Lowerer {
         let (op, swapped) = operation_of(operator);
         let (a, b) = if swapped || op == Add && b.ty.is_pointer() { (b, a) } else { (a, b) };
         let compares = matches!(op, Eq | Ne | Lt | Le);
-        let on_reals = !matches!(op, Rem | Shl | Shr | And | Or | Xor);
+        let on_floats = !matches!(op, Rem | Shl | Shr | And | Or | Xor);
         match (&a.ty, &b.ty) {
             (x, y) if x.is_integer() && y.is_integer() => self.on_integers(op, a, b),
-            (x, y) if x.is_number() && y.is_number() && on_reals => self.on_reals(op, a, b),
+            (x, y) if x.is_number() && y.is_number() && on_floats => self.on_floats(op, a, b),
             (Type::Pointer(element, _), y) if y.is_integer() && matches!(op, Add | Sub) => {
                 let bytes = Expr::Const(self.layouts.bytes(element) as i64);
                 let (ty, pointer) = (a.ty.clone(), a.scalar());
@@ -64,7 +64,7 @@ impl Lowerer {
                     if apart { Expr::Const((op == Ne).into()) } else { self.operation(op, Int::I64, a.expr, b.expr) };
                 Ok(Value::new(Type::Bool, result))
             }
-            (x, y) if x == y && on_reals && self.is_packed_pair(x) => {
+            (x, y) if x == y && on_floats && self.is_packed_pair(x) => {
                 self.opaque(if compares { Type::Bool } else { x.clone() }, vec![a, b])
             }
             (x, y) => self.fail(format!(
@@ -77,7 +77,7 @@ impl Lowerer {
 
     /// `half2` and its kin, on which one instruction works.
     fn is_packed_pair(&self, ty: &Type) -> bool {
-        matches!(self.layouts.leaves(ty).as_deref(), Some([x, y]) if x.int.is_none() && y.int.is_none() && self.layouts.bytes(ty) == 4)
+        matches!(self.layouts.leaves(ty).as_deref(), Some([x, y]) if x.is_float && y.is_float && self.layouts.bytes(ty) == 4)
     }
 
     fn on_integers(&mut self, op: BinaryOp, a: Value, b: Value) -> Fallible<Value> {
@@ -124,36 +124,6 @@ impl Lowerer {
         .into())
     }
 
-    fn on_reals(&mut self, op: BinaryOp, a: Value, b: Value) -> Fallible<Value> {
-        let ty = a.ty.common(&b.ty);
-        if let (Some(x), Some(y)) = (Self::as_real(&a), Self::as_real(&b)) {
-            let truth = |holds: bool| Value::constant(Type::Bool, holds.into());
-            return Ok(match op {
-                Add => self.real(ty, x + y),
-                Sub => self.real(ty, x - y),
-                Mul => self.real(ty, x * y),
-                Div => self.real(ty, x / y),
-                Min => self.real(ty, x.min(y)),
-                Max => self.real(ty, x.max(y)),
-                Lt => truth(x < y),
-                Le => truth(x <= y),
-                _ => truth((x == y) == (op == Eq)),
-            });
-        }
-        let (mut operands, mut fuses) = (Vec::new(), matches!(op, Add | Sub));
-        for value in [a, b] {
-            match self.convert(Operand::Value(value), &ty)?.scalar() {
-                Scalar { expr: Expr::Opaque(factors, _), tag: Tag::Product } if std::mem::take(&mut fuses) => {
-                    operands.extend(factors)
-                }
-                scalar => operands.push(scalar.expr),
-            }
-        }
-        let expr = self.bounded(fold::opaque(operands, self.site.span));
-        let tag = if op == Mul { Tag::Product } else { Tag::None };
-        Ok(Value::new(if matches!(op, Eq | Ne | Lt | Le) { Type::Bool } else { ty }, Scalar { expr, tag }))
-    }
-
     /// `-`, `+`, `~` or `!`.
     pub(super) fn unary(&mut self, operator: &str, value: Value) -> Fallible<Value> {
         match operator {
@@ -162,11 +132,11 @@ impl Lowerer {
                 Ok(Value::new(Type::Bool, self.bounded(fold::not(truth))))
             }
             "~" => self.arithmetic("^", value, Value::constant(INT, -1)),
-            "-" if value.ty.is_integer() || Self::as_real(&value).is_some() => {
-                self.arithmetic("-", Value::constant(INT, 0), value)
+            "-" if value.ty.is_integer() => self.arithmetic("-", Value::constant(INT, 0), value),
+            "-" if value.ty.is_number() || self.is_packed_pair(&value.ty) => {
+                self.float_operation(FloatOp::Neg, &value.ty.clone(), vec![value])
             }
             _ if value.ty.is_integer() => self.convert(Operand::Value(value.clone()), &value.ty.promoted()),
-            // A floating-point instruction negates its operands for free.
             _ if value.ty.is_number() || self.is_packed_pair(&value.ty) => Ok(value),
             _ => self.mismatch("a number", &value.ty),
         }

@@ -98,6 +98,16 @@ impl Lowerer {
         }
     }
 
+    /// Calls one of the prelude's functions.
+    pub(super) fn call_prelude(&mut self, name: &str, arguments: Vec<Value>) -> Fallible<Value> {
+        let found = self.names.find(name).filter(|(at, _)| *at < self.prelude_end);
+        let found: Vec<_> = found.map(|(_, binding)| binding.clone()).collect();
+        let arguments: Vec<_> = arguments.into_iter().map(Operand::Value).collect();
+        let callee = self.choose_overload(&found, &[], &arguments.iter().collect::<Vec<_>>())?;
+        let result = self.inline(&callee, None, arguments)?;
+        self.read(result)
+    }
+
     /// `*this`, when one method calls another.
     fn implicit_object(&mut self, owner: Option<usize>) -> Fallible<Option<Place>> {
         let this = self.visible("this").next().cloned();

@@ -2,28 +2,13 @@
 
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
-use crate::ir::{BinaryOp, Expr};
+use crate::ir::{BinaryOp, Expr, Rounding};
 use crate::lang::ast::CONSTRUCTOR;
-use crate::lang::types::{FLOAT, INT, Type};
+use crate::lang::types::{INT, Type};
 use crate::lang::{Fallible, ast};
 use std::collections::VecDeque;
 
 impl Lowerer {
-    pub(super) fn real(&self, ty: Type, value: f64) -> Value {
-        let tag = Tag::Real(if ty == FLOAT { f64::from(value as f32) } else { value });
-        Value::new(ty, Scalar { expr: Expr::Opaque(Vec::new(), self.site.span), tag })
-    }
-
-    /// A constant number's value.
-    pub(super) fn as_real(value: &Value) -> Option<f64> {
-        match (value.as_constant(), value.parts.first()?.tag) {
-            (Some(integer), _) if value.ty.int().is_some_and(|int| int.signed) => Some(integer as f64),
-            (Some(integer), _) => Some(integer as u64 as f64),
-            (_, Tag::Real(real)) if value.ty.is_number() => Some(real),
-            _ => None,
-        }
-    }
-
     pub(super) fn mismatch<T>(&self, wanted: &str, found: &Type) -> Fallible<T> {
         self.fail(format!("expected {wanted}, found `{}`", self.layouts.name(found)))
     }
@@ -39,7 +24,7 @@ impl Lowerer {
             (Some(int), _) => {
                 self.operation(BinaryOp::Ne, value.ty.promoted().int().unwrap_or(int), value.expr(), Expr::Const(0))
             }
-            _ if value.ty.is_number() => self.opaque(Type::Bool, vec![value])?.expr(),
+            _ if value.ty.is_number() => self.on_floats(BinaryOp::Ne, value, Value::constant(INT, 0))?.expr(),
             _ => return self.mismatch("a condition", &value.ty),
         })
     }
@@ -58,12 +43,11 @@ impl Lowerer {
             (from, _) if from == to => value,
             (_, Type::Void) => Value::VOID,
             (_, Type::Bool) => Value::new(Type::Bool, self.truth(value)?),
-            (_, Type::Float(_)) if let Some(real) = real => self.real(to.clone(), real),
-            (Type::Float(_), Type::Int(int)) if let Some(real) = real => {
-                if self.folding && (int.wrap(real as i64) != real as i64 || real.abs() > 9e18) {
-                    return self.fail(format!("this does not fit in `{}`", self.layouts.name(to)));
-                }
-                Value::constant(to.clone(), int.wrap(real as i64))
+            (Type::Float(_), Type::Int(int))
+                if self.folding
+                    && real.is_some_and(|real| int.wrap(real as i64) != real as i64 || real.abs() > 9e18) =>
+            {
+                return self.fail(format!("this does not fit in `{}`", self.layouts.name(to)));
             }
             (from, _) if let (Some(from), Some(int)) = (from.int(), to.int()) => {
                 let Scalar { expr, tag } = value.scalar();
@@ -72,7 +56,7 @@ impl Lowerer {
                     if to.is_pointer() || !matches!(tag, Tag::Points(Region::Global { .. })) { tag } else { Tag::None };
                 Value::new(to.clone(), Scalar { expr: self.bounded(fold::cast(expr, Some(from), int)), tag })
             }
-            (from, _) if from.is_number() && to.is_number() => self.opaque(to.clone(), vec![value])?,
+            (from, _) if from.is_number() && to.is_number() => self.convert_float(value, to, Rounding::ToZero)?,
             (from, _) => return self.mismatch(&format!("`{}`", self.layouts.name(to)), from),
         })
     }

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Span;
 use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Expr, Int, UnaryOp, Var};
+use crate::ir::{Expr, Float, FloatOp, Int, UnaryOp, Var};
 
 pub fn size(expr: &Expr) -> usize {
     1 + expr.operands().iter().map(size).sum::<usize>()
@@ -24,7 +24,7 @@ pub fn constant(expr: &Expr) -> Option<i64> {
     if let Expr::Const(value) = expr { Some(*value) } else { None }
 }
 
-/// A floating-point literal, or another value that is not computed and costs nothing.
+/// A value that is not computed and costs nothing.
 pub fn is_literal(expr: &Expr) -> bool {
     matches!(expr, Expr::Opaque(operands, _) if operands.is_empty())
 }
@@ -45,9 +45,9 @@ fn rebuild(expr: &Expr, operand: &dyn Fn(usize) -> Expr) -> Expr {
         Expr::Select(_) => select(operand(0), operand(1), operand(2)),
         Expr::Opaque(operands, span) => Expr::Opaque((0..operands.len()).map(operand).collect(), *span),
         Expr::Float(op, format, operands, span) => {
-            Expr::Float(*op, *format, (0..operands.len()).map(operand).collect(), *span)
+            float(*op, *format, (0..operands.len()).map(operand).collect(), *span)
         }
-        Expr::Fused(instructions, _) => Expr::Fused(*instructions, Box::new(operand(0))),
+        Expr::Fused(instructions, _) => fused(*instructions, operand(0)),
         leaf => leaf.clone(),
     }
 }
@@ -67,6 +67,28 @@ pub fn binary(op: BinaryOp, int: Int, a: Expr, b: Expr, span: Span) -> Expr {
         },
         _ => Expr::Binary(op, int, Box::new([a, b]), span),
     }
+}
+
+/// A sum takes in a product, as nvcc contracts them.
+pub fn float(op: FloatOp, format: Float, mut operands: Vec<Expr>, span: Span) -> Expr {
+    if operands.iter().all(|operand| constant(operand).is_some()) {
+        let bits = std::array::from_fn(|index| operands.get(index).and_then(constant).unwrap_or(0));
+        return Expr::Const(op.apply(format, bits));
+    }
+    let is_product = |operand: &Expr| matches!(operand, Expr::Float(FloatOp::Mul, same, ..) if *same == format);
+    let product = operands.iter().position(is_product).filter(|_| matches!(op, FloatOp::Add | FloatOp::Sub));
+    let Some(product) = product else { return Expr::Float(op, format, operands, span) };
+    let mut terms = operands.remove(product).operands().to_vec();
+    terms.append(&mut operands);
+    if op == FloatOp::Sub {
+        let negated = if product == 0 { 2 } else { 1 };
+        terms[negated] = float(FloatOp::Neg, format, vec![terms[negated].clone()], span);
+    }
+    Expr::Float(FloatOp::MulAdd, format, terms, span)
+}
+
+pub fn fused(instructions: u8, value: Expr) -> Expr {
+    if value.operands().is_empty() { value } else { Expr::Fused(instructions, Box::new(value)) }
 }
 
 /// `address + bytes`.

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, Hint, HintKind};
 use crate::ir::{Buffer, Contents, Expr, Settings, pointer_to};
 use crate::lang::lexer::Name;
-use crate::lang::types::{INT, LONG, Qualifiers, Type};
+use crate::lang::types::{Qualifiers, Type};
 use crate::lang::{Fallible, ast, fail, limits};
 use crate::options::Options;
 use std::rc::Rc;
@@ -101,9 +101,9 @@ impl Lowerer {
 
     #[inline(never)]
     pub(super) fn buffer(&mut self, buffer: &ast::Buffer) -> Fallible<()> {
-        let ast::Variable { name, value, .. } = &buffer.variable;
+        let name = &buffer.variable.name;
         self.check_unique(&buffer.variable.name)?;
-        let element = self.device_memory(&buffer.variable)?;
+        self.device_memory(&buffer.variable)?;
         let hints = match self.options.hints.get(&*name.text) {
             Some(list) => hint::parse_list(list)?,
             None => self.buffer_hints(buffer)?,
@@ -121,10 +121,6 @@ impl Lowerer {
         let last = self.program.buffers.len() - 1;
         hint::check_windows(&hints, self.program.buffers[last].bytes()).map_err(|error| error.at(name.span))?;
         self.program.buffers[last].hints = hints;
-        if let Some(formula) = value {
-            let index = if self.program.buffers[last].length > i32::MAX as u64 { LONG } else { INT };
-            self.program.buffers[last].contents = Contents::Formula(self.formula(formula, index, &element)?);
-        }
         Ok(())
     }
 
@@ -140,15 +136,22 @@ impl Lowerer {
         Ok(())
     }
 
-    /// Adds a buffer, and gives the type of its elements.
-    fn device_memory(&mut self, variable: &ast::Variable) -> Fallible<Type> {
+    /// Adds a buffer with its contents.
+    fn device_memory(&mut self, variable: &ast::Variable) -> Fallible<()> {
         if !self.at_top_level() {
             return self.fail("a buffer is declared at the top level, outside any loop");
         }
         if self.program.buffers.len() == limits::BUFFERS {
             return self.fail(format!("a pattern has at most {} buffers", limits::BUFFERS));
         }
-        let ((ty, _), span) = (self.resolve_type(&variable.ty, None)?, variable.name.span);
+        let ((mut ty, _), span) = (self.resolve_type(&variable.ty, None)?, variable.name.span);
+        self.check_complete(ty.element())?;
+        let contents = self.given_contents(variable, &mut ty)?;
+        let formula = variable.value.as_ref().filter(|_| contents.is_none());
+        if matches!(ty, Type::Array(_, 0)) {
+            let error = Diagnostic::error(span, "a buffer needs a length, unless a list or a file gives it");
+            return Err(error.with_help("write it as `buffer float x[1024];`").into());
+        }
         self.check_complete(&ty)?;
         let element = ty.element().clone();
         let Ok(element_bytes) = u32::try_from(self.layouts.bytes(&element)) else {
@@ -162,13 +165,17 @@ impl Lowerer {
             element_bytes,
             length,
             hints: Vec::new(),
-            contents: Contents::Unknown,
+            contents: contents.unwrap_or(Contents::Unknown),
         });
         self.names.define(
             variable.name.text.clone(),
             Binding::Place(Place { ty, qualifiers: Qualifiers::default(), region: GLOBAL, address, span }),
         );
-        Ok(element)
+        if let Some(formula) = formula {
+            let last = self.program.buffers.len() - 1;
+            self.program.buffers[last].contents = self.formula_contents(formula, &element, length)?;
+        }
+        Ok(())
     }
 
     pub fn hint(&mut self, name: &ast::Ident, argument: Option<&ast::Expr>) -> Fallible<Hint> {

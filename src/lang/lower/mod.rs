@@ -10,9 +10,11 @@
 
 mod access;
 mod arithmetic;
+mod atomic;
 mod builtin;
 mod call;
 mod conditional;
+mod contents;
 mod control;
 mod convert;
 mod declare;
@@ -25,6 +27,7 @@ mod loops;
 mod maths;
 mod names;
 mod overload;
+mod primitive;
 mod ptx;
 mod reload;
 mod scaffold;

@@ -11,7 +11,7 @@ const REACH: usize = 16;
 impl Lowerer {
     /// For an arm of the branch that is about to be emitted.
     pub(super) fn reuse_loads(&self, condition: &Expr, arm: &mut Vec<Stmt>) {
-        if fold::contains(condition, &|node| matches!(node, Expr::Opaque(..))) {
+        if fold::contains(condition, &|node| matches!(node, Expr::Opaque(..) | Expr::Float(..))) {
             reuse(&self.out, arm);
         }
     }

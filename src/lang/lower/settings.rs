@@ -3,11 +3,11 @@
 use super::Lowerer;
 use crate::diagnostic::Diagnostic;
 use crate::hint::OwnHints;
-use crate::ir::{CacheConfig, Dlcm};
+use crate::ir::{Accesses, CacheConfig, Dlcm};
 use crate::lang::{Fallible, ast, fail};
 
-const SETTINGS: [&str; 7] =
-    ["l2_set_aside", "l2_fetch_bytes", "shared_carveout", "cache_config", "dlcm", "registers", "own_hints"];
+const SETTINGS: [&str; 8] =
+    ["l2_set_aside", "l2_fetch_bytes", "shared_carveout", "cache_config", "dlcm", "registers", "own_hints", "accesses"];
 
 impl Lowerer {
     #[inline(never)]
@@ -50,6 +50,10 @@ impl Lowerer {
             "own_hints" => {
                 settings.own_hints =
                     [OwnHints::Keep, OwnHints::Ignore][self.choice(name, value, &["keep", "ignore"])?]
+            }
+            "accesses" => {
+                settings.accesses =
+                    [Accesses::Compiled, Accesses::AsWritten][self.choice(name, value, &["compiled", "as_written"])?]
             }
             "l2_fetch_bytes" => {
                 settings.l2_fetch_bytes =

@@ -117,9 +117,10 @@ impl Lowerer {
         let cell = &self.objects[object].cells[at];
         let unset = if folded { Expr::Opaque(Vec::new(), self.site.span) } else { Expr::Var(cell.var) };
         let expr = cell.known.clone().unwrap_or(unset);
-        Ok(match leaf.int {
-            Some(int) if leaf.int != cell.leaf.int => fold::cast(expr, cell.leaf.int, int).into(),
-            _ => Scalar { expr, tag: cell.tag },
+        Ok(if leaf.int == cell.leaf.int {
+            Scalar { expr, tag: cell.tag }
+        } else {
+            fold::cast(expr, Some(cell.leaf.int), leaf.int).into()
         })
     }
 
@@ -129,7 +130,7 @@ impl Lowerer {
         if fold::constant(address).is_some_and(|offset| offset as u64 >= *bytes) {
             return self.fail(format!("this is outside `{}`", name.text));
         }
-        let entries = cells.iter().filter(|cell| leaf.int.is_some() && cell.leaf.int == leaf.int);
+        let entries = cells.iter().filter(|cell| !leaf.is_float && cell.leaf.int == leaf.int);
         let entries: Vec<_> = entries.filter_map(|cell| Some((cell.leaf.offset, cell.known.clone()?))).collect();
         self.work += 16 * cells.len();
         self.remark(Severity::Note, "constant arrays are read through the constant cache, which is not modelled");
@@ -167,12 +168,9 @@ impl Lowerer {
             return self.store_tag(object, address, leaf, value.tag);
         };
         let Cell { leaf: held, var, tag, written, .. } = self.objects[object].cells[at];
-        let expr = if let Some(int) = held.int.filter(|_| !folded || fold::constant(&value.expr).is_some()) {
-            fold::cast(value.expr, leaf.int, int)
-        } else {
-            value.expr
-        };
-        let (mut tag, mut known) = (if folded { value.tag } else { self.merge(tag, value.tag)? }, None);
+        let is_computed = !folded || fold::constant(&value.expr).is_some();
+        let expr = if is_computed { fold::cast(value.expr, Some(leaf.int), held.int) } else { value.expr };
+        let (tag, mut known) = (if folded { value.tag } else { self.merge(tag, value.tag)? }, None);
         if written && !folded {
             self.learn(object, held.offset);
         }
@@ -180,7 +178,7 @@ impl Lowerer {
         if folded
             || once && expr.operands().is_empty() && (initial && self.is_stable(&expr) || !matches!(expr, Expr::Var(_)))
         {
-            (tag, known) = (if let Tag::Real(_) = value.tag { value.tag } else { tag }, Some(expr.clone()));
+            known = Some(expr.clone());
         }
         if !folded && (known.is_none() || !initial) {
             let stable = once && initial;

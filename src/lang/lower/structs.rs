@@ -131,7 +131,7 @@ impl Lowerer {
         let offset = if self.structs[id].union { 0 } else { layout.bytes.next_multiple_of(align) };
         // A union is copied as its largest member, and as an integer where there is a choice.
         let leaves = self.layouts.leaves(&ty);
-        let integral = leaves.iter().flatten().all(|leaf| leaf.int.is_some());
+        let integral = leaves.iter().flatten().all(|leaf| !leaf.is_float);
         if offset > 0
             || bytes > layout.bytes
             || bytes == layout.bytes

@@ -25,10 +25,6 @@ pub enum Tag {
     None,
     /// A pointer, or an integer made from one.
     Points(Region),
-    /// A floating-point constant.
-    Real(f64),
-    /// A floating-point product, which an addition can fuse with.
-    Product,
 }
 
 #[derive(Clone)]

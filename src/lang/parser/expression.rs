@@ -204,7 +204,7 @@ impl Parser {
         let literal = match (token.kind, &*token.text) {
             (Kind::Number, _) => number(&token)?,
             (Kind::Character, _) => character(&token)?,
-            (Kind::Text, _) => return self.text().map(|_| ExprKind::Text),
+            (Kind::Text, _) => return self.text().map(ExprKind::Text),
             (_, "true" | "false") => ExprKind::Integer(token.is("true").into(), Type::Bool),
             (_, "nullptr") => ExprKind::Integer(0, Type::Void.pointer(Qualifiers::default())),
             (_, "[") => return self.lambda(),

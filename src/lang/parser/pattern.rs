@@ -34,7 +34,7 @@ impl Parser {
     fn buffer(&mut self) -> Fallible<StmtKind> {
         let specifiers = self.specifiers(&mut Vec::new(), None)?;
         let (name, ty) = self.declarator(&specifiers.ty, true)?;
-        if name.text.is_empty() || !matches!(ty.layers.last(), Some(Layer::Array(Some(_)))) {
+        if name.text.is_empty() || !matches!(ty.layers.last(), Some(Layer::Array(_))) {
             let error = Diagnostic::error(name.span, "a buffer needs a type, a name and a length");
             return Err(error.with_help("write it as `buffer float x[1024];`").into());
         }

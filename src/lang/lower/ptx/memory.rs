@@ -8,7 +8,7 @@ use crate::lang::Fallible;
 use crate::lang::lexer::among;
 use crate::lang::lower::value::{Operand, Place, Region, Value};
 use crate::lang::lower::{Lowerer, fold};
-use crate::lang::types::{Leaf, Type};
+use crate::lang::types::Type;
 
 impl Lowerer {
     fn hints(&mut self, instruction: &Instruction, registers: &Registers) -> Fallible<Vec<Hint>> {
@@ -88,8 +88,7 @@ impl Lowerer {
         }
         // A vector is a struct that is aligned to its size.
         let (id, bytes) = (self.new_struct(&"vector".into(), Vec::new()), self.layouts.bytes(&element));
-        let leaves =
-            (0..count).map(|index| Leaf { offset: index * bytes, bytes: bytes as u8, int: element.int() }).collect();
+        let leaves = self.leaves(&Type::Array(element.clone().into(), count))?;
         let layout = &mut self.layouts.0[id];
         (layout.bytes, layout.align, layout.leaves) = (count * bytes, count * bytes, Some(leaves));
         let mut place = Place { ty: Type::Struct(id), ..self.dereference(pointer)? };

@@ -190,7 +190,7 @@ impl Lowerer {
                     self.source(instruction.operand(at + 1), registers)?,
                 );
                 let place = Place { ty: instruction.ty(), ..self.dereference(pointer)? };
-                let old = self.atomic(place, vec![operand])?;
+                let old = self.atomic("", place, vec![operand])?;
                 match self.out.last_mut() {
                     Some(Stmt::Atomic(atomic)) if at == 0 => atomic.result = None,
                     _ => self.assign(instruction.operand(0), old, registers)?,

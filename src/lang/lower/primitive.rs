@@ -1,0 +1,142 @@
+//! The prelude's `__warmline_...` functions, which make the program's own statements. It passes them what they expect.
+
+use super::value::{Scalar, Tag, Value};
+use super::{Lowerer, fold};
+use crate::ir::{Barrier, BinaryOp, Builtin, BulkCopy, Dialect, Expr, Int, Matrix, Queue, Stmt, UnaryOp, Var};
+use crate::lang::Fallible;
+use crate::lang::types::{INT, LONG, Type, UNSIGNED};
+
+impl Lowerer {
+    pub(super) fn primitive(&mut self, name: &str, values: Vec<Value>) -> Fallible<Value> {
+        let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
+        let number = |index: usize| fold::constant(&part(index)).unwrap_or(0);
+        let int = values.first().and_then(|first| first.ty.int()).unwrap_or(Int::U32);
+        let bits = |op, ty| Value::new(ty, fold::unary(op, int, part(0)));
+        Ok(match name {
+            "index" => {
+                let builtins = [Builtin::ThreadIdx, Builtin::BlockIdx, Builtin::BlockDim, Builtin::GridDim];
+                Value::new(UNSIGNED, Expr::Builtin(builtins[number(0) as usize / 3], number(0) as u8 % 3))
+            }
+            "clock" => Value::new(LONG, self.leaf_of(Expr::Builtin(Builtin::Cycles, 0))),
+            "hash" => bits(UnaryOp::Hash, UNSIGNED),
+            "popc" => bits(UnaryOp::PopCount, INT),
+            "clz" => bits(UnaryOp::LeadingZeros, INT),
+            "brev" => bits(UnaryOp::ReverseBits, Type::Int(int)),
+            "mulhi" => Value::new(Type::Int(int), self.operation(BinaryOp::MulHigh, int, part(0), part(1))),
+            "fused" => Value::new(values[1].ty.clone(), fold::fused(number(0) as u8, part(1))),
+            "copy" | "padded_copy" | "reserve" | "ascend" => {
+                self.ascend_primitive(name, &values).map(|()| Value::VOID)?
+            }
+            _ => self.cuda_primitive(name, &values)?,
+        })
+    }
+
+    /// A value that is read once, where it stands.
+    fn leaf_of(&mut self, expr: Expr) -> Expr {
+        self.result_of(UNSIGNED, |result| Stmt::Assign(result, expr)).expr()
+    }
+
+    /// Emits a statement that writes one new variable.
+    fn result_of(&mut self, ty: Type, statement: impl FnOnce(Var) -> Stmt) -> Value {
+        let result = self.variable(true);
+        self.emit(statement(result));
+        Value::new(ty, Expr::Var(result))
+    }
+
+    fn cuda_primitive(&mut self, name: &str, values: &[Value]) -> Fallible<Value> {
+        self.require(Dialect::Cuda)?;
+        let span = self.site.span;
+        let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
+        let statement = match name {
+            "shuffle" => return self.shuffle(values[0].clone(), part(1)),
+            "ballot" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Ballot(result, part(0)))),
+            "match" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Match(result, part(0)))),
+            "count" => {
+                let barrier = |result| Barrier { count: Some((result, part(0))), ..Barrier::of_block(span) };
+                return Ok(self.result_of(INT, |result| Stmt::Barrier(Box::new(barrier(result)))));
+            }
+            _ if let Some(op) = name.strip_prefix("reduce_").map(reduction) => {
+                let (int, mask, value) = (values[1].ty.int().unwrap_or(Int::U32), part(0), part(1));
+                return Ok(self.result_of(Type::Int(int), |result| Stmt::Reduce { result, op, int, value, mask }));
+            }
+            "matrix" => return Ok(self.matrix(values)),
+            "barrier" => Stmt::Barrier(Box::new(Barrier::of_block(span))),
+            "fence" => Stmt::Fence,
+            "pause" => Stmt::Pause(part(0)),
+            "commit" => Stmt::Commit(Queue::Copies),
+            // A count that is known only at run time waits for every group.
+            "await" => Stmt::Await(Queue::Copies, fold::constant(&part(0)).unwrap_or(0) as u32),
+            "async" => {
+                self.async_load(values[0].clone(), values[1].clone(), values[2].as_constant(), Vec::new())?;
+                return Ok(Value::VOID);
+            }
+            _ => {
+                return self
+                    .fail_with("a barrier across the grid is not supported", "split the kernel into two launches");
+            }
+        };
+        self.emit(statement);
+        Ok(Value::VOID)
+    }
+
+    fn shuffle(&mut self, value: Value, lane: Expr) -> Fallible<Value> {
+        let lane = if value.parts.len() > 1 { self.leaf(lane) } else { lane };
+        let mut parts = Vec::new();
+        for part in value.parts {
+            let result = self.variable(true);
+            self.emit(Stmt::Shuffle { result, value: part.expr, lane: lane.clone() });
+            parts.push(Scalar { expr: Expr::Var(result), tag: self.merge(part.tag, Tag::None)? });
+        }
+        Ok(Value { parts, ..value })
+    }
+
+    /// Takes the multiply-adds, a factor's bits, the sum so far and the two factors. Gives the new sum.
+    fn matrix(&mut self, values: &[Value]) -> Value {
+        let number = |index: usize| values[index].as_constant().unwrap_or(0);
+        let outputs: Vec<_> = values[2].parts.iter().map(|_| self.variable(true)).collect();
+        let parts = outputs.iter().map(|&output| Expr::Var(output).into()).collect();
+        self.emit(Stmt::Matrix(Box::new(Matrix {
+            multiply_adds: number(0) as u32,
+            factor_bits: number(1) as u8,
+            shared_bytes: 0,
+            asynchronous: false,
+            inputs: values[2..].iter().flat_map(|value| &value.parts).map(|part| part.expr.clone()).collect(),
+            outputs,
+            span: self.site.span,
+        })));
+        Value { ty: values[2].ty.clone(), parts }
+    }
+
+    fn ascend_primitive(&mut self, name: &str, values: &[Value]) -> Fallible<()> {
+        self.require(Dialect::Ascend)?;
+        let span = self.site.span;
+        let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
+        let statement = match name {
+            "reserve" => Stmt::Reserve { count: part(0), tile_bytes: part(1), queue: part(2) != Expr::Const(0), span },
+            "copy" | "padded_copy" => Stmt::Copy(Box::new(BulkCopy {
+                to_global: part(0) != Expr::Const(0),
+                address: part(1),
+                cache_mode: part(2),
+                bursts: part(3),
+                burst_bytes: part(4),
+                gap_bytes: part(5),
+                padded: name == "padded_copy",
+                span,
+            })),
+            _ => return Ok(()),
+        };
+        self.emit(statement);
+        Ok(())
+    }
+}
+
+fn reduction(name: &str) -> BinaryOp {
+    match name {
+        "add" => BinaryOp::Add,
+        "min" => BinaryOp::Min,
+        "max" => BinaryOp::Max,
+        "and" => BinaryOp::And,
+        "or" => BinaryOp::Or,
+        _ => BinaryOp::Xor,
+    }
+}

@@ -1,0 +1,99 @@
+// Integer intrinsics, and what warps and blocks do together.
+// `__warmline_fused(n, value)` says that the chip needs n instructions for a value that is spelt out here.
+
+uint hash(uint x) { return __warmline_hash(x); }
+int __popc(uint x) { return __warmline_popc(x); }
+int __popcll(ulong x) { return __warmline_popc(x); }
+int __clz(uint x) { return __warmline_clz(x); }
+int __clzll(ulong x) { return __warmline_clz(x); }
+uint __brev(uint x) { return __warmline_brev(x); }
+ulong __brevll(ulong x) { return __warmline_brev(x); }
+int __ffs(uint x) { return 32 - __clz(x & -x); }
+int __ffsll(ulong x) { return 64 - __clzll(x & -x); }
+#define __builtin_popcount __popc
+#define __builtin_popcountll __popcll
+#define __builtin_clz __clz
+#define __builtin_clzll __clzll
+#define __builtin_ffs __ffs
+int __builtin_ctz(uint x) { return __ffs(x) - 1; }
+int __mul24(int a, int b) { return __warmline_fused(1, int(uint(a << 8 >> 8) * uint(b << 8 >> 8))); }
+uint __umul24(uint a, uint b) { return __warmline_fused(1, (a & 0xffffff) * (b & 0xffffff)); }
+int __mulhi(int a, int b) { return __warmline_mulhi(a, b); }
+uint __umulhi(uint a, uint b) { return __warmline_mulhi(a, b); }
+long __mul64hi(long a, long b) { return __warmline_mulhi(a, b); }
+ulong __umul64hi(ulong a, ulong b) { return __warmline_mulhi(a, b); }
+int __hadd(int a, int b) { return (long)a + b >> 1; }
+int __rhadd(int a, int b) { return (long)a + b + 1 >> 1; }
+uint __uhadd(uint a, uint b) { return (ulong)a + b >> 1; }
+uint __urhadd(uint a, uint b) { return (ulong)a + b + 1 >> 1; }
+template <class T> enable_if_t<!is_integral_v<T>, T> __hadd(T a, T b) { return a + b; }
+uint __sad(int a, int b, uint sum) { return __warmline_fused(1, sum + max(a, b) - min(a, b)); }
+uint __usad(uint a, uint b, uint sum) { return __warmline_fused(1, sum + max(a, b) - min(a, b)); }
+
+#define __BOTH ((ulong)high << 32 | low)
+uint __funnelshift_l(uint low, uint high, uint by) { return __warmline_fused(1, __BOTH << (by & 31) >> 32); }
+uint __funnelshift_r(uint low, uint high, uint by) { return __warmline_fused(1, __BOTH >> (by & 31)); }
+uint __funnelshift_lc(uint low, uint high, uint by) { return __warmline_fused(1, __BOTH << min(by, 32) >> 32); }
+uint __funnelshift_rc(uint low, uint high, uint by) { return __warmline_fused(1, __BOTH >> min(by, 32)); }
+#define __PICK(n) __warmline_fused(0, (__BOTH >> (choice >> 4 * n & 7) * 8 & 255) << 8 * n)
+uint __byte_perm(uint low, uint high, uint choice) {
+  uint first = __warmline_fused(0, __PICK(0) | __PICK(1)), second = __warmline_fused(0, __PICK(2) | __PICK(3));
+  return first | second;
+}
+#define __BYTES(n) (a << 24 - 8 * n >> 24) * (b << 24 - 8 * n >> 24)
+#define __DOT(T)                                                                                                       \
+  T __dp4a(T a, T b, T sum) { return __warmline_fused(1, sum + __BYTES(0) + __BYTES(1) + __BYTES(2) + __BYTES(3)); }   \
+  T __dp2a_lo(T a, T b, T sum) { return __warmline_fused(1, sum + (a << 16 >> 16) * (b << 24 >> 24) + (a >> 16) * (b << 16 >> 24)); } \
+  T __dp2a_hi(T a, T b, T sum) { return __dp2a_lo(a, b >> 16, sum); }
+__DOT(uint) __DOT(int)
+int __dp4a(char4 a, char4 b, int sum) { return __warmline_fused(1, sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w); }
+int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
+int __double2loint(double x) { return __double_as_longlong(x); }
+double __hiloint2double(int high, uint low) { return __longlong_as_double(__BOTH); }
+
+size_t __cvta_generic_to_shared(const void* pointer) { return (size_t)pointer; }
+size_t __cvta_generic_to_global(const void* pointer) { return (size_t)pointer; }
+long clock64() { return __warmline_clock(); }
+long clock() { return (uint)clock64(); }
+void __nanosleep(uint time) { __warmline_pause(time); }
+void __threadfence() { __warmline_fence(); }
+void __threadfence_system() { __warmline_fence(); }
+
+uint __thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+uint __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
+int __lane_id() { return __warmline_fused(0, __thread_rank() & 31); }
+void __syncthreads() { __warmline_barrier(); }
+int __syncthreads_count(bool vote) { return __warmline_count(vote); }
+int __syncthreads_or(bool vote) { return __syncthreads_count(vote) != 0; }
+int __syncthreads_and(bool vote) { return __syncthreads_count(!vote) == 0; }
+uint __ballot(bool vote) { return __warmline_ballot(vote); }
+int __any(bool vote) { return __ballot(vote) != 0; }
+int __all(bool vote) { return __ballot(!vote) == 0; }
+uint __activemask() { return __ballot(true); }
+uint __ballot_sync(uint mask, bool vote) { return __ballot(vote) & mask; }
+int __any_sync(uint mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
+int __all_sync(uint mask, bool vote) { return __ballot_sync(mask, !vote) == 0; }
+template <class T> uint __match_any_sync(uint mask, T value) { return __warmline_match(value) & mask; }
+template <class T> uint __match_all_sync(uint mask, T value, int* same) {
+  return (*same = __match_any_sync(mask, value) == (mask & __activemask())) ? mask : 0;
+}
+#define __REDUCE(op) template <class T> T __reduce_##op##_sync(uint mask, T value) { return __warmline_reduce_##op(mask, +value); }
+__REDUCE(add) __REDUCE(min) __REDUCE(max) __REDUCE(and) __REDUCE(or) __REDUCE(xor)
+
+// A lane keeps its own value where the source would lie beyond its segment of `width` lanes.
+#define __SHUFFLE(name, source)                                                                                        \
+  template <class T> T name(T value, int by, int width = 32) {                                                         \
+    int lane = __lane_id();                                                                                            \
+    return __warmline_shuffle(value, __warmline_fused(0, source));                                                     \
+  }                                                                                                                    \
+  template <class T> T name##_sync(uint mask, T value, int by, int width = 32) { return name(value, by, width); }
+__SHUFFLE(__shfl, lane & -width | by & width - 1)
+__SHUFFLE(__shfl_xor, width == 32 || (lane ^ by & 31) <= (lane | width - 1) ? lane ^ by : lane)
+__SHUFFLE(__shfl_up, (lane & width - 1) >= (by & 31) ? lane - by : lane)
+__SHUFFLE(__shfl_down, (lane & width - 1) + (by & 31) < width ? lane + by : lane)
+
+void __pipeline_memcpy_async(void* to, const void* from, size_t bytes, size_t zeros = 0) {
+  if (zeros < bytes) __warmline_async(to, from, bytes);
+}
+void __pipeline_commit() { __warmline_commit(); }
+void __pipeline_wait_prior(size_t groups) { __warmline_await(groups); }
