@@ -11,7 +11,7 @@ mod walk;
 pub use expr::{BinaryOp, Builtin, Expr, Int, UnaryOp, Var, hash};
 pub use float::{Float, FloatOp, Function, Precision, Rounding};
 pub use stmt::*;
-pub use walk::each_statement;
+pub use walk::{each_statement, each_statement_mut};
 
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{Hint, OwnHints};
@@ -158,6 +158,8 @@ pub struct Kernel {
     pub body: Vec<Stmt>,
     /// A compiler has been over it already, which leaves only the assembler's work.
     pub optimised: bool,
+    /// The pointers that are declared `__restrict__`: parameters, or variables that are assigned once.
+    pub restricted: Vec<Var>,
     /// From `__launch_bounds__`: the most threads in a block, and the fewest blocks that an SM should hold.
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,

@@ -50,6 +50,8 @@ pub enum Stmt {
     Mbarrier(Box<Mbarrier>),
     /// Orders memory across the device, for which the SM drops what its L1 holds.
     Fence,
+    /// No compiler moves an access past it, and it costs nothing: `__syncwarp`, a block's fence or a `"memory"` clobber.
+    Order,
     /// An error if a lane gets here. Its condition is computed only where that is cheap.
     Trap(Span),
     /// Sleeps for this many nanoseconds.
@@ -108,7 +110,25 @@ pub struct Access {
     pub read_only: bool,
     /// Moves values alone, with no request and no row in the report: a read through the constant cache, say.
     pub unseen: bool,
+    pub known: Known,
     pub span: Span,
+}
+
+/// What a compiler can tell of an access, apart from its address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Known {
+    /// It stays as written: it is `volatile`, say, or in `asm volatile`.
+    pub fixed: bool,
+    pub member: Option<Member>,
+}
+
+/// Where an access lies in the struct through which it was named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member {
+    /// The same number stands for the same type.
+    pub record: u32,
+    pub record_align: u8,
+    pub offset: u32,
 }
 
 /// One scalar of an access.

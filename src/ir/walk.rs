@@ -39,6 +39,14 @@ pub fn each_statement<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
     }
 }
 
+/// The same, for changing them.
+pub fn each_statement_mut(body: &mut [Stmt], visit: &mut dyn FnMut(&mut Stmt)) {
+    for stmt in body {
+        visit(stmt);
+        stmt.bodies_mut().into_iter().for_each(|inner| each_statement_mut(inner, visit));
+    }
+}
+
 /// Writes each list of a statement's own parts once, for both shared and mutable references.
 macro_rules! parts {
     ($bodies:ident, $accesses:ident, $exprs:ident, $results:ident $(, $mutable:tt)?) => {
@@ -104,7 +112,7 @@ macro_rules! parts {
                     vec![address, bursts, burst_bytes, gap_bytes, cache_mode]
                 }
                 Self::Reserve { count, tile_bytes, .. } => vec![count, tile_bytes],
-                Self::Commit(_) | Self::Await(..) | Self::Fence | Self::Trap(_) | Self::Block(..) | Self::Loop { .. } | Self::Exit(_) => vec![],
+                Self::Commit(_) | Self::Await(..) | Self::Fence | Self::Order | Self::Trap(_) | Self::Block(..) | Self::Loop { .. } | Self::Exit(_) => vec![],
             }
         }
 

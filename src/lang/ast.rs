@@ -240,6 +240,8 @@ pub struct Asm {
     pub text: String,
     /// Outputs first.
     pub operands: Vec<AsmOperand>,
+    pub volatile: bool,
+    pub clobbers_memory: bool,
 }
 
 pub struct AsmOperand {

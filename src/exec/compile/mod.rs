@@ -255,6 +255,7 @@ impl Compiler<'_> {
             | Stmt::Reduce { .. }
             | Stmt::Mbarrier(_)
             | Stmt::Fence
+            | Stmt::Order
             | Stmt::Trap(_)
             | Stmt::Pause(_) => {}
             Stmt::Barrier(barrier) => {
@@ -284,6 +285,7 @@ impl Compiler<'_> {
                     hints: Vec::new(),
                     read_only: false,
                     unseen: false,
+                    known: Default::default(),
                     span: copy.span,
                 };
                 let site =

@@ -4,8 +4,8 @@ use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 
 use crate::hint::{Hint, HintKind};
-use crate::ir::{Access, Expr, Field, Stmt};
-use crate::lang::types::{Leaf, Type};
+use crate::ir::{Access, Expr, Field, Known, Member, Stmt};
+use crate::lang::types::{Float, Leaf, Type};
 use crate::lang::{Fallible, limits};
 
 /// The widest access of one lane.
@@ -44,6 +44,7 @@ impl Lowerer {
                     qualifiers,
                     region: scalar.region(),
                     address: scalar.expr,
+                    member: None,
                     span: self.site.span,
                 })
             }
@@ -73,6 +74,9 @@ impl Lowerer {
                 Some(array)
             }
         };
+        // CUDA's narrow floats are classes that are copied whole, which hides where they lie.
+        let is_class = matches!(place.ty, Type::Float(format) if format < Float::Single);
+        let member = self.member_at(place, offset).filter(|_| !is_class);
         let volatile = place.qualifiers.volatile && hints.is_empty() && array.is_none();
         Ok(Access {
             array,
@@ -81,8 +85,21 @@ impl Lowerer {
             hints: if volatile { vec![HintKind::Volatile.into()] } else { hints.to_vec() },
             read_only: place.region == Region::Global { read_only: true } && !volatile,
             unseen: false,
+            known: Known { fixed: place.qualifiers.volatile, member },
             span: place.span,
         })
+    }
+
+    /// Where a byte of a place lies in the outermost struct around it.
+    pub(super) fn member_at(&self, place: &Place, offset: u64) -> Option<Member> {
+        let outer = match (place.member, &place.ty) {
+            (Some(member), _) => member,
+            (None, Type::Struct(id)) => {
+                Member { record: *id as u32, record_align: self.layouts.align(&place.ty).min(WIDEST) as u8, offset: 0 }
+            }
+            _ => return None,
+        };
+        Some(Member { offset: outer.offset.checked_add(offset.try_into().ok()?)?, ..outer })
     }
 
     /// The width of each instruction that moves a place's value.

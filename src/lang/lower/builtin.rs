@@ -39,6 +39,9 @@ impl Lowerer {
         if among(UNMODELLED, name) {
             return self.unknown("function", path);
         }
+        if among("__syncwarp __threadfence_block", name) && !self.folding {
+            self.emit(crate::ir::Stmt::Order);
+        }
         if among(NO_EFFECT, name) {
             return Ok(true);
         }

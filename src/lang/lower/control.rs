@@ -3,7 +3,7 @@
 use super::value::{Operand, Value};
 use super::{Lowerer, fold};
 use crate::diagnostic::Span;
-use crate::ir::{BinaryOp, Expr, Int, Label, Stmt};
+use crate::ir::{BinaryOp, Expr, Int, Label, Stmt, each_statement_mut};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, StmtKind};
 use crate::lang::types::LONG;
@@ -49,13 +49,30 @@ impl Lowerer {
             StmtKind::Break => self.jump(self.frame.break_to),
             StmtKind::Continue => self.jump(self.frame.continue_to),
             StmtKind::Return(value) => self.return_value(value.as_ref()),
-            StmtKind::Asm(asm) => self.asm(asm),
+            StmtKind::Asm(asm) => self.guarded_asm(asm),
             StmtKind::Device(id) => self.device(id),
             StmtKind::Buffer(buffer) => self.buffer(buffer),
             StmtKind::Set(setting) => self.setting(setting),
             StmtKind::Launch(launch) => self.launch(launch),
         }?;
         self.site = outer;
+        Ok(())
+    }
+
+    /// Inline PTX, with what `volatile` and `"memory"` forbid the compiler.
+    #[inline(never)]
+    fn guarded_asm(&mut self, asm: &ast::Asm) -> Fallible<()> {
+        let (start, span) = (self.out.len(), self.site.span);
+        self.asm(asm)?;
+        // The accesses of its operands have spans of their own.
+        each_statement_mut(&mut self.out[start..], &mut |stmt| {
+            stmt.accesses_mut()
+                .into_iter()
+                .for_each(|access| access.known.fixed |= asm.volatile && access.span == span);
+        });
+        if asm.clobbers_memory {
+            self.emit(Stmt::Order);
+        }
         Ok(())
     }
 

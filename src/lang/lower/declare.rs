@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::names::Binding;
 use super::value::{Operand, Place, Region, Value};
 use crate::diagnostic::Severity;
-use crate::ir::{Array, Dialect, Expr, Space};
+use crate::ir::{Array, Dialect, Expr, Space, Stmt};
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::types::{INT, Type};
 use crate::lang::{Fallible, fail};
@@ -110,6 +110,7 @@ impl Lowerer {
                 Place { address: self.stable(address), qualifiers: qualifiers.and(place.qualifiers), ..place }
             }
             _ => {
+                let operand = if qualifiers.restrict { self.restrict(operand, &ty)? } else { operand };
                 let place = self.new_variable(&variable.name, ty)?;
                 self.initialise(place.clone(), operand)?;
                 Place { qualifiers, ..place }
@@ -117,6 +118,21 @@ impl Lowerer {
         };
         self.names.define(variable.name.text.clone(), Binding::Place(place));
         Ok(())
+    }
+
+    /// Passes a `__restrict__` pointer's first value through a variable that stands for the promise.
+    #[inline(never)]
+    fn restrict(&mut self, operand: Operand, ty: &Type) -> Fallible<Operand> {
+        if self.folding || !ty.is_pointer() || matches!(operand, Operand::List(_)) {
+            return Ok(operand);
+        }
+        let mut pointer = self.coerce(operand, ty)?.scalar();
+        if !matches!(pointer.expr, Expr::Var(var) if self.body.restricted.contains(&var)) {
+            let var = self.variable(true);
+            self.emit(Stmt::Assign(var, std::mem::replace(&mut pointer.expr, Expr::Var(var))));
+            self.body.restricted.insert(var);
+        }
+        Ok(Operand::Value(Value::new(ty.clone(), pointer)))
     }
 
     #[inline(never)]
@@ -154,6 +170,7 @@ impl Lowerer {
             (node, bytes, array, offset)
         });
         Ok(Place {
+            member: None,
             ty,
             qualifiers,
             region: Region::Shared(array),

@@ -212,11 +212,21 @@ impl Lowerer {
     #[inline(never)]
     fn index(&mut self, array: &ast::Expr, index: &ast::Expr) -> Fallible<Operand> {
         let mut array = self.operand(array)?;
+        let whole = match &array {
+            Operand::Place(place @ Place { ty: Type::Array(..), member: Some(_), .. }) => Some(place.clone()),
+            _ => None,
+        };
         if array.decayed().is_pointer() {
             array = Operand::Value(self.read(array)?);
         }
         let index = self.value(index)?;
-        self.element(array, index)
+        let number = index.as_constant().and_then(|number| u64::try_from(number).ok());
+        let mut element = self.element(array, index)?;
+        // At a constant index, an element of a struct's array is as good as a field.
+        if let (Some(whole), Some(number), Operand::Place(place)) = (whole, number, &mut element) {
+            place.member = self.member_at(&whole, number.saturating_mul(self.layouts.bytes(&place.ty)));
+        }
+        Ok(element)
     }
 
     #[inline(never)]
@@ -239,7 +249,9 @@ impl Lowerer {
     fn cast(&mut self, name: &ast::TypeName, operand: &ast::Expr) -> Fallible<Operand> {
         let (ty, qualifiers) = self.resolve_type(name, None)?;
         match self.operand(operand)? {
-            operand if name.reference => Ok(Operand::Place(Place { ty, qualifiers, ..self.materialise(operand)? })),
+            operand if name.reference => {
+                Ok(Operand::Place(Place { ty, qualifiers, member: None, ..self.materialise(operand)? }))
+            }
             Operand::List(items) => self.create(&ty, items),
             operand => self.convert(operand, &ty).map(Operand::Value),
         }

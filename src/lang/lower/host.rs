@@ -169,7 +169,14 @@ impl Lowerer {
         });
         self.names.define(
             variable.name.text.clone(),
-            Binding::Place(Place { ty, qualifiers: Qualifiers::default(), region: GLOBAL, address, span }),
+            Binding::Place(Place {
+                ty,
+                qualifiers: Qualifiers::default(),
+                region: GLOBAL,
+                address,
+                member: None,
+                span,
+            }),
         );
         if let Some(formula) = formula {
             let last = self.program.buffers.len() - 1;

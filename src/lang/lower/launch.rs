@@ -6,7 +6,7 @@ use super::storage::Facts;
 use super::value::{Operand, Region, Scalar, Tag, Value};
 use super::{Body, Lowerer, fold};
 use crate::diagnostic::Severity;
-use crate::ir::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt};
+use crate::ir::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt, Var};
 use crate::lang::types::{LONG, Qualifiers, Type};
 use crate::lang::{Fallible, ast, limits};
 use std::rc::Rc;
@@ -171,7 +171,7 @@ impl Lowerer {
             lowerer.run_body(function)?;
             Ok((std::mem::take(&mut lowerer.out), Expr::Const(0)))
         })?;
-        let Body { variables, arrays, dialect, .. } = std::mem::replace(&mut self.body, host);
+        let Body { variables, arrays, dialect, restricted, .. } = std::mem::replace(&mut self.body, host);
         let (name, dialect) = (function.name.text.to_string(), dialect.unwrap_or(Dialect::Cuda));
         self.program.kernels.push(Kernel {
             name,
@@ -183,6 +183,7 @@ impl Lowerer {
             optimised: false,
             max_threads: bounds[0],
             min_blocks: bounds[1],
+            restricted: restricted.into_iter().collect(),
         });
         self.host.launched.push(callee.clone());
         Ok(self.host.launched.len() - 1)
@@ -203,6 +204,9 @@ impl Lowerer {
             let (ty, own) = self.parameter_type(parameter)?;
             let read_only = own.restrict && matches!(ty, Type::Pointer(_, Qualifiers { constant: true, .. }));
             let tag = if ty.is_pointer() { Tag::Points(Region::Global { read_only }) } else { Tag::None };
+            if own.restrict && ty.is_pointer() {
+                self.body.restricted.insert(Var(self.body.variables.len() as u32));
+            }
             let parts =
                 self.leaves(&ty)?.iter().map(|_| Scalar { expr: Expr::Var(self.variable(true)), tag }).collect();
             values.push(Value { ty, parts });

@@ -111,6 +111,7 @@ struct Body {
     shared: Vec<(usize, u64, usize, u64)>,
     /// How many `Exit`s target each label.
     exits: Vec<u32>,
+    restricted: std::collections::BTreeSet<Var>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -76,7 +76,7 @@ impl Lowerer {
             scattered: Tag::None,
         });
         let region = Region::Object(self.objects.len() - 1);
-        Place { ty, qualifiers: Qualifiers::default(), region, address: Expr::Const(0), span }
+        Place { ty, qualifiers: Qualifiers::default(), region, address: Expr::Const(0), member: None, span }
     }
 
     pub(super) fn temporary(&mut self, ty: Type) -> Place {

@@ -168,6 +168,7 @@ impl Lowerer {
                 let mut place = Place {
                     ty: field.ty.clone(),
                     address: fold::offset(object.address.clone(), field.offset),
+                    member: self.member_at(&object, field.offset),
                     ..object.clone()
                 };
                 place.qualifiers.volatile |=
@@ -214,7 +215,7 @@ impl Lowerer {
         let Some(value) = &variable.value else { return Ok(false) };
         let outer = self.open_frame(variable.name.span, Some(id));
         self.define_this(object.clone());
-        let place = Place { ty, address: fold::offset(object.address.clone(), offset), ..object.clone() };
+        let place = Place { ty, address: fold::offset(object.address.clone(), offset), member: None, ..object.clone() };
         let result = self.operand(value).and_then(|value| self.initialise(place, value));
         self.close_frame(outer);
         result.map(|()| true)

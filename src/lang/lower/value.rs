@@ -1,7 +1,7 @@
 //! What an expression evaluates to: a value, or a place that holds one.
 
 use crate::diagnostic::Span;
-use crate::ir::Expr;
+use crate::ir::{Expr, Member};
 use crate::lang::types::{Qualifiers, Type};
 
 /// What an address is an offset into.
@@ -46,6 +46,8 @@ pub struct Place {
     pub qualifiers: Qualifiers,
     pub region: Region,
     pub address: Expr,
+    /// Its place in the struct through which it was named, if any.
+    pub member: Option<Member>,
     /// The expression that named it.
     pub span: Span,
 }

@@ -180,20 +180,23 @@ impl Parser {
 
     fn asm(&mut self) -> Fallible<StmtKind> {
         self.next();
-        while self.eat("volatile") || self.eat("__volatile__") {}
+        let (mut volatile, mut clobbers_memory) = (false, false);
+        while self.eat("volatile") || self.eat("__volatile__") {
+            volatile = true;
+        }
         self.expect("(")?;
         let (text, mut operands, mut section) = (self.text()?, Vec::new(), 0);
         while !self.eat(")") {
             if self.is(":") || self.is("::") {
                 section += self.next().text.len();
             } else if !self.eat(",") {
-                self.text()?;
+                clobbers_memory |= self.text()? == "memory";
                 if section < 3 {
                     operands.push(AsmOperand { output: section == 1, value: self.parenthesised()? });
                 }
             }
         }
         self.expect(";")?;
-        Ok(StmtKind::Asm(Asm { text, operands }))
+        Ok(StmtKind::Asm(Asm { text, operands, volatile, clobbers_memory }))
     }
 }

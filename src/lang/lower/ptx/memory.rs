@@ -133,6 +133,7 @@ impl Lowerer {
             hints,
             read_only: false,
             unseen: false,
+            known: Default::default(),
             span: self.site.span,
         };
         let to = Access { array: Some(array), address: to.expr, hints: Vec::new(), ..access };
