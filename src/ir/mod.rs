@@ -29,8 +29,21 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     /// The top level in order, with its loops unrolled.
     pub steps: Vec<Step>,
+    pub start: Start,
     /// Warnings and notes.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// What L2 holds when the first step runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Start {
+    /// Clean lines that the pattern never touches.
+    #[default]
+    Cold,
+    /// What a large fill of other memory leaves.
+    Dirty,
+    /// What three passes through the steps leave.
+    Steady,
 }
 
 #[derive(Clone, Debug)]

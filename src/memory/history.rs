@@ -74,6 +74,10 @@ impl History {
         Some(before)
     }
 
+    pub fn forget_counts(&mut self) {
+        (self.misses, self.evictions) = Default::default();
+    }
+
     /// L1 starts each launch empty.
     pub fn forget_l1(&mut self) {
         self.recount(|cache, _, _| cache == 0);

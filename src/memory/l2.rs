@@ -74,9 +74,9 @@ impl L2 {
     }
 
     /// Reserves whole ways for persisting lines.
-    pub fn set_aside(&mut self, figures: &Figures, bytes: f64) {
+    pub fn set_aside(&mut self, figures: &Figures, bytes: u64) {
         let all = f64::from(self.ways);
-        let ways = (bytes / figures.l2_mib.bytes() as f64 * all).ceil().min(all - 1.0);
+        let ways = (bytes as f64 / figures.l2_mib.bytes() as f64 * all).ceil().min(all - 1.0);
         if (ways as u32) < self.limits.set_aside {
             self.limit_persisting(ways as u32);
         }

@@ -1,7 +1,7 @@
 //! The memory system: each SM's L1 and links, and the uncore that the SMs share.
 //!
 //! It takes a warp's request as a list of touched lines, and returns when the request is done.
-//! It knows no language and no vendor: `device` has turned hints into a [`Policy`](crate::device::Policy).
+//! It knows no language and no vendor: `device` has turned hints into a [`Policy`].
 
 pub mod cache;
 mod coalescer;
@@ -24,8 +24,9 @@ mod uncore;
 
 pub use link::Limit;
 pub use request::{Level, Request, Served, Touch, sectors_where};
+pub use uncore::EARLIER_OWNER;
 
-use crate::device::{Figures, L1Use, Priority};
+use crate::device::{Figures, L1Use, Policy, Priority};
 use cache::{Index, Line, WHOLE_LINE, count};
 use l1::L1;
 use l2::L2;
@@ -89,6 +90,18 @@ impl Memory {
     /// Starts to note why loads miss, which slows the run.
     pub fn keep_history(&mut self) {
         self.uncore.observer.history = Some(Box::default());
+    }
+
+    /// Leaves L2 full of data that something else has written with `policy`.
+    pub fn start_dirty(&mut self, figures: &Figures, policy: Policy, set_aside_bytes: u64) {
+        self.uncore.start_dirty(figures, policy, set_aside_bytes);
+    }
+
+    /// Ends a pass that is not measured. The history still knows which lines that pass fetched.
+    pub fn forget_counts(&mut self) {
+        if let Some(history) = &mut self.uncore.observer.history {
+            history.forget_counts();
+        }
     }
 
     /// Empties the L1s of the SMs that a launch will use, and gives them their size.

@@ -1,8 +1,9 @@
 //! A run's raw counts, which can be added and extrapolated, and how they become a report's figures.
 
-use super::{Access, AccessKind, Counters, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
+use super::{Access, AccessKind, Counters, EARLIER_DATA, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
 use crate::diagnostic::Span;
 use crate::ir::Buffer;
+use crate::memory::EARLIER_OWNER;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
 use crate::sources::Sources;
 use std::collections::BTreeMap;
@@ -60,9 +61,10 @@ struct Traffic {
     dirty_sectors: u64,
 }
 
-/// A buffer's name; any other number is local memory.
+/// A buffer's name, or that of a row which is no buffer.
 pub fn name(buffers: &[Buffer], owner: u8) -> String {
-    buffers.get(usize::from(owner)).map_or(LOCAL_MEMORY, |buffer| &buffer.name).into()
+    let other = if owner == EARLIER_OWNER { EARLIER_DATA } else { LOCAL_MEMORY };
+    buffers.get(usize::from(owner)).map_or(other, |buffer| &buffer.name).into()
 }
 
 impl Ledger {
@@ -79,6 +81,14 @@ impl Ledger {
         self.background_fabric_sectors += later.background_fabric_sectors;
         self.dirty_sectors.clone_from(&later.dirty_sectors);
         (self.shared_config_bytes, self.has_l1) = (later.shared_config_bytes, later.has_l1);
+    }
+
+    /// Counts all that is still dirty as written, as it is by a flush.
+    pub fn write_back_all(&mut self) {
+        let dirty = std::mem::take(&mut self.dirty_sectors);
+        for (owner, sectors) in (0..=u8::MAX).zip(dirty).filter(|(_, sectors)| *sectors > 0) {
+            self.entries.entry(Key::unprompted(owner)).or_default().tally[Count::DramWrites] += sectors;
+        }
     }
 
     /// Goes on as it has since `earlier`, for `factor` times as long again.

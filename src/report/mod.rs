@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 
 /// The row that local memory has among the buffers. No buffer can have this name.
 pub const LOCAL_MEMORY: &str = "local memory";
+/// The row of what a dirty start left in L2.
+pub const EARLIER_DATA: &str = "earlier data";
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -1,20 +1,22 @@
 //! A whole run, from a pattern's text to its report, in steps that a caller can spread over time.
 
 mod explain;
+mod finished;
 mod launch;
 mod notes;
 
-use crate::device::{Device, Occupancy};
+use crate::device::{Device, Figures, Occupancy};
 use crate::diagnostic::Diagnostic;
 use crate::exec::World;
-use crate::ir::{Program, Step};
+use crate::ir::{Program, Settings, Start, Step};
 use crate::lang;
 use crate::memory::Memory;
 use crate::options::Options;
 use crate::passes::own_hints::{OwnHint, own_hints};
+use crate::report::Report;
 use crate::report::ledger::Ledger;
-use crate::report::{self, Report};
 use explain::Timeline;
+use finished::Finished;
 use launch::Launch;
 use std::sync::Arc;
 
@@ -24,6 +26,8 @@ const PAGE: u64 = 2 << 20;
 const MOST_BYTES: u64 = 500 << 30;
 /// The budget that setting up a launch takes.
 const LAUNCH_WORK: u64 = 5000;
+/// The passes that come before the measured one in a steady start.
+const WARM_UP_PASSES: u32 = 3;
 
 /// Runs a pattern to its end.
 ///
@@ -51,8 +55,10 @@ pub struct Run {
     estimate: bool,
     next_step: usize,
     current: Option<Launch>,
-    finished: Vec<report::Launch>,
-    total: Ledger,
+    /// The passes through the steps: how many are over, and how many there are. Only the last is reported.
+    pass: u32,
+    passes: u32,
+    finished: Finished,
     sampled: bool,
     /// The last launch's kernel, and the number of changes of kernel so far.
     last_kernel: (usize, u32),
@@ -92,6 +98,11 @@ impl Run {
             }
         }
         let mut memory = Memory::new(&device.figures);
+        if let (Start::Dirty, Some(first)) = (program.start, program.launches().next()) {
+            let set_aside = set_aside_bytes(&device.figures, &first.settings);
+            memory.start_dirty(&device.figures, device.local_policy(&first.settings), set_aside);
+        }
+        let passes = if program.start == Start::Steady { WARM_UP_PASSES + 1 } else { 1 };
         if options.explain {
             memory.keep_history();
         }
@@ -104,8 +115,9 @@ impl Run {
             estimate: options.estimate,
             next_step: 0,
             current: None,
-            finished: Vec::new(),
-            total: Ledger::default(),
+            pass: 0,
+            passes,
+            finished: Finished::default(),
             sampled: false,
             last_kernel: (0, 0),
             timeline: options.explain.then(Timeline::default),
@@ -130,29 +142,47 @@ impl Run {
     }
 
     fn is_over(&self) -> bool {
+        self.is_pass_over() && self.pass + 1 == self.passes
+    }
+
+    fn is_pass_over(&self) -> bool {
         self.current.is_none() && self.next_step == self.program.steps.len()
     }
 
     /// Returns the work that it did.
     fn advance(&mut self, budget: u64) -> Result<u64, Box<Diagnostic>> {
         let Some(launch) = &mut self.current else {
-            self.begin_step()?;
+            if self.is_pass_over() {
+                self.begin_pass();
+            } else {
+                self.begin_step()?;
+            }
             return Ok(LAUNCH_WORK);
         };
         let until_moment = self.timeline.as_ref().map_or(budget, Timeline::work_until_next);
         let work = launch.advance(&mut self.world, budget.min(until_moment))?;
         if let Some(timeline) = &mut self.timeline {
-            timeline.advance(work, launch, &self.world, self.total.time_ns);
+            timeline.advance(work, launch, &self.world, self.finished.total.time_ns);
         }
         if launch.is_over() {
-            let ledger = launch.projected(&self.world);
+            let mut ledger = launch.projected(&self.world);
+            let mut between =
+                self.program.steps[self.next_step..].iter().take_while(|step| !matches!(step, Step::Launch(_)));
+            if between.any(|step| matches!(step, Step::FlushL2)) {
+                ledger.write_back_all();
+            }
             self.sampled |= launch.is_cut_short();
             self.world.now = launch.end(&self.world);
-            self.finished.push(launch.report(&ledger, &self.program));
-            self.total.add(&ledger);
+            self.finished.push(launch.report(&ledger, &self.program), &ledger);
             self.current = None;
         }
         Ok(work)
+    }
+
+    fn begin_pass(&mut self) {
+        (self.pass, self.next_step, self.finished) = (self.pass + 1, 0, Finished::default());
+        self.timeline = self.timeline.as_ref().map(|_| Timeline::default());
+        self.world.memory.forget_counts();
     }
 
     fn begin_step(&mut self) -> Result<(), Box<Diagnostic>> {
@@ -162,15 +192,11 @@ impl Run {
             Step::FlushL2 => l2.flush(),
             Step::ResetPersisting => l2.limit_persisting(0),
             Step::Launch(launch) => {
-                let asked = launch
-                    .settings
-                    .l2_set_aside
-                    .map_or(figures.default_set_aside_mib.bytes() as f64, |(bytes, _)| bytes as f64);
-                l2.set_aside(figures, asked.min(figures.max_set_aside_mib.bytes() as f64));
+                l2.set_aside(figures, set_aside_bytes(figures, &launch.settings));
                 // Measured: a kernel that is launched again has its first blocks on the same SMs, and another kernel does not.
                 self.last_kernel = (launch.kernel, self.last_kernel.1 + u32::from(launch.kernel != self.last_kernel.0));
                 let (occupancy, sample) =
-                    (self.occupancies[self.finished.len()], self.estimate.then_some(self.occupancies.len()));
+                    (self.occupancies[self.finished.launches.len()], self.estimate.then_some(self.occupancies.len()));
                 self.current =
                     Some(Launch::new(&mut self.world, &self.program, launch, occupancy, self.last_kernel.1, sample)?);
             }
@@ -181,7 +207,7 @@ impl Run {
     /// The report so far. Until the run is over, its figures are scaled up to the whole.
     pub fn report(&self) -> Report {
         let (mut launches, mut total, mut done) =
-            (self.finished.clone(), self.total.clone(), self.finished.len() as f64);
+            (self.finished.launches.clone(), self.finished.total.clone(), self.finished.launches.len() as f64);
         if let Some(launch) = &self.current {
             let ledger = launch.projected(&self.world);
             launches.push(launch.report(&ledger, &self.program));
@@ -192,18 +218,20 @@ impl Run {
         if !launches.is_empty() {
             total.extrapolate(&Ledger::default(), planned / launches.len() as f64 - 1.0);
         }
+        let passes_done = f64::from(self.pass) + (done / planned.max(1.0)).min(0.999);
         let summary = total.summary(&self.program.buffers);
         Report {
             device: self.world.device.id.clone(),
             estimated: self.sampled || !self.is_over(),
             what_if: self.notes.what_if,
-            progress: if self.is_over() { 1.0 } else { (done / planned.max(1.0)).min(0.999) },
+            progress: if self.is_over() { 1.0 } else { passes_done / f64::from(self.passes) },
             diagnostics: self
                 .program
                 .diagnostics
                 .iter()
                 .cloned()
                 .chain(self.notes.diagnostics.iter().cloned())
+                .chain(self.finished.note())
                 .map(|note| note.locate(&self.program.sources))
                 .collect(),
             launches,
@@ -216,4 +244,9 @@ impl Run {
             total: summary,
         }
     }
+}
+
+fn set_aside_bytes(figures: &Figures, settings: &Settings) -> u64 {
+    let asked = settings.l2_set_aside.map_or(figures.default_set_aside_mib.bytes(), |(bytes, _)| bytes);
+    asked.min(figures.max_set_aside_mib.bytes())
 }

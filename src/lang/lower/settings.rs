@@ -3,11 +3,20 @@
 use super::Lowerer;
 use crate::diagnostic::Diagnostic;
 use crate::hint::OwnHints;
-use crate::ir::{Accesses, CacheConfig, Dlcm};
+use crate::ir::{Accesses, CacheConfig, Dlcm, Start};
 use crate::lang::{Fallible, ast, fail};
 
-const SETTINGS: [&str; 8] =
-    ["l2_set_aside", "l2_fetch_bytes", "shared_carveout", "cache_config", "dlcm", "registers", "own_hints", "accesses"];
+const SETTINGS: [&str; 9] = [
+    "l2_set_aside",
+    "l2_fetch_bytes",
+    "shared_carveout",
+    "cache_config",
+    "dlcm",
+    "registers",
+    "own_hints",
+    "accesses",
+    "start",
+];
 
 impl Lowerer {
     #[inline(never)]
@@ -47,6 +56,10 @@ impl Lowerer {
                 return fail(name.span, format!("`{}` applies to every kernel, so it takes no name", name.text));
             }
             "dlcm" => settings.dlcm = Some([Dlcm::Ca, Dlcm::Cg][self.choice(name, value, &["ca", "cg"])?]),
+            "start" => {
+                self.program.start = [Start::Cold, Start::Dirty, Start::Steady]
+                    [self.choice(name, value, &["cold", "dirty", "steady"])?]
+            }
             "own_hints" => {
                 settings.own_hints =
                     [OwnHints::Keep, OwnHints::Ignore][self.choice(name, value, &["keep", "ignore"])?]

@@ -4,7 +4,10 @@
 //! that partition keeps a copy. Only home lines are dirty or persisting, and only a home talks to DRAM.
 
 mod read;
+mod start;
 mod write;
+
+pub use start::EARLIER_OWNER;
 
 use super::cache::Line;
 use super::coalescer::Coalescer;
