@@ -23,6 +23,13 @@ impl Default for Sources {
     }
 }
 
+/// A pattern that has no files.
+impl<Text: AsRef<str> + ?Sized> From<&Text> for Sources {
+    fn from(pattern: &Text) -> Self {
+        Self::new(pattern.as_ref(), &Files::new())
+    }
+}
+
 impl Sources {
     pub fn new(pattern: &str, files: &Files) -> Self {
         let source = |name: &str, file| Source {

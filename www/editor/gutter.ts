@@ -1,11 +1,11 @@
 // The gutter that shows each access's sectors a request and its hit rates, beside its line.
 
-import { type Extension, RangeSet, StateEffect, StateField } from "@codemirror/state";
+import { type Extension, RangeSet, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
-import type { Access } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, render } from "../ui/dom.ts";
 import { number, percent } from "../ui/format.ts";
+import { figuresOf, type Row, rowsByLine } from "./marks.ts";
 
 /** The list under "Why it missed" has the rest. */
 const MOST_A_LINE = 4;
@@ -32,17 +32,21 @@ class Marker extends GutterMarker {
   }
 }
 
-function row(session: Session, { buffer, kind, sectors_per_request: sectors, rates }: Access, index: number): Child {
-  const hits = [rates.l1_hit, rates.l2_avoids_dram].map(percent);
+function row(session: Session, { accesses, indices }: Row): Child {
+  const [{ buffer, kind }] = accesses;
+  const [index] = indices;
+  const { sectors, l1, l2 } = figuresOf(accesses);
+  const hits = [l1, l2].map(percent);
+  const what = accesses.length > 1 ? `${accesses.length} ${kind} instructions` : kind;
   const loads = kind === "load";
   const summary = `${number(sectors)} sectors a request${loads ? `, ${hits[0]} hits in L1, ${hits[1]} in L2` : ""}`;
   return h(
     "div.access",
     {
-      class: index === session.access && "selected",
+      class: indices.includes(session.access ?? -1) && "selected",
       style: { "--colour": session.colour(buffer) },
       "data-access": index,
-      "data-tip": `The ${kind} of ${buffer}: ${summary}. `,
+      "data-tip": `The ${what} of ${buffer}: ${summary}. `,
       onclick: () => session.selectAccess(index),
     },
     h("b", {}, String(Number(sectors.toFixed(sectors < 10 ? 1 : 0)))),
@@ -51,20 +55,15 @@ function row(session: Session, { buffer, kind, sectors_per_request: sectors, rat
 }
 
 /** A marker for each line with an access, under a heading on the line before the first. */
-export function accessMarks(session: Session): RangeSet<Marker> {
-  const lineStart = (at: number): number => (at > 0 ? session.source.lastIndexOf("\n", at - 1) + 1 : 0);
-  const lines = new Map<number, Child[]>();
-  for (const [index, access] of session.run.report?.accesses.entries() ?? []) {
-    if (access.file) continue;
-    const start = lineStart(access.span.start);
-    lines.set(start, [...(lines.get(start) ?? []), row(session, access, index)]);
-  }
-  const first = Math.min(...lines.keys());
+export function accessMarks(session: Session, doc: Text): RangeSet<Marker> {
+  const rows = rowsByLine(session.run.report?.accesses ?? [], session.file?.name ?? null);
+  // A source file may be shorter than the one that was compiled.
+  const lines = [...rows.keys()].filter((line) => line <= doc.lines).sort((a, b) => a - b);
+  const mark = (line: number, content: Child[]) => new Marker(content).range(doc.line(line).from);
+  const marks = lines.map((line) => mark(line, (rows.get(line) ?? []).map((one) => row(session, one))));
   const heads = ["sectors", "L1", "L2"].map((head) => h("span", {}, head));
-  if (lines.size > 0 && first > 0)
-    lines.set(lineStart(first - 1), [h("div.access-heads", { "data-tip": LEGEND }, heads)]);
-  const marks = [...lines].map(([start, rows]) => new Marker(rows).range(start));
-  return RangeSet.of(marks, true);
+  if (lines[0] > 1) marks.unshift(mark(lines[0] - 1, [h("div.access-heads", { "data-tip": LEGEND }, heads)]));
+  return RangeSet.of(marks);
 }
 
 export const showAccesses = StateEffect.define<RangeSet<Marker>>();

@@ -20,6 +20,9 @@ const SETTINGS = {
   cache_config: "cudaDeviceSetCacheConfig",
   dlcm: "-Xptxas -dlcm",
   registers: "a thread's registers",
+  own_hints: "keep or ignore",
+  accesses: "compiled or as_written",
+  start: "cold, dirty or steady",
 };
 
 export function help(session: Session): Extension {

@@ -23,15 +23,24 @@ interface Found {
   view?: View | undefined;
   draft?: Draft;
   example?: string;
+  caveat?: string | undefined;
 }
 
 export type Tab = Pick<Window, "history" | "location">;
+
+function caveatOn(linked: string | undefined, ours: string): string | undefined {
+  if (linked === ours) return undefined;
+  const made = linked ? "was made with another version of the model" : "does not say which version of the model made it";
+  return `This link ${made}, so its figures may have moved.`;
+}
 
 export class Place {
   readonly drafts: Drafts;
   /** The example that the text began as. */
   example: string | undefined;
   draft: Draft | undefined;
+  /** A word on the link that was opened, until the first change. */
+  caveat: string | undefined;
   readonly #session: Session;
   readonly #tab: Tab;
   /** Set while the address names a document that is still being read. */
@@ -67,6 +76,7 @@ export class Place {
 
   /** See `Listener.edited`. */
   edited(opened: boolean): void {
+    this.caveat = undefined;
     if (!opened) this.#save();
     else if (!this.#arriving) {
       this.draft = this.example = undefined;
@@ -100,8 +110,8 @@ export class Place {
     if (!fragment) return this.#findOwn();
     if (fragment.startsWith("example=")) return this.#findExample(fragment.slice("example=".length));
     if (!isLink(fragment)) throw new Error("This link holds no pattern. It may be cut short or damaged.");
-    const { view, ...revision } = await decodeLink(fragment);
-    return { doc: newDoc(revision), view };
+    const { view, model, ...revision } = await decodeLink(fragment);
+    return { doc: newDoc(revision), view, caveat: caveatOn(model, this.#session.engine.model()) };
   }
 
   /** This entry's document, or else the newest draft, or else the first example. */
@@ -119,10 +129,11 @@ export class Place {
     return { doc: newDoc({ source: findExample(this.#session.engine, id).source }), example: id };
   }
 
-  #open({ doc, view, draft, example }: Found): void {
+  #open({ doc, view, draft, example, caveat }: Found): void {
     this.#session.openDoc(doc, view);
     this.draft = draft;
     this.example = example;
+    this.caveat = caveat;
     this.#landmarks = this.#session.run.outline.buffers.map(({ name }) => `${name}[`);
     if (draft) this.#tab.history.replaceState({ draft: draft.id }, "");
   }

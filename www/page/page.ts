@@ -17,10 +17,13 @@ import type { Layout } from "../views/layout.ts";
 import { lazyPanels, PANELS, type PanelId } from "../views/panels.ts";
 import { notice, problems } from "../views/problems.ts";
 import { question } from "../views/question.ts";
+import { startMenu } from "../views/settings.ts";
 import { sliders } from "../views/sliders.ts";
-import { listenForUndo, undoButtons } from "../views/undo.ts";
+import { listenForUndo } from "../views/undo.ts";
 import { Drafts } from "./drafts.ts";
+import { absentFiles, fileBar } from "./file-bar.ts";
 import { header } from "./header.ts";
+import { listenForDrops, takePaste } from "./intake.ts";
 import { Place } from "./location.ts";
 
 const OVERVIEW = "overview";
@@ -77,20 +80,21 @@ export async function pageLayout(session: Session, root: ShadowRoot): Promise<La
   const hints = hintControls(session);
   const constants = sliders(session);
   const panel = lazyPanels(session, root);
-  const code = new CodeView(session, root);
+  const code = new CodeView(session, root, (...paste) => takePaste(session, ...paste));
   void code.edit();
   const top = header(session, root, place, () => {
     session.open({ source: "", deviceFile: session.doc.now.deviceFile });
     void code.edit((editor) => editor.focus());
   });
   for (const area of [root, document]) listenForUndo(session, area);
+  listenForDrops(session);
 
   const draw = (): Child => {
     const tab = TABS.find(([id]) => id === session.view.tab)?.[0] ?? OVERVIEW;
     session.setExplain(tab === "why");
     code.sync();
     // With no charts to show, the problems take their place, where the eye goes first.
-    const listed = session.source.trim() && problems(session, (span) => code.reveal(span));
+    const listed = session.source.trim() && problems(session, (fault) => code.reveal(fault));
     return [
       top(),
       h(
@@ -100,13 +104,16 @@ export async function pageLayout(session: Session, root: ShadowRoot): Promise<La
           "div.lead",
           {},
           notice(session),
+          absentFiles(session),
+          place.caveat && h("p.caveat.muted", {}, place.caveat),
           answerView(session, { prompt: "Change a hint or the code to see what it does." }),
         ),
         h(
           "section.bench",
           { "aria-label": "Pattern and hints" },
           question(session, place.example),
-          device(undoButtons(session)),
+          device(startMenu(session)),
+          fileBar(session),
           code.draw(true),
           session.shown && listed,
           h("div.controls", {}, hints(), constants([])),

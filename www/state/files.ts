@@ -1,6 +1,9 @@
 // The files that travel with a pattern: PTX, headers, source files and index data.
 
+import type { Options } from "../engine/types.ts";
 import { asEdited } from "./text.ts";
+
+const MAX_HEADER_BYTES = 2 ** 20;
 
 /** Never changed: an edit makes another, with another id. */
 export interface Attachment {
@@ -16,6 +19,21 @@ export function uniqueId(): string {
 
 export function attachment(name: string, contents?: string | Uint8Array): Attachment {
   return { id: uniqueId(), name, contents: typeof contents === "string" ? asEdited(contents) : contents };
+}
+
+/** The page's files have no folders. */
+export function bareName(path: string): string {
+  return path.split(/[/\\]/).at(-1) ?? path;
+}
+
+/** Files as the model takes them. */
+export function contentsOf(files: Attachment[] = []): Options["files"] {
+  return Object.fromEntries(files.flatMap(({ name, contents }) => (contents === undefined ? [] : [[name, contents]])));
+}
+
+/** The files that may bear on the pattern's declarations, and are small enough to read at each keystroke. */
+export function headersOf(files: Attachment[] = []): Options["files"] {
+  return contentsOf(files.filter((file) => sizeOf(file) <= MAX_HEADER_BYTES && !/\.ptx$/i.test(file.name)));
 }
 
 export function sizeOf({ contents }: Attachment): number {

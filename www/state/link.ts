@@ -2,6 +2,8 @@
 
 import type { Sweep } from "../engine/types.ts";
 import type { Pattern } from "./document.ts";
+import { type Attachment, sameFiles } from "./files.ts";
+import { carried, fromBase64, type LinkedFiles, packFiles, toBase64, unpackFiles } from "./link-files.ts";
 import type { Shared, View } from "./session.ts";
 
 const VERSION = 1;
@@ -18,10 +20,37 @@ export function isLink(fragment: string): boolean {
   return /^v\d+(\.|$)/.test(fragment);
 }
 
+interface LinkedPattern extends Omit<Pattern, "files"> {
+  files?: LinkedFiles | undefined;
+}
+
+/** The names of the files that a link to this would leave for its reader to supply. */
+export function leftOut(shared: Shared): string[] {
+  const files = filesToCarry(shared);
+  const whole = carried(files);
+  return [...new Set(files.filter((file) => !whole.has(file) || file.contents === undefined).map(({ name }) => name))];
+}
+
+/** A baseline with the pattern's own files does not repeat them. */
+function baselineFiles({ files, baseline }: Shared): Attachment[] | undefined {
+  return baseline && !sameFiles(files, baseline.files) ? (baseline.files ?? []) : undefined;
+}
+
+function filesToCarry(shared: Shared): Attachment[] {
+  return [...(shared.files ?? []), ...(baselineFiles(shared) ?? [])];
+}
+
+function withFilesPacked(shared: Shared): LinkedPattern & { baseline: LinkedPattern | undefined } {
+  const whole = carried(filesToCarry(shared));
+  const pack = (files: Attachment[] | undefined): LinkedFiles | undefined => files && packFiles(files, whole);
+  const baseline = shared.baseline && { ...shared.baseline, files: pack(baselineFiles(shared)) };
+  return { ...shared, files: pack(shared.files), baseline };
+}
+
 export async function encodeLink(shared: Shared): Promise<string> {
-  const json = new Blob([JSON.stringify(shared)]);
+  const json = new Blob([JSON.stringify(withFilesPacked(shared))]);
   const packed = await new Response(json.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
-  const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
+  const base64 = toBase64(new Uint8Array(packed));
   const fragment = `v${VERSION}.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
   if (Math.max(json.size, fragment.length) > MAX_LINK_BYTES) throw new LinkError(TOO_LARGE);
   return fragment;
@@ -35,11 +64,12 @@ export async function decodeLink(fragment: string): Promise<Shared> {
     throw new LinkError("This link was made by a newer warmline. Open it in the latest one.");
   try {
     check(Number(version) === VERSION);
-    const binary = atob(payload.replaceAll("-", "+").replaceAll("_", "/"));
-    const data = JSON.parse(await unpack(Uint8Array.from(binary, (char) => char.charCodeAt(0))));
+    const data = JSON.parse(await unpack(fromBase64(payload.replaceAll("-", "+").replaceAll("_", "/"))));
+    const own = pattern(data);
     return {
-      ...pattern(data),
-      baseline: data.baseline ? pattern(data.baseline) : undefined,
+      ...own,
+      baseline: data.baseline ? pattern(data.baseline, own.files) : undefined,
+      model: typeof data.model === "string" ? data.model : undefined,
       view: view(data.view ?? {}),
     };
   } catch (error) {
@@ -76,15 +106,16 @@ function check(condition: boolean): void {
   if (!condition) throw new LinkError(DAMAGED);
 }
 
-function pattern({ source, deviceFile }: Pattern): Pattern {
+function pattern({ source, deviceFile, files }: LinkedPattern, inherited?: Attachment[]): Pattern {
   check(typeof source === "string" && (deviceFile === undefined || typeof deviceFile === "string"));
-  return { source, deviceFile };
+  return { source, deviceFile, files: files ? unpackFiles(files) : inherited };
 }
 
 /** A view that makes no sense is dropped, as the pattern matters more. */
-function view({ tab, launch, buffer, sweep }: View): View {
+function view({ tab, file, launch, buffer, sweep }: View): View {
   return {
     tab: typeof tab === "string" ? tab : undefined,
+    file: typeof file === "string" ? file : undefined,
     launch: Number.isSafeInteger(launch) ? launch : undefined,
     buffer: typeof buffer === "string" ? buffer : undefined,
     sweep: sweep && isSweep(sweep) ? sweep : undefined,

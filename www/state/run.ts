@@ -4,6 +4,7 @@ import { PatternError } from "../engine/errors.ts";
 import type { Engine } from "../engine/index.ts";
 import type { DeviceInfo, Diagnostic, Options, Outline, Report } from "../engine/types.ts";
 import type { Pattern } from "./document.ts";
+import { contentsOf, headersOf } from "./files.ts";
 
 /** A paused run starts again by itself when it comes back on screen. A stopped one waits to be asked. */
 export type Phase = "paused" | "running" | "stopped" | "done" | "failed";
@@ -28,7 +29,7 @@ export function attempt<T>(ask: () => T): T | undefined {
 
 /** Empty where the model fails: whatever goes wrong, the text has to be taken in, so that it is kept. */
 export function outlineOf(engine: Engine, pattern: Pattern): Outline {
-  return attempt(() => engine.outline(pattern.source)) ?? NO_OUTLINE;
+  return attempt(() => engine.outline(pattern.source, headersOf(pattern.files))) ?? NO_OUTLINE;
 }
 
 export class Run {
@@ -54,9 +55,10 @@ export class Run {
     this.#engine = engine;
     this.#notify = notify;
     this.pattern = pattern;
-    this.job = { source: pattern.source, options: { device_file: pattern.deviceFile ?? null } };
+    const { source, deviceFile: device_file = null, files } = pattern;
+    this.job = { source, options: { device_file, files: contentsOf(files) } };
     this.outline = outlineOf(engine, pattern);
-    this.device = attempt(() => engine.deviceInfo(this.job));
+    this.device = attempt(() => engine.deviceInfo({ source, options: { device_file } }));
   }
 
   get exact(): boolean {

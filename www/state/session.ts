@@ -1,6 +1,6 @@
 // The state of one element: its document, and the runs that follow it. Every view is drawn from here.
 
-import type { DeviceInfo, Edit, Engine, Report, Sweep } from "../engine/index.ts";
+import type { DeviceInfo, Edit, Engine, Options, Report, Sweep } from "../engine/index.ts";
 import {
   continues,
   type Doc,
@@ -14,6 +14,7 @@ import {
   samePattern,
   undo,
 } from "./document.ts";
+import { type Attachment, attachment, headersOf, withFiles } from "./files.ts";
 import { diagnosticsOf, Run } from "./run.ts";
 import { applyEdits, asEdited } from "./text.ts";
 
@@ -22,11 +23,15 @@ export { applyEdits };
 /** What a share link holds. */
 export interface Shared extends Revision {
   view?: View | undefined;
+  /** The version of the model that its sender had. */
+  model?: string | undefined;
 }
 
 /** What the reader is looking at. */
 export interface View {
   tab?: string | undefined;
+  /** The file that the editor shows in place of the pattern. */
+  file?: string | undefined;
   /** The charts are narrowed to this launch, counted from 0, or this buffer. */
   launch?: number | undefined;
   buffer?: string | undefined;
@@ -83,7 +88,7 @@ export class Session {
   #active = false;
   #explain = false;
 
-  constructor(engine: Engine, { view, ...revision }: Shared, listener: Listener) {
+  constructor(engine: Engine, { view, model: _, ...revision }: Shared, listener: Listener) {
     this.engine = engine;
     this.#listener = listener;
     this.doc = withEditedText(newDoc(revision));
@@ -94,6 +99,16 @@ export class Session {
 
   get source(): string {
     return this.doc.now.source;
+  }
+
+  /** The file on show, if it is not the pattern. */
+  get file(): Attachment | undefined {
+    return this.doc.now.files?.find(({ name, contents }) => name === this.view.file && typeof contents === "string");
+  }
+
+  /** The text on show: the pattern's, or a file's. */
+  get text(): string {
+    return (this.file?.contents as string | undefined) ?? this.source;
   }
 
   /** The run that the charts show: the last good one, until the current one has something. */
@@ -119,7 +134,7 @@ export class Session {
   }
 
   get shared(): Shared {
-    return { ...this.doc.now, view: this.view };
+    return { ...this.doc.now, view: this.view, model: this.engine.model() };
   }
 
   /** A buffer's colour, which is the same in every view. */
@@ -136,6 +151,12 @@ export class Session {
     this.#moveTo(revise(this.doc, { ...next, source: asEdited(next.source) }, gesture), continues(this.doc, gesture));
   }
 
+  /** Replaces the text on show. */
+  write(text: string, gesture?: Gesture): void {
+    const { file } = this;
+    this.change(file ? { files: withFiles(this.doc.now.files, [attachment(file.name, text)]) } : { source: text }, gesture);
+  }
+
   undo(): void {
     this.#moveTo(undo(this.doc));
   }
@@ -145,7 +166,7 @@ export class Session {
   }
 
   /** Starts afresh on another pattern, with nothing to undo. */
-  open({ view, ...revision }: Shared): void {
+  open({ view, model: _, ...revision }: Shared): void {
     this.openDoc(newDoc(revision), view);
   }
 
@@ -160,9 +181,9 @@ export class Session {
   }
 
   /** Lets a control edit the text. */
-  edit(edits: (source: string) => Edit[]): void {
+  edit(edits: (source: string, headers: Options["files"]) => Edit[]): void {
     try {
-      this.change({ source: applyEdits(this.source, edits(this.source)) });
+      this.change({ source: applyEdits(this.source, edits(this.source, headersOf(this.doc.now.files))) });
     } catch (error) {
       this.tell(diagnosticsOf(error)[0]?.message);
     }

@@ -39,6 +39,17 @@ export function committedField(
   return h("input", { ...props, onchange });
 }
 
+/** A button that opens the browser's file dialog. `limits` are the attributes of its hidden input. */
+export function filePicker(label: string, take: (files: File[]) => unknown, limits = {}, props = {}): Child {
+  const open = ({ currentTarget }: Event): void => ((currentTarget as Element).nextSibling as HTMLElement).click();
+  const onchange = (event: Event): void => {
+    const input = event.target as HTMLInputElement;
+    take([...(input.files ?? [])]);
+    input.value = "";
+  };
+  return [button(label, open, { class: "quiet", ...props }), h("input", { type: "file", hidden: true, onchange, ...limits })];
+}
+
 export function table(head: Child[], rows: Child[][], kind = "list"): Child {
   const row = ([name, ...cells]: Child[]): Child =>
     h(

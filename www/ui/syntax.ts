@@ -18,6 +18,20 @@ export const TOKENS: Record<string, RegExp> = {
   type: new RegExp(`\\b(?:${TYPE}|(?:Global|Local)Tensor)\\b`),
 };
 
+/** Directives and instructions are keywords, and registers take the colour of types. */
+export const PTX_TOKENS: Record<string, RegExp> = {
+  comment: TOKENS.comment,
+  literal: TOKENS.literal,
+  keyword: /\.[a-z]\w*|[a-z][a-z0-9]*(?:\.[\w:]+)+|(?:bra|call|exit|ret|trap)\b/,
+  type: /@?!?%[\w.]+/,
+};
+
+export const PYTHON_TOKENS: Record<string, RegExp> = {
+  comment: /#.*/,
+  literal: /"[^"\n]*"|'[^'\n]*'|\b\d[\w.]*/,
+  keyword: /@[\w.]+|(?:and|as|def|elif|else|for|from|if|import|in|not|or|return|while|with)\b/,
+};
+
 const ANY = new RegExp(
   Object.values(TOKENS)
     .map((token) => `(${token.source})`)

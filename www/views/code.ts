@@ -1,7 +1,7 @@
 // The pattern's text: a plain block at first, and the editor once somebody wants to edit.
 
-import type { Editor } from "../editor/editor.ts";
-import type { Span } from "../engine/index.ts";
+import type { Editor, TakePaste } from "../editor/editor.ts";
+import type { Diagnostic } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { highlight } from "../ui/syntax.ts";
@@ -16,11 +16,13 @@ export function codeBlock(source: string, props: Record<string, unknown> = {}, l
 export class CodeView {
   readonly #session: Session;
   readonly #root: ShadowRoot;
+  readonly #takePaste: TakePaste | undefined;
   #editor: Editor | undefined;
 
-  constructor(session: Session, root: ShadowRoot) {
+  constructor(session: Session, root: ShadowRoot, takePaste?: TakePaste) {
     this.#session = session;
     this.#root = root;
+    this.#takePaste = takePaste;
   }
 
   get editing(): boolean {
@@ -31,7 +33,7 @@ export class CodeView {
   async edit(then?: (editor: Editor) => void): Promise<void> {
     try {
       const { Editor } = await import("../editor/editor.ts");
-      this.#editor ??= new Editor(this.#session, this.#root);
+      this.#editor ??= new Editor(this.#session, this.#root, this.#takePaste);
     } catch {
       return this.#session.tell("The editor could not be loaded. Check the connection and try again.");
     }
@@ -40,8 +42,9 @@ export class CodeView {
     queueMicrotask(() => then?.(editor));
   }
 
-  reveal(span: Span): void {
-    void this.edit((editor) => editor.select(span));
+  reveal(diagnostic: Diagnostic): void {
+    this.#session.look({ file: diagnostic.file ?? undefined });
+    void this.edit((editor) => editor.reveal(diagnostic));
   }
 
   /** Brings the editor up to date with the session. */
@@ -59,6 +62,6 @@ export class CodeView {
       const column = Math.max(0, Math.round((clientX - left) / CELL.width));
       void this.edit((editor) => editor.focusAt(line, column));
     };
-    return codeBlock(this.#session.source, editable ? { class: "editable", onclick } : {});
+    return codeBlock(this.#session.text, editable ? { class: "editable", onclick } : {});
   }
 }

@@ -2,9 +2,10 @@
 
 import type { DeviceInfo } from "../engine/index.ts";
 import { diagnosticsOf } from "../state/run.ts";
-import { applyEdits, type Session } from "../state/session.ts";
+import { type Session } from "../state/session.ts";
+import { applyEdits } from "../state/text.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
-import { button, prose } from "../ui/parts.ts";
+import { button, filePicker, prose } from "../ui/parts.ts";
 import { tip } from "../ui/tooltip.ts";
 
 const OWN = "file";
@@ -28,9 +29,7 @@ export function trustBadge(session: Session, device: DeviceInfo | undefined): Ch
   );
 }
 
-async function loadFile(session: Session, input: HTMLInputElement): Promise<void> {
-  const file = input.files?.[0];
-  if (!file) return;
+export async function loadDeviceFile(session: Session, file: File): Promise<void> {
   try {
     if (file.size > MAX_FILE_BYTES) throw new Error("a device file holds at most 1 MiB");
     const deviceFile = await file.text();
@@ -40,10 +39,9 @@ async function loadFile(session: Session, input: HTMLInputElement): Promise<void
     const { message, help } = diagnosticsOf(error)[0] ?? {};
     session.tell(`${file.name} was not loaded: ${message}${help ? `. ${help}` : ""}`);
   }
-  input.value = "";
 }
 
-/** `tools` go at the end of its row. */
+/** `tools` go at the end of its row, in place of the button that loads a file. */
 export function devicePicker(session: Session): (tools?: Child) => Child {
   const devices = session.engine.devices();
   const choose = (id: string): void =>
@@ -80,16 +78,7 @@ export function devicePicker(session: Session): (tools?: Child) => Child {
         Object.entries(FAMILIES).map(group),
       ),
       trustBadge(session, device),
-      button("Load device file…", (event) => ((event.target as Element).nextSibling as HTMLElement).click(), {
-        class: "quiet",
-      }),
-      h("input", {
-        type: "file",
-        accept: ".toml",
-        hidden: true,
-        onchange: (event: Event) => loadFile(session, event.target as HTMLInputElement),
-      }),
-      tools,
+      tools ?? filePicker("Load device file…", ([file]) => file && loadDeviceFile(session, file), { accept: ".toml" }),
       own && outline.device !== null && overruled(outline.device),
     );
   };

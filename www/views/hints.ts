@@ -1,18 +1,20 @@
 // Each buffer's hint controls. A control owns one slot of the buffer's hints, and keeps the others.
 
-import type { HintInfo, HintKind, Outline, Slot } from "../engine/index.ts";
+import type { HintInfo, HintKind, Outline, OwnHint, Slot } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
 import { bytes } from "../ui/format.ts";
 import { bufferName, button, committedField } from "../ui/parts.ts";
+import { ownHintsSwitch, setAside } from "./settings.ts";
 
 type Buffer = Outline["buffers"][number];
 
 const SUPPORT = { real: "", ignored: " (no effect)", what_if: " (what-if)" };
 const PREFETCH_BYTES = [64, 128, 256];
-const SET_ASIDE_STEPS = 8;
 
 const nameOf = (hint: string): string => hint.replace(/\s*\(.*/s, "");
+
+const argumentsOf = (hint: string): string[] => /\((.*)\)/.exec(hint)?.[1].split(/,\s*/) ?? [];
 
 /** A hint as a menu shows it, with a word on what the device makes of it. */
 export function hintLabel({ device }: Session, { name, label }: HintInfo): string {
@@ -24,10 +26,16 @@ export function hintControls(session: Session): () => Child {
   const catalogue = session.engine.hints();
   const infoOf = (hint: string): HintInfo | undefined => catalogue.find(({ name }) => name === nameOf(hint));
   const inSlot = ({ hints }: Buffer, slot: Slot): string[] => hints.filter((hint) => infoOf(hint)?.slot === slot);
+  const ownHints = (): OwnHint[] => session.shown?.report?.own_hints ?? [];
+  /** The labels of the hints that the kernel itself gives the buffer, and that are in force. */
+  const inKernel = ({ name }: Buffer, slot: Slot): string[] =>
+    ownHints()
+      .filter((own) => own.buffer === name && own.slot === slot && !own.ignored)
+      .map(({ hint }) => infoOf(hint)?.label ?? hint);
   let opened: string | undefined;
 
   const write = (buffer: Buffer, hints: string[]): void =>
-    session.edit((source) => session.engine.setHints(source, buffer.name, hints.join(", ") || "default"));
+    session.edit((source, headers) => session.engine.setHints(source, buffer.name, hints.join(", ") || "default", headers));
   const replace = (buffer: Buffer, slot: Slot, hint: string): void =>
     write(buffer, [
       ...buffer.hints.filter((kept) => infoOf(kept)?.slot !== slot),
@@ -44,13 +52,14 @@ export function hintControls(session: Session): () => Child {
           ? PREFETCH_BYTES.map((size) => [`${info.name}(${size})`, `${size} B: ${hintLabel(session, info)}`])
           : [[info.name, hintLabel(session, info)]],
       );
-    options.unshift(["default", "Default"]);
+    const own = [...new Set(inKernel(buffer, slot))].join(" + ");
+    options.unshift(["default", own ? `${own}, in the kernel` : "Default"]);
     if (!options.some(([name]) => name === value)) options.push([value, value]);
     return h(
       "select",
       {
         "aria-label": `${label} for ${buffer.name}`,
-        class: value !== "default" && "set",
+        class: value !== "default" ? "set" : own && "own",
         title: chosen.map((hint) => infoOf(hint)?.help).join(" ") || undefined,
         value,
         onchange: withValue((hint) => replace(buffer, slot, hint)),
@@ -78,10 +87,11 @@ export function hintControls(session: Session): () => Child {
               max: 1,
               step: 0.05,
               "aria-label": `${shareName} for ${buffer.name}`,
-              value: /\((.*)\)/.exec(policy)?.[1] ?? "1",
+              value: argumentsOf(policy)[0] ?? "1",
             },
             (share) => {
-              if (share) replace(buffer, "l2", `${nameOf(policy)}(${Number(share)})`);
+              const all = [Number(share), ...argumentsOf(policy).slice(1)];
+if (share) replace(buffer, "l2", `${nameOf(policy)}(${all.join(", ")})`);
               else session.tell(`The ${shareName.toLowerCase()} keeps its value, as it takes a number from 0 to 1.`);
             },
           ),
@@ -105,7 +115,7 @@ export function hintControls(session: Session): () => Child {
       opened = open ? undefined : buffer.name;
       session.changed();
     };
-    const hidden = inSlot(buffer, "store").length + inSlot(buffer, "prefetch").length > 0;
+    const hidden = (of: typeof inSlot): boolean => of(buffer, "store").length + of(buffer, "prefetch").length > 0;
     return h(
       "div.hint-row",
       {},
@@ -118,7 +128,7 @@ export function hintControls(session: Session): () => Child {
       select(buffer, "l1", "L1"),
       select(buffer, "l2", "L2"),
       button("⋯", toggle, {
-        class: hidden && "set",
+        class: hidden(inSlot) ? "set" : hidden(inKernel) && "own",
         "aria-label": `More hints for ${buffer.name}`,
         "aria-expanded": open,
       }),
@@ -127,9 +137,11 @@ export function hintControls(session: Session): () => Child {
   };
 
   return () => {
-    const { buffers } = session.run.outline;
+    const { buffers, settings } = session.run.outline;
     if (buffers.length === 0) return undefined;
-    const persists = buffers.some(({ hints }) => hints.some((hint) => /^l2_(persist|evict_last)/.test(hint)));
+    const inUse = [...buffers.flatMap(({ hints }) => hints), ...ownHints().flatMap((own) => (own.ignored ? [] : own.hint))];
+    const isSet = (setting: string): boolean => settings.some(({ name }) => name === setting);
+    const persists = inUse.some((hint) => /^l2_(persist|evict_last)/.test(hint));
     return h(
       "div.hints",
       { role: "group", "aria-label": "Cache hints" },
@@ -139,31 +151,8 @@ export function hintControls(session: Session): () => Child {
         ["Buffer", "L1 hint", "L2 hint"].map((head) => h("span", {}, head)),
       ),
       buffers.map(row),
-      persists && setAside(session),
+      (ownHints().length > 0 || isSet("own_hints")) && ownHintsSwitch(session),
+      (persists || isSet("l2_set_aside")) && setAside(session),
     );
   };
-}
-
-/** Hints that keep lines in L2 can hold only what is set aside for them, so the two are chosen together. */
-function setAside(session: Session): Child {
-  const mostMiB = Math.floor((session.device?.max_set_aside_bytes ?? 0) / 2 ** 20);
-  if (mostMiB === 0) return undefined;
-  const written = session.run.outline.settings.findLast(({ name }) => name === "l2_set_aside")?.value;
-  const sizes = Array.from({ length: SET_ASIDE_STEPS + 1 }, (_, step) =>
-    Math.round((mostMiB * step) / SET_ASIDE_STEPS),
-  );
-  const values = new Set(["", written ?? "", ...sizes.map((size) => `${size} * MiB`)]);
-  const onchange = withValue((value) =>
-    session.edit((source) => session.engine.setSetting(source, "l2_set_aside", value || undefined)),
-  );
-  return h(
-    "label.hint-row.setting",
-    {},
-    h("span.muted", {}, "L2 set-aside"),
-    h(
-      "select",
-      { value: written ?? "", onchange },
-      [...values].map((value) => h("option", { value }, value.replace(" * MiB", " MiB") || "Default")),
-    ),
-  );
 }

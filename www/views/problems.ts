@@ -1,7 +1,8 @@
 // Errors, warnings and notes, each with its place and any one-click fix.
 
-import type { Diagnostic, Span } from "../engine/index.ts";
-import { applyEdits, type Session } from "../state/session.ts";
+import type { Diagnostic } from "../engine/index.ts";
+import type { Session } from "../state/session.ts";
+import { applyEdits } from "../state/text.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { button, prose } from "../ui/parts.ts";
 
@@ -20,9 +21,10 @@ function exampleOffer(session: Session): Child {
   return h("li.problem", {}, button(`Open an example for ${device.name}`, open, { class: "primary" }));
 }
 
-export function problems(session: Session, reveal: ((span: Span) => void) | undefined): Child {
+export function problems(session: Session, reveal: ((diagnostic: Diagnostic) => void) | undefined): Child {
   const { diagnostics } = session.run;
-  const item = ({ severity, message, help, fix, span, file, line, column }: Diagnostic): Child => {
+  const item = (diagnostic: Diagnostic): Child => {
+    const { severity, message, help, fix, span, file, line, column } = diagnostic;
     const place = `${file ? `${file}, line` : "Line"} ${line}, column ${column}`;
     return h(
       `li.problem.${severity}`,
@@ -30,7 +32,7 @@ export function problems(session: Session, reveal: ((span: Span) => void) | unde
       h(
         "div",
         { role: severity === "error" ? "alert" : undefined },
-        span && [reveal && !file ? button(place, () => reveal(span), { class: "link" }) : h("b", {}, place), ": "],
+        span && [reveal ? button(place, () => reveal(diagnostic), { class: "link" }) : h("b", {}, place), ": "],
         prose(message),
         help && h("div.help", {}, prose(help)),
       ),

@@ -1,6 +1,7 @@
 // A slider and a field for each constant.
 
 import type { Gesture } from "../state/document.ts";
+import { headersOf } from "../state/files.ts";
 import { outlineOf } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { applyEdits } from "../state/text.ts";
@@ -22,7 +23,7 @@ function stopsAround(value: number): number[] {
 /** Writes the value, unless the constant would then hold another: its type may be too narrow. */
 function setConstant(session: Session, name: string, value: number, gesture?: Gesture): void {
   const { engine, doc } = session;
-  const source = applyEdits(session.source, engine.setConstant(session.source, name, value));
+  const source = applyEdits(session.source, engine.setConstant(session.source, name, value, headersOf(doc.now.files)));
   const written = outlineOf(engine, { ...doc.now, source }).constants.find((constant) => constant.name === name);
   if (written?.value === value) session.change({ source }, gesture);
   else session.tell(`\`${name}\` keeps its value, as its type cannot hold ${value}.`);
