@@ -1,12 +1,16 @@
 //! The changes that a control makes to a pattern's text. Each touches as little as it can, and none needs the
 //! pattern to be free of errors. There are no edits for a name that is not there.
+//!
+//! Each takes the text alone, or the [`Sources`] with the headers that its declarations need. Only the text is edited.
 
 mod hint_list;
 
 use super::ast::{ExprKind, Stmt, StmtKind};
-use super::{lexer, outline, parse};
-use crate::diagnostic::{Edit, Span};
+use super::{Outline, lexer, outline, parse_sources};
+use crate::diagnostic::{Edit, FileId, Span};
 use crate::hint::{self, Hint, HintKind, Slot};
+use crate::options::Options;
+use crate::sources::Sources;
 use hint_list::HintList;
 
 /// Applies edits that do not overlap.
@@ -19,20 +23,34 @@ pub fn apply(source: &str, edits: &[Edit]) -> String {
     text
 }
 
+/// The statements that the pattern itself has, and their outline.
+fn read(sources: &Sources) -> (Vec<Stmt>, Outline) {
+    let mut parsed = parse_sources(sources, &Options::default());
+    let outline = outline::of_sources(sources, &parsed);
+    parsed.items.retain(|item| item.span.file == FileId::PATTERN);
+    (parsed.items, outline)
+}
+
+/// A buffer's valid hints.
+fn hints_of(outline: &Outline, buffer: &str) -> Vec<Hint> {
+    let written = outline.buffers.iter().filter(|found| found.name == buffer).flat_map(|found| &found.hints);
+    written.filter_map(|text| Hint::parse(text).ok()).collect()
+}
+
 fn replace(source: &str, span: Span, text: String) -> Vec<Edit> {
     if span.text(source) == text { Vec::new() } else { vec![Edit { span, text }] }
 }
 
 /// Puts `hints` in place of the buffer's valid ones. Comments, mistakes and hints that stay are kept as written.
-pub fn set_hints(source: &str, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
-    let parsed = parse(source);
-    let declared = parsed.items.iter().find_map(|item| match &item.kind {
+pub fn set_hints(pattern: impl Into<Sources>, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
+    let sources = pattern.into();
+    let (source, (items, outline)) = (sources.text(FileId::PATTERN), read(&sources));
+    let declared = items.iter().find_map(|item| match &item.kind {
         StmtKind::Buffer(found) if &*found.variable.name.text == buffer => Some(found),
         _ => None,
     });
     let Some(declared) = declared else { return Vec::new() };
-    let before = outline::of_parsed(source, &parsed).buffers.into_iter().filter(|found| found.name == buffer);
-    let before: Vec<_> = before.flat_map(|found| found.hints).filter_map(|text| Hint::parse(&text).ok()).collect();
+    let before = hints_of(&outline, buffer);
     let written = HintList::read(declared.hint_span.text(source), declared.hints.len());
     let names = if written.is_some() { &declared.hints[..] } else { &[] };
     let mut list = written.unwrap_or_else(HintList::empty);
@@ -55,17 +73,17 @@ pub fn set_hints(source: &str, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
 }
 
 /// What choosing `choice` in one of a buffer's controls does: see [`hint::replace_slot`].
-pub fn set_slot(source: &str, buffer: &str, slot: Slot, choice: Option<Hint>) -> Vec<Edit> {
-    let written =
-        outline(source).buffers.into_iter().filter(|found| found.name == buffer).flat_map(|found| found.hints);
-    let hints: Vec<_> = written.filter_map(|text| Hint::parse(&text).ok()).collect();
-    set_hints(source, buffer, &hint::replace_slot(&hints, slot, choice))
+pub fn set_slot(pattern: impl Into<Sources>, buffer: &str, slot: Slot, choice: Option<Hint>) -> Vec<Edit> {
+    let sources = pattern.into();
+    let hints = hints_of(&read(&sources).1, buffer);
+    set_hints(sources, buffer, &hint::replace_slot(&hints, slot, choice))
 }
 
 /// Keeps the unit that the value was written in, where the new value is a whole number of it.
-pub fn set_constant(source: &str, name: &str, value: i64) -> Vec<Edit> {
-    let parsed = parse(source);
-    let written = parsed.items.iter().find_map(|item| match &item.kind {
+pub fn set_constant(pattern: impl Into<Sources>, name: &str, value: i64) -> Vec<Edit> {
+    let sources = pattern.into();
+    let (source, (items, _)) = (sources.text(FileId::PATTERN), read(&sources));
+    let written = items.iter().find_map(|item| match &item.kind {
         StmtKind::Variable(variable) if &*variable.name.text == name => variable.value.as_ref(),
         _ => None,
     });
@@ -98,7 +116,7 @@ pub fn set_constant(source: &str, name: &str, value: i64) -> Vec<Edit> {
 }
 
 pub fn set_device(source: &str, id: &str) -> Vec<Edit> {
-    let items = parse(source).items;
+    let (items, _) = read(&source.into());
     let found =
         items.iter().find_map(|item| if let StmtKind::Device(found) = &item.kind { Some(found.span) } else { None });
     match found {
@@ -111,14 +129,14 @@ pub fn set_device(source: &str, id: &str) -> Vec<Edit> {
 
 /// Changes every `set` line with this name, such as `dlcm` or `registers(gemm)`, or adds one before the buffers.
 /// `None` removes them.
-pub fn set_setting(source: &str, name: &str, value: Option<&str>) -> Vec<Edit> {
-    let parsed = parse(source);
-    let settings = outline::of_parsed(source, &parsed).settings;
+pub fn set_setting(pattern: impl Into<Sources>, name: &str, value: Option<&str>) -> Vec<Edit> {
+    let sources = pattern.into();
+    let (source, (items, Outline { settings, .. })) = (sources.text(FileId::PATTERN), read(&sources));
     let values: Vec<Span> =
         settings.iter().filter(|setting| setting.name == name).map(|setting| setting.span).collect();
     let Some(value) = value else {
         let holds = |item: &&Stmt| matches!(&item.kind, StmtKind::Set(setting) if values.contains(&setting.value.span));
-        return parsed.items.iter().filter(holds).map(|item| remove_line(source, item.span)).collect();
+        return items.iter().filter(holds).map(|item| remove_line(source, item.span)).collect();
     };
     if !values.is_empty() {
         return values.into_iter().flat_map(|span| replace(source, span, value.into())).collect();
@@ -126,8 +144,8 @@ pub fn set_setting(source: &str, name: &str, value: Option<&str>) -> Vec<Edit> {
     // A value that names a constant must come after it.
     let words = lexer::tokenize(value);
     let used = |item: &Stmt| matches!(&item.kind, StmtKind::Variable(variable) if words.iter().any(|word| word.text == variable.name.text));
-    let after = parsed.items.iter().rposition(used).map_or(0, |at| at + 1);
-    let next = parsed.items[after..]
+    let after = items.iter().rposition(used).map_or(0, |at| at + 1);
+    let next = items[after..]
         .iter()
         .find(|item| matches!(item.kind, StmtKind::Buffer(_) | StmtKind::Launch(_) | StmtKind::Block(_)));
     insert_line(source, next.map(|item| item.span.start), format!("set {name} = {value};"))

@@ -81,11 +81,6 @@ thread_local! {
     };
 }
 
-/// Reads a pattern without its files.
-pub(crate) fn parse(source: &str) -> Parsed {
-    parse_sources(&Sources::new(source, &Files::new()), &Options::default())
-}
-
 pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
     let source = sources.text(FileId::PATTERN);
     if source.len() > limits::SOURCE_BYTES {

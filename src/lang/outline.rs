@@ -73,11 +73,7 @@ pub fn outline_with(source: &str, files: &Files) -> Outline {
     of_sources(&sources, &parse_sources(&sources, &Options::default()))
 }
 
-pub(super) fn of_parsed(source: &str, parsed: &Parsed) -> Outline {
-    of_sources(&Sources::new(source, &Files::new()), parsed)
-}
-
-fn of_sources(sources: &Sources, parsed: &Parsed) -> Outline {
+pub(super) fn of_sources(sources: &Sources, parsed: &Parsed) -> Outline {
     let source = sources.text(FileId::PATTERN);
     let mut outline = Outline::default();
     let Ok(mut lowerer) = super::lowerer(sources, &Options::default()) else { return outline };

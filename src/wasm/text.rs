@@ -4,8 +4,9 @@ use super::convert::{Returned, from_js, returned, to_js};
 use crate::compare::{self, Job, Outcome};
 use crate::device::{self, Device};
 use crate::diagnostic::Span;
-use crate::files::Files;
+use crate::files::{self, Files};
 use crate::lang::{self, edit};
+use crate::sources::Sources;
 use crate::{examples, hint};
 use wasm_bindgen::prelude::*;
 
@@ -24,14 +25,25 @@ pub fn outline(
 }
 
 #[wasm_bindgen(js_name = setHints, unchecked_return_type = "T.Edit[]")]
-pub fn set_hints(source: &str, buffer: &str, hints: &str) -> Returned {
-    let edits = hint::parse_list(hints).map(|hints| edit::set_hints(source, buffer, &hints));
+pub fn set_hints(
+    source: &str,
+    buffer: &str,
+    hints: &str,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.Options['files']")] files: JsValue,
+) -> Returned {
+    let sources = sources(source, files)?;
+    let edits = hint::parse_list(hints).map(|hints| edit::set_hints(sources, buffer, &hints));
     returned(edits.map_err(|fault| vec![fault]), source)
 }
 
 #[wasm_bindgen(js_name = setConstant, unchecked_return_type = "T.Edit[]")]
-pub fn set_constant(source: &str, name: &str, value: f64) -> JsValue {
-    to_js(&edit::set_constant(source, name, value as i64), source)
+pub fn set_constant(
+    source: &str,
+    name: &str,
+    value: f64,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.Options['files']")] files: JsValue,
+) -> Returned {
+    Ok(to_js(&edit::set_constant(sources(source, files)?, name, value as i64), source))
 }
 
 #[wasm_bindgen(js_name = setDevice, unchecked_return_type = "T.Edit[]")]
@@ -41,8 +53,23 @@ pub fn set_device(source: &str, id: &str) -> JsValue {
 
 /// No value removes the setting.
 #[wasm_bindgen(js_name = setSetting, unchecked_return_type = "T.Edit[]")]
-pub fn set_setting(source: &str, name: &str, value: Option<String>) -> JsValue {
-    to_js(&edit::set_setting(source, name, value.as_deref()), source)
+pub fn set_setting(
+    source: &str,
+    name: &str,
+    value: Option<String>,
+    #[wasm_bindgen(unchecked_optional_param_type = "T.Options['files']")] files: JsValue,
+) -> Returned {
+    Ok(to_js(&edit::set_setting(sources(source, files)?, name, value.as_deref()), source))
+}
+
+fn sources(source: &str, files: JsValue) -> Result<Sources, JsValue> {
+    Ok(Sources::new(source, &from_js::<Option<Files>>(files)?.unwrap_or_default()))
+}
+
+/// A text file's contents, however it was saved.
+#[wasm_bindgen(js_name = readText)]
+pub fn read_text(bytes: &[u8]) -> String {
+    files::decode(bytes).into_owned()
 }
 
 #[wasm_bindgen(unchecked_return_type = "T.HintInfo[]")]

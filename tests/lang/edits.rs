@@ -3,6 +3,7 @@
 use warmline::hint::{Hint, Slot};
 use warmline::ir::Dialect;
 use warmline::lang::{edit::*, outline};
+use warmline::sources::Sources;
 
 #[test]
 fn the_outline_survives_errors() {
@@ -73,6 +74,17 @@ fn a_setting_that_is_given_twice_changes_whole() {
     let source = "set dlcm = ca;\nset dlcm = cg;\nbuffer int x[8];";
     assert_eq!(apply(source, &set_setting(source, "dlcm", Some("ca"))), source.replace("cg", "ca"));
     assert_eq!(apply(source, &set_setting(source, "dlcm", None)), "buffer int x[8];");
+}
+
+#[test]
+fn a_control_finds_what_a_header_declares_and_edits_only_the_pattern() {
+    let source = "#include \"k.cuh\"\nconst index_t N = 8;\nbuffer scalar x[N];";
+    let header = "typedef float scalar; typedef long index_t; const int M = 1;";
+    let sources = Sources::new(source, &[("k.cuh".into(), header.into())].into());
+    let hinted = set_slot(sources.clone(), "x", Slot::L1, Hint::parse("ld_cs").ok());
+    assert_eq!(apply(source, &hinted), source.replace("x[N]", "x[N] hint(ld_cs)"));
+    assert_eq!(apply(source, &set_constant(sources.clone(), "N", 16)), source.replace('8', "16"));
+    assert_eq!(set_constant(sources, "M", 2), []);
 }
 
 #[test]

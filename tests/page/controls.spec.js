@@ -74,3 +74,14 @@ test("Share asks for the clipboard within the click, and leaves the address alon
   expect(await page.evaluate(() => window.copied)).toEqual(["click", await page.getByLabel("Link").inputValue()]);
   expect(new URL(page.url()).hash).toBe("");
 });
+
+test("the menus show the kernel's own hints, which can be turned off", async ({ page, playground }) => {
+  const chosen = page.getByLabel("L1 for hot").locator("option:checked");
+  await playground.run(REUSE.replace("+= hot[i]", "+= __ldcg(&hot[i])"));
+  await expect(chosen).toHaveText("L1 bypass, in the kernel");
+  await expect(playground.rates("hot")).toHaveText(["0%", "75%", "1 MiB"]);
+  await page.getByLabel("The kernel's own hints").selectOption("ignore");
+  await expect(playground.editor).toContainText("set own_hints = ignore;");
+  await expect(chosen).toHaveText("Default");
+  await expect(playground.rates("hot")).toHaveText(["75%", "0%", "1 MiB"]);
+});

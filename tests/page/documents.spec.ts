@@ -53,7 +53,7 @@ class Tab {
 
   reload() {
     const listener = { changed() {}, finished() {}, edited: (opened) => this.place.edited(opened) };
-    this.session = new Session({ examples: () => EXAMPLES }, { source: "" }, listener);
+    this.session = new Session({ examples: () => EXAMPLES, model: () => "1" }, { source: "" }, listener);
     this.place = new Place(this.session, new Drafts(this.stores), this);
     return this.place.follow();
   }

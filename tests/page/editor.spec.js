@@ -74,11 +74,9 @@ test("the device picker edits the text, and offers an example across vendors", a
 
 test("a device file of one's own is used and labelled, and a bad one is refused", async ({ page, playground }) => {
   await playground.run(REUSE);
-  await page.locator(".device input[type=file]").setInputFiles(deviceFile("name = = 3"));
+  await page.locator("input[type=file]").setInputFiles(deviceFile("name = = 3"));
   await expect(page.getByRole("alert")).toHaveText(/mine.toml was not loaded: .*line 1/);
-  await page
-    .locator(".device input[type=file]")
-    .setInputFiles(deviceFile(H200.replace(/^name = .*/m, 'name = "Mine"')));
+  await page.locator("input[type=file]").setInputFiles(deviceFile(H200.replace(/^name = .*/m, 'name = "Mine"')));
   await expect(playground.answer).toContainText("on Mine");
   await expect(playground.badge("Your file, unchecked")).toBeVisible();
   await page.reload();

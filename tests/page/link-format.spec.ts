@@ -2,6 +2,7 @@
 
 import { deflateSync } from "node:zlib";
 import { expect, test } from "@playwright/test";
+import { attachment } from "../../www/state/files.ts";
 import { decodeLink, encodeLink, LinkError, MAX_LINK_BYTES } from "../../www/state/link.ts";
 
 const pack = (bytes) => `v1.${deflateSync(bytes).toString("base64url")}`;
@@ -37,6 +38,19 @@ test("a link of version 1 opens, as it must in every release", async () => {
 
 test("a link holds everything", async () => {
   expect(await decodeLink(await encodeLink(FULL))).toEqual(FULL);
+});
+
+test("a link carries the smallest files, and those of its baseline once", async () => {
+  const files = [
+    attachment("big.ptx", "x".repeat(2 ** 18)),
+    attachment("k.cuh", "é"),
+    attachment("ids", Uint8Array.of(0, 255)),
+  ];
+  const opened = await decodeLink(await encodeLink({ source: "", files, baseline: { source: "", files } }));
+  expect(opened.files.map(({ contents }) => contents)).toEqual([undefined, "é", Uint8Array.of(0, 255)]);
+  expect(opened.baseline.files).toBe(opened.files);
+  const apart = await decodeLink(await encodeLink({ source: "", files, baseline: { source: "" } }));
+  expect(apart.baseline.files).toEqual([]);
 });
 
 test("every truncation is refused", async () => {

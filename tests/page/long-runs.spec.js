@@ -39,3 +39,15 @@ test("when a worker dies the text is kept, and another takes over", async ({ pag
   await expect(playground.card("Memory")).toBeVisible();
   await expect(page.getByRole("alert")).toBeHidden();
 });
+
+test("a baseline that was stopped goes on at the next change", async ({ page, playground }) => {
+  await playground.open(MATRIX_PRODUCT);
+  await playground.button("Pin as baseline").click();
+  await playground.button("Stop").click();
+  await expect(page.locator(".status")).toContainText("Stopped at");
+  await playground.paste(REUSE);
+  await playground.finished();
+  await expect(playground.button("Stop")).toBeVisible();
+  // As above, once the baseline has its estimate.
+  await expect(page.locator('.memory [data-was="bytes.l1_to_sm"]')).toContainText("was 32 GiB", { timeout: 50_000 });
+});

@@ -82,6 +82,18 @@ class Playground {
     }, text);
   }
 
+  /** Drops files on the editor. Each name maps to a text or a buffer. */
+  drop(files) {
+    const encoded = Object.entries(files).map(([name, contents]) => [name, Buffer.from(contents).toString("base64")]);
+    return this.page.locator(".cm-content").evaluate(async (editor, encoded) => {
+      const dataTransfer = new DataTransfer();
+      for (const [name, base64] of encoded) {
+        dataTransfer.items.add(new File([await (await fetch(`data:;base64,${base64}`)).blob()], name));
+      }
+      editor.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true, composed: true }));
+    }, encoded);
+  }
+
   button(name) {
     return this.page.getByRole("button", { name, exact: true });
   }

@@ -57,7 +57,7 @@ test("a burst of typing is one step, and undo works from a menu", async ({ page,
 test("a device file comes back with undo, stays for New, and says what it overrules", async ({ page, playground }) => {
   const device = page.getByLabel("Device", { exact: true });
   await playground.run(REUSE);
-  await page.locator(".device input[type=file]").setInputFiles(MINE);
+  await page.locator("input[type=file]").setInputFiles(MINE);
   await expect(playground.answer).toContainText("on Mine");
   await device.selectOption("a100-80gb");
   await playground.button("Undo").click();

@@ -85,9 +85,11 @@ export class Editor {
     [this.#text, this.#file, this.#opened, this.#marked] = [text, file, opened, []];
     this.#typing.interrupt();
     this.#view.setState(this.#freshState());
-    const first = file && accessMarks(this.#session, this.#view.state.doc).iter();
-    const start = first && first.value ? first.from : 0;
-    this.#view.dispatch({ effects: this.#scrolls.get(file) ?? EditorView.scrollIntoView(start, { y: "nearest", yMargin: 60 }) });
+    const first = accessMarks(this.#session, this.#view.state.doc).iter();
+    const start = file && first.value ? first.from : 0;
+    this.#view.dispatch({
+      effects: this.#scrolls.get(file) ?? EditorView.scrollIntoView(start, { y: "nearest", yMargin: 60 }),
+    });
   }
 
   /** One small change leaves the cursor and the scroll position alone. Undo in the editor leads to the place. */
@@ -108,7 +110,9 @@ export class Editor {
     this.#marked = marks;
     const { state } = this.#view;
     const faults = source.trim() ? underlines(run.diagnostics, this.#file, state.doc) : [];
-    this.#view.dispatch(setDiagnostics(state, faults), { effects: showAccesses.of(accessMarks(this.#session, state.doc)) });
+    this.#view.dispatch(setDiagnostics(state, faults), {
+      effects: showAccesses.of(accessMarks(this.#session, state.doc)),
+    });
   }
 
   #freshState(): EditorState {
@@ -147,7 +151,10 @@ export class Editor {
       language(this.#file),
       help(session),
       EditorView.contentAttributes.of({ "aria-label": this.#file ?? "Pattern", tabindex: "0" }),
-      EditorView.domEventHandlers({ beforeinput: (event) => this.#onBeforeInput(event), paste: (event) => this.#onPaste(event) }),
+      EditorView.domEventHandlers({
+        beforeinput: (event) => this.#onBeforeInput(event),
+        paste: (event) => this.#onPaste(event),
+      }),
       EditorView.updateListener.of((update) => this.#passUp(update)),
     ];
   }

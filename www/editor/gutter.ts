@@ -60,7 +60,12 @@ export function accessMarks(session: Session, doc: Text): RangeSet<Marker> {
   // A source file may be shorter than the one that was compiled.
   const lines = [...rows.keys()].filter((line) => line <= doc.lines).sort((a, b) => a - b);
   const mark = (line: number, content: Child[]) => new Marker(content).range(doc.line(line).from);
-  const marks = lines.map((line) => mark(line, (rows.get(line) ?? []).map((one) => row(session, one))));
+  const marks = lines.map((line) =>
+    mark(
+      line,
+      (rows.get(line) ?? []).map((one) => row(session, one)),
+    ),
+  );
   const heads = ["sectors", "L1", "L2"].map((head) => h("span", {}, head));
   if (lines[0] > 1) marks.unshift(mark(lines[0] - 1, [h("div.access-heads", { "data-tip": LEGEND }, heads)]));
   return RangeSet.of(marks);

@@ -39,7 +39,11 @@ const PATTERN = StreamLanguage.define({
   languageData: { commentTokens: { line: "//" } },
 });
 
-const PYTHON = StreamLanguage.define({ token: python, tokenTable: TAGS, languageData: { commentTokens: { line: "#" } } });
+const PYTHON = StreamLanguage.define({
+  token: python,
+  tokenTable: TAGS,
+  languageData: { commentTokens: { line: "#" } },
+});
 
 /** For a file of this name, or for the pattern. */
 export function language(file: string | null): Extension {

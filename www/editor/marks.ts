@@ -3,7 +3,7 @@
 import type { Diagnostic as Underline } from "@codemirror/lint";
 import type { Text } from "@codemirror/state";
 import type { Access, Diagnostic, Span } from "../engine/index.ts";
-import { bareName } from "../state/files.ts";
+import { originOf } from "../state/files.ts";
 import { sum } from "../ui/format.ts";
 
 /** One row of the margin. */
@@ -20,9 +20,10 @@ export interface Row {
 export function rowsByLine(accesses: Access[], file: string | null): Map<number, Row[]> {
   const lines = new Map<number, Row[]>();
   for (const [index, access] of accesses.entries()) {
-    const { origin, buffer, kind } = access;
+    const { buffer, kind } = access;
+    const origin = originOf(access);
     const written = access.file === file;
-    const line = written ? access.line : origin && bareName(origin.file) === file && origin.line;
+    const line = written ? access.line : origin?.file === file && origin.line;
     if (!line) continue;
     const rows = lines.get(line) ?? [];
     lines.set(line, rows);

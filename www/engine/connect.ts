@@ -21,6 +21,7 @@ export async function connect(bytes: ArrayBuffer) {
     ...guarded({
       model: wasm.model,
       outline: wasm.outline,
+      readText: wasm.readText,
       setHints: wasm.setHints,
       setConstant: wasm.setConstant,
       setDevice: wasm.setDevice,

@@ -1,6 +1,6 @@
 // The row above the editor: the pattern and its files, one of which is on show, and the way to add more.
 
-import { type Attachment, bareName, sizeOf } from "../state/files.ts";
+import { type Attachment, originOf, sizeOf } from "../state/files.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { bytes } from "../ui/format.ts";
@@ -29,14 +29,14 @@ function fileTab(session: Session, file: Attachment): Child {
 
 /** The source file from which most of the PTX's accesses came, unless one is attached. */
 function wantedSource(session: Session): string | undefined {
-  const names = session.run.report?.accesses.flatMap(({ origin }) => (origin ? bareName(origin.file) : [])) ?? [];
+  const names = session.run.report?.accesses.flatMap((access) => originOf(access)?.file ?? []) ?? [];
   const counts = new Map<string, number>();
   for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
   if (session.doc.now.files?.some(({ name }) => counts.has(name))) return undefined;
   return [...counts].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-export function fileBar(session: Session): Child {
+export function fileBar(session: Session, saved: boolean): Child {
   const wanted = wantedSource(session);
   const meaning = wanted ? `Add ${wanted} to see the figures at its lines. ${TAKES}` : TAKES;
   return h(
@@ -53,6 +53,7 @@ export function fileBar(session: Session): Child {
       session.doc.now.files?.map((file) => fileTab(session, file)),
     ),
     filePicker(`Add ${wanted ?? "files"}…`, (files) => takeFiles(session, files), { multiple: true }, tip({ meaning })),
+    !saved && h("small.unsaved.muted", {}, "Not saved yet"),
     undoButtons(session),
   );
 }
@@ -63,6 +64,6 @@ export function absentFiles(session: Session): Child {
   const absent = [...files, ...(baseline?.files ?? [])].filter(({ contents }) => contents === undefined);
   const names = [...new Set(absent.map(({ name }) => `\`${name}\``))];
   const [it, is] = names.length > 1 ? ["them", "are"] : ["it", "is"];
-  const text = `This pattern needs ${names.join(", ")}, which ${is} not here: a link carries only small files. Drop ${it} on the page.`;
+  const text = `This pattern needs ${names.join(", ")}, which ${is} not here. Drop ${it} on the page.`;
   return names.length > 0 && h("div.notice", { role: "alert" }, h("span", {}, prose(text)));
 }

@@ -1,6 +1,6 @@
 // What becomes of the files that the reader drops or picks, and of a paste that is better kept as a file.
 
-import { type Attachment, attachment, withFiles } from "../state/files.ts";
+import { type Attachment, attachment, originOf, withFiles } from "../state/files.ts";
 import { diagnosticsOf } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { spliced } from "../state/text.ts";
@@ -28,7 +28,7 @@ async function read(session: Session, file: File): Promise<Attachment> {
   const isUtf16 = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] === 0xfe && bytes[1] === 0xff);
   // A compiler's PTX may end in a zero, as a C string does.
   const text = bytes.at(-1) === 0 && !isUtf16 ? bytes.subarray(0, -1) : bytes;
-  return attachment(file.name, isUtf16 || !text.includes(0) ? session.engine.decodeText(text) : bytes);
+  return attachment(file.name, isUtf16 || !text.includes(0) ? session.engine.readText(text) : bytes);
 }
 
 /** Whether the pattern, or another of its files, has the file's name in quotes or at the end of a path. */
@@ -39,7 +39,8 @@ function isMentioned(file: Attachment, source: string, files: Attachment[]): boo
 }
 
 function howToUse(file: Attachment): string {
-  if (isPython(file)) return `Add the PTX that Triton made of \`${file.name}\`, and its figures will stand at these lines.`;
+  if (isPython(file))
+    return `Add the PTX that Triton made of \`${file.name}\`, and its figures will stand at these lines.`;
   const line = isHeader(file) ? includeOf(file).trim() : `buffer int ids[] = file("${file.name}");`;
   return `\`${file.name}\` is attached, but nothing names it yet. To use it, write \`${line}\``;
 }
@@ -70,8 +71,8 @@ function attach(session: Session, dropped: Attachment[]): void {
 
   const idle = unnamed.find((file) => !included.includes(file));
   if (idle) session.tell(howToUse(idle));
-  const origins = session.shown?.report?.accesses.map(({ origin }) => origin?.file);
-  session.look({ file: kept.find(({ name }) => origins?.some((path) => path?.endsWith(name)))?.name });
+  const origins = session.shown?.report?.accesses.map((access) => originOf(access)?.file);
+  session.look({ file: kept.find(({ name }) => origins?.includes(name))?.name });
 }
 
 export async function takeFiles(session: Session, files: File[]): Promise<void> {
@@ -115,7 +116,8 @@ export function listenForDrops(session: Session): void {
     event.stopPropagation();
     return true;
   };
-  const drop = (event: DragEvent): unknown => claim(event) && takeFiles(session, [...(event.dataTransfer?.files ?? [])]);
+  const drop = (event: DragEvent): unknown =>
+    claim(event) && takeFiles(session, [...(event.dataTransfer?.files ?? [])]);
   addEventListener("dragover", claim, { capture: true });
   addEventListener("drop", drop, { capture: true });
 }

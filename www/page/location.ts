@@ -30,7 +30,9 @@ export type Tab = Pick<Window, "history" | "location">;
 
 function caveatOn(linked: string | undefined, ours: string): string | undefined {
   if (linked === ours) return undefined;
-  const made = linked ? "was made with another version of the model" : "does not say which version of the model made it";
+  const made = linked
+    ? "was made with another version of the model"
+    : "does not say which version of the model made it";
   return `This link ${made}, so its figures may have moved.`;
 }
 
@@ -89,7 +91,10 @@ export class Place {
     if (!this.#landmarks.every((name) => source.includes(name))) this.example = undefined;
     const { draft, saved } = this.drafts.save(doc, this.draft);
     this.draft = draft;
-    saved.catch(() => this.#session.tell(UNSAVED));
+    saved.then(
+      () => this.#session.changed(),
+      () => this.#session.tell(UNSAVED),
+    );
     if (this.#arriving) return;
     // A new entry lets Back return to the link or the example.
     if (this.#tab.location.hash) this.#enter("pushState", { draft: draft.id });

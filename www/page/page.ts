@@ -113,7 +113,7 @@ export async function pageLayout(session: Session, root: ShadowRoot): Promise<La
           { "aria-label": "Pattern and hints" },
           question(session, place.example),
           device(startMenu(session)),
-          fileBar(session),
+          fileBar(session, place.drafts.allSaved),
           code.draw(true),
           session.shown && listed,
           h("div.controls", {}, hints(), constants([])),

@@ -6,7 +6,8 @@ import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { caption, prose } from "../ui/parts.ts";
 
-const HOLDS = "The link holds the pattern, its small files, any device file, the baseline and the view. Nothing is sent to a server.";
+const HOLDS =
+  "The link holds the pattern, its small files, any device file, the baseline and the view. Nothing is sent to a server.";
 const FROM_A_FILE =
   "This playground is a file on your machine, so it has no address to share. Your reader adds this text to the " +
   "address of any warmline playground, such as their own copy of the file. ";
@@ -36,7 +37,8 @@ export async function share(session: Session, show: (box: () => Child) => void):
     show(() => [
       h("input.mono.share", { readonly: true, "aria-label": "Link", value: href, onfocus }),
       caption(copied && "Copied. ", local && FROM_A_FILE, HOLDS),
-      large.length > 0 && h("p.notice", {}, h("span", {}, prose(`Too large for a link, so send as well: ${large.join(", ")}.`))),
+      large.length > 0 &&
+        h("p.notice", {}, h("span", {}, prose(`Too large for a link, so send as well: ${large.join(", ")}.`))),
     ]);
     await copying;
     session.changed();

@@ -1,6 +1,6 @@
 // The files that travel with a pattern: PTX, headers, source files and index data.
 
-import type { Options } from "../engine/types.ts";
+import type { Access, Options } from "../engine/types.ts";
 import { asEdited } from "./text.ts";
 
 const MAX_HEADER_BYTES = 2 ** 20;
@@ -21,9 +21,11 @@ export function attachment(name: string, contents?: string | Uint8Array): Attach
   return { id: uniqueId(), name, contents: typeof contents === "string" ? asEdited(contents) : contents };
 }
 
-/** The page's files have no folders. */
-export function bareName(path: string): string {
-  return path.split(/[/\\]/).at(-1) ?? path;
+/** The source line from which an access in PTX was compiled. The page's files have no folders, so nor has its file. */
+export function originOf({
+  origin,
+}: Access & { origin?: { file: string; line: number } | null }): { file: string; line: number } | undefined {
+  return origin ? { file: origin.file.replace(/.*[/\\]/, ""), line: origin.line } : undefined;
 }
 
 /** Files as the model takes them. */

@@ -154,7 +154,10 @@ export class Session {
   /** Replaces the text on show. */
   write(text: string, gesture?: Gesture): void {
     const { file } = this;
-    this.change(file ? { files: withFiles(this.doc.now.files, [attachment(file.name, text)]) } : { source: text }, gesture);
+    this.change(
+      file ? { files: withFiles(this.doc.now.files, [attachment(file.name, text)]) } : { source: text },
+      gesture,
+    );
   }
 
   undo(): void {

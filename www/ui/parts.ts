@@ -47,7 +47,10 @@ export function filePicker(label: string, take: (files: File[]) => unknown, limi
     take([...(input.files ?? [])]);
     input.value = "";
   };
-  return [button(label, open, { class: "quiet", ...props }), h("input", { type: "file", hidden: true, onchange, ...limits })];
+  return [
+    button(label, open, { class: "quiet", ...props }),
+    h("input", { type: "file", hidden: true, onchange, ...limits }),
+  ];
 }
 
 export function table(head: Child[], rows: Child[][], kind = "list"): Child {

@@ -2,7 +2,7 @@
 
 import type { DeviceInfo } from "../engine/index.ts";
 import { diagnosticsOf } from "../state/run.ts";
-import { type Session } from "../state/session.ts";
+import type { Session } from "../state/session.ts";
 import { applyEdits } from "../state/text.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
 import { button, filePicker, prose } from "../ui/parts.ts";

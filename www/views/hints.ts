@@ -35,7 +35,9 @@ export function hintControls(session: Session): () => Child {
   let opened: string | undefined;
 
   const write = (buffer: Buffer, hints: string[]): void =>
-    session.edit((source, headers) => session.engine.setHints(source, buffer.name, hints.join(", ") || "default", headers));
+    session.edit((source, headers) =>
+      session.engine.setHints(source, buffer.name, hints.join(", ") || "default", headers),
+    );
   const replace = (buffer: Buffer, slot: Slot, hint: string): void =>
     write(buffer, [
       ...buffer.hints.filter((kept) => infoOf(kept)?.slot !== slot),
@@ -91,7 +93,7 @@ export function hintControls(session: Session): () => Child {
             },
             (share) => {
               const all = [Number(share), ...argumentsOf(policy).slice(1)];
-if (share) replace(buffer, "l2", `${nameOf(policy)}(${all.join(", ")})`);
+              if (share) replace(buffer, "l2", `${nameOf(policy)}(${all.join(", ")})`);
               else session.tell(`The ${shareName.toLowerCase()} keeps its value, as it takes a number from 0 to 1.`);
             },
           ),
@@ -139,7 +141,10 @@ if (share) replace(buffer, "l2", `${nameOf(policy)}(${all.join(", ")})`);
   return () => {
     const { buffers, settings } = session.run.outline;
     if (buffers.length === 0) return undefined;
-    const inUse = [...buffers.flatMap(({ hints }) => hints), ...ownHints().flatMap((own) => (own.ignored ? [] : own.hint))];
+    const inUse = [
+      ...buffers.flatMap(({ hints }) => hints),
+      ...ownHints().flatMap((own) => (own.ignored ? [] : own.hint)),
+    ];
     const isSet = (setting: string): boolean => settings.some(({ name }) => name === setting);
     const persists = inUse.some((hint) => /^l2_(persist|evict_last)/.test(hint));
     return h(

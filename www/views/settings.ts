@@ -36,7 +36,9 @@ function settingRow(label: string, menu: Child): Child {
 export function setAside(session: Session): Child {
   const mostMiB = Math.floor((session.device?.max_set_aside_bytes ?? 0) / 2 ** 20);
   if (mostMiB === 0) return undefined;
-  const sizes = Array.from({ length: SET_ASIDE_STEPS + 1 }, (_, step) => Math.round((mostMiB * step) / SET_ASIDE_STEPS));
+  const sizes = Array.from({ length: SET_ASIDE_STEPS + 1 }, (_, step) =>
+    Math.round((mostMiB * step) / SET_ASIDE_STEPS),
+  );
   const choices = Object.fromEntries(sizes.map((size) => [`${size} * MiB`, `${size} MiB`]));
   return settingRow("L2 set-aside", settingMenu(session, "l2_set_aside", { "": "Default", ...choices }));
 }
