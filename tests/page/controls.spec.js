@@ -78,7 +78,7 @@ test("Share asks for the clipboard within the click, and leaves the address alon
 test("the menus show the kernel's own hints, which can be turned off", async ({ page, playground }) => {
   const chosen = page.getByLabel("L1 for hot").locator("option:checked");
   await playground.run(REUSE.replace("+= hot[i]", "+= __ldcg(&hot[i])"));
-  await expect(chosen).toHaveText("L1 bypass, in the kernel");
+  await expect(chosen).toHaveText("Kernel: L1 bypass");
   await expect(playground.rates("hot")).toHaveText(["0%", "75%", "1 MiB"]);
   await page.getByLabel("The kernel's own hints").selectOption("ignore");
   await expect(playground.editor).toContainText("set own_hints = ignore;");

@@ -61,7 +61,7 @@ export function devicePicker(session: Session): (tools?: Child) => Child {
       "p.overruled.muted",
       {},
       prose(`Your file is used in place of \`device ${id};\`. `),
-      devices.some((device) => device.id === id) && button(`Use ${id}`, () => choose(id), { class: "link" }),
+      devices.some((device) => device.id === id) && button(`Use ${id}`, () => choose(id), { class: "in-text" }),
     );
 
   return (tools) => {

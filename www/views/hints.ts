@@ -55,7 +55,7 @@ export function hintControls(session: Session): () => Child {
           : [[info.name, hintLabel(session, info)]],
       );
     const own = [...new Set(inKernel(buffer, slot))].join(" + ");
-    options.unshift(["default", own ? `${own}, in the kernel` : "Default"]);
+    options.unshift(["default", own ? `Kernel: ${own}` : "Default"]);
     if (!options.some(([name]) => name === value)) options.push([value, value]);
     return h(
       "select",

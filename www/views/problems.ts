@@ -32,7 +32,7 @@ export function problems(session: Session, reveal: ((diagnostic: Diagnostic) => 
       h(
         "div",
         { role: severity === "error" ? "alert" : undefined },
-        span && [reveal ? button(place, () => reveal(diagnostic), { class: "link" }) : h("b", {}, place), ": "],
+        span && [reveal ? button(place, () => reveal(diagnostic), { class: "in-text" }) : h("b", {}, place), ": "],
         prose(message),
         help && h("div.help", {}, prose(help)),
       ),
