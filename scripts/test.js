@@ -9,6 +9,7 @@ import { executable, run, target, which } from "./shell.js";
 import { buildWasm } from "./wasm.js";
 
 function native() {
+  setup.needNvcc();
   run(["cargo", "test"]);
 }
 

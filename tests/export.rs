@@ -1,14 +1,19 @@
-//! Hints as code. Two ignored tests compile it all: `cargo test --test export -- --ignored`, with nvcc on the path.
+//! Hints as code: what it says, that it does what was simulated, and that nvcc compiles it.
 #![cfg(not(target_arch = "wasm32"))]
 
-use std::{fs, process::Command};
+mod toolkit;
+
+use std::fs;
+use toolkit::Toolkit;
 use warmline::compare::{Choice, Job};
 use warmline::export::{self, Export, Form};
 use warmline::ir::Dialect;
 use warmline::lang;
-use warmline::{examples, hint, sweep};
+use warmline::{examples, hint, simulate, sweep};
 
 const PASTED: &str = include_str!("export/pasted.pattern");
+
+const WIDE: &str = include_str!("export/wide-types.pattern");
 
 const COPY: &str = "
 const int N = 1024;
@@ -131,7 +136,10 @@ fn the_benchmark_hints_every_plain_access_of_real_kernels() {
             let hints: String = outline.buffers.iter().map(|buffer| format!("{}=ld_cs,st_cs ", buffer.name)).collect();
             let Export { code, notes, .. } = export(&source, &hints, Form::Benchmark);
             assert!(code.unwrap().contains("<Hints0>("), "{file:?}");
-            assert!(notes.iter().all(|note| note.contains("asynchronous copy")), "{file:?}: {notes:?}");
+            assert!(
+                notes.iter().all(|note| note.contains("asynchronous cop") || note.contains("of their own")),
+                "{file:?}: {notes:?}"
+            );
         }
     }
 }
@@ -178,6 +186,95 @@ fn no_tool_panics_on_a_pattern_with_a_line_missing() {
     assert!(exported.count() > lines.iter().filter(|line| line.is_empty()).count());
 }
 
+#[test]
+fn the_window_and_the_set_aside_stay_within_the_device() {
+    // An A100 sets aside at most 30 MiB, and its window covers at most 128 MiB.
+    let source = format!("device a100; {}", COPY.replace("a[N]", "a[64 * MiB]"));
+    let hints = "a=l2_persist(0.1) set_aside=64";
+    assert_has(&export(&source, hints, Form::Window), &["CacheSize, 31457280)", "num_bytes = 134217728;"]);
+    assert_has(&export(&source, hints, Form::Benchmark), &["(64 * MiB, 31457280)", "persist(a, 134217728, 0.1f)"]);
+    let range = ["base_ptr = static_cast<char*>(base) + 1024;", "num_bytes = 2048;"];
+    assert_has(&export(&source, "a=l2_persist(1,1024,2048)", Form::Window), &range);
+}
+
+#[test]
+fn a_hint_comes_with_the_settings_that_it_depends_on() {
+    let source = format!("set dlcm = cg; set l2_fetch_bytes = 32; {COPY}");
+    for form in [Form::Ptx, Form::Triton] {
+        let parts = ["cudaLimitPersistingL2CacheSize, 16777216", "-dlcm=cg", "l2_fetch_bytes"];
+        assert_has(&export(&source, "a=l2_evict_last set_aside=16", form), &parts);
+    }
+    // The H200's default is 11.25 MiB.
+    assert_has(&export(COPY, "a=l2_evict_last", Form::Ptx), &["CacheSize, 11796480"]);
+}
+
+#[test]
+fn a_form_says_where_it_would_not_work() {
+    let on_fermi = export(&format!("device gtx480;{COPY}"), "a=l1_bypass", Form::Intrinsics);
+    assert!(on_fermi.code.is_none() && on_fermi.notes[0].contains("compute capability 3.2"));
+    assert_has(&export(&COPY.replace("(a, b)", "(a, a)"), "a=ld_nc", Form::Ptx), &["`copy` also writes a"]);
+    assert_eq!(export(COPY, "a=ld_nc", Form::Ptx).notes, [""; 0]);
+    assert_has(&export(COPY, "a=ld_cs", Form::Triton), &["cache_modifier=\".cs\"", "Triton 3.9"]);
+    assert_has(&export(COPY, "a=ld_nc,l1_bypass", Form::Ptx), &["ld.global.nc.f32", "l1_bypass on a is left out"]);
+}
+
+#[test]
+fn an_element_moves_in_the_width_that_was_simulated() {
+    let loads = ["double2 load_a(", "uint4 load_p(", "unsigned long long load_u(", "unsigned char load_q("];
+    assert_has(&export(WIDE, "", Form::Intrinsics), &loads);
+    assert_has(&export(PASTED, "", Form::Ptx), &["float load_input(", "float4 load_input("]);
+}
+
+#[test]
+fn a_kernels_own_hints_are_exported_or_taken_out() {
+    let reuse = examples::find("ascend-reuse").unwrap().source;
+    let own = reuse.replacen("device ", "set own_hints = ignore; device ", 1);
+    assert_has(&export(reuse, "", Form::Ascend), &["Gm.SetL2CacheHint(", "The kernel already has l2_disable"]);
+    assert_has(&export(&own, "", Form::Ascend), &["Take out the kernel's own l2_disable"]);
+
+    let with = |load: &str| COPY.replace("from[threadIdx.x]", &format!("{load}(from + threadIdx.x)"));
+    let kept = export(&with("__ldca"), "a=l2_evict_first", Form::Benchmark);
+    assert_has(&kept, &["l2_evict_first on a is left out", "the same code"]);
+    let ignored = export(&format!("set own_hints = ignore;{}", with("__ldca")), "a=l2_evict_first", Form::Benchmark);
+    assert_has(&ignored, &["\"ld.global.L2::cache_hint\"", "load_from<Hints0>(from + threadIdx.x)"]);
+    assert_has(&export(&with("__ldg"), "a=l2_evict_first", Form::Benchmark), &["\"ld.global.nc.L2::cache_hint\""]);
+}
+
+/// Pastes the exported functions into the kernel, in place of the buffer's hints.
+#[test]
+fn exported_code_moves_what_was_simulated() {
+    let pattern = |ty: &str, functions: &str| {
+        let load = if functions.contains("load_a") { "load_a(a + i)" } else { "a[i]" };
+        let store = if functions.contains("store_a") { "store_a(a + i + 4096, v)" } else { "a[i + 4096] = v" };
+        format!(
+            "device a100-mig-1g; buffer {ty} a[8192]; {functions}
+             __global__ void k({ty}* a) {{
+               for (int n = 0; n < 64; n += blockDim.x / 32) {{ int i = n % 32 * 128 + threadIdx.x; {ty} v = {load}; {store}; }}
+             }}
+             k<<<1, 32>>>(a);"
+        )
+    };
+    let traffic = |job: Job| {
+        let counters = simulate(&job.source, &job.options).unwrap().total.counters;
+        [counters.l1_load_sectors, counters.l1_load_hits, counters.l2_read_sectors, counters.dram_read_sectors]
+    };
+    let lists = [
+        "l1_bypass",
+        "ld_cv,st_cs",
+        "ld_nc,l1_no_allocate",
+        "l1_bypass,ld_nc",
+        "l2_prefetch(256),l2_evict_first",
+        "volatile",
+    ];
+    for ty in ["short", "float", "double", "float2", "int4", "double2"] {
+        for hints in lists.map(|list| format!("a={list}")) {
+            let simulated = traffic(Choice::parse(&hints).unwrap().apply(&Job::from(&*pattern(ty, ""))));
+            let functions = export(&pattern(ty, ""), &hints, Form::Ptx).code.unwrap();
+            assert_eq!(traffic(Job::from(&*pattern(ty, &functions))), simulated, "{ty} with {hints}");
+        }
+    }
+}
+
 /// One buffer for each hint, in a mix of element types, all of them read and written.
 fn every_hint(types: &[&str]) -> String {
     let hints = hint::ALL.iter().map(|kind| kind.name().replace("l2_prefetch", "l2_prefetch(128)"));
@@ -190,31 +287,52 @@ fn every_hint(types: &[&str]) -> String {
     hints.zip(types.iter().cycle().enumerate()).map(buffer).collect()
 }
 
-fn nvcc(name: &str, code: &str) {
-    let file = format!("{}/{name}.cu", env!("CARGO_TARGET_TMPDIR"));
-    fs::write(&file, code).unwrap();
-    // Relocatable code keeps the functions that nothing calls, so that ptxas checks their instructions.
-    let flags = ["-std=c++17", "-arch=sm_90", "-dc", &file, "-o", &format!("{file}.o")];
-    let nvcc = Command::new("nvcc").args(flags).output().unwrap();
-    assert!(nvcc.status.success(), "{file}:\n{}", String::from_utf8_lossy(&nvcc.stderr));
+/// Puts many files' code in one, each in a namespace of its own, as nvcc is slow to start.
+fn batched(parts: &[String]) -> String {
+    let is_include = |line: &&str| line.starts_with("#include");
+    let includes = parts.iter().flat_map(|part| part.lines().filter(is_include)).map(|line| format!("{line}\n"));
+    let wrap = |(number, part): (usize, &String)| {
+        let lines: Vec<&str> = part.lines().filter(|line| !is_include(line)).collect();
+        format!("namespace part{number} {{\n{}\n}}\n", lines.join("\n"))
+    };
+    includes.chain(parts.iter().enumerate().map(wrap)).collect()
+}
+
+/// Relocatable code keeps the functions that nothing calls, so that ptxas checks their instructions.
+const FLAGS: [&str; 3] = ["-std=c++17", "-arch=sm_90", "-dc"];
+
+fn varied_patterns() -> Vec<String> {
+    let types = "float4 half char double int2 float __nv_bfloat16 uint64_t half2 float3 double2 __nv_bfloat162";
+    let types: Vec<&str> = types.split(' ').collect();
+    let own =
+        COPY.replace("to[threadIdx.x] = from[threadIdx.x]", "__stcs(to + threadIdx.x, __ldg(from) + __ldca(from + 1))");
+    let own = format!("set own_hints = ignore; {}", own.replace("a[N]", "a[N] hint(l2_evict_last)"));
+    let range = COPY.replace("a[N]", "a[N] hint(l2_persist(1, 128, 256))");
+    [PASTED.to_owned(), WIDE.to_owned(), own, range, every_hint(&types), every_hint(&types[5..])].into()
 }
 
 #[test]
-#[ignore = "needs nvcc"]
-fn nvcc_compiles_the_benchmark_of_every_cuda_example() {
-    for example in examples::all().iter().filter(|example| !example.device.starts_with("ascend")) {
-        nvcc(example.id, &export(example.source, "", Form::Benchmark).code.unwrap());
-    }
+fn nvcc_compiles_every_snippet() {
+    let Some(toolkit) = Toolkit::find() else { return };
+    let exports = varied_patterns().into_iter().flat_map(|source| export::all(&source.as_str().into()).unwrap());
+    let forms = [Form::Intrinsics, Form::Ptx, Form::Cub, Form::Window];
+    let snippets: Vec<String> =
+        exports.filter(|export| forms.contains(&export.form)).filter_map(|export| export.code).collect();
+    assert!(snippets.len() >= 3 * forms.len());
+    toolkit.build("nvcc", &FLAGS, "snippets.cu", &batched(&snippets));
 }
 
 #[test]
-#[ignore = "needs nvcc"]
-fn nvcc_compiles_every_cuda_form() {
-    let types = ["float4", "half", "char", "double", "int2", "float", "__nv_bfloat16", "uint64_t", "half2", "float3"];
-    for source in [PASTED.to_owned(), every_hint(&types), every_hint(&types[5..])] {
-        let exports = export::all(&source.as_str().into()).unwrap();
-        for Export { form, code, .. } in exports.into_iter().filter(|export| export.form != Form::Triton) {
-            nvcc(form.name(), &code.unwrap());
-        }
-    }
+fn nvcc_compiles_the_benchmark_of_every_example_in_cuda() {
+    let Some(toolkit) = Toolkit::find() else { return };
+    let is_cuda = |source: &&str| lang::outline(source).dialect == Some(Dialect::Cuda) && source.contains("__global__");
+    let all = examples::all();
+    let examples = all.iter().map(|example| example.source).filter(is_cuda).map(str::to_owned);
+    let own_part = |source: String| {
+        let code = export(&source, "", Form::Benchmark).code.unwrap();
+        code[code.find("namespace pattern {").unwrap()..].to_owned()
+    };
+    let parts: Vec<String> = examples.chain(varied_patterns()).map(own_part).collect();
+    let whole = export(PASTED, "", Form::Benchmark).code.unwrap();
+    toolkit.build("nvcc", &FLAGS, "benchmarks.cu", &(whole + &batched(&parts)));
 }

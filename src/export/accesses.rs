@@ -1,104 +1,129 @@
-//! Rewrites a pattern's accesses so that they carry their buffers' hints.
+//! Rewrites a pattern's accesses so that they carry the hints that were simulated.
 
-use super::ptx::{Instructions, PLAIN_LOAD, PLAIN_STORE};
+use super::plan::Plan;
+use super::ptx::Qualifiers;
 use crate::diagnostic::Span;
-use crate::hint::{Hint, Operation};
+use crate::hint::{HintKind, Operation, OwnHints};
 use crate::ir::Program;
-use crate::lang::lexer::{Token, among, closing};
-use crate::passes::points_to::{Reach as Site, reaches as sites};
+use crate::lang::lexer::{Kind, Token, among, closing};
+use crate::passes::points_to::{Reach, reaches};
 
-/// What to write around the tokens of the hinted variant.
+/// What to write for the tokens of the hinted variant.
 #[derive(Default)]
 pub(super) struct Rewrite {
     /// Defines the types that the wrappers name.
     pub definitions: String,
-    /// For each token, the text before and after it.
-    pub wrappers: Vec<[String; 2]>,
+    /// For each token, what stands in its place.
+    pub words: Vec<String>,
     pub notes: Vec<String>,
 }
 
-/// `hints` has each buffer's real hints, and `text` has no macros left.
-pub(super) fn rewrite(program: &Program, hints: &[&[Hint]], text: &str, tokens: &[Token]) -> Rewrite {
-    let mut rewrite = Rewrite { wrappers: vec![Default::default(); tokens.len()], ..Rewrite::default() };
+/// The qualifiers of a load and of a store.
+type Instructions = [Qualifiers; 2];
+
+/// How an access is written.
+enum Spelling {
+    /// From its first token to its last, as in `a[i].x`.
+    Place(usize, usize),
+    /// The name of an intrinsic such as `__ldg`.
+    Intrinsic(usize),
+}
+
+/// `program` was compiled from `text`, which has no macros left.
+pub(super) fn rewrite(plan: &Plan, program: &Program, text: &str, tokens: &[Token]) -> Rewrite {
+    let words = tokens.iter().map(|token| token.text.to_string()).collect();
+    let mut rewrite = Rewrite { words, ..Rewrite::default() };
     let mut defined: Vec<Instructions> = vec![];
-    let mut sites = sites(program);
-    sites.sort_by_key(|site| (site.span.start, u32::MAX - site.span.end));
-    for sites in sites.chunk_by(|a, b| a.span == b.span) {
-        let span = sites[0].span;
+    let mut reaches = reaches(program);
+    // An inner access comes first, so that the outer one wraps it.
+    reaches.sort_by_key(|reach| (reach.span.end - reach.span.start, reach.span.start));
+    for alike in reaches.chunk_by(|a, b| a.span == b.span) {
+        let span = alike[0].span;
         // In `float4 v = p[i]`, the store into a local `v` has the span of the load.
-        let is_local_store = |site: &Site| site.operation == Operation::Store && site.buffers.is_empty();
-        let stores_globally = sites.iter().any(|site| site.operation == Operation::Store && !is_local_store(site));
-        let sites: Vec<Site> = sites.iter().filter(|site| stores_globally || !is_local_store(site)).cloned().collect();
-        let mut skip = |why: &str| rewrite.notes.push(format!("`{}` is left as it is: {why}.", span.text(text)));
-        let (instructions, [first, last]) = match (wanted(&sites, hints), place(tokens, span)) {
-            (Ok(None), _) => continue,
-            (Ok(Some(instructions)), Some(range)) => (instructions, range),
-            (Err(why), _) => {
-                skip(why);
-                continue;
+        let stores = alike.iter().any(|reach| reach.operation == Operation::Store && !reach.buffers.is_empty());
+        let alike: Vec<&Reach> = alike.iter().filter(|reach| stores || reach.operation != Operation::Store).collect();
+        let found = wanted(plan, &alike).transpose().map(|wanted| Ok((wanted?, spelling(tokens, span)?)));
+        match found {
+            None => {}
+            Some(Err::<_, &str>(why)) => rewrite.notes.push(format!("`{}` is left as it is: {why}.", span.text(text))),
+            Some(Ok((instructions, spelling))) => {
+                let number = rewrite.define(&mut defined, instructions);
+                rewrite.wrap(spelling, number, stores);
             }
-            (_, None) => {
-                skip("the access is inside a call; load the value into a variable first");
-                continue;
-            }
-        };
-        let number = defined.iter().position(|other| *other == instructions).unwrap_or_else(|| {
-            let (Instructions { load, store, policy }, operand) = (&instructions, instructions.policy_operand());
-            let number = defined.len();
-            rewrite.definitions +=
-                &format!("WARMLINE_HINTS(Hints{number}, \"{policy}\", \"{load}\", \"{store}\", \"{operand}\")\n");
-            defined.push(instructions);
-            number
-        });
-        let wrapper = if stores_globally { "at" } else { "load" };
-        rewrite.wrappers[first][0] += &format!("warmline::{wrapper}<Hints{number}>(");
-        rewrite.wrappers[last][1].push(')');
+        }
     }
     rewrite
 }
 
-/// The instructions for one place in the source, `None` if it needs no hint, or why it cannot have them.
-fn wanted(sites: &[Site], hints: &[&[Hint]]) -> Result<Option<Instructions>, &'static str> {
-    let does = |operation| sites.iter().any(|site| site.operation == operation);
-    let for_buffer = |site: &Site, hints: &[Hint]| {
-        let mut instructions = Instructions::new(hints, site.read_only);
-        let unhinted = Instructions::new(&[], site.read_only);
-        if !does(Operation::Load) && !does(Operation::AsyncCopy) {
-            instructions.load = PLAIN_LOAD.to_owned();
-        }
-        if !does(Operation::Store) {
-            instructions.store = PLAIN_STORE.to_owned();
-        }
-        let is_plain = [PLAIN_LOAD, &unhinted.load].contains(&&*instructions.load) && instructions.store == PLAIN_STORE;
-        let atomic_policy = does(Operation::Atomic) && !instructions.policy.is_empty();
-        (site.hints.is_empty() && (!is_plain || atomic_policy)).then_some(instructions)
-    };
-    let mut options = vec![];
-    for site in sites {
-        options.extend(site.buffers.iter().map(|&buffer| for_buffer(site, hints[buffer])));
-        options.extend(site.buffers.is_empty().then_some(None));
+impl Rewrite {
+    /// Returns the number of the type that carries these instructions.
+    fn define(&mut self, defined: &mut Vec<Instructions>, instructions: Instructions) -> usize {
+        defined.iter().position(|other| *other == instructions).unwrap_or_else(|| {
+            let ([load, store], number) = (&instructions, defined.len());
+            let with_policy = if load.policy.is_empty() { store } else { load };
+            let words = [&*with_policy.policy, &load.instruction("ld"), &store.instruction("st")];
+            let operands = [load.policy_operand(), store.policy_operand()];
+            let quoted: Vec<String> = words.iter().chain(&operands).map(|word| format!("\"{word}\"")).collect();
+            self.definitions += &format!("WARMLINE_HINTS(Hints{number}, {})\n", quoted.join(", "));
+            defined.push(instructions);
+            number
+        })
     }
-    if options.iter().all(Option::is_none) {
-        Ok(None)
-    } else if does(Operation::Atomic) {
-        Err("the benchmark cannot give an atomic an L2 policy")
-    } else if does(Operation::AsyncCopy) {
-        Err("the benchmark cannot hint an asynchronous copy")
-    } else if options.iter().any(|option| *option != options[0]) {
-        Err("it reaches memory with different hints; give each its own copy of the code, or the same hints")
-    } else {
-        Ok(options.swap_remove(0))
+
+    fn wrap(&mut self, spelling: Spelling, number: usize, stores: bool) {
+        match spelling {
+            Spelling::Place(first, last) => {
+                let wrapper = if stores { "at" } else { "load" };
+                self.words[first].insert_str(0, &format!("warmline::{wrapper}<Hints{number}>("));
+                self.words[last].push(')');
+            }
+            Spelling::Intrinsic(name) => {
+                let function = if stores { "store_to" } else { "load_from" };
+                self.words[name] = format!("warmline::{function}<Hints{number}>");
+            }
+        }
     }
 }
 
-/// The first and last tokens of a span that denotes a place in memory, and not a call or a statement.
-fn place(tokens: &[Token], span: Span) -> Option<[usize; 2]> {
-    let first = tokens.binary_search_by_key(&span.start, |token| token.span.start).ok()?;
-    let last = tokens.binary_search_by_key(&span.end, |token| token.span.end).ok()?;
+/// The instructions for one place in the source, `None` if it is right as it stands, or why it cannot have them.
+fn wanted(plan: &Plan, alike: &[&Reach]) -> Result<Option<Instructions>, &'static str> {
+    let mut chosen: [Option<Qualifiers>; 2] = [None, None];
+    let (mut changes, mut mixed) = (false, false);
+    for reach in alike {
+        let written = Qualifiers::of(&reach.hinting().carried(&[], OwnHints::Keep));
+        mixed |= reach.buffers.is_empty();
+        for &buffer in &reach.buffers {
+            let simulated = Qualifiers::of(&plan.carried(reach, buffer));
+            changes |= simulated != written;
+            mixed |= *chosen[usize::from(reach.writes)].get_or_insert(simulated.clone()) != simulated;
+        }
+    }
+    let does = |operation| alike.iter().any(|reach| reach.operation == operation);
+    if !changes {
+        Ok(None)
+    } else if does(Operation::Atomic) {
+        Err("the benchmark cannot give an atomic an L2 policy")
+    } else if does(Operation::AsyncCopy) || does(Operation::BulkCopy) || does(Operation::Prefetch) {
+        Err("the benchmark cannot change the hints of an asynchronous copy or a prefetch")
+    } else if mixed {
+        Err("it reaches memory with different hints; give each its own copy of the code, or the same hints")
+    } else {
+        Ok(Some(chosen.map(Option::unwrap_or_default)))
+    }
+}
+
+fn spelling(tokens: &[Token], span: Span) -> Result<Spelling, &'static str> {
+    const IN_A_CALL: &str = "the access is inside a call or inline PTX; load the value into a variable first";
+    let first = tokens.binary_search_by_key(&span.start, |token| token.span.start).or(Err(IN_A_CALL))?;
+    let last = tokens.binary_search_by_key(&span.end, |token| token.span.end).or(Err(IN_A_CALL))?;
+    if HintKind::from_intrinsic(&tokens[first].text).is_some() {
+        return Ok(Spelling::Intrinsic(first));
+    }
     let is_call = tokens[last].is(")") && !among("* (", &tokens[first].text);
     let mut at = first;
-    while at <= last && !among("= += -= *= /= ;", &tokens[at].text) {
+    while at <= last && !among("= += -= *= /= ; asm", &tokens[at].text) {
         at = closing(tokens, at) + 1;
     }
-    (!is_call && at > last).then_some([first, last])
+    let is_place = !is_call && at > last && tokens[first].kind != Kind::Text;
+    is_place.then_some(Spelling::Place(first, last)).ok_or(IN_A_CALL)
 }

@@ -28,31 +28,31 @@ __host__ __device__ constexpr unsigned hash(unsigned x) {
 }
 
 // Defines the instructions that carry one set of hints, for each width of access.
-#define WARMLINE_HINTS(NAME, POLICY, LD, ST, OPERAND)                                                   \
-  struct NAME {                                                                                         \
-    WARMLINE_WIDTH(unsigned char, unsigned short, "h", POLICY LD ".u8", POLICY ST ".u8", OPERAND)       \
-    WARMLINE_WIDTH(unsigned short, unsigned short, "h", POLICY LD ".u16", POLICY ST ".u16", OPERAND)    \
-    WARMLINE_WIDTH(unsigned, unsigned, "r", POLICY LD ".u32", POLICY ST ".u32", OPERAND)                \
-    WARMLINE_WIDTH(uint64_t, uint64_t, "l", POLICY LD ".u64", POLICY ST ".u64", OPERAND)                \
-    static __device__ uint4 load(const uint4* p) {                                                      \
-      uint4 v;                                                                                          \
-      asm volatile("{" POLICY LD ".v4.u32 {%0, %1, %2, %3}, [%4]" OPERAND ";}"                          \
-                   : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(p) : "memory");                   \
-      return v;                                                                                         \
-    }                                                                                                   \
-    static __device__ void store(uint4* p, uint4 v) {                                                   \
-      asm volatile("{" POLICY ST ".v4.u32 [%0], {%1, %2, %3, %4}" OPERAND ";}"                          \
-                   :: "l"(p), "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w) : "memory");                       \
-    }                                                                                                   \
+#define WARMLINE_HINTS(NAME, POLICY, LD, ST, LD_LAST, ST_LAST)                                                  \
+  struct NAME {                                                                                                 \
+    WARMLINE_WIDTH(unsigned char, unsigned short, "h", POLICY LD ".u8", POLICY ST ".u8", LD_LAST, ST_LAST)      \
+    WARMLINE_WIDTH(unsigned short, unsigned short, "h", POLICY LD ".u16", POLICY ST ".u16", LD_LAST, ST_LAST)   \
+    WARMLINE_WIDTH(unsigned, unsigned, "r", POLICY LD ".u32", POLICY ST ".u32", LD_LAST, ST_LAST)               \
+    WARMLINE_WIDTH(uint64_t, uint64_t, "l", POLICY LD ".u64", POLICY ST ".u64", LD_LAST, ST_LAST)               \
+    static __device__ uint4 load(const uint4* p) {                                                              \
+      uint4 v;                                                                                                  \
+      asm volatile("{" POLICY LD ".v4.u32 {%0, %1, %2, %3}, [%4]" LD_LAST ";}"                                  \
+                   : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(p) : "memory");                           \
+      return v;                                                                                                 \
+    }                                                                                                           \
+    static __device__ void store(uint4* p, uint4 v) {                                                           \
+      asm volatile("{" POLICY ST ".v4.u32 [%0], {%1, %2, %3, %4}" ST_LAST ";}"                                  \
+                   :: "l"(p), "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w) : "memory");                               \
+    }                                                                                                           \
   };
-#define WARMLINE_WIDTH(WORD, REGISTER, KIND, LD, ST, OPERAND)                                           \
-  static __device__ WORD load(const WORD* p) {                                                          \
-    REGISTER v;                                                                                         \
-    asm volatile("{" LD " %0, [%1]" OPERAND ";}" : "=" KIND(v) : "l"(p) : "memory");                    \
-    return v;                                                                                           \
-  }                                                                                                     \
-  static __device__ void store(WORD* p, REGISTER v) {                                                   \
-    asm volatile("{" ST " [%0], %1" OPERAND ";}" :: "l"(p), KIND(v) : "memory");                        \
+#define WARMLINE_WIDTH(WORD, REGISTER, KIND, LD, ST, LD_LAST, ST_LAST)                                          \
+  static __device__ WORD load(const WORD* p) {                                                                  \
+    REGISTER v;                                                                                                 \
+    asm volatile("{" LD " %0, [%1]" LD_LAST ";}" : "=" KIND(v) : "l"(p) : "memory");                            \
+    return v;                                                                                                   \
+  }                                                                                                             \
+  static __device__ void store(WORD* p, REGISTER v) {                                                           \
+    asm volatile("{" ST " [%0], %1" ST_LAST ";}" :: "l"(p), KIND(v) : "memory");                                \
   }
 
 // A value moves in the widest words that its alignment allows, as it does in plain code.
@@ -91,7 +91,11 @@ template <class Hints, class T> struct Place {
   __device__ T operator--(int) const { return --*this + 1; }
 };
 
-template <class Hints, class T> __device__ Place<Hints, T> at(T& place) { return {&place}; }
+template <class Hints, class T> __device__ Place<Hints, T> at(volatile T& place) { return {(T*)&place}; }
+
+// These stand in for intrinsics such as __ldg and __stcs.
+template <class Hints, class T> __device__ T load_from(const T* address) { return load<Hints>(*address); }
+template <class Hints, class T, class U> __device__ void store_to(T* address, U value) { at<Hints>(*address) = value; }
 
 template <class Body> __device__ void for_each(size_t count, Body body) {
   for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) body(i);

@@ -6,13 +6,15 @@
 use super::accesses::{self, Rewrite};
 use super::expand::system_headers;
 use super::host::{self, Role};
+use super::plan::Plan;
 use super::ptx::fraction;
-use super::snippets::Hinted;
+use super::settings::dlcm_flag;
 use crate::compare::{Job, Pattern};
-use crate::hint::HintKind;
+use crate::hint::Window;
 use crate::ir::{Launch, Space};
 use crate::lang::lexer::{Kind, Token, among, closing, tokenize};
 use crate::lang::preprocess::spell;
+use crate::options::Options;
 use std::ops::Range;
 
 const RUNTIME: &str = include_str!("benchmark.cu");
@@ -22,20 +24,21 @@ const BENCH: &str = "warmline::bench()";
 const PLAIN_SHARED_BYTES: u32 = 48 << 10;
 
 /// `text` is the pattern after the preprocessor.
-pub(super) fn benchmark(pattern: &Pattern, buffers: &[Hinted], text: &str, notes: &mut Vec<String>) -> Option<String> {
-    let Ok(program) = Job::from(text).compile() else {
+pub(super) fn benchmark(plan: &Plan, text: &str, notes: &mut Vec<String>) -> Option<String> {
+    let pattern = &plan.pattern;
+    let options = Options { set: Default::default(), ..pattern.job.options.clone() };
+    let Ok(program) = (Job { source: text.to_owned(), options }).compile() else {
         notes.push("The pattern's macros could not be written out as plain code.".to_owned());
         return None;
     };
     let tokens = tokenize(text);
-    let hints: Vec<_> = buffers.iter().map(|buffer| &buffer.hints[..]).collect();
-    let rewrite = accesses::rewrite(&program, &hints, text, &tokens);
-    let variant = |hinted| Variant { pattern, buffers, text, tokens: &tokens, hinted }.write();
+    let rewrite = accesses::rewrite(plan, &program, text, &tokens);
+    let variant = |hinted| Variant { plan, pattern, text, tokens: &tokens, hinted }.write();
     let (plain, hinted) = (variant(None), variant(Some(&rewrite)));
     notes.extend(rewrite.notes.iter().cloned());
     notes.extend(caveats(pattern, plain == hinted).map(str::to_owned));
 
-    let flag = super::dlcm_flag(pattern).unwrap_or_default();
+    let flag = dlcm_flag(plan).unwrap_or_default();
     let remarks: String =
         notes.iter().map(|note| format!("  puts({});\n", literal(&format!("note: {note}")))).collect();
     let include = |header: &String| format!("#if __has_include(<{header}>)\n#include <{header}>\n#endif\n");
@@ -94,7 +97,7 @@ fn literal(text: &str) -> String {
 
 struct Variant<'a> {
     pattern: &'a Pattern<'a>,
-    buffers: &'a [Hinted<'a>],
+    plan: &'a Plan<'a>,
     text: &'a str,
     tokens: &'a [Token],
     hinted: Option<&'a Rewrite>,
@@ -103,6 +106,9 @@ struct Variant<'a> {
 impl Variant<'_> {
     fn write(&self) -> String {
         let (mut definitions, mut setup, mut timed) = (String::new(), String::new(), String::new());
+        if let (Some(_), Some(bytes), None) = (self.hinted, self.plan.set_aside(), self.pattern.set_aside()) {
+            setup += &format!("\n{BENCH}.set_l2_set_aside({bytes});");
+        }
         for (role, range) in host::items(self.tokens) {
             match role {
                 Role::Definition => definitions += &self.code(range),
@@ -114,9 +120,12 @@ impl Variant<'_> {
             }
         }
         setup += &format!("\n{BENCH}.flush_l2();");
-        for buffer in self.buffers.iter().filter(|_| self.hinted.is_some()) {
-            let persist = |hint| format!("\n{BENCH}.persist({}, {}, {}f);", buffer.name, buffer.bytes, fraction(hint));
-            setup.extend(buffer.find(HintKind::L2Persist).map(persist));
+        for buffer in (0..self.plan.hints.len()).filter(|_| self.hinted.is_some()) {
+            if let Some((hint, Window { start, bytes })) = self.plan.window(buffer) {
+                let name = &self.plan.buffer(buffer).name;
+                let first = if start == 0 { name.clone() } else { format!("(char*){name} + {start}") };
+                setup += &format!("\n{BENCH}.persist({first}, {bytes}, {}f);", fraction(&hint));
+            }
         }
         let lines = setup.lines().chain(timed.lines()).filter(|line| !line.trim().is_empty());
         let body: String = lines.map(|line| format!("  {line}\n")).collect();
@@ -150,8 +159,7 @@ impl Variant<'_> {
             let rest = &self.tokens[at..range.end];
             let starts_statement = at == range.start || among("; { } ) else do", &self.tokens[at - 1].text);
             let (length, text) = self.rewritten(rest).filter(|_| starts_statement).unwrap_or_else(|| {
-                let [before, after] = self.hinted.map_or(["", ""], |r| r.wrappers[at].each_ref().map(String::as_str));
-                (1, format!("{before}{}{after}", rest[0].text))
+                (1, self.hinted.map_or(rest[0].text.to_string(), |rewrite| rewrite.words[at].clone()))
             });
             code += &text;
             at += length;
@@ -190,7 +198,16 @@ impl Variant<'_> {
             _ => "cudaFuncCachePreferNone",
         };
         match &*words[1].text {
-            "l2_set_aside" if self.hinted.is_some() => format!("{BENCH}.set_l2_set_aside({value});"),
+            "l2_set_aside" if self.hinted.is_some() => {
+                let most = self.plan.device.figures.max_set_aside_mib.bytes();
+                let too_much = self
+                    .pattern
+                    .launches()
+                    .filter_map(|launch| launch.settings.l2_set_aside)
+                    .any(|(bytes, _)| bytes > most);
+                let bytes = if too_much { format!("std::min<size_t>({value}, {most})") } else { value };
+                format!("{BENCH}.set_l2_set_aside({bytes});")
+            }
             "l2_fetch_bytes" => format!("{BENCH}.set_l2_fetch_bytes({value});"),
             "shared_carveout" => format!("{BENCH}.carveout = {value};"),
             "cache_config" if equals > 2 => format!("cudaFuncSetCacheConfig({}, {preference});", words[3].text),

@@ -26,7 +26,7 @@ const TWO: &[&str] = &[".x", ".y"];
 const FOUR: &[&str] = &[".x", ".y", ".z", ".w"];
 
 /// It starts with a word of each size, from 1 byte to 16.
-const ELEMENTS: [Element; 17] = [
+const ELEMENTS: [Element; 20] = [
     Element { register: Some("unsigned short"), ..plain("unsigned char", "u8", 'h', ONE) },
     plain("unsigned short", "u16", 'h', ONE),
     plain("unsigned", "u32", 'r', ONE),
@@ -41,17 +41,27 @@ const ELEMENTS: [Element; 17] = [
     plain("float2", "v2.f32", 'f', TWO),
     plain("float4", "v4.f32", 'f', FOUR),
     plain("double", "f64", 'd', ONE),
+    plain("double2", "v2.f64", 'd', TWO),
+    plain("unsigned long long", "u64", 'l', ONE),
+    punned("nv_bfloat162", 4, "cuda_bf16.h"),
     punned("half", 2, "cuda_fp16.h"),
     punned("half2", 4, "cuda_fp16.h"),
     punned("nv_bfloat16", 2, "cuda_bf16.h"),
 ];
 
 impl Element {
-    /// The declared type, or else an unsigned word that is surely aligned within it.
-    pub fn of(declared: &str, bytes: u32) -> &'static Self {
-        let known = ELEMENTS.iter().find(|element| element.name == declared.trim_start_matches("__"));
-        let is_scalar = bytes == 8 && declared.ends_with("_t");
-        known.unwrap_or(&ELEMENTS[bytes.trailing_zeros().min(if is_scalar { 3 } else { 2 }) as usize])
+    /// The type for accesses of so many bytes: the declared one, a vector of it, or else an unsigned word.
+    pub fn of(declared: &str, bytes: u8) -> &'static Self {
+        let declared = declared.trim_start_matches("__");
+        let is_kin =
+            |element: &&Self| element.name.trim_end_matches(['2', '4']) == declared.trim_end_matches(['2', '4']);
+        let kin = ELEMENTS.iter().filter(|element| element.bytes() == bytes).find(is_kin);
+        kin.unwrap_or(&ELEMENTS[bytes.trailing_zeros().min(4) as usize])
+    }
+
+    pub fn bytes(&self) -> u8 {
+        let bits = self.ptx.rsplit(|letter: char| letter.is_alphabetic()).next().and_then(|bits| bits.parse().ok());
+        bits.unwrap_or(8) / 8 * self.fields.len() as u8
     }
 
     /// The instruction's type, its data operand, and the C++ operands that bind `v` to it.

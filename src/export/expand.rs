@@ -1,17 +1,23 @@
 //! A pattern's text after the preprocessor, so that every access has a place of its own, also one in a macro.
 
+use crate::compare::Job;
 use crate::lang::lexer::{Kind, Token, closing, tokenize};
 use crate::lang::preprocess::Preprocessor;
+use crate::lang::target;
+use crate::sources::Sources;
 
 /// What conditionals may test, as when the pattern is simulated. Other built-in macros are left to nvcc.
-const PREDEFINED: &str = "#define __CUDACC__ 1\n#define __CUDA_ARCH__ 900\n#define __cplusplus 201703L";
+const PREDEFINED: &str = "#define __CUDACC__ 1\n#define __cplusplus 201703L";
 
-/// Keeps the lines and their indentation, and drops the comments.
-pub(super) fn expanded(source: &str) -> String {
+/// Keeps the lines and their indentation, drops the comments, and takes in the headers that travel with the pattern.
+pub(super) fn expanded(job: &Job) -> String {
+    let source = job.source_with_constants();
+    let (sources, pattern) = (Sources::new(&source, &job.options.files), tokenize(&source));
     let (mut preprocessor, mut tokens) = (Preprocessor::default(), vec![]);
-    for text in [PREDEFINED, source] {
+    preprocessor.sources = sources.clone();
+    for part in [tokenize(PREDEFINED), target::definitions(&pattern, &job.options), pattern] {
         // After an error the text stops short, which shows when it is compiled.
-        let _ = preprocessor.run(&tokenize(text), &mut tokens);
+        let _ = preprocessor.run(&part, &mut tokens);
     }
     let mut text = String::new();
     let (mut rest, mut previous) = (&tokens[..], None::<&Token>);
@@ -28,7 +34,8 @@ pub(super) fn expanded(source: &str) -> String {
             continue;
         }
         if token.starts_line {
-            let mut lines = source[..token.span.start as usize].rsplit('\n');
+            let mut lines =
+                sources.text(token.span.file).get(..token.span.start as usize).unwrap_or_default().rsplit('\n');
             let indent = lines.next().unwrap_or_default().chars().take_while(|c| c.is_whitespace()).count();
             let starts_paragraph =
                 lines.find(|line| !line.trim_start().starts_with("//")).is_some_and(|line| line.trim().is_empty());

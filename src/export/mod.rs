@@ -5,19 +5,26 @@ mod benchmark;
 mod element;
 mod expand;
 mod host;
+mod plan;
 mod ptx;
+mod settings;
 mod snippets;
 
 use crate::Diagnostic;
-use crate::compare::{Job, Pattern};
-use crate::device::Support;
+use crate::compare::Job;
 use crate::hint::{Hint, HintKind};
-use crate::ir::{Dialect, Dlcm};
+use crate::ir::Dialect;
 use crate::lang::lexer::tokenize;
-use crate::passes::points_to::uses;
-use element::Element;
+use plan::Plan;
 use serde::Serialize;
 use snippets::Hinted;
+
+/// The first architectures, as `__CUDA_ARCH__` numbers them, with the cache intrinsics and with Triton.
+const INTRINSICS_SINCE: u32 = 320;
+const TRITON_SINCE: u32 = 700;
+
+const CUB_HEADERS: [&str; 2] =
+    ["cub/iterator/cache_modified_input_iterator.cuh", "cub/iterator/cache_modified_output_iterator.cuh"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -52,6 +59,11 @@ impl Form {
         self.words()[0]
     }
 
+    /// Whether it is device code for nvcc.
+    fn is_cuda(self) -> bool {
+        matches!(self, Self::Intrinsics | Self::Ptx | Self::Cub)
+    }
+
     /// Its name, title and file name.
     fn words(self) -> [&'static str; 3] {
         match self {
@@ -68,99 +80,87 @@ impl Form {
 
 /// Every form for the device's dialect, with the benchmark last.
 pub fn all(job: &Job) -> Result<Vec<Export>, Vec<Diagnostic>> {
-    let pattern = job.open()?;
-    let text = expand::expanded(&job.source_with_constants());
-    let tokens = tokenize(&text);
-    let declarations = host::buffers(&tokens);
-    let (buffers, left_out) = hinted(&pattern, &declarations);
+    let plan = Plan::new(job)?;
+    let text = expand::expanded(job);
+    let declarations = host::buffers(&tokenize(&text));
+    let declared = |name: &str| declarations.iter().find(|found| found.name == name).map_or("", |found| &found.element);
+    let hinted = |number| Hinted::new(&plan, number, declared(&plan.buffer(number).name));
+    let buffers: Vec<Hinted> = (0..plan.hints.len()).map(hinted).collect();
     let export = |form: Form| {
-        let mut notes = left_out.clone();
+        let mut notes = plan.notes.clone();
         let code = match form {
-            Form::Benchmark => benchmark::benchmark(&pattern, &buffers, &text, &mut notes),
-            _ => snippets(form, &pattern, &buffers, &mut notes),
+            Form::Benchmark => benchmark::benchmark(&plan, &text, &mut notes),
+            _ => snippets(form, &plan, &buffers, &mut notes),
         };
         let [_, title, file_name] = form.words();
         Export { form, title, file_name, code, notes }
     };
-    let suits = |form: &Form| (*form == Form::Ascend) == (pattern.info.dialect == Dialect::Ascend);
+    let suits = |form: &Form| (*form == Form::Ascend) == (plan.device.dialect == Dialect::Ascend);
     Ok(Form::ALL.into_iter().filter(suits).map(export).collect())
 }
 
-/// Each buffer with the hints that its device takes, and a note for each of the others.
-fn hinted<'a>(pattern: &'a Pattern, declarations: &'a [host::Declaration]) -> (Vec<Hinted<'a>>, Vec<String>) {
-    let (mut buffers, mut notes) = (vec![], vec![]);
-    for (buffer, uses) in pattern.program.buffers.iter().zip(uses(&pattern.program)) {
-        let (name, device) = (buffer.name.as_str(), &pattern.info.id);
-        let mut hints = buffer.hints.clone();
-        hints.retain(|hint| {
-            let why = match pattern.info.hints[&hint.kind] {
-                Support::WhatIf => "is a what-if",
-                Support::Ignored if pattern.info.dialect == Dialect::Ascend => "has no effect",
-                _ => return true,
-            };
-            notes.push(format!("{hint} on {name} {why} on {}, so it is left out.", device.escape_debug()));
-            false
-        });
-        let declared = declarations.iter().find(|found| found.name == name).map_or("", |found| &found.element);
-        let (element, bytes) =
-            (Element::of(declared, buffer.element_bytes), buffer.length * u64::from(buffer.element_bytes));
-        buffers.push(Hinted { name, declared, element, bytes, hints, uses });
+fn snippets(form: Form, plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>) -> Option<String> {
+    if let Some(why) = why_unavailable(form, plan) {
+        notes.push(why);
+        return None;
     }
-    (buffers, notes)
-}
-
-fn snippets(form: Form, pattern: &Pattern, buffers: &[Hinted], notes: &mut Vec<String>) -> Option<String> {
-    let mut parts: Vec<String> = settings(form, pattern).into_iter().collect();
+    let mut parts = settings::code(form, plan);
     let mut headers = if form == Form::Cub { CUB_HEADERS.to_vec() } else { vec![] };
-    let mut missing = vec![];
+    let (mut expressed, mut missing) = (vec![], vec![]);
     for buffer in buffers {
         let snippet = buffer.snippet(form);
         // The window goes with any of the other forms.
         let belongs = |hint: &&Hint| (hint.kind == HintKind::L2Persist) == (form == Form::Window);
-        let unexpressed = buffer.hints.iter().filter(belongs).filter(|hint| !snippet.expressed.contains(&hint.kind));
+        let unexpressed = buffer.hints.iter().filter(belongs).filter(|hint| !snippet.expressed.contains(hint));
         missing.extend(unexpressed.map(|hint| format!("{hint} on {}", buffer.name)));
         if !snippet.code.is_empty() {
-            let is_device_code = matches!(form, Form::Intrinsics | Form::Ptx | Form::Cub);
-            headers.extend(buffer.element.header.filter(|header| is_device_code && !headers.contains(header)));
+            headers.extend(buffer.elements.iter().filter_map(|element| element.header).filter(|_| form.is_cuda()));
             parts.push(snippet.code);
+            expressed.extend(snippet.expressed.iter().map(|hint| hint.kind));
         }
     }
     if !missing.is_empty() {
         notes.push(format!("This form leaves out {}. Inline PTX can express any of them.", missing.join(", ")));
     }
-    if form != Form::Window && buffers.iter().any(|buffer| buffer.find(HintKind::L2Persist).is_some()) {
-        notes.push("l2_persist is set on the host: see the access policy window.".to_owned());
+    if form != Form::Window {
+        notes.extend(plan.notes_on_own_hints());
+        if (0..buffers.len()).any(|buffer| plan.window(buffer).is_some()) {
+            notes.push("l2_persist is set on the host: see the access policy window.".to_owned());
+        }
     }
     if parts.is_empty() {
         let nothing = if form == Form::Window { "No buffer has l2_persist." } else { "No buffer has a hint." };
         notes.extend(notes.is_empty().then(|| nothing.to_owned()));
         return None;
     }
-    if !headers.is_empty() {
-        parts.insert(0, headers.iter().map(|header| format!("#include <{header}>\n")).collect());
+    if form == Form::Triton {
+        notes.extend(notes_on_triton(&expressed));
+        notes.extend(settings::notes_on_host(plan));
     }
-    if form == Form::Triton && parts.iter().any(|part| part.contains("eviction_policy")) {
-        notes.push("Triton's eviction_policy also gives L1 that priority.".to_owned());
-    }
-    Some(parts.join("\n"))
+    notes.extend(settings::note_on_the_rest(plan));
+    headers.sort_unstable();
+    headers.dedup();
+    let includes: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
+    Some([includes].into_iter().chain(parts).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
 }
 
-const CUB_HEADERS: [&str; 2] =
-    ["cub/iterator/cache_modified_input_iterator.cuh", "cub/iterator/cache_modified_output_iterator.cuh"];
-
-/// The code for a setting that belongs with a form's hints.
-fn settings(form: Form, pattern: &Pattern) -> Option<String> {
+fn why_unavailable(form: Form, plan: &Plan) -> Option<String> {
+    let (arch, id) = (plan.device.figures.cuda_arch, plan.device.id.escape_debug());
     match form {
-        Form::Intrinsics => dlcm_flag(pattern).map(|flag| format!("// Compile with{flag}\n")),
-        Form::Window if pattern.has(HintKind::L2Persist) => pattern.set_aside().map(|bytes| {
-            let call = format!("cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, {bytes})");
-            format!("cudaError_t set_l2_aside() {{ return {call}; }}\n")
-        }),
+        Form::Intrinsics if arch < INTRINSICS_SINCE => {
+            Some(format!("The intrinsics need compute capability 3.2, which {id} lacks. Use inline PTX."))
+        }
+        Form::Triton if arch < TRITON_SINCE => Some(format!("Triton does not compile for {id}.")),
         _ => None,
     }
 }
 
-fn dlcm_flag(pattern: &Pattern) -> Option<&'static str> {
-    let dlcm = pattern.launches().find_map(|launch| launch.settings.dlcm)?;
-    Some(if dlcm == Dlcm::Ca { " -Xptxas -dlcm=ca" } else { " -Xptxas -dlcm=cg" })
+fn notes_on_triton(expressed: &[HintKind]) -> impl Iterator<Item = String> {
+    use HintKind::*;
+    let has = |kinds: [HintKind; 2]| kinds.iter().any(|kind| expressed.contains(kind));
+    let notes = [
+        (has([L2EvictFirst, L2EvictLast]), "Triton's eviction_policy also gives L1 that priority."),
+        (has([LdCs, LdCv]), "Triton 3.9 takes `.cs` and `.cv` on a load. An older one may refuse or drop them."),
+    ];
+    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned())
 }

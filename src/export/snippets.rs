@@ -4,147 +4,164 @@
 
 use super::Form;
 use super::element::Element;
-use super::ptx::{Instructions, PLAIN_LOAD, PLAIN_STORE, fraction};
-use crate::hint::{Hint, HintKind, HintKind::*};
-use crate::passes::points_to::Uses;
+use super::plan::Plan;
+use super::ptx::{Qualifiers, fraction};
+use crate::hint::{Applies, Hint, HintKind::*, Spellings, Window};
 
 /// A buffer with the hints that its device really has.
 pub(super) struct Hinted<'a> {
     pub name: &'a str,
     /// The element type as the pattern spells it.
-    pub declared: &'a str,
-    pub element: &'static Element,
-    pub bytes: u64,
+    declared: &'a str,
+    /// One for each width in which the kernels move it.
+    pub elements: Vec<&'static Element>,
     pub hints: Vec<Hint>,
-    pub uses: Uses,
+    window: Option<(Hint, Window)>,
+    loaded: bool,
+    stored: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Snippet {
     pub code: String,
-    pub expressed: Vec<HintKind>,
+    pub expressed: Vec<Hint>,
 }
 
-/// The intrinsic, CUB's modifier and Triton's argument for each operator.
-const LOADS: [(HintKind, [&str; 3]); 9] = [
-    (L1Bypass, ["__ldcg(p)", "LOAD_CG", "cache_modifier=\".cg\""]),
-    (LdCa, ["__ldca(p)", "LOAD_CA", "cache_modifier=\".ca\""]),
-    (LdCs, ["__ldcs(p)", "LOAD_CS", ""]),
-    (LdLu, ["__ldlu(p)", "", ""]),
-    (LdCv, ["__ldcv(p)", "LOAD_CV", ""]),
-    (LdNc, ["__ldg(p)", "LOAD_LDG", ""]),
-    (Volatile, ["", "LOAD_VOLATILE", "volatile=True"]),
-    (L2EvictFirst, ["", "", "eviction_policy=\"evict_first\""]),
-    (L2EvictLast, ["", "", "eviction_policy=\"evict_last\""]),
-];
-const STORES: [(HintKind, [&str; 3]); 7] = [
-    (StWb, ["__stwb(p, v)", "STORE_WB", "cache_modifier=\".wb\""]),
-    (StCg, ["__stcg(p, v)", "STORE_CG", "cache_modifier=\".cg\""]),
-    (StCs, ["__stcs(p, v)", "STORE_CS", "cache_modifier=\".cs\""]),
-    (StWt, ["__stwt(p, v)", "STORE_WT", "cache_modifier=\".wt\""]),
-    (Volatile, ["", "STORE_VOLATILE", ""]),
-    (L2EvictFirst, ["", "", "eviction_policy=\"evict_first\""]),
-    (L2EvictLast, ["", "", "eviction_policy=\"evict_last\""]),
-];
-
-impl Hinted<'_> {
-    pub fn snippet(&self, form: Form) -> Snippet {
-        match form {
-            Form::Intrinsics => self.intrinsics(),
-            Form::Ptx => self.ptx(),
-            Form::Cub => self.cub(),
-            Form::Triton => self.triton(),
-            Form::Window => self.window(),
-            Form::Ascend => self.ascend(),
-            Form::Benchmark => Snippet::default(),
+impl<'a> Hinted<'a> {
+    pub fn new(plan: &'a Plan, number: usize, declared: &'a str) -> Self {
+        let buffer = plan.buffer(number);
+        let mut widths: Vec<u8> =
+            plan.accesses(number).map(|reach| reach.bytes.min(16)).filter(|&bytes| bytes > 0).collect();
+        widths.sort_unstable();
+        widths.dedup();
+        if widths.is_empty() {
+            widths.push(1 << buffer.element_bytes.trailing_zeros().min(4));
+        }
+        Self {
+            name: &buffer.name,
+            declared,
+            elements: widths.into_iter().map(|bytes| Element::of(declared, bytes)).collect(),
+            hints: plan.with_own(number),
+            window: plan.window(number),
+            loaded: plan.accesses(number).any(|reach| !reach.writes),
+            stored: plan.accesses(number).any(|reach| reach.writes),
         }
     }
 
-    pub fn find(&self, kind: HintKind) -> Option<&Hint> {
-        self.hints.iter().find(|hint| hint.kind == kind)
+    pub fn snippet(&self, form: Form) -> Snippet {
+        match form {
+            Form::Intrinsics => self.for_each_width(|element| self.intrinsics(element)),
+            Form::Ptx => self.for_each_width(|element| self.ptx(element)),
+            Form::Cub => self.for_each_width(|element| self.cub(element)),
+            Form::Triton => self.triton(),
+            Form::Window => self.window(),
+            Form::Ascend => self.ascend(),
+            _ => Snippet::default(),
+        }
     }
 
-    /// How one toolchain spells the hints on loads and on stores. Each of them takes one hint an access.
-    fn spell(&self, toolchain: usize, load: &dyn Fn(&str) -> String, store: &dyn Fn(&str) -> String) -> Snippet {
+    fn for_each_width(&self, write: impl Fn(&Element) -> Snippet) -> Snippet {
+        let mut all = Snippet::default();
+        for element in &self.elements {
+            let Snippet { code, expressed } = write(element);
+            if element.name != self.declared.trim_start_matches("__") && !code.is_empty() {
+                let (name, word, bytes) = (self.name, element.name, element.bytes());
+                all.code +=
+                    &format!("// The kernel moves {name} {bytes} bytes at a time: cast its pointer to {word}*.\n");
+            }
+            all.code += &code;
+            all.expressed.extend(expressed);
+        }
+        all
+    }
+
+    /// The hints for loads or for stores. One that suits both is written only for what the kernels do.
+    fn on(&self, store: bool) -> Vec<Hint> {
+        let hints: Vec<Hint> =
+            self.hints.iter().copied().filter(|hint| hint.kind.suits(store) && hint.kind != L2Persist).collect();
+        let used = if store { self.stored } else { self.loaded };
+        if used || hints.iter().any(|hint| hint.kind.info().on != Applies::Both) { hints } else { vec![] }
+    }
+
+    /// Writes a load and a store in a toolchain that takes one hint an access.
+    fn spell(
+        &self,
+        toolchain: fn(&Spellings) -> &'static str,
+        write: impl Fn(&str, bool) -> Option<String>,
+    ) -> Snippet {
         let mut snippet = Snippet::default();
-        let is_policy = |kind| matches!(kind, L2EvictFirst | L2EvictLast);
-        for (table, used, write) in [(&LOADS[..], self.uses.loaded, load), (&STORES[..], self.uses.stored, store)] {
-            let whole = |kind| self.find(kind).is_some_and(|hint| hint.argument.is_none_or(|share| share == 1.0));
-            let fits = |&&(kind, words): &&(_, [&str; 3])| {
-                whole(kind) && !words[toolchain].is_empty() && (used || !is_policy(kind))
-            };
-            if let Some((kind, words)) = table.iter().find(fits) {
-                snippet.code += &write(words[toolchain]);
-                snippet.expressed.push(*kind);
+        for store in [false, true] {
+            let mut hints = self.on(store);
+            hints.retain(|hint| {
+                hint.argument.is_none_or(|share| share == 1.0) && !toolchain(hint.kind.spellings()).is_empty()
+            });
+            let Some(hint) = hints.into_iter().min_by_key(|hint| hint.kind.qualifier()) else { continue };
+            if let Some(code) = write(toolchain(hint.kind.spellings()), store) {
+                snippet.code += &code;
+                snippet.expressed.push(hint);
             }
         }
         snippet
     }
 
-    /// Opens the code for a buffer whose own type no instruction takes.
-    fn in_words(&self, mut snippet: Snippet) -> Snippet {
-        if self.element.name != self.declared.trim_start_matches("__") && !snippet.code.is_empty() {
-            let (name, word) = (self.name, self.element.name);
-            snippet.code.insert_str(0, &format!("// Cast {name} to {word}*, and move it a word at a time.\n"));
-        }
-        snippet
-    }
-
-    fn intrinsics(&self) -> Snippet {
-        let (name, ty) = (self.name, self.element.name);
-        if self.find(Volatile).is_some() && self.element.registers() == 1 && self.element.header.is_none() {
+    fn intrinsics(&self, element: &Element) -> Snippet {
+        let (name, ty) = (self.name, element.name);
+        if self.hints.contains(&Volatile.into()) && element.registers() == 1 && element.header.is_none() {
             let code = format!("__device__ volatile {ty}* access_{name}({ty}* p) {{ return p; }}\n");
-            return self.in_words(Snippet { code, expressed: vec![Volatile] });
+            return Snippet { code, expressed: vec![Volatile.into()] };
         }
-        self.in_words(self.spell(
-            0,
-            &|call| format!("__device__ {ty} load_{name}(const {ty}* p) {{ return {call}; }}\n"),
-            &|call| format!("__device__ void store_{name}({ty}* p, {ty} v) {{ {call}; }}\n"),
-        ))
+        let write = |call: &str, store| match store {
+            false => Some(format!("__device__ {ty} load_{name}(const {ty}* p) {{ return {call}(p); }}\n")),
+            true => Some(format!("__device__ void store_{name}({ty}* p, {ty} v) {{ {call}(p, v); }}\n")),
+        };
+        self.spell(|spellings| spellings.cuda, write)
     }
 
-    fn cub(&self) -> Snippet {
-        let (name, ty) = (self.name, self.element.name);
-        self.in_words(self.spell(
-            1,
-            &|modifier| format!("using {name}_reader = cub::CacheModifiedInputIterator<cub::{modifier}, {ty}>;\n"),
-            &|modifier| format!("using {name}_writer = cub::CacheModifiedOutputIterator<cub::{modifier}, {ty}>;\n"),
-        ))
+    fn cub(&self, element: &Element) -> Snippet {
+        let (name, ty) = (self.name, element.name);
+        let width = if self.elements.len() > 1 { element.bytes().to_string() } else { String::new() };
+        let write = |modifier: &str, store| {
+            let (role, iterator, verb) =
+                if store { ("writer", "Output", "STORE") } else { ("reader", "Input", "LOAD") };
+            Some(format!(
+                "using {name}_{role}{width} = cub::CacheModified{iterator}Iterator<cub::{verb}_{modifier}, {ty}>;\n"
+            ))
+        };
+        self.spell(|spellings| spellings.cub, write)
     }
 
     fn triton(&self) -> Snippet {
         let name = self.name;
-        self.spell(
-            2,
-            &|argument| format!("values = tl.load({name}_ptr + offsets, mask=mask, {argument})\n"),
-            &|argument| format!("tl.store({name}_ptr + offsets, values, mask=mask, {argument})\n"),
-        )
+        let write = |argument: &str, store| match store {
+            false => Some(format!("values = tl.load({name}_ptr + offsets, mask=mask, {argument})\n")),
+            true if argument == Volatile.spellings().triton => None,
+            true => Some(format!("tl.store({name}_ptr + offsets, values, mask=mask, {argument})\n")),
+        };
+        self.spell(|spellings| spellings.triton, write)
     }
 
-    fn ptx(&self) -> Snippet {
-        let (name, ty) = (self.name, self.element.name);
-        let instructions = Instructions::new(&self.hints, false);
-        let block = |instruction: String| match (&instructions.policy, instructions.policy_operand()) {
-            (_, "") => format!("\"{instruction};\""),
-            (policy, operand) => format!("\"{{ {policy}\"\n               \"{instruction}{operand}; }}\""),
+    fn ptx(&self, element: &Element) -> Snippet {
+        let (name, ty) = (self.name, element.name);
+        let block = |qualifiers: &Qualifiers, instruction: String| match qualifiers.policy_operand() {
+            "" => format!("\"{instruction};\""),
+            operand => format!("\"{{ {}\"\n               \"{instruction}{operand}; }}\"", qualifiers.policy),
         };
-        // A hint that suits both is written only for what the kernels do.
-        let shared = Instructions::new(&self.only(&[Volatile, L2EvictFirst, L2EvictLast]), false);
-        let register = self.element.register.unwrap_or(ty);
+        let [load, store] = [false, true].map(|store| Qualifiers::of(&self.on(store)));
+        let register = element.register.unwrap_or(ty);
         let mut code = String::new();
-        if instructions.load != PLAIN_LOAD && (self.uses.loaded || instructions.load != shared.load) {
-            let (suffix, data, bound) = self.element.operands(0, "=");
-            let text = block(format!("{}.{suffix} {data}, [%{}]", instructions.load, self.element.registers()));
-            let result = self.element.header.map_or("v".to_owned(), |_| format!("reinterpret_cast<{ty}&>(v)"));
+        if load != Qualifiers::default() {
+            let (suffix, data, bound) = element.operands(0, "=");
+            let text = block(&load, format!("{}.{suffix} {data}, [%{}]", load.instruction("ld"), element.registers()));
+            let result = element.header.map_or("v".to_owned(), |_| format!("reinterpret_cast<{ty}&>(v)"));
             code += &format!(
                 "__device__ {ty} load_{name}(const {ty}* p) {{\n  {register} v;\n  asm volatile({text}\n               \
                  : {bound} : \"l\"(p) : \"memory\");\n  return {result};\n}}\n"
             );
         }
-        if instructions.store != PLAIN_STORE && (self.uses.stored || instructions.store != shared.store) {
-            let (suffix, data, bound) = self.element.operands(1, "");
-            let text = block(format!("{}.{suffix} [%0], {data}", instructions.store));
-            let value = match self.element.header {
+        if store != Qualifiers::default() {
+            let (suffix, data, bound) = element.operands(1, "");
+            let text = block(&store, format!("{}.{suffix} [%0], {data}", store.instruction("st")));
+            let value = match element.header {
                 Some(_) => format!("{ty} value) {{\n  {register} v = reinterpret_cast<{register}&>(value);"),
                 None => format!("{register} v) {{"),
             };
@@ -153,22 +170,18 @@ impl Hinted<'_> {
                  :: \"l\"(p), {bound} : \"memory\");\n}}\n"
             );
         }
-        let expressed = self.hints.iter().map(|hint| hint.kind).filter(|&kind| kind != L2Persist).collect();
-        self.in_words(Snippet { code, expressed })
-    }
-
-    fn only(&self, kinds: &[HintKind]) -> Vec<Hint> {
-        self.hints.iter().filter(|hint| kinds.contains(&hint.kind)).copied().collect()
+        Snippet { code, expressed: self.hints.clone() }
     }
 
     fn window(&self) -> Snippet {
-        let Some(hint) = self.find(L2Persist) else { return Snippet::default() };
-        let (name, bytes, ratio) = (self.name, self.bytes, fraction(hint));
+        let Some((hint, Window { start, bytes })) = self.window else { return Snippet::default() };
+        let (name, ratio) = (self.name, fraction(&hint));
+        let first = if start == 0 { "base".to_owned() } else { format!("static_cast<char*>(base) + {start}") };
         let code = format!(
             "// Call before the launches on this stream, and cudaCtxResetPersistingL2Cache() after them.
 cudaError_t persist_{name}(cudaStream_t stream, void* base) {{
   cudaStreamAttrValue value = {{}};
-  value.accessPolicyWindow.base_ptr = base;
+  value.accessPolicyWindow.base_ptr = {first};
   value.accessPolicyWindow.num_bytes = {bytes};  // at most cudaDeviceProp::accessPolicyMaxWindowSize
   value.accessPolicyWindow.hitRatio = {ratio}f;
   value.accessPolicyWindow.hitProp = cudaAccessPropertyPersisting;
@@ -177,15 +190,18 @@ cudaError_t persist_{name}(cudaStream_t stream, void* base) {{
 }}
 "
         );
-        Snippet { code, expressed: vec![L2Persist] }
+        Snippet { code, expressed: vec![hint] }
     }
 
     fn ascend(&self) -> Snippet {
-        let (name, ty) = (self.name, self.declared);
+        let Some(&hint) = self.hints.iter().find(|hint| !hint.kind.spellings().ascend.is_empty()) else {
+            return Snippet::default();
+        };
+        let (name, ty, mode) = (self.name, self.declared, hint.kind.spellings().ascend);
         let code = format!(
             "AscendC::GlobalTensor<{ty}> {name}Gm;\n{name}Gm.SetGlobalBuffer((__gm__ {ty}*){name});\n\
-             {name}Gm.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);\n"
+             {name}Gm.SetL2CacheHint(AscendC::CacheMode::{mode});\n"
         );
-        self.find(L2Disable).map(|_| Snippet { code, expressed: vec![L2Disable] }).unwrap_or_default()
+        Snippet { code, expressed: vec![hint] }
     }
 }

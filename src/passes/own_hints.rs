@@ -1,8 +1,8 @@
 //! The hints that the kernels themselves carry, by buffer: those that `set own_hints = ignore;` turns off.
 
-use super::points_to::reaches;
+use super::points_to::{Reach, reaches};
 use crate::diagnostic::Span;
-use crate::hint::{OwnHints, Slot};
+use crate::hint::{Hint, HintKind, OwnHints, Slot};
 use crate::ir::Program;
 use serde::Serialize;
 
@@ -49,4 +49,26 @@ pub(crate) fn own_hints(program: &Program) -> Vec<OwnHint> {
         }
     }
     by_buffer.concat()
+}
+
+/// Why a buffer's hint, which is for accesses such as it has, is on none of them in the end.
+pub(crate) fn why_unused(
+    hint: &Hint,
+    all: &[Hint],
+    accesses: &[&Reach],
+    settings: &[OwnHints],
+) -> Option<&'static str> {
+    let suited: Vec<&Reach> = accesses.iter().copied().filter(|reach| hint.kind.suits(reach.writes)).collect();
+    let carries = |reach: &Reach, own_hints| reach.hinting().carried(all, own_hints).contains(hint);
+    if suited.is_empty() || suited.iter().any(|reach| carries(reach, settings[reach.kernel])) {
+        None
+    } else if suited.iter().any(|reach| carries(reach, OwnHints::Ignore)) {
+        Some("the kernel's accesses have hints of their own, which `set own_hints = ignore;` turns off")
+    } else if suited.iter().all(|reach| !reach.operation.takes(hint.kind)) {
+        Some("atomics and asynchronous copies take only hints for L2")
+    } else if suited.iter().all(|reach| reach.hints.iter().any(|own| own.kind == HintKind::Volatile)) {
+        Some("the kernel's accesses are volatile")
+    } else {
+        Some("the loads take the read-only path, `.nc`, which keeps them in L1")
+    }
 }

@@ -14,6 +14,8 @@ pub(crate) struct Reach {
     pub kernel: usize,
     pub operation: Operation,
     pub writes: bool,
+    /// For each lane; 0 for a bulk copy.
+    pub bytes: u8,
     /// Indices into `Program::buffers`; none for shared or local memory.
     pub buffers: Vec<usize>,
     /// Those that the access itself has, or that its tensor may have been given.
@@ -148,6 +150,7 @@ impl<'a> Flow<'a> {
             operation,
             writes: matches!(operation, Operation::Store | Operation::Atomic),
             buffers: self.facts(address).buffers,
+            bytes: 0,
             hints: vec![],
             read_only: false,
         };
@@ -175,7 +178,13 @@ impl<'a> Flow<'a> {
         };
         let reach = at(access.span, operation, &access.address);
         let buffers = if access.array.is_none() { reach.buffers } else { vec![] };
-        (!access.unseen).then(|| Reach { buffers, hints: access.hints.clone(), read_only: access.read_only, ..reach })
+        (!access.unseen).then(|| Reach {
+            buffers,
+            bytes: access.bytes,
+            hints: access.hints.clone(),
+            read_only: access.read_only,
+            ..reach
+        })
     }
 
     fn assign(&mut self, slot: usize, value: &Expr) {

@@ -3,9 +3,9 @@
 use crate::device::{Device, Support};
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::hint::HintKind::{self, *};
-use crate::hint::{Hint, Operation, OwnHints};
+use crate::hint::{Hint, Operation};
 use crate::ir::{Buffer, Dialect, Kernel, Program};
-use crate::passes::own_hints::kernel_settings;
+use crate::passes::own_hints::{kernel_settings, why_unused};
 use crate::passes::points_to::{Reach, reaches};
 
 pub fn check_dialect(kernel: &Kernel, device: &Device) -> Result<(), Diagnostic> {
@@ -52,9 +52,12 @@ pub fn on_program(program: &Program, device: &Device) -> Notes {
     notes.diagnostics.extend(on_set_aside(program, device, &used));
     for (number, buffer) in program.buffers.iter().enumerate() {
         let accesses: Vec<&Reach> = reaches.iter().filter(|reach| reach.buffers.contains(&number)).collect();
-        for hint in &buffer.hints {
+        for hint in buffer.hints.iter().filter(|hint| device.support(hint.kind) != Support::Ignored) {
             notes.diagnostics.extend(on_window(device, buffer, hint));
-            notes.diagnostics.extend(on_overridden(buffer, hint, &accesses, &own_hints));
+            if let Some(why) = why_unused(hint, &buffer.hints, &accesses, &own_hints) {
+                let message = format!("`{hint}` reaches no access to `{}`: {why}", buffer.name);
+                notes.diagnostics.push(Diagnostic::new(Severity::Note, buffer.span, message));
+            }
         }
     }
     notes
@@ -82,24 +85,6 @@ impl Notes {
         self.what_if = true;
         self.diagnostics.push(Diagnostic::new(Severity::Warning, span, format!("what-if: {message}")));
     }
-}
-
-/// A buffer's hint that suits some of its accesses, and that none of them ends up with.
-fn on_overridden(buffer: &Buffer, hint: &Hint, accesses: &[&Reach], own_hints: &[OwnHints]) -> Option<Diagnostic> {
-    let suited: Vec<&&Reach> = accesses.iter().filter(|reach| reach.operation.takes(hint.kind)).collect();
-    let carries = |reach: &&&Reach, own_hints| reach.hinting().carried(&buffer.hints, own_hints).contains(hint);
-    if suited.is_empty() || suited.iter().any(|reach| carries(reach, own_hints[reach.kernel])) {
-        return None;
-    }
-    let help = if suited.iter().any(|reach| carries(reach, OwnHints::Ignore)) {
-        "the kernel's accesses have hints of their own; `set own_hints = ignore;` turns those off"
-    } else if suited.iter().all(|reach| reach.hints.iter().any(|own| own.kind == Volatile)) {
-        "the kernel's accesses are volatile"
-    } else {
-        "its loads take the read-only path, `.nc`, which keeps them in L1"
-    };
-    let message = format!("`{hint}` reaches no access to `{}`", buffer.name);
-    Some(Diagnostic::new(Severity::Note, buffer.span, message).with_help(help))
 }
 
 fn on_window(device: &Device, buffer: &Buffer, hint: &Hint) -> Option<Diagnostic> {
