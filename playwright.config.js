@@ -10,10 +10,5 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   reporter: "list",
   use: { baseURL: process.env.WARMLINE_SITE, launchOptions: chromiumOptions() },
-  // The server takes any free port. Playwright puts the named group in the tests' environment.
-  webServer: {
-    command: "npx vite preview --port 0",
-    env: { FORCE_COLOR: "0", NO_COLOR: "1" },
-    wait: { stdout: /(?<warmline_site>http:\/\/localhost:\d+)/ },
-  },
+  globalSetup: "./tests/site.js",
 });

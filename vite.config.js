@@ -1,5 +1,6 @@
 import { defineConfig } from "vite";
 import { viteSingleFile } from "vite-plugin-singlefile";
+import { loadWasm } from "./scripts/wasm.js";
 
 /** The playground, the element's module and the Node module, sharing dist/assets/. */
 const site = {
@@ -10,9 +11,10 @@ const site = {
   output: { entryFileNames: ({ name }) => (name === "index" ? "assets/index-[hash].js" : "[name].js") },
 };
 
-export default defineConfig(({ mode }) => ({
+export default defineConfig(async ({ mode }) => ({
   // Every address is relative to its module, so dist/ works from any path and any origin.
   base: "./",
+  define: { WARMLINE_MODEL: JSON.stringify((await loadWasm()).model()) },
   appType: "mpa",
   server: { watch: { ignored: ["**/target/**", "**/.tools/**"] } },
   optimizeDeps: { entries: ["index.html"] },

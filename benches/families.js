@@ -1,11 +1,11 @@
 // The middle case of each family in the corpus, at its size and with about ten times the work.
 
-import { readFileSync } from "node:fs";
-import { initSync, outline } from "../pkg/warmline.js";
-import { at } from "../scripts/shell.js";
+import { loadWasm } from "../scripts/wasm.js";
 import { corpus } from "./corpus.js";
 import { native, node } from "./hosts.js";
 import { median, ms, printTable } from "./table.js";
+
+const { outline } = await loadWasm();
 
 const SHOWN = 8;
 /** The first of these that a pattern has sets its amount of work. */
@@ -24,7 +24,6 @@ function tenfold({ family, source, options }) {
 }
 
 export async function families(browser) {
-  initSync({ module: readFileSync(at("pkg/warmline_bg.wasm")) });
   const cases = corpus().sort((a, b) => a.sectors - b.sectors);
   const rows = [];
   for (const family of new Set(cases.map((one) => one.family))) {

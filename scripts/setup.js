@@ -86,9 +86,9 @@ export function needChromium() {
   }
 }
 
+/** Says whether it is there. Unlike the other tools, it comes only from conda-forge. */
 export function needFirefox() {
-  if (which("firefox") && which("geckodriver")) return;
-  if (!fromConda("firefox", "firefox", "geckodriver")) fail("This check needs firefox and geckodriver on the PATH.");
+  return Boolean(which("firefox") && which("geckodriver")) || fromConda("firefox", "firefox", "geckodriver");
 }
 
 /** Says whether nvcc is there. It compiles with no GPU, and the tests that use it are skipped without it. */

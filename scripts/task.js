@@ -8,8 +8,8 @@ import { buildWasm } from "./wasm.js";
 
 /** @type {Record<string, (...args: string[]) => unknown>} */
 const tasks = {
-  start(...args) {
-    buildPackage();
+  async start(...args) {
+    await buildAll();
     run(["vite", "preview", ...args]);
   },
 
@@ -21,15 +21,15 @@ const tasks = {
   build: buildAll,
 
   // npm calls this to pack the package or to install it from git, but also after a plain install in a checkout.
-  prepare() {
+  async prepare() {
     const installing = ["install", "ci"].includes(process.env.npm_command ?? "");
-    if (!installing || resolve(process.env.INIT_CWD ?? "") !== resolve(root)) buildPackage();
+    if (!installing || resolve(process.env.INIT_CWD ?? "") !== resolve(root)) await buildPackage();
   },
 
-  test(...names) {
+  async test(...names) {
     const known = new Map(Object.entries(suites));
     for (const name of names.length ? names : known.keys()) {
-      (known.get(name) ?? fail(`There is no suite "${name}". Choose from ${[...known.keys()].join(", ")}.`))();
+      await (known.get(name) ?? fail(`There is no suite "${name}". Choose from ${[...known.keys()].join(", ")}.`))();
     }
   },
 
@@ -43,4 +43,4 @@ const tasks = {
 };
 
 const [name, ...args] = process.argv.slice(2);
-tasks[name](...args);
+await tasks[name](...args);

@@ -36,8 +36,8 @@ function wasm() {
   run(["wasm-pack", "test", "--headless", "--chrome", "--mode", mode, "--", "--test", "wasm"], { env });
 }
 
-function browser() {
-  buildAll();
+async function browser() {
+  await buildAll();
   setup.needChromium();
   setup.needGenerators();
   run(["cargo", "build"]);
@@ -48,8 +48,8 @@ function browser() {
  * Runs some of the browser tests on a quick build.
  * @param {string[]} args Playwright's.
  */
-export function spec(...args) {
-  buildPackage("quick");
+export async function spec(...args) {
+  await buildPackage("quick");
   setup.needChromium();
   run(["playwright", "test", ...args]);
 }

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { needNodePackages, needWasmBindgen, needWasmRust, WASM_TARGET } from "./setup.js";
 import { at, run, target } from "./shell.js";
 
@@ -27,7 +28,17 @@ export function buildWasm(profile = "release") {
   const stamp = at("pkg/built-from");
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
 
-  rmSync(stamp, { force: true });
+  rmSync(at("pkg"), { recursive: true, force: true });
   run(["wasm-bindgen", compiled, ...BINDINGS, "--out-dir", "pkg"]);
   writeFileSync(stamp, digest);
+}
+
+/**
+ * The module in pkg/, ready to be called.
+ * @returns {Promise<typeof import("../pkg/warmline.js")>}
+ */
+export async function loadWasm() {
+  const wasm = await import(pathToFileURL(at("pkg/warmline.js")).href);
+  wasm.initSync({ module: readFileSync(at("pkg/warmline_bg.wasm")) });
+  return wasm;
 }

@@ -1,24 +1,28 @@
 // <warmline-playground>: finds its pattern, runs only while on screen, and redraws when its session changes.
 
+import { deepPanelsOf } from "./embed/attributes.ts";
+import { HeldEvents } from "./embed/held-events.ts";
+import { embedLayout, type ModelState } from "./embed/layout.ts";
+import { find, inlineSource, namesSnapshot, patternFor } from "./embed/source.ts";
+import { StandIn } from "./embed/stand-in.ts";
 import { type Engine, loadEngine, type Report } from "./engine/index.ts";
+import type { Pattern } from "./state/document.ts";
 import { diagnosticsOf } from "./state/run.ts";
-import { applyEdits, Session } from "./state/session.ts";
+import { Session } from "./state/session.ts";
 import base from "./styles/base.css?inline";
 import charts from "./styles/charts.css?inline";
 import memory from "./styles/memory.css?inline";
 import views from "./styles/views.css?inline";
 import { adopt, type Child, h, render } from "./ui/dom.ts";
-import { prose } from "./ui/parts.ts";
+import { button, prose } from "./ui/parts.ts";
 import { hostIsDark, themeProbe } from "./ui/theme.ts";
 import { tooltipFor } from "./ui/tooltip.ts";
 import { codeBlock } from "./views/code.ts";
-import { embedLayout } from "./views/embed.ts";
 import type { Layout } from "./views/layout.ts";
-import { findExample } from "./views/question.ts";
 
 const TAG = "warmline-playground";
 /** Changing one of these loads the pattern anew. */
-const SOURCES = ["src", "example", "device"];
+const SOURCES = ["src", "example", "device", "snapshot"];
 
 export class WarmlinePlayground extends HTMLElement {
   static readonly observedAttributes = [...SOURCES, "panels", "sliders", "theme", "readonly", "playground"];
@@ -30,6 +34,9 @@ export class WarmlinePlayground extends HTMLElement {
   readonly #size = new ResizeObserver(() => requestAnimationFrame(() => this.#redraw()));
   #session: Session | undefined;
   #layout: Layout | undefined;
+  /** These two are present while a snapshot stands in for the model. */
+  #standIn: StandIn | undefined;
+  #held: HeldEvents | undefined;
   #loading: AbortController | undefined;
   #failure: string | undefined;
   #visible = false;
@@ -48,6 +55,7 @@ export class WarmlinePlayground extends HTMLElement {
     this.#draw();
     this.#followTheme();
     this.#size.observe(this);
+    addEventListener("online", this.#retry);
     if (this.hasAttribute("page")) this.#see(true);
     else this.#sight.observe(this);
   }
@@ -55,63 +63,109 @@ export class WarmlinePlayground extends HTMLElement {
   disconnectedCallback(): void {
     this.#sight.disconnect();
     this.#size.disconnect();
+    removeEventListener("online", this.#retry);
     this.#see(false);
   }
 
   attributeChangedCallback(name: string, before: string | null, now: string | null): void {
-    if (before !== now && SOURCES.includes(name) && this.#loading) {
-      this.#loading.abort();
+    if (before === now || !(this.#loading || this.#failure)) return;
+    if (SOURCES.includes(name)) {
+      this.#loading?.abort();
       this.#loading = undefined;
-      this.#see(this.#visible);
     }
+    this.#see(this.#visible);
     this.#redraw();
   }
 
   #see(visible: boolean): void {
     this.#visible = visible;
-    if (visible && !this.#loading) void this.#load();
-    this.#session?.setActive(visible);
+    // A snapshot is small. Drawing it at once keeps the page from growing as it is scrolled, and lets it be printed.
+    if (!this.#loading && this.isConnected && (visible || namesSnapshot(this))) void this.#load();
+    this.#session?.setActive(visible || this.#modelState() !== "loaded");
+    if (visible && deepPanelsOf(this).length > 0) void this.#replaceStandIn();
   }
+
+  readonly #retry = (): void => {
+    if (!this.#failure) return;
+    this.#failure = undefined;
+    this.#see(this.#visible);
+    this.#redraw();
+  };
 
   async #load(): Promise<void> {
     this.#loading = new AbortController();
     const { signal } = this.#loading;
     try {
-      const [engine, page] = await Promise.all([loadEngine(), this.hasAttribute("page") && import("./page/page.ts")]);
-      const source = page ? "" : await this.#source(engine, signal);
+      await (this.hasAttribute("page") ? this.#openPage() : this.#openEmbed(signal));
       if (signal.aborted) return;
       this.#failure = undefined;
-      this.#session?.open({ source });
-      this.#session ??= new Session(
-        engine,
-        { source },
-        {
-          changed: () => this.#redraw(),
-          edited: (opened) => this.#layout?.edited?.(opened),
-          finished: (report) => this.#announce(report),
-        },
-      );
-      this.#layout ??= page ? await page.pageLayout(this.#session, this.#root) : embedLayout(this.#session, this.#root);
-      this.#session.setActive(this.#visible);
+      if (this.#loading) this.#see(this.#visible);
     } catch (error) {
-      if (!signal.aborted) this.#failure = diagnosticsOf(error)[0]?.message;
+      if (signal.aborted) return;
+      this.#failure = diagnosticsOf(error)[0]?.message;
+      this.#loading = undefined;
     }
     this.#redraw();
   }
 
-  async #source(engine: Engine, signal: AbortSignal): Promise<string> {
-    const [src, example, device] = SOURCES.map((name) => this.getAttribute(name));
-    let source = this.#inlineSource();
-    if (src) source = await fetchPattern(src, signal);
-    else if (example) source = findExample(engine, example).source;
-    if (!source) throw new Error("There is no pattern here. Put a `<pre>` inside, or give `src` or `example`.");
-    return device ? applyEdits(source, engine.setDevice(source, device)) : source;
+  async #openPage(): Promise<void> {
+    const [engine, { pageLayout }] = await Promise.all([loadEngine(), import("./page/page.ts")]);
+    if (this.#session) return;
+    this.#session = this.#newSession(engine, { source: "" });
+    this.#layout = await pageLayout(this.#session, this.#root);
   }
 
-  /** Generators put copy buttons inside the block, and line numbers in a block of their own before it. */
-  #inlineSource(): string {
-    const block = [...this.querySelectorAll("pre")].at(-1);
-    return (block?.querySelector("code") ?? block)?.textContent ?? "";
+  async #openEmbed(signal: AbortSignal): Promise<void> {
+    const found = await find(this, signal);
+    signal.throwIfAborted();
+    if (found.snapshot && !this.#session) {
+      this.#standIn = new StandIn(found.snapshot);
+      this.#held = new HeldEvents(this.#root, () => this.#replaceStandIn());
+      this.#show(this.#standIn.engine, { source: found.snapshot.source, files: found.files });
+    } else if (this.#visible) {
+      const engine = await loadEngine();
+      await this.#replaceStandIn();
+      signal.throwIfAborted();
+      this.#show(engine, patternFor(this, engine, found));
+    } else {
+      // It starts over when it comes on screen.
+      this.#loading = undefined;
+    }
+  }
+
+  #show(engine: Engine, pattern: Pattern): void {
+    this.#session?.open(pattern);
+    this.#session ??= this.#newSession(engine, pattern);
+    this.#layout ??= embedLayout(this.#session, this.#root, () => this.#modelState());
+  }
+
+  #newSession(engine: Engine, pattern: Pattern): Session {
+    return new Session(engine, pattern, {
+      changed: () => this.#redraw(),
+      edited: (opened) => this.#layout?.edited?.(opened),
+      finished: (report) => this.#announce(report),
+    });
+  }
+
+  #modelState(): ModelState {
+    if (!this.#standIn) return "loaded";
+    return this.#held?.waiting ? "awaited" : "absent";
+  }
+
+  /** Loads the model where a snapshot stands in for it. If that fails, the next touch tries again. */
+  async #replaceStandIn(): Promise<void> {
+    const [standIn, held] = [this.#standIn, this.#held];
+    if (!standIn || !held) return;
+    this.#redraw();
+    try {
+      await standIn.loadModel();
+    } catch (error) {
+      held.forget();
+      return this.#session?.tell(diagnosticsOf(error)[0]?.message);
+    }
+    this.#standIn = this.#held = undefined;
+    this.#session?.tell(undefined);
+    await held.release();
   }
 
   #announce(report: Report): void {
@@ -146,24 +200,18 @@ export class WarmlinePlayground extends HTMLElement {
     };
     const content = (!this.#failure && this.#layout?.draw()) || this.#placeholder();
     render(this.#root, [this.#probe, h("div.app", props, this.#tooltip, content)]);
+    this.#held?.showChoices();
   }
 
   #placeholder(): Child {
-    const source = this.#inlineSource();
+    const source = inlineSource(this);
     return [
       source && codeBlock(source),
       this.#failure
-        ? h("p.notice", { role: "alert" }, h("span", {}, prose(this.#failure)))
+        ? h("p.notice", { role: "alert" }, h("span", {}, prose(this.#failure)), button("Try again", this.#retry))
         : h("p.empty.pending", {}, "Loading the simulator…"),
     ];
   }
-}
-
-async function fetchPattern(url: string, signal: AbortSignal): Promise<string> {
-  const response = await fetch(url, { signal }).catch(() => undefined);
-  if (!response?.ok)
-    throw new Error(`The pattern \`${url}\` could not be loaded${response ? ` (status ${response.status})` : ""}.`);
-  return response.text();
 }
 
 if (!customElements.get(TAG)) customElements.define(TAG, WarmlinePlayground);

@@ -141,7 +141,7 @@ hints! {
     }
     LdNc {
         name: "ld_nc", label: "Read-only path", slot: Slot::L1, on: Loads, argument: None,
-        help: "Loads take the non-coherent path (ld.global.nc, __ldg), as through a const __restrict__ pointer. It is a separate cache on Kepler, and L1 itself since.",
+        help: "Loads take the non-coherent path (ld.global.nc, __ldg), as through a restricted pointer to const. It is a separate cache on Kepler, and L1 itself since.",
         spellings: Spellings { ptx: Some((Path, "nc")), cuda: "__ldg", cub: "LDG", ..NONE },
         nearest: &[LdCa],
     }

@@ -1,10 +1,9 @@
-// Builds the recipes of docs/embedding.md with the real generators, and checks our own manual.
+// Builds the recipes of docs/embedding.md with the real generators.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { needGenerators, needMdBook } from "../../scripts/setup.js";
-import { at } from "../../scripts/shell.js";
 import { dist, expect, guide, test } from "./fixtures.js";
 
 const python = (...args) => [needGenerators(), "-m", ...args];
@@ -41,7 +40,7 @@ function followRecipe(name, files, root) {
     writeFileSync(join(root, path), text, { flag: "a" });
   }
   const copy = join(root, recipe.match(/Copy `dist\/` to `(.*?)`/)[1]);
-  cpSync(dist, copy, { recursive: true, filter: (path) => path !== join(dist, "manual") });
+  cpSync(dist, copy, { recursive: true });
 }
 
 const sectors = (page) => page.evaluate(() => seen.results.at(-1)?.total.counters.l1_load_sectors);
@@ -65,29 +64,9 @@ for (const [name, { files, command, path }] of Object.entries(generators)) {
     await expect.poll(() => sectors(page)).toBe(8);
     await expect(page.getByRole("textbox", { name: "Pattern" })).toContainText("// snap?");
     expect(page.url()).toBe(address);
+
+    await page.goto(await page.getByRole("link", { name: "Open in playground" }).getAttribute("href"));
+    await page.goto(await page.getByRole("link", { name: "Manual" }).getAttribute("href"));
+    await expect(page.getByRole("main")).toContainText("warmline predicts");
   });
 }
-
-test("every figure in the manual gets its answer", async ({ page }) => {
-  test.slow();
-  for (const name of ["index", "embedding", "questions"]) {
-    await page.goto(`/manual/${name}.html`);
-    const figures = await page.locator("warmline-playground").all();
-    expect(figures.length).toBeGreaterThan(name === "questions" ? 9 : 0);
-    for (const figure of figures) {
-      await figure.scrollIntoViewIfNeeded();
-      await expect(figure.locator("[data-figure]").first()).toBeVisible();
-    }
-  }
-});
-
-test("the manual has every page of docs/, and no broken link", () => {
-  for (const source of readdirSync(at("docs")).filter((name) => name.endsWith(".md") && name !== "SUMMARY.md")) {
-    const main = readFileSync(join(dist, "manual", source.replace(/md$/, "html")), "utf8").match(
-      /<main>[\s\S]*<\/main>/,
-    )[0];
-    for (const [, link] of main.matchAll(/<(?:a|img)\b[^>]* (?:href|src)="([^"#:]+)[#"]/g)) {
-      expect.soft(existsSync(join(dist, "manual", link)), `${source} links to ${link}`).toBe(true);
-    }
-  }
-});

@@ -150,3 +150,51 @@ test.describe("without JavaScript", () => {
     await expect(page.getByText("read<<<1, N>>>(a);")).toBeVisible();
   });
 });
+
+test("it has a readable width in any kind of box, and fits a phone", async ({ page, open }) => {
+  const boxes = [
+    "flex",
+    "flex; flex-direction: column; align-items: center",
+    "grid; place-items: center",
+    "inline-block",
+    "table",
+    "block; float: left",
+  ];
+  await open(boxes.map((box) => `<div style="display: ${box}">${figure(READ, 'panels="answer"')}</div>`).join(""));
+  const widths = () => page.locator(".app").evaluateAll((apps) => apps.map((app) => app.offsetWidth));
+  await expect(page.locator(".app")).toHaveCount(boxes.length);
+  expect(Math.min(...(await widths()))).toBeGreaterThan(700);
+  await page.setViewportSize({ width: 360, height: 640 });
+  expect(new Set(await widths())).toEqual(new Set([360 - 16]));
+});
+
+test("a misspelt attribute is named, and the figure still shows", async ({ page, open }) => {
+  await open(figure(READ, 'panels="hit" sliders="M" theme="drak"'));
+  await expect(l1HitRate(page)).toHaveText(/^50/);
+  await expect(page.getByRole("alert")).toContainText(
+    /panels attribute: hit\..*hits.*drak.*sliders attribute: M\. Choose from N/,
+  );
+});
+
+for (const file of ["*.wasm", "read.pattern", "connect-*.js", "counters-*.js"]) {
+  test(`a failed download of ${file} can be tried again`, async ({ page, open }) => {
+    await page.route(`**/${file}`, (route) => route.fulfill({ status: 404 }), { times: 1 });
+    await open(figure("", 'src="read.pattern" panels="counters"'), {}, { "/read.pattern": READ });
+    await page.getByRole("button", { name: "Try again" }).click();
+    await expect(page.getByRole("table").first()).toContainText("L1 hit rate50%");
+  });
+}
+
+test("a dropped connection is tried again unasked", async ({ page, open }) => {
+  await page.route("**/*.wasm", (route) => route.abort(), { times: 1 });
+  await open(figure(READ));
+  await expect(l1HitRate(page)).toHaveText(/^50/);
+});
+
+test("the link opens the playground at the embed's panel", async ({ page, open }) => {
+  await open(figure(READ, 'panels="counters"'));
+  const link = page.getByRole("link", { name: "Open in playground" });
+  await expect(link).toHaveAttribute("href", /#./);
+  await page.goto(await link.getAttribute("href"));
+  await expect(page.getByRole("tab", { selected: true })).toHaveText("Counters");
+});

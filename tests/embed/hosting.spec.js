@@ -1,6 +1,6 @@
 // The places from which dist/ must work.
 
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { dist, expect, figure, guide, html, l1HitRate, test } from "./fixtures.js";
@@ -75,3 +75,10 @@ for (const [needed, without] of [
     await expect(page.getByRole("group", { name: "Pattern" })).toContainText("read<<<1, N>>>(a);");
   });
 }
+
+test("a copy without the manual has no link to it", async ({ page, host }) => {
+  const site = await host({ "/index.html": readFileSync(join(dist, "index.html")), "/assets/": join(dist, "assets") });
+  await page.goto(site.url);
+  await expectPlayground(page);
+  await expect(page.getByRole("link", { name: "Manual" })).toHaveCount(0);
+});

@@ -5,7 +5,12 @@ import { extname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 
 // There is no entry for .wasm, as on many hosts.
-const TYPES = { ".html": "text/html;charset=utf-8", ".js": "text/javascript", ".css": "text/css" };
+const TYPES = {
+  ".html": "text/html;charset=utf-8",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".svg": "image/svg+xml",
+};
 
 /**
  * A static host on its own origin. `routes` maps a path that ends in a slash to a folder, and any other to its text.

@@ -2,18 +2,14 @@
 // It compiles everything several times, so `npm test` leaves it out.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { chromiumOptions } from "../../scripts/browsers.js";
-import { buildPackage, buildSingleFile } from "../../scripts/build.js";
-import { needChromium, needFirefox } from "../../scripts/setup.js";
+import { needChromium } from "../../scripts/setup.js";
 import { at, fail, output, run, target, tools, which } from "../../scripts/shell.js";
 import { READ } from "../embed/patterns.js";
-import { serve } from "../embed/server.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "warmline-"));
 const { version, devDependencies } = JSON.parse(readFileSync(at("package.json"), "utf8"));
@@ -66,42 +62,6 @@ async function checkViteApp(root) {
   await browser.close();
 }
 
-/** Playwright drives only its own build of Firefox, so this speaks WebDriver. */
-async function withFirefox(use) {
-  const driver = spawn("geckodriver", ["--port", "0"], { stdio: ["ignore", "pipe", "ignore"] });
-  const { value: greeting } = await createInterface(driver.stdout)[Symbol.asyncIterator]().next();
-  let address = `http://${greeting.split(" ").at(-1)}/session`;
-  async function call(path, body) {
-    const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-    const response = await fetch(address + path, body ? post : { method: "DELETE" });
-    const { value } = await response.json();
-    assert(response.ok, value?.message);
-    return value;
-  }
-  try {
-    const firefox = { "moz:firefoxOptions": { args: ["-headless"] }, timeouts: { script: 60_000 } };
-    address += `/${(await call("", { capabilities: { alwaysMatch: firefox } })).sessionId}`;
-    await use(call).finally(() => call(""));
-  } finally {
-    driver.kill();
-  }
-}
-
-/** Runs in the page: bypasses L1 on the opening example's table, and returns the report that follows. */
-async function smokeTest() {
-  const root = document.querySelector("warmline-playground").shadowRoot;
-  const label = (select) => select.ariaLabel ?? select.labels[0]?.textContent;
-  let select;
-  while (!select) {
-    await new Promise((resume) => setTimeout(resume, 100));
-    select = [...root.querySelectorAll("select")].find((select) => label(select) === "L1 for table");
-  }
-  select.value = "l1_bypass";
-  select.dispatchEvent(new Event("change", { bubbles: true }));
-  const { detail } = await new Promise((resume) => document.addEventListener("warmline-result", resume));
-  return { table: detail.total.buffers.table, figures: root.querySelectorAll("[data-figure]").length };
-}
-
 const checks = {
   async tarball() {
     const packed = folder("packed");
@@ -123,20 +83,6 @@ const checks = {
 
   "cargo-git"() {
     cargoInstall("cargo-git", "--git", gitUrl());
-  },
-
-  async firefox() {
-    needFirefox();
-    await buildPackage();
-    buildSingleFile();
-    const site = await serve({ "/": at("dist") });
-    await withFirefox(async (call) => {
-      for (const url of [`${site.url}/`, pathToFileURL(at("dist/warmline.html")).href]) {
-        await call("/url", { url });
-        const { table, figures } = await call("/execute/sync", { script: `return (${smokeTest})()`, args: [] });
-        assert.deepEqual([table.l1_load_sectors > 0, table.l1_load_hits, figures > 0], [true, 0, true]);
-      }
-    }).finally(site.close);
   },
 };
 

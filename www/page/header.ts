@@ -1,18 +1,19 @@
 // The bar across the top of the page, and the dialog that its buttons open.
 
-import { base } from "../home.ts";
 import { attempt } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
 import { button } from "../ui/parts.ts";
 import { draftList, gallery } from "./dialogs.ts";
 import type { Place } from "./location.ts";
+import { manualLink } from "./manual.ts";
 import { share } from "./share.ts";
 
 const THEME_KEY = "warmline.theme";
 const THEMES = { auto: "Auto", light: "Light", dark: "Dark" };
 
 export function header(session: Session, root: ShadowRoot, place: Place, startNew: () => void): () => Child {
+  const manual = manualLink(() => session.changed());
   let dialog: { title: string; body: () => Child } | undefined;
   const close = (): void => root.querySelector("dialog")?.close();
   const show = (title: string, body: () => Child): void => {
@@ -45,7 +46,7 @@ export function header(session: Session, root: ShadowRoot, place: Place, startNe
         button("Examples", () => show("Examples, by question", () => gallery(session, close)), { class: "quiet" }),
         button("New", startNew, { class: "quiet" }),
         button("Drafts", () => show("Drafts", draftList(session, place, close)), { class: "quiet" }),
-        location.protocol !== "file:" && h("a.quiet", { href: `${base}manual/`, target: "_blank" }, "Manual"),
+        manual(),
         h(
           "select.quiet",
           { "aria-label": "Theme", value: root.host.getAttribute("theme") ?? "auto", onchange: withValue(setTheme) },

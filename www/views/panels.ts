@@ -2,6 +2,7 @@
 
 import type { Session } from "../state/session.ts";
 import { adopt, type Child, h } from "../ui/dom.ts";
+import { button } from "../ui/parts.ts";
 
 export type Panel = (session: Session, root: ShadowRoot) => () => Child;
 
@@ -17,7 +18,10 @@ export type PanelId = keyof typeof PANELS;
 
 export function lazyPanels(session: Session, root: ShadowRoot): (id: PanelId) => Child {
   const loaded = new Map<PanelId, () => Child>();
-  const say = (text: string) => (): Child => h("p.empty", {}, text);
+  const say =
+    (...text: Child[]) =>
+    (): Child =>
+      h("p.empty", {}, text);
 
   const load = async (id: PanelId): Promise<void> => {
     loaded.set(id, say("Loading…"));
@@ -26,7 +30,8 @@ export function lazyPanels(session: Session, root: ShadowRoot): (id: PanelId) =>
       adopt(root, styles.default);
       loaded.set(id, (await module.create())(session, root));
     } catch {
-      loaded.set(id, say("This panel could not be loaded. Check the connection and reload the page."));
+      const retry = button("Try again", () => load(id));
+      loaded.set(id, say("This panel could not be loaded. ", retry));
     }
     session.changed();
   };

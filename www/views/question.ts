@@ -5,10 +5,12 @@ import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { prose } from "../ui/parts.ts";
 
-let gallery: Example[] | undefined;
+/** By the function that lists them, as a snapshot's stand-in knows only its own. */
+const galleries = new WeakMap<Engine["examples"], Example[]>();
 
 export function examples(engine: Engine): Example[] {
-  gallery ??= engine.examples();
+  const gallery = galleries.get(engine.examples) ?? engine.examples();
+  galleries.set(engine.examples, gallery);
   return gallery;
 }
 

@@ -8,32 +8,28 @@ import { base } from "../home.ts";
 import { encodeLink } from "../state/link.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
-import { button } from "../ui/parts.ts";
-import { answerView } from "./answer.ts";
-import { CodeView } from "./code.ts";
-import { devicePicker, trustBadge } from "./device.ts";
-import { hintControls } from "./hints.ts";
-import type { Layout } from "./layout.ts";
-import { lazyPanels, PANELS, type PanelId } from "./panels.ts";
-import { notice, problems } from "./problems.ts";
-import { question } from "./question.ts";
-import { sliders } from "./sliders.ts";
-import { listenForUndo } from "./undo.ts";
-
-const DEFAULT_PANELS = "code hints answer hits";
-
-const words = (text: string | null): string[] => text?.match(/[^\s,]+/g) ?? [];
+import { button, prose } from "../ui/parts.ts";
+import { answerView } from "../views/answer.ts";
+import { CodeView } from "../views/code.ts";
+import { devicePicker, trustBadge } from "../views/device.ts";
+import { hintControls } from "../views/hints.ts";
+import type { Layout } from "../views/layout.ts";
+import { lazyPanels } from "../views/panels.ts";
+import { notice, problems } from "../views/problems.ts";
+import { question } from "../views/question.ts";
+import { sliders } from "../views/sliders.ts";
+import { listenForUndo } from "../views/undo.ts";
+import { attributeFaults, deepPanelsOf, panelsOf, words } from "./attributes.ts";
 
 /** Packing a link takes a moment, so the address follows the state a little behind. */
-function linkKeeper(session: Session): () => string {
-  let packed = "";
+function linkKeeper(session: Session): (tab: string | undefined) => string {
+  let packed: unknown[] = [];
   let fragment = "";
-  return () => {
-    const { shared } = session;
-    const state = JSON.stringify(shared);
-    if (state !== packed) {
+  return (tab) => {
+    const state = [session.doc.now, session.view, tab];
+    if (state.some((part, index) => part !== packed[index])) {
       packed = state;
-      void encodeLink(shared)
+      void encodeLink({ ...session.shared, view: { ...session.view, tab: session.view.tab ?? tab } })
         .catch(() => "")
         .then((link) => {
           if (packed === state) fragment = link;
@@ -44,7 +40,18 @@ function linkKeeper(session: Session): () => string {
   };
 }
 
-export function embedLayout(session: Session, root: ShadowRoot): Layout {
+function authorsFaults(session: Session, host: Element): Child {
+  const { doc, run } = session;
+  const asWritten = doc.past.length === 0 && run.phase !== "failed";
+  const constants = asWritten ? run.outline.constants.map(({ name }) => name) : undefined;
+  const faults = attributeFaults(host, constants).map((fault) => h("p", {}, prose(fault)));
+  return faults.length > 0 && h("div.notice", { role: "alert" }, faults);
+}
+
+/** A snapshot stands in while the model is absent. It is awaited once the reader has changed something. */
+export type ModelState = "absent" | "awaited" | "loaded";
+
+export function embedLayout(session: Session, root: ShadowRoot, model: () => ModelState): Layout {
   const { host } = root;
   const code = new CodeView(session, root);
   const hints = hintControls(session);
@@ -55,14 +62,17 @@ export function embedLayout(session: Session, root: ShadowRoot): Layout {
   let device: (() => Child) | undefined;
 
   const draw = (): Child => {
-    const wanted = new Set(words(host.getAttribute("panels") ?? DEFAULT_PANELS));
+    const wanted = panelsOf(host);
+    const deep = deepPanelsOf(host);
+    const loaded = model() === "loaded";
     const editable = wanted.has("code") && !host.hasAttribute("readonly");
     const playground = host.getAttribute("playground") ?? `${base}index.html`;
     const scope = scopeOf(session);
-    session.setExplain(wanted.has("why"));
+    session.setExplain(loaded && wanted.has("why"));
     code.sync();
     if (wanted.has("device")) device ??= devicePicker(session);
     return [
+      authorsFaults(session, host),
       wanted.has("question") && question(session, host.getAttribute("example")),
       wanted.has("code") && code.draw(editable),
       notice(session),
@@ -72,7 +82,7 @@ export function embedLayout(session: Session, root: ShadowRoot): Layout {
         {},
         wanted.has("device") && device?.(),
         wanted.has("hints") && hints(),
-        (wanted.has("sliders") || host.hasAttribute("sliders")) && constants(words(host.getAttribute("sliders"))),
+        (wanted.has("sliders") || host.hasAttribute("sliders")) && constants(words(host, "sliders")),
       ),
       answerView(session, {
         worded: wanted.has("answer"),
@@ -86,14 +96,15 @@ export function embedLayout(session: Session, root: ShadowRoot): Layout {
           wanted.has("hits") && hitChart(scope),
           wanted.has("latency") && latencyChart(scope),
         ],
-        (Object.keys(PANELS) as PanelId[]).map((id) => wanted.has(id) && panel(id)),
+        loaded ? deep.map(panel) : deep.length > 0 && h("p.empty", {}, "Loading…"),
       ),
       h(
         "div.foot",
         {},
         !wanted.has("device") && trustBadge(session, session.device),
         editable && !code.editing && button("Edit", () => code.edit((editor) => editor.focus()), { class: "quiet" }),
-        h("a", { href: `${playground}#${fragment()}`, target: "_blank", rel: "noopener" }, "Open in playground"),
+        model() === "awaited" && h("span.muted", {}, "Loading the simulator…"),
+        h("a", { href: `${playground}#${fragment(deep[0])}`, target: "_blank", rel: "noopener" }, "Open in playground"),
       ),
     ];
   };
