@@ -62,7 +62,7 @@ impl Device {
             Err(format!("a block of {threads} threads is beyond the limit of 1024, with at most 64 along z"))
         } else if x > most_x || y.max(z) > MAX_GRID_YZ {
             Err(format!("a grid of {x} x {y} x {z} blocks is beyond {}'s limit of {most_x} x 65535 x 65535", self.id))
-        } else if let Some(most) = kernel.max_threads.filter(|&most| threads > most.into()) {
+        } else if let Some(most) = kernel.max_threads.filter(|&most| threads > u64::from(most)) {
             Err(format!(
                 "a block of {threads} threads is beyond the launch bound of `{}`, which is {most}",
                 kernel.name
