@@ -16,6 +16,7 @@ pub mod options;
 mod passes;
 pub mod report;
 mod run;
+mod scaffold;
 pub mod snapshot;
 pub mod sources;
 pub mod sweep;

@@ -1,8 +1,6 @@
 //! Kernels as people write them. Each `// expect BUFFER KIND NUMBERS: working` line was worked out before it was run.
 
 use crate::{assert_none, cases, kernels, run};
-use warmline::lang::{compile, edit};
-use warmline::{Options, Run};
 
 fn miscounts(source: &str) -> Vec<String> {
     let report = match run(source) {
@@ -42,32 +40,6 @@ fn requests_and_sectors_match_the_working() {
             .chain(cases(include_str!("counts.txt")))
             .flat_map(|(name, source)| miscounts(source).into_iter().map(move |what| format!("{name}: {what}"))),
     );
-}
-
-/// The kernel without its buffers and launch, and then with those that the fix writes.
-fn scaffolded(source: &str) -> String {
-    let alone = &source[..source.find("\nbuffer ").unwrap()];
-    let errors = compile(alone, &Options::default()).unwrap_err();
-    assert!(errors[0].message.ends_with("is never launched"), "{errors:?}");
-    edit::apply(alone, &errors[0].fix.as_ref().unwrap().edits)
-}
-
-#[test]
-fn the_fix_for_a_lone_kernel_starts_to_run() {
-    // These need what no name tells: particular template arguments, a block of four warps, or room for a halo.
-    let constrained = ["activation", "gemm-vectorised", "paged-cache", "rmsnorm-half2", "spmv-vector", "stencil-halo"];
-    assert_none(kernels().iter().filter(|kernel| !constrained.contains(&&*kernel.0)).filter_map(|(name, source)| {
-        let run = Run::new(&scaffolded(source), &Options::default());
-        let error = run.map_or_else(|mut errors| errors.pop(), |mut run| run.step(20_000).err());
-        error.map(|error| format!("{name}: {}", error.message))
-    }));
-}
-
-#[test]
-fn the_fix_gives_a_flat_kernel_a_thread_for_each_element() {
-    let fixed = scaffolded(include_str!("../kernels/saxpy.pattern").replace("const int N = 1000;", "").as_str());
-    assert!(fixed.ends_with("buffer float y[N];\n\nsaxpy<<<(N + 255) / 256, 256>>>(N, 1.0f, x, y);\n"), "{fixed}");
-    assert_eq!(run(&fixed).unwrap().total.buffers["x"].load_requests, f64::from((1 << 22) / 32));
 }
 
 #[test]

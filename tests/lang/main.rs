@@ -10,6 +10,7 @@ mod limits;
 mod lowering;
 mod properties;
 mod runs;
+mod scaffold;
 mod warps;
 
 use warmline::{Diagnostic, Options, Report};

@@ -155,7 +155,7 @@ impl Lowerer {
     }
 
     /// The kernel's number in the program. It is lowered the first time.
-    fn kernel(&mut self, callee: &Callee) -> Fallible<usize> {
+    pub(super) fn kernel(&mut self, callee: &Callee) -> Fallible<usize> {
         let (function, is_same) = (&callee.function, |other: &Callee| {
             Rc::ptr_eq(&other.function, &callee.function) && other.generics == callee.generics
         });

@@ -1,242 +1,282 @@
-//! The one-click fix for a kernel that is pasted alone: buffers and a launch, guessed from its parameters.
-//!
-//! The guess has to run, not to be right. Buffers take no memory, so they err on the large side.
+//! The one-click fix for a kernel that is pasted alone. This turns its parameters into a request to [`scaffold`].
 
 use super::Lowerer;
-use super::overload::Generic;
-use crate::diagnostic::{Diagnostic, Span};
+use super::names::Binding;
+use super::overload::{Callee, Generic};
+use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::ir::{Dialect, Int};
-use crate::lang::lexer::{Token, tokenize};
-use crate::lang::types::{FLOAT, INT, Type};
+use crate::lang::lexer::{Kind, Token, tokenize};
+use crate::lang::types::{FLOAT, Float, INT, Type};
 use crate::lang::{Fallible, ast, edit};
+use crate::scaffold::{self, Element, Parameter, Request, Scalar, has_any};
+use std::collections::VecDeque;
+use std::rc::Rc;
 
-/// How the kernel maps threads to data.
-#[derive(Clone, Copy, PartialEq)]
-enum Shape {
-    /// One size, and a thread for each element.
-    Flat,
-    /// Several sizes, or a block for each row.
-    Rows,
-    Square,
-    Ascend,
+/// What a template's integers are tried with, after the values that their names suggest.
+const OTHER_INTEGERS: [i64; 6] = [32, 128, 256, 8, 16, 1];
+const ASCEND_CORES: u32 = 8;
+
+/// For a template: its types, and its integers unless their names decide.
+type Guess = (Type, Option<i64>);
+
+/// An argument as the launch spells it, with a hole for each parameter of the request.
+enum Argument {
+    Hole,
+    Braces(Vec<Argument>),
+    /// Stands for so many parameters, whose texts are not used.
+    Text(String, usize),
 }
 
-struct Draft<'a> {
-    kernel: &'a ast::Function,
-    words: Vec<Token>,
-    shape: Shape,
-    /// The value of each size parameter, and the name of the first.
-    size: i64,
-    most_threads: Option<u32>,
-    first_size: Option<String>,
-    constants: Vec<String>,
-    /// Each with its element type, and whether that is an integer.
-    buffers: Vec<(String, String, bool)>,
-}
-
-fn has_any(name: &str, parts: &[&str]) -> bool {
-    parts.iter().any(|part| name.to_ascii_lowercase().contains(part))
-}
-
-impl Draft<'_> {
-    /// The value of a `#define` or a constant such as `BLOCK_SIZE`, if it is in this range.
-    fn declared(&self, parts: &[&str], range: std::ops::RangeInclusive<i64>) -> Option<i64> {
-        self.words.windows(3).filter(|words| has_any(&words[0].text, parts)).find_map(|words| {
-            words[if words[1].is("=") { 2 } else { 1 }].text.parse().ok().filter(|value| range.contains(value))
-        })
-    }
-
-    /// Threads along each axis of a block.
-    fn threads(&self) -> i64 {
-        let most = self.most_threads.map_or(1024, i64::from);
-        match self.shape {
-            Shape::Square => self.declared(&["tile", "block"], 2..=32).unwrap_or(16).min(most.isqrt()),
-            _ => {
-                self.declared(&["block_size", "blocksize", "threads", "block_dim"], 32..=1024).unwrap_or(256).min(most)
+impl Argument {
+    fn spell_all(arguments: &[Self], texts: &mut VecDeque<String>) -> String {
+        let spell = |argument: &Self| match argument {
+            Self::Hole => texts.pop_front().unwrap_or_default(),
+            Self::Braces(fields) => format!("{{{}}}", Self::spell_all(fields, texts)),
+            Self::Text(text, parameters) => {
+                texts.drain(..*parameters);
+                text.clone()
             }
-        }
-    }
-
-    /// Whether every subscript of this pointer is one name, as in `x[i]`.
-    fn is_plainly_indexed(&self, name: &str) -> bool {
-        let words = &self.kernel.words;
-        words.windows(4).filter(|words| &*words[0] == name).all(|words| &*words[1] == "[" && &*words[3] == "]")
-    }
-
-    fn text(&self, generics: &str, arguments: &str) -> Vec<String> {
-        let mut lines = vec![String::new(), "// The sizes and contents are guesses: put in your own.".into()];
-        lines.extend_from_slice(&self.constants);
-        let size = self.first_size.clone().unwrap_or(self.size.to_string());
-        for (name, element, is_integer) in &self.buffers {
-            let exact = self.shape == Shape::Flat && self.first_size.is_some() && self.is_plainly_indexed(name);
-            let formula = match *is_integer {
-                true if has_any(name, &["ptr", "offset", "start"]) => " = i * 8".into(),
-                true if self.shape == Shape::Ascend => " = hash(i) % 1024".into(),
-                true => format!(" = hash(i) % {size}"),
-                false => String::new(),
-            };
-            lines.push(format!("buffer {element} {name}[{}]{formula};", if exact { &size } else { "256 * MiB" }));
-        }
-        let threads = self.threads();
-        let blocks = format!("({size} + {}) / {threads}", threads - 1);
-        let rows = self.declared(&["block_rows"], 1..=threads).unwrap_or(threads);
-        let shared = if self.words.windows(2).any(|pair| pair[0].is("extern") && pair[1].is("__shared__")) {
-            ", 16 * KiB"
-        } else {
-            ""
         };
-        let configuration = match self.shape {
-            Shape::Flat => format!("{blocks}, {threads}{shared}"),
-            Shape::Rows => format!("{size}, {threads}{shared}"),
-            Shape::Square => format!("dim3({blocks}, {blocks}), dim3({threads}, {rows}){shared}"),
-            Shape::Ascend => "8".into(),
-        };
-        lines.extend([
-            String::new(),
-            format!("{}{generics}<<<{configuration}>>>({arguments});", self.kernel.name.text),
-            String::new(),
-        ]);
-        lines
+        arguments.iter().map(spell).collect::<Vec<_>>().join(", ")
     }
 }
 
 impl Lowerer {
     /// The error for a pattern that launches nothing.
     pub fn missing_launch(&mut self, source: &str) -> Diagnostic {
-        let Some(kernel) = self.host.kernels.first().cloned() else {
+        let mut kernels = self.host.kernels.clone();
+        kernels.sort_by_key(|kernel| kernel.name.span.file != FileId::PATTERN);
+        let mut first_error = None;
+        for kernel in &kernels {
+            match self.draft(kernel, source) {
+                Ok(lines) => return never_launched(&kernel.name, source, &lines),
+                Err(error) => first_error = first_error.or(Some(*error)),
+            }
+        }
+        first_error.unwrap_or_else(|| {
             let error = Diagnostic::error(Span::default(), "the pattern has no kernel");
-            return error.with_help("paste a `__global__` function, or start from an example");
-        };
-        let error = Diagnostic::error(kernel.name.span, format!("`{}` is never launched", kernel.name.text)).with_help(
-            format!(
-                "declare each buffer, as in `buffer float x[1024];`, then add `{}<<<grid, block>>>(...);`",
-                kernel.name.text
-            ),
-        );
-        let outer = self.open_frame(kernel.name.span, None);
-        let lines = self.draft(&kernel, source);
-        self.close_frame(outer);
-        let end = Span::new(source.len() as u32, source.len() as u32);
-        match lines {
-            Ok(lines) => {
-                let (ending, is_open) = (edit::line_break(source), !source.ends_with('\n'));
-                error.with_fix("Add buffers and a launch", end, ending.repeat(is_open.into()) + &lines.join(ending))
-            }
-            Err(cause) => *cause,
-        }
+            error.with_help("paste a `__global__` function, or start from an example")
+        })
     }
 
-    fn draft(&mut self, kernel: &ast::Function, source: &str) -> Fallible<Vec<String>> {
-        let uses = |index, axis| kernel.mentions(&[index, ".", axis]);
-        let is_flat = ["blockIdx", "blockDim"].iter().any(|first| {
-            kernel.mentions(&[first, ".", "x", "*", if *first == "blockIdx" { "blockDim" } else { "blockIdx" }])
-        });
-        let shape = match kernel.kernel {
-            Some(Dialect::Ascend) => Shape::Ascend,
-            _ if uses("threadIdx", "y") => Shape::Square,
-            _ if is_flat => Shape::Flat,
-            _ => Shape::Rows,
+    /// Tries arguments for the kernel's template until it can be lowered.
+    fn draft(&mut self, kernel: &Rc<ast::Function>, source: &str) -> Fallible<Vec<String>> {
+        let is_template = !kernel.generics.parameters.is_empty();
+        let others = OTHER_INTEGERS.map(|integer| (FLOAT, Some(integer)));
+        let guesses = [(FLOAT, None), (Type::Float(Float::Half), None), (INT, None)].into_iter().chain(others);
+        let mut errors = Vec::new();
+        for guess in guesses.take(if is_template { usize::MAX } else { 1 }) {
+            self.point_at(kernel.name.span);
+            let outer = self.open_frame(kernel.name.span, None);
+            let lines = self.draft_instance(kernel, &guess, source);
+            self.close_frame(outer);
+            match lines {
+                Ok(lines) => return Ok(lines),
+                Err(error) => errors.push(error),
+            }
+        }
+        let mut error = errors.swap_remove(0);
+        if is_template {
+            error.message += &format!(", with guessed arguments for `{}`, which is never launched", kernel.name.text);
+        }
+        Err(error)
+    }
+
+    fn draft_instance(&mut self, kernel: &Rc<ast::Function>, guess: &Guess, source: &str) -> Fallible<Vec<String>> {
+        let templated = &kernel.generics.parameters;
+        let needed = templated.iter().rposition(|parameter| parameter.default.is_none()).map_or(0, |last| last + 1);
+        let guesses = templated[..needed].iter().map(|parameter| Some(guess_generic(parameter, guess))).collect();
+        let generics = self.define_generics(templated, guesses)?;
+        let spelt: Vec<_> = generics[..needed].iter().map(|generic| self.spell(generic)).collect();
+        let name = if needed == 0 {
+            kernel.name.text.to_string()
+        } else {
+            format!("{}<{}>", kernel.name.text, spelt.join(", "))
         };
-        let mut draft = Draft {
-            kernel,
-            words: tokenize(source),
-            shape,
-            size: 0,
-            most_threads: kernel.launch_bounds.first().and_then(|bound| self.launch_bound(bound)),
-            first_size: None,
-            constants: Vec::new(),
-            buffers: Vec::new(),
-        };
-        let generics = self.guess_generics(&draft)?;
-        let mut parameters = Vec::new();
+
+        let (words, is_ascend) = (tokenize(source), kernel.kernel == Some(Dialect::Ascend));
+        let mut known = self.known_constants(&words);
+        known.extend(templated.iter().zip(&generics).filter_map(|(parameter, generic)| match generic {
+            // It suggests a block's size, but is no name at the top level.
+            Generic::Integer(value @ ..=1024) => Some((parameter.name.text.to_string(), *value)),
+            _ => None,
+        }));
+        let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
         for parameter in &kernel.parameters {
-            parameters.push((&*parameter.name.text, self.parameter_type(parameter)?.0));
+            let (ty, _) = self.parameter_type(parameter)?;
+            arguments.push(self.guess_argument(&parameter.name.text, &ty, is_ascend, &mut parameters)?);
         }
-        let sizes = parameters.iter().filter(|parameter| matches!(parameter.1, Type::Int(_))).count();
-        (draft.shape, draft.size) = match (shape, sizes) {
-            (Shape::Ascend, _) | (Shape::Flat, 0 | 1) => (shape, 1 << 22),
-            // Some millions of elements: more than a launch's overhead, and still quick to run.
-            _ => (if shape == Shape::Flat { Shape::Rows } else { shape }, if sizes < 3 { 2048 } else { 256 }),
-        };
-        let arguments: Vec<_> =
-            parameters.iter().map(|(name, ty)| self.guess_argument(&mut draft, name, ty, 0)).collect();
-        if shape == Shape::Ascend && self.program.device.is_none() {
-            draft.constants.insert(0, "device ascend-a2;".into());
+        let number = self.kernel(&Callee { function: kernel.clone(), owner: None, generics })?;
+        let is_macro = |name: &str| words.windows(2).any(|pair| pair[0].is("define") && pair[1].is(name));
+        let mut draft = scaffold::draft(&Request {
+            kernel: &self.program.kernels[number],
+            parameters,
+            block: is_ascend.then_some([1; 3]),
+            blocks: is_ascend.then_some(ASCEND_CORES),
+            known,
+            is_taken: &|name| is_macro(name) || self.names.find(name).any(|(at, _)| at < self.globals_end),
+        });
+        if is_ascend && self.program.device.is_none() {
+            draft.lines.insert(0, "device ascend-a2;".into());
         }
-        Ok(draft.text(&generics, &arguments.join(", ")))
+        Ok(draft.with_launch(&name, &Argument::spell_all(&arguments, &mut draft.arguments.iter().cloned().collect())))
     }
 
-    /// Defines the kernel's template parameters, and spells those that have no default.
-    fn guess_generics(&mut self, draft: &Draft) -> Fallible<String> {
-        let parameters = &draft.kernel.generics.parameters;
-        let needed = parameters.iter().rposition(|parameter| parameter.default.is_none()).map_or(0, |last| last + 1);
-        let guess =
-            |ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter| match ty.as_ref().map(|ty| &*ty.base) {
-                None if has_any(&name.text, &["index", "idx"]) => Generic::Type(INT),
-                None => Generic::Type(FLOAT),
-                Some(ast::Base::Builtin(Type::Bool)) => Generic::Integer(1),
-                Some(_) if has_any(&name.text, &["block", "thread", "tile"]) => Generic::Integer(draft.threads()),
-                Some(_) => Generic::Integer(4),
-            };
-        let all = self.define_generics(parameters, parameters[..needed].iter().map(guess).map(Some).collect())?;
-        let spelt: Vec<_> = all[..needed].iter().map(|generic| self.spell(generic)).collect();
-        Ok(if needed == 0 { String::new() } else { format!("<{}>", spelt.join(", ")) })
+    /// The pattern's constants, and its macros that are one number.
+    fn known_constants(&self, words: &[Token]) -> Vec<(String, i64)> {
+        let defined = words.chunk_by(|_, next| !next.starts_line).filter_map(|line| match line {
+            [_, define, name, value] if define.is("define") && value.kind == Kind::Number => {
+                Some((name.text.to_string(), value.text.parse().ok()?))
+            }
+            _ => None,
+        });
+        self.host.constants.iter().map(|(name, value)| (name.to_string(), *value)).chain(defined).collect()
     }
 
-    fn guess_argument(&self, draft: &mut Draft, name: &str, ty: &Type, depth: u32) -> String {
-        let element = match ty {
+    /// Adds one parameter for each scalar of the type.
+    fn guess_argument(
+        &mut self,
+        name: &str,
+        ty: &Type,
+        is_ascend: bool,
+        parameters: &mut Vec<Parameter>,
+    ) -> Fallible<Argument> {
+        let fixed = |bits, text: &str| Parameter::Fixed { bits, text: text.into() };
+        let parameter = match ty {
             // `GM_ADDR` does not say what it points to.
-            Type::Pointer(..) if draft.shape == Shape::Ascend && has_any(name, &["index", "indices", "idx"]) => &INT,
-            Type::Pointer(element, _) if **element != Type::Void => element,
-            Type::Pointer(..) => &Type::Int(Int { bits: 8, signed: true }),
-            Type::Struct(id)
-                if let ("GlobalTensor", [Generic::Type(element)]) =
-                    (&*self.structs[*id].name, &self.structs[*id].arguments[..]) =>
-            {
-                element
+            Type::Pointer(..) if is_ascend && has_any(name, &["index", "indices", "idx"]) => {
+                self.guess_pointer(name, &INT, parameters)
             }
-            Type::Struct(id) if depth < 2 && self.structs[*id].fields.len() <= 32 => {
-                let fields = self.structs[*id].fields.iter();
-                let fields: Vec<_> = fields
-                    .map(|field| self.guess_argument(draft, &field.variable.name.text, &field.ty, depth + 1))
-                    .collect();
-                return format!("{{{}}}", fields.join(", "));
-            }
-            Type::Int(int) if int.bits >= 32 && !name.is_empty() => return self.guess_size(draft, name),
-            Type::Float(_) => return "1.0f".into(),
-            Type::Bool => return "true".into(),
-            Type::Int(_) => return "1".into(),
-            _ => return "{}".into(),
+            Type::Pointer(element, _) => self.guess_pointer(name, element, parameters),
+            Type::Struct(_) | Type::Array(..) => return self.guess_aggregate(name, ty, is_ascend, parameters),
+            Type::Int(int) if int.bits >= 32 && !name.is_empty() => self.guess_integer(name, is_ascend),
+            Type::Float(_) => fixed(ty.format().map_or(0, |format| format.encode(1.0)), "1.0f"),
+            Type::Bool => fixed(1, "true"),
+            _ => fixed(1, "1"),
         };
-        let name = if name.is_empty() { "unnamed" } else { name };
-        if !self.declares(name) && draft.buffers.iter().all(|buffer| buffer.0 != name) {
-            let is_index = matches!(element, Type::Int(int) if int.bits > 8 || draft.shape != Shape::Ascend);
-            draft.buffers.push((name.into(), self.layouts.name(element.element()), is_index));
-        }
-        name.into()
+        parameters.push(parameter);
+        Ok(Argument::Hole)
     }
 
-    fn guess_size(&self, draft: &mut Draft, parameter: &str) -> String {
-        let mut name = parameter.to_ascii_uppercase();
-        if self.declares(&name) {
-            return name;
+    fn guess_aggregate(
+        &mut self,
+        name: &str,
+        ty: &Type,
+        is_ascend: bool,
+        parameters: &mut Vec<Parameter>,
+    ) -> Fallible<Argument> {
+        let scalars = self.leaves(ty)?.len();
+        let zeros = |count| (0..count).map(|_| Parameter::Fixed { bits: 0, text: String::new() });
+        let parts: Vec<(String, Type)> = match ty {
+            Type::Struct(id) if &*self.structs[*id].name == "GlobalTensor" => {
+                let first = self.structs[*id].fields[0].ty.clone();
+                let Type::Pointer(element, _) = first else { return self.mismatch("a pointer", &first) };
+                let pointer = self.guess_pointer(name, &element, parameters);
+                let (Parameter::Pointer { name, .. } | Parameter::Fixed { text: name, .. }) = &pointer else {
+                    unreachable!()
+                };
+                let argument = Argument::Text(name.clone(), scalars);
+                parameters.extend(std::iter::once(pointer).chain(zeros(scalars - 1)));
+                return Ok(argument);
+            }
+            Type::Struct(id) if !self.structs[*id].union && scalars <= 64 => {
+                let named = |field: &str| format!("{name}_{field}");
+                self.structs[*id]
+                    .fields
+                    .iter()
+                    .map(|field| (named(&field.variable.name.text), field.ty.clone()))
+                    .collect()
+            }
+            Type::Array(element, length) if scalars <= 8 => {
+                (0..*length).map(|index| (format!("{name}{index}"), (**element).clone())).collect()
+            }
+            _ => {
+                parameters.extend(zeros(scalars));
+                return Ok(Argument::Text("{}".into(), scalars));
+            }
+        };
+        let outer = self.deepen()?;
+        let fields = parts.iter().map(|(name, ty)| self.guess_argument(name, ty, is_ascend, parameters));
+        let fields = fields.collect::<Fallible<_>>()?;
+        self.site = outer;
+        Ok(Argument::Braces(fields))
+    }
+
+    fn guess_pointer(&self, name: &str, pointee: &Type, earlier: &[Parameter]) -> Parameter {
+        let mut name = if name.is_empty() { "unnamed" } else { name }.to_owned();
+        if let Some(buffer) = self.program.buffers.iter().position(|buffer| buffer.name == name) {
+            return Parameter::Fixed { bits: crate::ir::pointer_to(buffer), text: name };
         }
-        // The upper-case name may be a macro's, or another parameter's.
-        while name != parameter && draft.words.iter().any(|word| word.is(&name))
-            || draft.constants.iter().any(|line| line.contains(&format!(" {name} ")))
+        let is_global =
+            |name: &str| self.names.find(name).any(|(at, _)| (self.prelude_end..self.globals_end).contains(&at));
+        let is_needed = |name: &str| matches!(name, "hash" | "dim3" | "half" | "i");
+        while is_global(&name)
+            || is_needed(&name)
+            || earlier.iter().any(|it| matches!(it, Parameter::Pointer { name: own, .. } if *own == name))
         {
             name.push('_');
         }
-        let value = match draft.shape {
-            _ if has_any(parameter, &["offset", "start", "seed"]) => 0,
-            Shape::Ascend if has_any(parameter, &["num", "count"]) => 128,
-            Shape::Ascend if has_any(parameter, &["tile", "row", "col", "dim"]) => 1024,
-            _ => {
-                draft.first_size.get_or_insert(name.clone());
-                draft.size
-            }
-        };
-        draft.constants.push(format!("const int {name} = {value};"));
-        name
+        let element = Some(pointee.element()).filter(|element| **element != Type::Void).map(|element| Element {
+            name: self.layouts.name(element),
+            bytes: self.layouts.bytes(element).max(1) as i64,
+            scalar: self.scalar_kind(element),
+        });
+        Parameter::Pointer { name, element }
     }
+
+    fn scalar_kind(&self, element: &Type) -> Scalar {
+        match element {
+            Type::Bool => Scalar::Integer { below: 2 },
+            Type::Int(Int { bits: bits @ ..32, signed }) => Scalar::Integer { below: 1 << (bits - u8::from(*signed)) },
+            Type::Int(_) => Scalar::Integer { below: i64::MAX },
+            Type::Struct(_) if self.layouts.leaves(element).iter().flatten().any(|leaf| !leaf.is_float) => {
+                Scalar::Record
+            }
+            _ => Scalar::Other,
+        }
+    }
+
+    fn guess_integer(&self, name: &str, is_ascend: bool) -> Parameter {
+        let capitals = name.to_ascii_uppercase();
+        if let Some((_, value)) = self.host.constants.iter().find(|(own, _)| **own == *capitals)
+            && matches!(self.visible(&capitals).next(), Some(Binding::Place(_)))
+        {
+            return Parameter::Declared { name: capitals, value: *value };
+        }
+        let value = match is_ascend {
+            true if has_any(name, &["num", "count"]) => Some(128),
+            true if has_any(name, &["tile", "row", "col", "dim"]) => Some(1024),
+            _ => None,
+        };
+        Parameter::Integer { name: name.into(), value }
+    }
+}
+
+fn guess_generic(ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter, guess: &Guess) -> Generic {
+    let name = &*name.text;
+    Generic::Integer(match ty.as_ref().map(|ty| &*ty.base) {
+        None if has_any(name, &["index", "idx"]) => return Generic::Type(INT),
+        None => return Generic::Type(guess.0.clone()),
+        Some(ast::Base::Builtin(Type::Bool)) => 1,
+        _ if let Some(integer) = guess.1 => integer,
+        _ if has_any(name, &["per_", "items", "vec", "unroll"]) => 4,
+        _ if has_any(name, &["thread", "block", "head_"]) => 128,
+        _ if has_any(name, &["tile", "warp_size"]) => 32,
+        // A matrix product's tile for a block, and for a thread.
+        _ if matches!(name, "BM" | "BN") => 128,
+        _ if matches!(name, "BK" | "TM" | "TN") => 8,
+        _ => 4,
+    })
+}
+
+/// The error whose fix adds these lines at the end.
+pub(super) fn never_launched(kernel: &ast::Ident, source: &str, lines: &[String]) -> Diagnostic {
+    let help = format!(
+        "declare each buffer, as in `buffer float x[1024];`, then add `{}<<<grid, block>>>(...);`",
+        kernel.text
+    );
+    let (end, ending) = (source.len() as u32, edit::line_break(source));
+    let text = ending.repeat(usize::from(!source.ends_with('\n'))) + &lines.join(ending);
+    let error = Diagnostic::error(kernel.span, format!("`{}` is never launched", kernel.text)).with_help(help);
+    error.with_fix("Add buffers and a launch", Span::new(end, end), text)
 }

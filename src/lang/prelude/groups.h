@@ -13,7 +13,7 @@ thread_block this_thread_block() { return {}; }
 
 struct grid_group {
   void sync() { __warmline_grid_sync(); }
-  ulong block_rank() { return ((ulong)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+  ulong block_rank() { return __warmline_fused(2, ((ulong)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x); }
   ulong thread_rank() { return block_rank() * this_thread_block().size() + __thread_rank(); }
   ulong size() { return (ulong)gridDim.x * gridDim.y * gridDim.z * this_thread_block().size(); }
   ulong num_threads() { return size(); }

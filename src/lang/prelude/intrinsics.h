@@ -59,7 +59,7 @@ void __nanosleep(uint time) { __warmline_pause(time); }
 void __threadfence() { __warmline_fence(); }
 void __threadfence_system() { __warmline_fence(); }
 
-uint __thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+uint __thread_rank() { return __warmline_fused(2, (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x); }
 uint __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 int __lane_id() { return __warmline_fused(0, __thread_rank() & 31); }
 void __syncthreads() { __warmline_barrier(); }

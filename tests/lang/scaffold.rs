@@ -1,0 +1,57 @@
+//! The one-click fix for a kernel that is pasted alone.
+
+use crate::{assert_none, cases, kernels};
+use warmline::lang::{compile, edit, outline};
+use warmline::{Options, Run, simulate};
+
+const DOUBT: &str = "may not cover";
+
+pub fn fixed(alone: &str) -> String {
+    let errors = compile(alone, &Options::default()).unwrap_err();
+    assert!(errors[0].message.ends_with("is never launched"), "{errors:?}");
+    edit::apply(alone, &errors[0].fix.as_ref().unwrap().edits)
+}
+
+/// A case ends in `// With A = 1, B = 2: BUFFER moves BYTES`, and says so if its launch should be in doubt.
+fn check(case: &str) -> Result<(), String> {
+    let (kernel, expectation) = case.split_once("// With ").unwrap();
+    let (sizes, expectation) = expectation.split_once(": ").unwrap();
+    let [buffer, _, bytes, ..] = expectation.split([' ', ':', '\n']).collect::<Vec<_>>()[..] else { panic!("{case}") };
+    let source = fixed(kernel);
+    let added = &source[kernel.len()..];
+    let sizes = sizes.split(", ").filter_map(|size| size.split_once(" = "));
+    let set = sizes.map(|(name, value)| (name.into(), value.parse().unwrap())).collect();
+    let report = simulate(&source, &Options { set, ..Options::default() })
+        .map_err(|errors| format!("{}{added}", errors[0].message))?;
+    let moved = report.total.buffers[buffer].useful_bytes;
+    let is_modest = outline(&source).buffers.iter().all(|buffer| buffer.bytes <= Some(256 << 20));
+    if moved.to_string() != bytes || added.contains(DOUBT) != expectation.contains(DOUBT) || !is_modest {
+        return Err(format!("{moved} bytes{added}"));
+    }
+    Ok(())
+}
+
+#[test]
+fn the_launch_covers_the_work_at_any_size_or_says_that_it_may_not() {
+    let failure = |(name, case)| check(case).err().map(|what| format!("{name}: {what}"));
+    assert_none(cases(include_str!("scaffold.txt")).filter_map(failure));
+}
+
+#[test]
+fn kernels_in_many_styles_start_to_run() {
+    // These need particular template arguments.
+    let constrained = ["activation", "paged-cache", "rmsnorm-half2"];
+    assert_none(kernels().iter().filter(|kernel| !constrained.contains(&&*kernel.0)).filter_map(|(name, source)| {
+        let source = fixed(&source[..source.find("\nbuffer ").unwrap()]);
+        let run = Run::new(&source, &Options::default());
+        let error = run.map_or_else(|mut errors| errors.pop(), |mut run| run.step(20_000).err());
+        error.map(|error| format!("{name}: {}", error.message))
+    }));
+}
+
+#[test]
+fn a_flat_kernel_gets_a_thread_for_each_element() {
+    let saxpy = include_str!("../kernels/saxpy.pattern").replace("const int N = 1000;", "");
+    let source = fixed(&saxpy[..saxpy.find("\nbuffer ").unwrap()]);
+    assert!(source.ends_with("buffer float y[N];\n\nsaxpy<<<(N + 255) / 256, 256>>>(N, 1.0f, x, y);\n"), "{source}");
+}
