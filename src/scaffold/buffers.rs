@@ -8,7 +8,7 @@ use super::{Element, Parameter, Plan, Scalar, has_any};
 const ROW_ENTRIES: i64 = 8;
 /// Every thread of a block is tried if that takes no more steps than this.
 const BLOCK_STEPS: u64 = 100_000;
-/// The length of a buffer about which nothing can be told.
+/// The least length of a buffer whose indices cannot be told.
 const SOME_LENGTH: i64 = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
@@ -139,10 +139,8 @@ impl Plan<'_> {
         let lengths: Vec<_> = (0..elements.len())
             .map(|number| fit(&|survey| in_elements(number, survey.reaches[number].after)))
             .collect();
-        let longest = lengths
-            .iter()
-            .max_by_key(|length| length.at(values))
-            .filter(|length| length.at(values) > 1 && !base.unfinished);
+        let longest =
+            lengths.iter().max_by_key(|length| length.at(values)).filter(|length| length.at(values) >= SOME_LENGTH);
         let longest = longest.cloned().unwrap_or(Size::constant(SOME_LENGTH));
         let grows = |constant: usize| doubled[constant].bytes() != base.bytes() || doubled[constant].work != base.work;
         self.may_not_cover |=

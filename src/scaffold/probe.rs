@@ -11,6 +11,8 @@ use std::collections::HashMap;
 const FIRST_BUFFER: usize = 1024;
 /// In an origin: the value cannot be told from one thread alone.
 const UNKNOWN: u64 = 1 << 63;
+/// In an origin: loaded data from another lane, for which the thread's own stands in.
+const SHUFFLED: u64 = 1 << 62;
 /// A thread that takes more steps has too much work.
 const THREAD_STEPS: u64 = 400_000;
 /// A quick run makes a few trips of each loop, and after these steps only one.
@@ -27,7 +29,7 @@ pub fn pointer_of(parameter: usize) -> i64 {
 
 /// A parameter's bit in an origin.
 pub fn origin_of(parameter: usize) -> u64 {
-    1 << (parameter % 63)
+    1 << (parameter % 62)
 }
 
 /// What a buffer is taken to hold.
@@ -190,7 +192,11 @@ impl Probe<'_> {
     fn step(&mut self, statement: &Stmt) -> Flow {
         match statement {
             Stmt::Assign(var, value) => self.variables[var.0 as usize] = self.value(value),
-            Stmt::Shuffle { result, value, .. } => self.variables[result.0 as usize] = self.value(value),
+            Stmt::Shuffle { result, value, .. } => {
+                let Value { bits, origin } = self.value(value);
+                self.variables[result.0 as usize] =
+                    Value { bits, origin: if origin == 0 { 0 } else { origin | SHUFFLED } };
+            }
             Stmt::Load(access, fields) => {
                 let address = self.reach(access, Kind::Load, fields.len());
                 for field in fields {
@@ -312,7 +318,7 @@ impl Probe<'_> {
 
     fn touch(&mut self, site: usize, address: Value, bytes: i64, scalar_bytes: u8, kind: Kind) {
         let Some(parameter) = self.parameter_at(address.bits) else { return };
-        let (offset, is_unknown) = (address.bits - pointer_of(parameter), address.origin & UNKNOWN != 0);
+        let (offset, is_unknown) = (address.bits - pointer_of(parameter), address.origin & (UNKNOWN | SHUFFLED) != 0);
         let touch = Touch { site, thread: self.number, parameter, offset, bytes, scalar_bytes, kind, is_unknown };
         self.trace.touches.push(touch);
     }
