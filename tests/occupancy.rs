@@ -16,6 +16,11 @@ const CARDS: &[(&str, [u32; 4])] = &[
     ("k40", [35, 64, 48, 48]),
     ("p100", [60, 64, 64, 48]),
     ("v100", [70, 64, 96, 96]),
+    ("t4", [75, 32, 64, 64]),
+    ("rtx3090", [86, 48, 100, 99]),
+    ("jetson-orin", [87, 48, 164, 163]),
+    ("rtx4060", [89, 48, 100, 99]),
+    ("gb10", [121, 48, 100, 99]),
     ("a100-mig-1g", [80, 64, 164, 163]),
     ("h100", [90, 64, 228, 227]),
 ];
@@ -77,7 +82,7 @@ fn occupancy_agrees_with_nvidias_calculator() {
     let Some(toolkit) = Toolkit::find() else { return };
     let calculator = toolkit.build("nvcc", &[], "calculator.cpp", include_str!("devices/calculator.cpp"));
     let mut runner = TestRunner::deterministic();
-    let shapes: Vec<Shape> = (0..1000).map(|_| any_shape().new_tree(&mut runner).unwrap().current()).collect();
+    let shapes: Vec<Shape> = (0..2000).map(|_| any_shape().new_tree(&mut runner).unwrap().current()).collect();
     let file = calculator.with_extension("txt");
     fs::write(&file, shapes.iter().map(Shape::line).collect::<String>()).unwrap();
     let answers = String::from_utf8(Command::new(calculator).arg(file).output().unwrap().stdout).unwrap();

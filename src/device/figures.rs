@@ -210,6 +210,8 @@ figures! {
     dram_stall_share: f64 = 0 in 0..=1,
     /// The longest such stall.
     dram_stall_cycles: f64 = 0 in 0..=10000,
+    /// As a data sheet gives it. It serves only to scale the sustained rates.
+    dram_peak_gbps: f64 = 0 in 0..=1000000,
     /// Sustained, for a stream of reads.
     dram_read_gbps: f64 in 1..=1000000,
     /// Sustained, for a stream of writes.

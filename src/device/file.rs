@@ -1,14 +1,20 @@
 //! Reads a device file: TOML in which each figure has a value, a grade and a source.
 
+use super::fields::Fields;
 use super::figures::{Figures, SPECS};
+use super::inherit::Heir;
 use super::value::{self, Table, Value};
 use super::{Checked, Device, Figure, SharedSplit, bundled};
 use crate::hint::{self, HintKind};
 use crate::ir::Dialect;
 
-const FORMAT: f64 = 1.0;
 const MAX_FILE_BYTES: usize = 1 << 20;
 const GRADES: [&str; 4] = ["documented", "measured", "fitted", "assumed"];
+const DIALECTS: [(&str, Dialect); 2] = [("cuda", Dialect::Cuda), ("ascend", Dialect::Ascend)];
+const CHECKS: [(&str, Checked); 3] =
+    [("counters", Checked::Counters), ("published", Checked::Published), ("unchecked", Checked::Unchecked)];
+const SPLITS: [(&str, SharedSplit); 3] =
+    [("carveout", SharedSplit::Carveout), ("preference", SharedSplit::Preference), ("fixed", SharedSplit::Fixed)];
 const FIELDS: [&str; 13] = [
     "format",
     "id",
@@ -25,7 +31,20 @@ const FIELDS: [&str; 13] = [
     "figures",
 ];
 
+/// A card's file.
 pub(super) fn read(text: &str) -> Result<Device, String> {
+    let table = parse(text)?;
+    build(Fields(&table), given_figures(Fields(&table))?, None)
+}
+
+/// An architecture's file, whose rates are those of one card. That card's own figures complete it.
+pub(super) fn read_architecture(text: &str, (card, card_text): (&'static str, &str)) -> Result<Device, String> {
+    let table = parse(text)?;
+    let figures = [given_figures(Fields(&table))?, given_figures(Fields(&parse(card_text)?))?].concat();
+    build(Fields(&table), figures, Some(card))
+}
+
+fn parse(text: &str) -> Result<Table, String> {
     if text.len() > MAX_FILE_BYTES {
         return Err("it is larger than the limit of 1 MiB".into());
     }
@@ -33,62 +52,80 @@ pub(super) fn read(text: &str) -> Result<Device, String> {
     let table = value::parse(text).map_err(|(at, message)| {
         format!("line {}: {message}", text.bytes().take(at).filter(|&byte| byte == b'\n').count() + 1)
     })?;
-    let file = Fields(&table);
-    if file.number("format")?.is_some_and(|format| format != FORMAT) {
-        return Err("its `format` is not 1, the only one that this version of warmline reads".into());
+    if Fields(&table).number("format")?.is_some_and(|format| format != 1.0 && format != 2.0) {
+        return Err("its `format` is not 1 or 2, which are those that this version of warmline reads".into());
     }
-    file.only("field", &FIELDS)?;
-    let parent = file.text("extends")?.map(bundled::load).transpose()?;
-    let parent = parent.as_ref();
+    Fields(&table).only("field", &FIELDS)?;
+    Ok(table)
+}
 
-    let provenance = provenance(&file, parent)?;
+fn build(file: Fields, given: Vec<Figure>, reference_card: Option<&'static str>) -> Result<Device, String> {
+    let id = words(file, "id")?.ok_or("`id` is missing")?;
+    let parent = file.text("extends")?.map(bundled::load_parent).transpose()?;
+    let parent = parent.as_ref();
+    let scales = file.number("format")? == Some(2.0);
+    let heir = parent.map(|parent| Heir { parent, id, is_architecture: reference_card.is_some(), scales });
+    let (provenance, unscaled) = heir.map_or((given.clone(), vec![]), |heir| heir.complete(&given));
     let values = SPECS.iter().map(|spec| {
         let given = provenance.iter().find(|figure| figure.key == spec.key).map(|figure| figure.value);
         given.or(spec.default).ok_or_else(|| format!("the figure `{}` is missing", spec.key))
     });
-    let id = file.text("id")?.ok_or("`id` is missing")?;
-    let dialects = [("cuda", Dialect::Cuda), ("ascend", Dialect::Ascend)];
-    let checks =
-        [("counters", Checked::Counters), ("published", Checked::Published), ("unchecked", Checked::Unchecked)];
-    let splits =
-        [("carveout", SharedSplit::Carveout), ("preference", SharedSplit::Preference), ("fixed", SharedSplit::Fixed)];
+    let figures = Figures::from_values(&values.collect::<Result<Vec<_>, _>>()?);
+
+    let time_error = file.number("time_error")?.unwrap_or(0.25);
+    if time_error < 0.0 {
+        return Err("`time_error` must be a share of 0 or more".into());
+    }
+    let hints = |key, of: fn(&Device) -> &Vec<HintKind>| -> Result<_, String> {
+        Ok(file.list(key, hint_kind)?.or(parent.map(|parent| of(parent).clone())).unwrap_or_default())
+    };
+    let (shared_split, shared_sizes) = shared_memory(file, parent, figures.l1_kib.bytes())?;
     let device = Device {
         id: id.into(),
-        name: file.text("name")?.unwrap_or(id).into(),
-        dialect: file.choice("dialect", &dialects)?.or(parent.map(|p| p.dialect)).unwrap_or(Dialect::Cuda),
+        name: words(file, "name")?.unwrap_or(id).into(),
+        dialect: file.choice("dialect", &DIALECTS)?.or(parent.map(|parent| parent.dialect)).unwrap_or(Dialect::Cuda),
         // Trust is not inherited: a changed figure has not been checked.
-        checked: file.choice("checked", &checks)?.unwrap_or(Checked::Unchecked),
+        checked: file.choice("checked", &CHECKS)?.unwrap_or(Checked::Unchecked),
         checked_note: file.text("checked_note")?.unwrap_or("Not checked against any measurement.").into(),
-        time_error: file.number("time_error")?.unwrap_or(0.25).clamp(0.0, 1.0),
-        real_hints: file.list("real_hints", hint_kind)?.or(parent.map(|p| p.real_hints.clone())).unwrap_or_default(),
-        ignored_hints: (file.list("ignored_hints", hint_kind)?.or(parent.map(|p| p.ignored_hints.clone())))
-            .unwrap_or_default(),
-        shared_split: (file.choice("shared_split", &splits)?.or(parent.map(|p| p.shared_split)))
-            .unwrap_or(SharedSplit::Fixed),
-        shared_sizes: (file.list("shared_sizes_kib", shared_size)?.or(parent.map(|p| p.shared_sizes.clone())))
-            .unwrap_or(vec![0]),
-        figures: Figures::from_values(&values.collect::<Result<Vec<_>, _>>()?),
+        time_error: time_error.min(1.0),
+        real_hints: hints("real_hints", |parent| &parent.real_hints)?,
+        ignored_hints: hints("ignored_hints", |parent| &parent.ignored_hints)?,
+        shared_split,
+        shared_sizes,
+        figures,
         provenance,
+        reference_card,
+        unscaled,
     };
     check_consistent(&device)?;
     Ok(device)
 }
 
-/// The file's figures, over those that it inherits.
-fn provenance(file: &Fields, parent: Option<&Device>) -> Result<Vec<Figure>, String> {
-    let empty = Table::default();
-    let table = Fields(file.get("figures", "a table", Value::as_table)?.unwrap_or(&empty));
+fn words<'a>(file: Fields<'a>, key: &str) -> Result<Option<&'a str>, String> {
+    match file.text(key)? {
+        Some(text) if text.trim().is_empty() => Err(format!("`{key}` is empty")),
+        text => Ok(text),
+    }
+}
+
+/// Of what it inherits, it keeps only as much as fits its own L1.
+fn shared_memory(file: Fields, parent: Option<&Device>, l1_bytes: u64) -> Result<(SharedSplit, Vec<u32>), String> {
+    let inherited_split = parent.filter(|_| l1_bytes > 0).map_or(SharedSplit::Fixed, |parent| parent.shared_split);
+    let split = file.choice("shared_split", &SPLITS)?.unwrap_or(inherited_split);
+    let mut sizes = parent.map(|parent| parent.shared_sizes.clone()).unwrap_or_default();
+    sizes.retain(|&size| split == SharedSplit::Fixed || u64::from(size) < l1_bytes);
+    let inherited_sizes = if sizes.is_empty() { vec![0] } else { sizes };
+    Ok((split, file.list("shared_sizes_kib", shared_size)?.unwrap_or(inherited_sizes)))
+}
+
+/// In the order of `SPECS`.
+fn given_figures(file: Fields) -> Result<Vec<Figure>, String> {
+    let Some(table) = file.get("figures", "a table", Value::as_table)?.map(Fields) else { return Ok(vec![]) };
     table.only("figure", &SPECS.iter().map(|spec| spec.key).collect::<Vec<_>>())?;
     let mut figures = Vec::new();
     for spec in SPECS {
         let key = spec.key;
         let Some(entry) = table.get(key, "{ value = ..., grade = \"...\", source = \"...\" }", Value::as_table)? else {
-            let inherited = parent.and_then(|parent| Some((parent, parent.provenance.iter().find(|f| f.key == key)?)));
-            figures.extend(inherited.map(|(parent, figure)| Figure {
-                grade: "assumed",
-                source: format!("As {}: {}", parent.id, figure.source),
-                ..figure.clone()
-            }));
             continue;
         };
         let (entry, within) = (Fields(entry), |message: String| format!("in the figure `{key}`: {message}"));
@@ -127,41 +164,4 @@ fn hint_kind(value: &Value) -> Option<HintKind> {
 
 fn shared_size(value: &Value) -> Option<u32> {
     value.as_number().filter(|kib| (0.0..=1024.0).contains(kib)).map(|kib| (kib * 1024.0) as u32)
-}
-
-/// A TOML table whose look-ups name the field at fault.
-struct Fields<'a>(&'a Table);
-
-impl<'a> Fields<'a> {
-    fn get<T>(&self, key: &str, wanted: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<Option<T>, String> {
-        let value = self.0.iter().find(|(name, _)| name == key).map(|(_, value)| read(value));
-        value.map(|value| value.ok_or_else(|| format!("`{key}` must be {wanted}"))).transpose()
-    }
-
-    fn text(&self, key: &str) -> Result<Option<&'a str>, String> {
-        self.get(key, "text in quotes", Value::as_str)
-    }
-
-    fn number(&self, key: &str) -> Result<Option<f64>, String> {
-        self.get(key, "a number", Value::as_number)
-    }
-
-    fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, String> {
-        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        let pick = |value: &Value| choices.iter().find(|(name, _)| Some(*name) == value.as_str()).map(|found| found.1);
-        self.get(key, &format!("one of {}", names.join(", ")), pick)
-    }
-
-    fn list<T>(&self, key: &str, item: fn(&Value) -> Option<T>) -> Result<Option<Vec<T>>, String> {
-        let Some(items) = self.get(key, "a list", Value::as_list)? else { return Ok(None) };
-        let fault = |index: usize| format!("entry {} of `{key}` is not valid there", index + 1);
-        items.iter().enumerate().map(|(index, value)| item(value).map(Some).ok_or_else(|| fault(index))).collect()
-    }
-
-    fn only(&self, what: &str, known: &[&str]) -> Result<(), String> {
-        match self.0.iter().map(|(key, _)| key.as_str()).find(|key| !known.contains(key)) {
-            Some(key) => Err(format!("unknown {what} `{key}`")),
-            None => Ok(()),
-        }
-    }
 }

@@ -4,7 +4,7 @@
 
 use super::figures::SPECS;
 use super::units::Kind;
-use super::{Checked, Device, L1Use, Mib, Policy, Priority, Support, ids};
+use super::{Checked, Device, L1Use, Mib, Policy, Priority, Support, bundled, ids};
 use crate::hint::{self, Hint, HintKind, Hinting, Operation, Slot};
 use crate::ir::{Dialect, Settings};
 
@@ -123,7 +123,7 @@ fn device_row(device: Device) -> Vec<String> {
         mib(figures.l2_mib).to_string(),
         figures.l2_partitions.to_string(),
         or_dash(mib(figures.max_set_aside_mib)),
-        figures.dram_read_gbps.to_string(),
+        figures.dram_read_gbps.round().to_string(),
         checked.into(),
     ]
 }
@@ -143,6 +143,14 @@ fn the_device_tables_are_fresh() {
     let notes = devices().map(|device| {
         vec![format!("`{}`", device.id), format!("{:.0}%", 100.0 * device.time_error), device.checked_note]
     });
+    let architectures = bundled::ARCHITECTURES.iter().map(|(id, card, _)| {
+        let arch = Device::bundled(card).unwrap().figures.cuda_arch;
+        vec![
+            format!("[`{id}`](../devices/architectures/{id}.toml)"),
+            format!("{}.{}", arch / 100, arch % 100 / 10),
+            format!("`{card}`"),
+        ]
+    });
     let figures = SPECS.iter().map(|spec| {
         let [min, max] = spec.range;
         let (default, range) = match spec.kind {
@@ -157,6 +165,7 @@ fn the_device_tables_are_fresh() {
         &[
             ("devices", table(&header, devices().map(device_row))),
             ("checks", table(&["Id", "Time error", "How far it is checked"], notes)),
+            ("architectures", table(&["Architecture", "Compute capability", "Its rates are those of"], architectures)),
             ("figures", table(&["Figure", "Default", "Range", "Meaning"], figures)),
         ],
     );

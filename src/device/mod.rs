@@ -1,11 +1,13 @@
-//! Devices as data: one TOML file each, and what a hint or a setting means there.
+//! Devices as data: a TOML file for each architecture and each card, and what a hint or a setting means there.
 //!
 //! Generations differ by their figures. No code path is named after a product.
 
 mod bundled;
 mod features;
+mod fields;
 mod figures;
 mod file;
+mod inherit;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod manual;
 mod occupancy;
@@ -20,7 +22,7 @@ pub(crate) use policy::{L1Use, Policy, Priority};
 pub use units::{Kib, Mib, Size};
 
 use crate::diagnostic::{Diagnostic, Span};
-use crate::hint::{self, HintKind};
+use crate::hint::{self, Hint, HintKind};
 use crate::ir::Dialect;
 use crate::options::Options;
 use serde::Serialize;
@@ -45,6 +47,10 @@ pub struct Device {
     /// The sizes that shared memory can take, in bytes, smallest first.
     shared_sizes: Vec<u32>,
     provenance: Vec<Figure>,
+    /// For an architecture: the card whose rates it holds.
+    reference_card: Option<&'static str>,
+    /// The figures that a file of format 1 took from another card, though it changed what they follow from.
+    pub(crate) unscaled: Vec<&'static str>,
 }
 
 /// How far a device's results have been checked.
@@ -138,6 +144,16 @@ impl Device {
             Support::Ignored
         } else {
             Support::WhatIf
+        }
+    }
+
+    /// The same, for a hint with its argument.
+    pub(crate) fn support_of(&self, hint: &Hint) -> Support {
+        let is_too_wide =
+            hint.kind == HintKind::L2Prefetch && hint.argument == Some(256.0) && self.figures.cuda_arch < 800;
+        match self.support(hint.kind) {
+            Support::Real if is_too_wide => Support::WhatIf,
+            support => support,
         }
     }
 

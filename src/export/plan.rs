@@ -120,7 +120,7 @@ impl<'a> Plan<'a> {
     }
 
     fn why_unreal(&self, hint: &Hint) -> Option<String> {
-        let why = match self.device.support(hint.kind) {
+        let why = match self.device.support_of(hint) {
             Support::WhatIf => "is a what-if",
             Support::Ignored if self.device.dialect == Dialect::Ascend => "has no effect",
             _ => return None,

@@ -1,8 +1,8 @@
 //! What a pattern asks of a device that the device does not have, and hints that will do nothing.
 
-use crate::device::{Device, Support};
+use crate::device::{self, Device, Support};
 use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::hint::HintKind::{self, *};
+use crate::hint::HintKind::*;
 use crate::hint::{Hint, Operation};
 use crate::ir::{Buffer, Dialect, Kernel, Program};
 use crate::passes::own_hints::{kernel_settings, why_unused};
@@ -29,26 +29,27 @@ pub struct Notes {
 
 pub fn on_program(program: &Program, device: &Device) -> Notes {
     let (reaches, own_hints) = (reaches(program), kernel_settings(program));
-    let of_buffers = program.buffers.iter().flat_map(|buffer| buffer.hints.iter().map(|hint| (hint.kind, buffer.span)));
-    let mut used: Vec<(HintKind, Span)> = of_buffers.collect();
+    let of_buffers = program.buffers.iter().flat_map(|buffer| buffer.hints.iter().map(|hint| (*hint, buffer.span)));
+    let mut used: Vec<(Hint, Span)> = of_buffers.collect();
     // A kernel's own hints are noted at their first access. Those that `cp.async` needs are judged with it.
-    let mut own: Vec<(HintKind, Span)> = vec![];
+    let mut own: Vec<(Hint, Span)> = vec![];
     for reach in reaches.iter().filter(|reach| !reach.buffers.is_empty()) {
         for hint in reach.hinting().carried(&[], own_hints[reach.kernel]) {
             let implied =
                 !reach.hints.contains(&hint) || reach.operation == Operation::AsyncCopy && hint.kind.is_operator();
-            if !implied && own.iter().all(|(kind, _)| *kind != hint.kind) {
-                own.push((hint.kind, reach.span));
+            if !implied && own.iter().all(|(known, _)| *known != hint) {
+                own.push((hint, reach.span));
             }
         }
     }
     used.extend(own);
 
     let mut notes = Notes::default();
-    used.iter().for_each(|&(kind, span)| notes.on_support(device, kind, span));
+    used.iter().for_each(|(hint, span)| notes.on_support(device, hint, *span));
     for (feature, span) in program.kernels.iter().flat_map(|kernel| device.lacks(kernel)) {
         notes.add_what_if(span, format!("{} has no {feature}, so this kernel would not run there as it is", device.id));
     }
+    notes.diagnostics.extend(on_unscaled(device));
     notes.diagnostics.extend(on_set_aside(program, device, &used));
     for (number, buffer) in program.buffers.iter().enumerate() {
         let accesses: Vec<&Reach> = reaches.iter().filter(|reach| reach.buffers.contains(&number)).collect();
@@ -64,15 +65,15 @@ pub fn on_program(program: &Program, device: &Device) -> Notes {
 }
 
 impl Notes {
-    fn on_support(&mut self, device: &Device, kind: HintKind, span: Span) {
-        let (hint, id) = (kind.name(), &device.id);
-        match device.support(kind) {
+    fn on_support(&mut self, device: &Device, hint: &Hint, span: Span) {
+        let id = &device.id;
+        match device.support_of(hint) {
             Support::Real => {}
             Support::Ignored => {
                 self.diagnostics.push(Diagnostic::new(Severity::Note, span, format!("`{hint}` has no effect on {id}")))
             }
             Support::WhatIf => {
-                let real = kind.info().nearest.iter().find(|&&other| device.support(other) == Support::Real);
+                let real = hint.kind.info().nearest.iter().find(|&&other| device.support(other) == Support::Real);
                 let help = real.map_or("it has no hint like it".into(), |real| {
                     format!("the nearest real hint is `{}`", real.name())
                 });
@@ -85,6 +86,15 @@ impl Notes {
         self.what_if = true;
         self.diagnostics.push(Diagnostic::new(Severity::Warning, span, format!("what-if: {message}")));
     }
+}
+
+fn on_unscaled(device: &Device) -> Option<Diagnostic> {
+    (!device.unscaled.is_empty() && !device::ids().contains(&&*device.id)).then(|| {
+        let message =
+            format!("{} keeps these figures of the card that it extends: {}", device.id, device.unscaled.join(", "));
+        Diagnostic::new(Severity::Warning, None, message)
+            .with_help("with `format = 2`, they are scaled to the file's own")
+    })
 }
 
 fn on_window(device: &Device, buffer: &Buffer, hint: &Hint) -> Option<Diagnostic> {
@@ -100,7 +110,7 @@ fn on_window(device: &Device, buffer: &Buffer, hint: &Hint) -> Option<Diagnostic
     })
 }
 
-fn on_set_aside(program: &Program, device: &Device, used: &[(HintKind, Span)]) -> Option<Diagnostic> {
+fn on_set_aside(program: &Program, device: &Device, used: &[(Hint, Span)]) -> Option<Diagnostic> {
     let (id, most) = (&device.id, device.figures.max_set_aside_mib.bytes());
     let asked = program.launches().filter_map(|launch| launch.settings.l2_set_aside).max_by_key(|asked| asked.0);
     if let Some((_, span)) = asked.filter(|asked| asked.0 > most) {
@@ -110,7 +120,7 @@ fn on_set_aside(program: &Program, device: &Device, used: &[(HintKind, Span)]) -
         };
         return Some(Diagnostic::new(Severity::Warning, span, message));
     }
-    let &(kind, span) = used.iter().find(|(kind, _)| matches!(kind, L2Persist | L2EvictLast))?;
+    let &(Hint { kind, .. }, span) = used.iter().find(|(hint, _)| matches!(hint.kind, L2Persist | L2EvictLast))?;
     let message = format!("`{}` holds nothing without a set-aside", kind.name());
     let help =
         if most == 0 { format!("{id} has none") } else { "add a line such as `set l2_set_aside = 16 * MiB;`".into() };
