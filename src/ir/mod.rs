@@ -5,6 +5,7 @@
 
 mod expr;
 mod float;
+pub(crate) mod fold;
 mod stmt;
 mod walk;
 

@@ -19,7 +19,6 @@ mod control;
 mod convert;
 mod declare;
 mod expression;
-mod fold;
 mod formula;
 mod host;
 mod launch;
@@ -41,7 +40,7 @@ use super::scopes::Scopes;
 use super::types::Layouts;
 use super::{Fallible, ast, limits};
 use crate::diagnostic::{Diagnostic, Severity, Span};
-use crate::ir::{Dialect, Label, Program, Stmt, Var};
+use crate::ir::{Dialect, Label, Program, Stmt, Var, fold};
 use crate::options::Options;
 use names::Binding;
 

@@ -1,8 +1,8 @@
 //! Builds the program's expressions, folding what is constant or needless.
 
+use super::BinaryOp::{self, *};
+use super::{Expr, Float, FloatOp, Int, UnaryOp, Var};
 use crate::diagnostic::Span;
-use crate::ir::BinaryOp::{self, *};
-use crate::ir::{Expr, Float, FloatOp, Int, UnaryOp, Var};
 
 pub fn size(expr: &Expr) -> usize {
     1 + expr.operands().iter().map(size).sum::<usize>()
