@@ -25,8 +25,8 @@ fn declarations() -> String {
     all.visit::<crate::Options>();
     all.visit::<(crate::Report, crate::snapshot::Snapshot)>();
     all.visit::<(crate::hint::HintInfo, crate::lang::Outline, crate::device::DeviceInfo)>();
-    all.visit::<(compare::Outcome, compare::Answer, compare::Difference)>();
-    all.visit::<(sweep::Plan, sweep::Series, advise::Round, export::Export, examples::Example)>();
+    all.visit::<(compare::Outcome, compare::Answer, compare::Beside, compare::Profile)>();
+    all.visit::<(sweep::Plan, sweep::Series, advise::Round, advise::Tuning, export::Export, examples::Example)>();
     let text = all.0.into_values().collect::<Vec<_>>().join("\n");
     let text = text.replace("[key in string]?:", "[key: string]:").replace("bigint", "number").replace(" \n", "\n");
     format!("// Generated from the Rust types by `npm run types`.\n\n{text}")

@@ -1,8 +1,8 @@
 //! Advice on patterns whose best hints are known from silicon or from the vendor.
 #![cfg(not(target_arch = "wasm32"))]
 
-use warmline::advise::{self, Advice, Round};
-use warmline::compare::{Choice, Job};
+use warmline::advise::{self, Advice, Round, Tuning};
+use warmline::compare::{Choice, Job, Outcome};
 use warmline::lang::edit;
 use warmline::{examples, simulate};
 
@@ -10,21 +10,29 @@ fn example(id: &str, hints: &str) -> Job {
     Choice::parse(hints).unwrap().apply(&examples::find(id).unwrap().job())
 }
 
-/// Also checks that the search is short and never runs a what-if.
 fn advice(job: &Job) -> Advice {
+    tuned(job, &[])
+}
+
+/// Also checks that the search is short, and that each suggestion gives its time and is no what-if.
+fn tuned(job: &Job, tunings: &[Tuning]) -> Advice {
     let mut outcomes = vec![];
-    loop {
-        match advise::next(job, &outcomes).unwrap() {
-            Round::Done { advice } => return advice,
+    let advice = loop {
+        match advise::next_with_tuning(job, tunings, &outcomes).unwrap() {
+            Round::Done { advice } => break advice,
             Round::Run { jobs } => {
-                for job in jobs {
-                    let report = simulate(&job.source, &job.options).unwrap();
-                    assert!(!report.what_if && outcomes.len() < 13);
-                    outcomes.push(Some((&report).into()));
-                }
+                outcomes.extend(jobs.iter().map(|job| simulate(&job.source, &job.options).ok().map(|r| (&r).into())))
             }
         }
+    };
+    assert!(outcomes.len() <= 22 + 6 * tunings.len());
+    for suggestion in advice.suggestions.iter().filter(|_| job.options.hints.is_empty()) {
+        let mut options = job.options.clone();
+        options.files.extend(suggestion.files.iter().map(|(name, text)| (name.clone(), text.as_str().into())));
+        let applied = simulate(&edit::apply(&job.source, &suggestion.edits), &options).unwrap();
+        assert!(applied.total.counters.time_ns == suggestion.time_ns && !applied.what_if, "{}", suggestion.label);
     }
+    advice
 }
 
 #[test]
@@ -34,8 +42,7 @@ fn it_finds_huaweis_hints_and_its_edits_give_the_promised_time() {
     assert_eq!(best.label, "L2 disable on x and y");
     assert!((0.2..0.4).contains(&best.gain) && !best.within_error);
     assert!(best.reason.starts_with("DRAM writes of z fall"), "{}", best.reason);
-    let applied = simulate(&edit::apply(&source, &best.edits), &Default::default()).unwrap();
-    assert_eq!(applied.total.counters.time_ns, best.time_ns);
+    assert!(best.lines[0].action.contains("`x` `SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE)`"), "{:?}", best.lines);
 }
 
 #[test]
@@ -60,17 +67,96 @@ fn it_tries_persisting_with_a_set_aside_and_a_ratio_that_fit() {
 #[test]
 fn it_follows_the_generation() {
     assert_eq!(advice(&example("scattered-fermi", "table=default")).suggestions[0].label, "L1 bypass on table");
-    assert!(advice(&example("scattered-pascal", "")).summary.starts_with("Nothing beats the default"));
+    assert!(advice(&example("scattered-pascal", "table=default")).summary.starts_with("Nothing beats the default"));
     let kepler = advice(&example("kepler-read-only", "read_only=default")).suggestions.remove(0);
     assert!(["ld_nc", "ld_ca"].contains(&&*kepler.choice.hints["plain"]));
 }
 
 #[test]
-fn it_says_when_the_written_hints_are_best_or_hurt() {
-    let best = advice(&example("ascend-add", ""));
-    assert!(best.summary.starts_with("Your hints are the best found") && best.suggestions[0].edits.is_empty());
-    let hurting = advice(&example("evict-first", "")).summary;
-    assert!(hurting.starts_with("Nothing beats the default") && hurting.contains("Remove your hints"), "{hurting}");
+fn it_offers_nothing_slower_than_the_text() {
+    let advice = advice(&example("ascend-add", ""));
+    assert!(advice.summary.starts_with("Nothing beats your hints") && advice.suggestions.is_empty(), "{advice:?}");
+    assert!(advice.summary.contains("% faster than the") && advice.written_time_ns < 0.8 * advice.default_time_ns);
+}
+
+#[test]
+fn to_remove_a_hint_that_hurts_is_a_suggestion() {
+    let best = advice(&example("evict-first", "")).suggestions.remove(0);
+    assert_eq!(best.label, "L2 evict first removed from data");
+    // Measured: 18.5 against 27.8 us.
+    assert!((0.25..0.42).contains(&best.gain) && best.lines[0].action.starts_with("take `.L2::evict_first` off"));
+}
+
+#[test]
+fn it_weighs_the_kernels_own_hints_against_none() {
+    let helping = advice(&example("ascend-reuse", "")).summary;
+    assert!(helping.contains("With the kernel's own hints it is") && helping.contains("faster than"), "{helping}");
+    let source = examples::find("ascend-reuse").unwrap().source.replace("x.SetL2", "weights.SetL2");
+    let best = advice(&source.as_str().into()).suggestions.remove(0);
+    assert_eq!(best.label, "L2 disable on x, The kernel's own hints ignored");
+}
+
+/// The blocks that run together read half of L2, and write as much while they read it again.
+const TWO_PASSES: &str = "device a100;
+const int ROW = 80 * KiB / 16;
+buffer float4 x[864 * ROW];
+buffer float4 y[864 * ROW];
+__global__ void norm(const float4* x, float4* y) {
+  float sum = 0;
+  for (int i = threadIdx.x; i < ROW; i += 1024) { float4 v = x[blockIdx.x * ROW + i]; sum += v.x + v.y + v.z + v.w; }
+  __syncthreads();
+  for (int i = threadIdx.x; i < ROW; i += 1024) {
+    float4 v = x[blockIdx.x * ROW + i];
+    v.x *= sum;
+    y[blockIdx.x * ROW + i] = v;
+  }
+}
+norm<<<864, 1024>>>(x, y);";
+
+#[test]
+fn it_hints_the_last_pass_alone() {
+    let advice = advice(&TWO_PASSES.into());
+    let last = advice.suggestions.iter().find(|one| one.label.starts_with("Streaming load on x at line 10 only"));
+    let line = &last.unwrap_or_else(|| panic!("{advice:#?}")).lines[0];
+    assert_eq!((line.place.line, &*line.action), (10, "load with `__ldcs(&x[blockIdx.x * ROW + i])`"));
+}
+
+#[test]
+fn it_tunes_the_constants_that_it_is_offered() {
+    let tuning = Tuning { constant: "SPLIT".into(), values: vec![4] };
+    let best = tuned(&example("blocks-together", ""), &[tuning]).suggestions.remove(0);
+    assert!(best.label.contains("SPLIT = 4 instead of 1") && best.lines[0].action == "set `SPLIT = 4`", "{best:?}");
+}
+
+#[test]
+fn it_says_when_a_hints_worth_depends_on_the_start() {
+    // From a dirty L2, normal lines push written data out to DRAM, and evict-first ones only replace each other.
+    let source = "buffer float4 w[4 * MiB];
+        __global__ void read(const float4* w) { float4 v = w[blockIdx.x * 256 + threadIdx.x]; }
+        read<<<16384, 256>>>(w);";
+    let advice = advice(&source.into());
+    assert!(advice.summary.starts_with("Nothing beats the default"), "{advice:?}");
+    let only = &advice.suggestions[0];
+    assert!(only.within_error && only.caveats[0].contains("faster from a dirty L2"), "{only:?}");
+}
+
+#[test]
+fn no_gain_within_an_estimates_error_is_offered() {
+    let job = example("scattered-fermi", "table=default");
+    let report = simulate(&job.source, &job.options).unwrap();
+    let mut outcomes = vec![];
+    let advice = loop {
+        let jobs = match advise::next(&job, &outcomes).unwrap() {
+            Round::Done { advice } => break advice,
+            Round::Run { jobs } => jobs,
+        };
+        for job in jobs {
+            let mut outcome = Outcome { estimated: true, ..(&report).into() };
+            outcome.total.counters.time_ns *= if job.options.hints["table"] == "default" { 1.0 } else { 0.85 };
+            outcomes.push(Some(outcome));
+        }
+    };
+    assert!(advice.suggestions.is_empty() && advice.summary.contains("estimates"), "{advice:?}");
 }
 
 #[test]

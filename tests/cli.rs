@@ -50,6 +50,45 @@ fn run_prints_the_answer_and_a_row_for_each_buffer() {
 }
 
 #[test]
+fn every_time_comes_with_its_margin_and_how_far_its_device_is_checked() {
+    for command in ["run", "sweep", "advise"] {
+        let text = output(&format!("{command} - --device rtx4090"));
+        assert!(text.contains('±') && text.contains("RTX 4090, not checked."), "{text}");
+    }
+    assert!(output("run - --device devices/h200.toml").contains("your file, not checked"));
+}
+
+/// Runs `COPY`, edited, against the stored report of `COPY` itself.
+fn against_stored(name: &str, from: &str, to: &str) -> (i32, String, String) {
+    let path = format!("{}/{name}.json", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, output("run - --set N=1MiB --json")).unwrap();
+    let source = COPY.replace("a[N];", "a[8 * N];").replace(from, to);
+    finish(start(&format!("run - --set N=1MiB --against {path} --fail-over 5")), source)
+}
+
+#[test]
+fn fail_over_names_the_buffer_and_the_line_that_grew() {
+    let (status, out, err) = against_stored("strided", "= a[i]", "=\n  a[2 * i]");
+    assert!(status == 3 && out.contains("stored"), "{out}{err}");
+    // Every other float of twice the range.
+    assert!(err.contains("the DRAM traffic of `a` grew from 4 MiB to 8 MiB, most of all at line 5"), "{err}");
+    assert_eq!(against_stored("halved", "= a[i]", "= a[i / 2]").0, 0);
+}
+
+#[test]
+fn a_profile_stands_beside_the_run_as_measured() {
+    let source = "buffer int a[32768];
+        __global__ void count(const int* a) { int v = a[blockIdx.x * 256 + threadIdx.x]; }
+        count<<<128, 256>>>(a);";
+    let (status, out, err) = finish(start("run - --against tests/profiles/details.txt"), source);
+    assert!(status == 0 && out.contains("Measured 11.1 µs.") && out.contains("ncu --csv"), "{out}{err}");
+    let row =
+        |label: &str| out.lines().rfind(|line| line.starts_with(label)).unwrap().split_whitespace().collect::<Vec<_>>();
+    assert_eq!(row("Load requests"), ["Load", "requests", "1024"]);
+    assert_eq!(row("DRAM traffic")[2..6], ["128", "KiB", "131", "KiB"]);
+}
+
+#[test]
 fn run_applies_its_options_and_prints_the_report() {
     let report = json("run - --set N=2*KiB --hint a=l1_bypass,l2_disable --device devices/h200.toml");
     assert_eq!((report["device"].as_str(), report["what_if"].as_bool()), (Some("h200"), Some(true)));
@@ -88,6 +127,11 @@ fn wrong_usage_is_status_2_and_names_the_cause() {
         ("run - --hint a=l1_bypas", "l1_bypass"),
         ("run - --device h201", "h200"),
         ("run - --device Cargo.toml", "device file"),
+        ("run - --fail-over 5", "--against"),
+        ("run - --against Cargo.toml", "no launch"),
+        ("run - --against package.json", "not a report"),
+        ("run - --against tests/profiles/raw.csv", "no launch of `copy`"),
+        ("advise - --tune M", "`M`"),
         ("examples nope", "no example `nope`"),
         ("sweep - --from 0 --to 8", "above 0"),
         ("export - --form ascend", "`ascend`"),

@@ -2,7 +2,7 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 use warmline::compare::{self, Choice, Job, Outcome, Totals, Unit, Verdict};
-use warmline::report::{Counters, Limit};
+use warmline::report::{Bound, Counters, Limit};
 
 const ADD: &str = "
 const int N = 4 * MiB;
@@ -15,7 +15,9 @@ add<<<BLOCKS, 256>>>(x, y);
 
 fn taking(time_ns: f64) -> Outcome {
     let counters = Counters { time_ns, ..Counters::default() };
-    Outcome { estimated: false, what_if: false, total: Totals { counters, buffers: [].into(), limit: Limit::Dram } }
+    let limits = vec![Bound { limit: Limit::Dram, also: None, share: 1.0 }];
+    let total = Totals { counters, buffers: [].into(), limit: Limit::Dram, limits };
+    Outcome { estimated: false, what_if: false, total }
 }
 
 fn edited(from: &str, to: &str) -> Job {
@@ -33,7 +35,8 @@ fn change(before: &Job, after: &Job, time_ns: f64) -> Option<String> {
 #[test]
 fn the_sentence_gives_the_time_the_limit_and_the_last_change() {
     let answer = compare::answer(&hinted("x=l2_disable"), &taking(187_680.0), Some((&ADD.into(), &taking(264_020.0))));
-    assert_eq!(answer.sentence, "Predicted 188 µs, limited by DRAM bandwidth. L2 disable on x: 29% faster.");
+    let rest = "limited by DRAM bandwidth. L2 disable on x: 29% faster, against 264 µs.";
+    assert_eq!(answer.sentence, format!("Predicted 188 µs {}, {rest}", answer.margin));
     assert_eq!(answer.verdict, Some(Verdict::Better));
 }
 
@@ -41,7 +44,9 @@ fn the_sentence_gives_the_time_the_limit_and_the_last_change() {
 fn estimates_and_what_ifs_are_labelled() {
     let outcome = Outcome { estimated: true, what_if: true, ..taking(1_500_000.0) };
     let sentence = compare::answer(&ADD.into(), &outcome, None).sentence;
-    assert_eq!(sentence, "Estimated 1.5 ms as a what-if, limited by DRAM bandwidth.");
+    assert!(
+        sentence.starts_with("Estimated 1.5 ms ±") && sentence.ends_with("% as a what-if, limited by DRAM bandwidth.")
+    );
 }
 
 #[test]
@@ -49,7 +54,7 @@ fn each_kind_of_change_is_named() {
     let cases = [
         (hinted("x=l1_bypass y=l1_bypass"), 265_000.0, "L1 bypass on x and y: no difference"),
         (edited("x[N]", "x[N] hint(l1_bypass)"), 396_000.0, "L1 bypass on x: 50% slower"),
-        (edited("4 * MiB", "16 * MiB"), 1_056_000.0, "N = 16 * MiB: 4× slower"),
+        (edited("4 * MiB", "16 * MiB"), 1_056_000.0, "N = 16 * MiB instead of 4 * MiB: 4× slower"),
         (hinted("set_aside=20"), 264_000.0, "20 MiB set aside: no difference"),
         (edited("buffer float x", "set dlcm = cg;\nbuffer float x"), 132_000.0, "dlcm = cg: 50% faster"),
         (edited("x[threadIdx.x]", "x[2 * threadIdx.x]"), 330_000.0, "This edit: 25% slower"),
@@ -60,6 +65,87 @@ fn each_kind_of_change_is_named() {
     assert_eq!(change(&hinted("x=l1_bypass"), &ADD.into(), 132_000.0).unwrap(), "L1 bypass removed from x: 50% faster");
     let other_device = change(&ADD.into(), &edited("const int N", "device a100;\nconst int N"), 660_000.0).unwrap();
     assert!(other_device.contains("A100") && other_device.ends_with("H200: 2.5× slower"), "{other_device}");
+}
+
+#[test]
+fn what_a_change_replaces_is_named_too() {
+    let with = |lines: &str| edited("buffer float x", &format!("{lines}\nbuffer float x"));
+    let cases = [
+        (hinted("x=l2_disable"), hinted("x=l2_evict_first"), "L2 evict first on x instead of L2 disable"),
+        (hinted("x=l2_persist(0.5)"), hinted("x=l2_persist"), "L2 persist on x instead of L2 persist (0.5)"),
+        (hinted("x=ld_cs"), hinted("y=st_cs"), "Streaming load removed from x, Streaming store on y"),
+        (hinted("set_aside=10"), hinted("set_aside=20"), "20 MiB set aside instead of 10 MiB"),
+        (hinted("set_aside=10"), ADD.into(), "10 MiB no longer set aside"),
+        (with("set dlcm = ca;"), with("set dlcm = cg;"), "dlcm = cg instead of ca"),
+        (with("set start = dirty;"), ADD.into(), "start = cold instead of dirty"),
+        (
+            ADD.into(),
+            edited("const int N = 4", "const int M = 1;\nconst int N = 8"),
+            "This edit, N = 8 * MiB instead of 4 * MiB",
+        ),
+        (
+            hinted("x=ld_cs y=st_cs set_aside=1"),
+            Choice::parse("x=ld_cv y=st_wt").unwrap().apply(&edited("4 * MiB", "MiB")),
+            "Fetch again on x instead of Streaming load, Write through on y instead of Streaming store, \
+             N = MiB instead of 4 * MiB, 1 MiB no longer set aside",
+        ),
+    ];
+    for (before, after, expected) in cases {
+        assert_eq!(change(&before, &after, 132_000.0).unwrap(), format!("{expected}: 50% faster"));
+    }
+}
+
+#[test]
+fn a_hint_that_the_kernel_overrides_says_so() {
+    let own = edited("x[threadIdx.x]", "__ldcg(&x[threadIdx.x])");
+    let named = |choice| change(&own, &Choice::parse(choice).unwrap().apply(&own), 264_000.0).unwrap();
+    assert_eq!(named("x=ld_cs"), "Streaming load on x (the kernel's own hints come first): no difference");
+    assert_eq!(named("own_hints=ignore"), "The kernel's own hints ignored: no difference");
+}
+
+#[test]
+fn a_steep_gain_reads_as_a_factor() {
+    let effect = |time_ns| change(&ADD.into(), &hinted("x=ld_cs"), time_ns).unwrap();
+    assert_eq!(effect(264_000.0 / 1400.0), "Streaming load on x: 1400× faster");
+    assert_eq!(effect(52_800.0), "Streaming load on x: 80% faster");
+}
+
+#[test]
+fn launches_pair_by_kernel() {
+    let pairs = |now: &str, before: &str| compare::pair_launches(now.as_bytes(), before.as_bytes());
+    assert_eq!(pairs("uua", "ufua"), [Some(0), Some(2), Some(3)]);
+    assert_eq!(pairs("fua", "ufua"), [Some(1), Some(2), Some(3)]);
+    assert_eq!(pairs("ufua", "uua"), [Some(0), None, Some(1), Some(2)]);
+    assert_eq!(pairs("abc", "cab"), [Some(1), Some(2), Some(0)]);
+    assert_eq!(pairs("kkk", "kk"), [Some(0), Some(1), None]);
+}
+
+#[test]
+fn a_run_is_limited_by_what_limits_its_launches() {
+    // 32 MiB comes from DRAM once, and then three times from a 72 MiB L2.
+    let source = "device rtx4090;
+        buffer float4 a[2 * MiB];
+        __global__ void r(const float4* a) { float4 v = a[blockIdx.x * 256 + threadIdx.x]; }
+        for (int i = 0; i < 4; i++) r<<<8192, 256>>>(a);";
+    let report = warmline::simulate(source, &Default::default()).unwrap();
+    assert_eq!(report.total.limit, Limit::Dram);
+    let limit = compare::answer(&source.into(), &(&report).into(), None).limit;
+    assert!(limit.starts_with("DRAM bandwidth, then L2 bandwidth"), "{limit}");
+}
+
+#[test]
+fn a_plain_copy_is_known_by_dram_even_where_the_fabric_is_as_full() {
+    let source = "buffer float4 a[4 * MiB]; buffer float4 b[4 * MiB];
+        __global__ void copy(const float4* a, float4* b) { int i = blockIdx.x * 256 + threadIdx.x; b[i] = a[i]; }
+        copy<<<16384, 256>>>(a, b);";
+    let report = warmline::simulate(source, &Default::default()).unwrap();
+    assert!(
+        compare::limits_phrase(&report.total.limits).starts_with("DRAM bandwidth"),
+        "{:?}",
+        report.total.utilisation
+    );
+    let both = [Bound { limit: Limit::Fabric, also: Some(Limit::Dram), share: 1.0 }];
+    assert_eq!(compare::limits_phrase(&both), "DRAM bandwidth and the fabric between L2 partitions");
 }
 
 #[test]

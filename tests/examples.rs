@@ -3,7 +3,7 @@
 //! The numbers are worked out by hand, published by the vendor, or measured on an H200.
 #![cfg(not(target_arch = "wasm32"))]
 
-use warmline::compare::{Choice, Job};
+use warmline::compare::{Job, Unit};
 use warmline::report::{Counters, LOCAL_MEMORY, Level};
 use warmline::{Report, examples, simulate, sweep};
 
@@ -16,10 +16,7 @@ fn run(id: &str, changes: &str) -> Report {
 }
 
 fn job(id: &str, changes: &str) -> Job {
-    changes.split_whitespace().fold(examples::find(id).unwrap().job(), |job, change| match change.split_once('=') {
-        Some((name, value)) if name.starts_with(char::is_uppercase) => job.with(name, value.parse().unwrap()),
-        _ => Choice::parse(change).unwrap().apply(&job),
-    })
+    examples::find(id).unwrap().with(changes).unwrap()
 }
 
 fn finish(job: &Job) -> Report {
@@ -82,6 +79,59 @@ fn every_file_is_in_the_gallery_and_the_manual_with_a_sweep_that_plans() {
             curve.jobs.iter().for_each(|job| drop(warmline::Run::new(&job.source, &job.options).unwrap()));
         }
     }
+}
+
+/// Each number that has a unit, such as "27.8 µs" or "88%".
+fn figures(sentence: &str) -> Vec<String> {
+    let words: Vec<&str> = sentence.split(' ').map(|word| word.trim_matches([',', '.', ':', '(', ')'])).collect();
+    let is_number = |word: &str| word.parse::<f64>().is_ok();
+    let shares = words.iter().filter(|word| word.strip_suffix('%').is_some_and(is_number)).map(|word| word.to_string());
+    let has_unit = |pair: &&[&str]| is_number(pair[0]) && ["µs", "ms", "cycles", "KiB", "MiB"].contains(&pair[1]);
+    words.windows(2).filter(has_unit).map(|pair| pair.join(" ")).chain(shares).collect()
+}
+
+#[test]
+fn each_figure_in_an_answer_is_one_that_the_reader_can_find() {
+    for example in examples::all() {
+        let (job, sweep) = (example.job(), &example.sweep);
+        let plan = sweep::plan(&job, sweep).unwrap();
+        let points = plan.curves.iter().flat_map(|curve| &curve.measured);
+        let diamonds =
+            points.flat_map(|p| [Unit::Nanoseconds.format(p.time_ns), Unit::Share.format(p.l2_hit.unwrap())]);
+
+        // Sizes: the sweep's axis, the text, the buffers and the device.
+        let (outline, device) = (warmline::lang::outline_with(&job.source, &job.options.files), job.device().unwrap());
+        let numbers = sweep.values.iter().copied().chain(outline.constants.iter().map(|constant| constant.value));
+        let numbers = numbers.map(|value| value as f64).chain(device.figures.iter().map(|figure| figure.value));
+        let sizes = numbers.flat_map(|value| [format!("{value} KiB"), format!("{value} MiB")]);
+        let buffers = outline.buffers.iter().map(|buffer| Unit::Bytes.format(buffer.bytes.unwrap() as f64));
+        let shown: Vec<String> = diamonds.chain(sizes).chain(buffers).collect();
+
+        for sentence in example.answer.iter().flat_map(|line| line.split(". ")) {
+            // A measurement of ours has its diamond in the sweep. Those of others can only be named as such.
+            let is_quoted = sentence.contains("measured") && !example.measured;
+            for figure in figures(sentence) {
+                let is_size = figure.ends_with("iB");
+                let is_shown = shown.contains(&figure) || example.source.contains(&figure.replace(' ', " * "));
+                assert!(
+                    is_quoted || is_shown && (is_size || sentence.contains("measured")),
+                    "{}: {figure}",
+                    example.id
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_answer_goes_with_a_change_that_it_does_not_speak_of() {
+    let holds = |id, changes| examples::find(id).unwrap().answer_holds_for(&job(id, changes));
+    assert!(examples::all().iter().all(|example| holds(example.id, "")));
+    assert!(holds("lookup", "table=l2_disable") && holds("evict-first", "data=default") && holds("mig", "MB=48"));
+    assert!(!holds("lookup", "TABLE_KB=131072") && !holds("evict-first", "MB=72") && !holds("mig", "PASSES=1"));
+    let example = examples::find("far-bandwidth").unwrap();
+    let holds_with = |from, to| example.answer_holds_for(&example.source.replace(from, to).as_str().into());
+    assert!(holds_with("\n", " // a remark\n") && !holds_with("a100", "v100") && !holds_with("produce<<<", "// "));
 }
 
 #[test]

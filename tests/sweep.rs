@@ -45,6 +45,28 @@ fn the_written_hints_always_get_a_curve() {
     assert_eq!(suggested.choices[3].hints["data"], "ld_cv");
 }
 
+fn labels(job: &Job, choices: &[&str]) -> Vec<String> {
+    let choices = choices.iter().map(|choice| Choice::parse(choice).unwrap()).collect();
+    let what = Sweep { choices, ..sweep::suggest(job, None).unwrap() };
+    let (what, _) = sweep::with_written(job, what).unwrap();
+    sweep::plan(job, &what).unwrap().curves.into_iter().map(|curve| curve.label).collect()
+}
+
+#[test]
+fn a_label_names_every_hint_of_its_curve() {
+    let job = Choice::parse("to=st_cs").unwrap().apply(&COPY.into());
+    let expected = ["No hints", "L1 bypass on from, Streaming store on to", "Streaming store on to"];
+    assert_eq!(labels(&job, &["to=default", "from=l1_bypass"]), expected);
+}
+
+#[test]
+fn no_hints_means_none_in_the_kernel_either() {
+    let job = COPY.replace("= from[i]", "= __ldcg(&from[i])").as_str().into();
+    let curves = sweep::plan(&job, &sweep::suggest(&job, None).unwrap()).unwrap().curves;
+    assert_eq!(curves.iter().map(|curve| &curve.label).collect::<Vec<_>>(), ["No hints", "The kernel's own hints"]);
+    assert!(curves[0].jobs[0].source.contains("set own_hints = ignore;"));
+}
+
 #[test]
 fn capacities_are_marked_where_the_growing_buffers_fill_them() {
     let values = sweep::log_spaced(1 << 10, 1 << 24, 8);

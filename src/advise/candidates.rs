@@ -1,5 +1,7 @@
 //! Reads a run with no hints, and proposes the few changes that could help it.
 
+use super::access;
+use super::change::Change;
 use crate::compare::{Choice, Pattern, Totals, decimal};
 use crate::hint::HintKind::{self, *};
 use crate::report::{Counters, LOCAL_MEMORY, Limit};
@@ -51,8 +53,8 @@ struct Proposals<'a> {
     buffers: Vec<Usage<'a>>,
 }
 
-/// The likeliest first, without repeats.
-pub(super) fn propose(pattern: &Pattern, totals: &Totals) -> Vec<Choice> {
+/// The likeliest first.
+pub(super) fn propose(pattern: &Pattern, totals: &Totals) -> Vec<Change> {
     let traffic = |counters: &Counters| counters.bytes.l1_to_sm + counters.bytes.sm_to_l1;
     let mut buffers: Vec<Usage> = vec![];
     for buffer in pattern.buffers() {
@@ -66,13 +68,12 @@ pub(super) fn propose(pattern: &Pattern, totals: &Totals) -> Vec<Choice> {
     let proposals = Proposals { pattern, totals, buffers };
     let (l2, l1) = (proposals.for_l2(), proposals.for_l1());
     let dram_bound = totals.limit == Limit::Dram && !proposals.buffers.iter().any(overfetched);
-    let mut choices = vec![];
-    for choice in if dram_bound { l2.into_iter().chain(l1) } else { l1.into_iter().chain(l2) } {
-        if !choice.hints.is_empty() && !choices.contains(&choice) {
-            choices.push(choice);
-        }
-    }
-    choices
+    let choices = if dram_bound { l2.into_iter().chain(l1) } else { l1.into_iter().chain(l2) };
+    let unhinted = pattern.unhinted();
+    let on_buffers = choices.filter(|choice| !choice.hints.is_empty()).map(|choice| unhinted.merged(&choice).into());
+    // The kernel's own hints alone, which the text may have turned off or added to.
+    let own_hints = pattern.own_hints().map(|_| Choice { own_hints: Some(true), ..unhinted.clone() }.into());
+    own_hints.into_iter().chain(proposals.for_last_passes()).chain(on_buffers).collect()
 }
 
 /// L1 fetches whole lines, of which loads want little.
@@ -86,7 +87,15 @@ impl Proposals<'_> {
         let Some(hint) = hints.iter().find(|&&hint| self.pattern.has(hint)) else { return Choice::default() };
         let buffers = self.buffers.iter().filter(|buffer| qualifies(buffer));
         let hints = buffers.map(|buffer| (buffer.name.to_owned(), format!("{}{argument}", hint.name()))).collect();
-        Choice { hints, set_aside_bytes: None }
+        Choice { hints, ..Choice::default() }
+    }
+
+    /// For the busiest buffer that is read again, and then for all of them.
+    fn for_last_passes(&self) -> Vec<Change> {
+        let read_again = self.buffers.iter().filter(|buffer| buffer.loaded() > 1.25 * buffer.size);
+        let accesses: Vec<_> = read_again.filter_map(|buffer| access::last_pass(self.pattern, buffer.name)).collect();
+        let busiest = accesses.iter().take(1).cloned().collect();
+        [busiest, accesses].map(|accesses| Change { accesses, ..Change::default() }).into()
     }
 
     fn for_l2(&self) -> Vec<Choice> {

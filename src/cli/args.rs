@@ -5,6 +5,7 @@ use crate::failure::Failure;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use std::path::{Path, PathBuf};
+use warmline::advise::Tuning;
 use warmline::compare::{Choice, Job};
 use warmline::examples::{self, Example};
 use warmline::export::Form;
@@ -24,19 +25,16 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Predict a pattern's time, hit rates and traffic
-    Run {
-        #[command(flatten)]
-        input: Input,
-        /// Also show each access, why loads missed, and which buffer evicted which
-        #[arg(long)]
-        explain: bool,
-    },
+    Run(RunArgs),
     /// Vary one constant, for several choices of hints
     Sweep(SweepArgs),
     /// Search the device's real hints for the fastest
     Advise {
         #[command(flatten)]
         input: Input,
+        /// Also try other values of this constant, such as GROUP or GROUP=4,8,16
+        #[arg(long, value_name = "NAME[=VALUE,...]", value_parser = tuning)]
+        tune: Vec<Tuning>,
     },
     /// Print the pattern's hints as code, or as a CUDA benchmark
     Export {
@@ -48,6 +46,11 @@ pub enum Command {
     },
     /// Print a stored result, from which an embed draws its charts before it loads the model
     Snapshot(SnapshotArgs),
+    /// Print the Nsight Compute command that collects the counters for `run --against`
+    Ncu {
+        #[command(flatten)]
+        input: Input,
+    },
     /// List the devices, or show one with the sources of its figures
     Devices {
         #[arg(value_name = "ID|FILE.toml")]
@@ -80,6 +83,21 @@ pub struct Input {
     /// Sample long launches instead of running them whole
     #[arg(long)]
     estimate: bool,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub input: Input,
+    /// Also show each access, why loads missed, and which buffer evicted which
+    #[arg(long)]
+    pub explain: bool,
+    /// Show the run beside a stored --json report, or beside Nsight Compute's output
+    #[arg(long, value_name = "OTHER")]
+    pub against: Option<String>,
+    /// Exit with status 3 if the time or the DRAM traffic grew by more than this
+    #[arg(long, value_name = "PERCENT", requires = "against", value_parser = percent)]
+    pub fail_over: Option<f64>,
 }
 
 #[derive(Args)]
@@ -188,6 +206,13 @@ fn assignment(text: &str) -> Result<(String, i64), String> {
     Ok((name, integer(&value)?))
 }
 
+fn tuning(text: &str) -> Result<Tuning, String> {
+    let Ok((constant, values)) = pair(text) else {
+        return Ok(Tuning { constant: text.trim().to_owned(), values: vec![] });
+    };
+    Ok(Tuning { constant, values: values.split(',').map(integer).collect::<Result<_, _>>()? })
+}
+
 fn integer(text: &str) -> Result<i64, String> {
     let scaled = |(unit, shift): (&str, u32)| Some((text.strip_suffix(unit)?.trim_end_matches([' ', '*']), shift));
     let (digits, shift) = [("KiB", 10), ("MiB", 20), ("GiB", 30)].into_iter().find_map(scaled).unwrap_or((text, 0));
@@ -197,6 +222,13 @@ fn integer(text: &str) -> Result<i64, String> {
 
 fn positive(text: &str) -> Result<i64, String> {
     Some(integer(text)?).filter(|&value| value > 0).ok_or_else(|| "a log-spaced range lies above 0".to_owned())
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    let number = text.trim().trim_end_matches('%').parse::<f64>().ok();
+    number
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .ok_or_else(|| "expected 0 or more, in percent".to_owned())
 }
 
 fn form(name: String) -> Result<Form, String> {

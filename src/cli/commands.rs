@@ -1,18 +1,20 @@
 //! Each subcommand, from its arguments to the text that it prints.
 
-use crate::args::{self, Input, Loaded, SweepArgs};
+use crate::advice;
+use crate::against::{self, Other};
+use crate::args::{self, Input, Loaded, RunArgs, SweepArgs};
 use crate::failure::Failure;
 use crate::runner;
-use crate::summary::{NOTHING, figure, summary};
+use crate::summary::{NOTHING, device_line, figure, summary};
 use crate::table::Table;
 use serde::Serialize;
 use serde_json::json;
-use warmline::advise::{self, Advice, Round, Suggestion};
-use warmline::compare::{Choice, Outcome, Unit};
+use warmline::advise::{self, Round, Tuning};
+use warmline::compare::{self, Beside, Outcome, Unit};
 use warmline::diagnostic::Severity;
 use warmline::export::{self, Export, Form};
 use warmline::sweep::{self, Mark, Point, Series, Sweep};
-use warmline::{Device, Diagnostic, device, examples};
+use warmline::{Device, Diagnostic, Report, device, examples};
 
 type Output = Result<String, Failure>;
 
@@ -20,14 +22,38 @@ fn render<T: Serialize>(value: T, json: bool, text: impl FnOnce(T) -> String) ->
     Ok(if json { serde_json::to_string_pretty(&value).expect("the data has only string keys") } else { text(value) })
 }
 
-pub fn run(input: &Input, explain: bool, json: bool) -> Output {
-    let mut loaded = input.load()?;
-    loaded.job.options.explain = explain;
+/// A report, which `--against` can read back, with its comparison if it has one.
+#[derive(Serialize)]
+struct Compared<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    against: Option<&'a Beside>,
+}
+
+pub fn run(args: &RunArgs, json: bool) -> Output {
+    let mut loaded = args.input.load()?;
+    loaded.job.options.explain = args.explain;
+    let other = args.against.as_deref().map(Other::read).transpose()?;
     let report = runner::run(&loaded.job).map_err(|errors| loaded.failure(errors))?;
-    render(report, json, |report| {
+    let beside = other.as_ref().map(|other| other.beside(&loaded, &report)).transpose()?;
+    let output = render(Compared { report: &report, against: beside.as_ref() }, json, |_| {
         loaded.show(&report.diagnostics);
-        summary(&loaded.job, &report)
-    })
+        let comparison = beside.iter().map(|beside| format!("\n{}", against::text(&loaded, &report, beside)));
+        summary(&loaded.job, &report) + &comparison.collect::<String>()
+    })?;
+    if let (Some(other), Some(beside), Some(percent)) = (&other, &beside, args.fail_over)
+        && let Err(mut failure) = other.check(&report, beside, percent)
+    {
+        failure.output = Some(output);
+        return Err(failure);
+    }
+    Ok(output)
+}
+
+pub fn ncu(input: &Input, json: bool) -> Output {
+    let loaded = input.load()?;
+    render(compare::ncu_command(&loaded.job).map_err(|errors| loaded.failure(errors))?, json, |command| command)
 }
 
 pub fn sweep(args: &SweepArgs, json: bool) -> Output {
@@ -47,8 +73,8 @@ pub fn sweep(args: &SweepArgs, json: bool) -> Output {
     if args.csv {
         return Ok(sweep::csv(&sweep.constant, &series));
     }
-    let data = json!({ "constant": sweep.constant, "marks": plan.marks, "series": series });
-    render(data, json, |_| sweep_tables(&sweep.constant, &series, &plan.marks))
+    let data = json!({ "constant": sweep.constant, "device": plan.device, "marks": plan.marks, "series": series });
+    render(data, json, |_| sweep_tables(&sweep.constant, &series, &plan.marks) + &device_line(&loaded.job))
 }
 
 /// A value at which the pattern fails is left out with a warning, unless all of them fail.
@@ -95,40 +121,24 @@ fn sweep_tables(constant: &str, series: &[Series], marks: &[Mark]) -> String {
     text
 }
 
-pub fn advise(input: &Input, json: bool) -> Output {
+pub fn advise(input: &Input, tunings: &[Tuning], json: bool) -> Output {
     let loaded = input.load()?;
     let mut outcomes = vec![];
     loop {
-        match advise::next(&loaded.job, &outcomes).map_err(|errors| loaded.failure(errors))? {
-            Round::Done { advice } => return render(advice, json, advice_text),
+        match advise::next_with_tuning(&loaded.job, tunings, &outcomes).map_err(|errors| loaded.failure(errors))? {
+            Round::Done { advice } => {
+                let text = |advice| format!("{}\n{}", advice::text(&loaded.job, &advice), device_line(&loaded.job));
+                return render(advice, json, text);
+            }
             Round::Run { jobs } => {
                 let results = runner::run_all(&jobs);
-                if outcomes.is_empty() && results[0].is_err() {
-                    // Only the pattern as written gives an error that points into the user's own text.
-                    runner::run(&loaded.job).map_err(|errors| loaded.failure(errors))?;
+                if let (true, Err(errors)) = (outcomes.is_empty(), &results[0]) {
+                    return Err(loaded.failure(errors.clone()));
                 }
                 outcomes.extend(results.iter().map(|result| result.as_ref().ok().map(Outcome::from)));
             }
         }
     }
-}
-
-fn advice_text(Advice { summary, suggestions, .. }: Advice) -> String {
-    let lines = suggestions.iter().zip(1..).map(|(suggestion, rank)| {
-        let (gain, time) = (Unit::Share.format(suggestion.gain), Unit::Nanoseconds.format(suggestion.time_ns));
-        let doubt = if suggestion.within_error { ", within the model's error" } else { "" };
-        let Suggestion { label, reason, choice, .. } = suggestion;
-        format!("\n{rank}. {label}: {time}, {gain} faster{doubt}\n   {reason}\n   {}\n", as_written(choice))
-    });
-    format!("{summary}\n{}", lines.collect::<String>())
-}
-
-/// What to write in the pattern.
-fn as_written(choice: &Choice) -> String {
-    let Choice { hints, set_aside_bytes } = choice.without_defaults();
-    let hints = hints.iter().map(|(buffer, hints)| format!("{buffer}: hint({hints})"));
-    let set_aside = set_aside_bytes.map(|bytes| format!("set l2_set_aside = {} * KiB;", bytes >> 10));
-    hints.chain(set_aside).collect::<Vec<_>>().join("   ")
 }
 
 pub fn export(input: &Input, form: Option<Form>, json: bool) -> Output {

@@ -14,12 +14,15 @@ use warmline::sources::Sources;
 
 const FAULT_IN_PATTERN: u8 = 1;
 const WRONG_USAGE: u8 = 2;
+const GREW: u8 = 3;
 
 pub struct Failure {
     status: u8,
     name: String,
     sources: Sources,
     diagnostics: Vec<Diagnostic>,
+    /// The results, where there are some in spite of it.
+    pub output: Option<String>,
 }
 
 impl Failure {
@@ -31,6 +34,10 @@ impl Failure {
         Self { status: FAULT_IN_PATTERN, ..Self::usage(message) }
     }
 
+    pub fn growth(diagnostic: Diagnostic) -> Self {
+        Self { status: GREW, ..diagnostic.into() }
+    }
+
     pub fn report(self) -> ExitCode {
         show(&self.name, &self.sources, &self.diagnostics);
         ExitCode::from(self.status)
@@ -39,7 +46,13 @@ impl Failure {
 
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { status: WRONG_USAGE, name: String::new(), sources: Sources::default(), diagnostics: vec![diagnostic] }
+        Self {
+            status: WRONG_USAGE,
+            name: String::new(),
+            sources: Sources::default(),
+            diagnostics: vec![diagnostic],
+            output: None,
+        }
     }
 }
 
@@ -49,7 +62,7 @@ impl Loaded {
         let in_pattern = diagnostics.iter().any(|d| d.severity == Severity::Error && d.span.is_some());
         let status =
             if in_pattern || self.job.source.len() > limits::SOURCE_BYTES { FAULT_IN_PATTERN } else { WRONG_USAGE };
-        Failure { status, name: self.name.clone(), sources: self.sources(), diagnostics }
+        Failure { status, name: self.name.clone(), sources: self.sources(), diagnostics, output: None }
     }
 
     /// Warns that a sweep skips a value.

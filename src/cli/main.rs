@@ -2,6 +2,8 @@
 #![cfg_attr(target_arch = "wasm32", no_main)]
 #![cfg(not(target_arch = "wasm32"))]
 
+mod advice;
+mod against;
 mod args;
 mod commands;
 mod disk;
@@ -24,15 +26,20 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let output = match command {
-        Command::Run { input, explain } => commands::run(&input, explain, json),
+        Command::Run(run) => commands::run(&run, json),
+        Command::Ncu { input } => commands::ncu(&input, json),
         Command::Sweep(sweep) => commands::sweep(&sweep, json),
-        Command::Advise { input } => commands::advise(&input, json),
+        Command::Advise { input, tune } => commands::advise(&input, &tune, json),
         Command::Export { input, form } => commands::export(&input, form, json),
         Command::Snapshot(input) => snapshot::snapshot(&input.into()),
         Command::Devices { device } => commands::devices(device.as_deref(), json),
         Command::Examples { id } => commands::examples(id.as_deref(), json),
     };
-    output.and_then(|text| print(&text)).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let outcome = match output {
+        Ok(text) => print(&text),
+        Err(failure) => failure.output.as_deref().map_or(Ok(()), print).and(Err(failure)),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 fn print(text: &str) -> Result<(), Failure> {

@@ -2,11 +2,12 @@
 
 use crate::table::Table;
 use warmline::compare::{self, Job, Unit};
-use warmline::report::{AccessKind, Counters, Explanation, Level, Report};
+use warmline::device::{Checked, DeviceInfo};
+use warmline::report::{Access, AccessKind, Counters, Eviction, Explanation, Level, Report};
 
 /// Stands for a figure where nothing was counted.
 pub const NOTHING: &str = "-";
-const MOST_LAUNCHES: usize = 20;
+pub const MOST_LAUNCHES: usize = 20;
 const MOST_EVICTIONS: usize = 10;
 
 pub fn figure(unit: Unit, value: impl Into<Option<f64>>) -> String {
@@ -16,9 +17,10 @@ pub fn figure(unit: Unit, value: impl Into<Option<f64>>) -> String {
 
 pub fn summary(job: &Job, report: &Report) -> String {
     let sentence = compare::answer(job, &report.into(), None).sentence;
-    let mut parts = vec![format!("{sentence}\n"), buffers(report).to_string(), launches(report), busy(report)];
+    let mut parts =
+        vec![format!("{sentence}\n"), buffers(report).to_string(), launches(report), busy(report) + &device_line(job)];
     if let Some(explanation) = &report.explanation {
-        parts.extend([accesses(report), misses(explanation), evictions(explanation)].map(|table| table.to_string()));
+        parts.extend([accesses(report).to_string(), misses(explanation).to_string(), evictions(explanation)]);
     }
     parts.join("\n")
 }
@@ -44,7 +46,7 @@ fn launches(report: &Report) -> String {
         let counters = &launch.summary.counters;
         table.row([
             launch.kernel.clone(),
-            compare::limit_name(launch.summary.limit).to_owned(),
+            compare::limits_phrase(&launch.summary.limits),
             figure(Unit::Nanoseconds, counters.time_ns),
             figure(Unit::Bytes, f64::from(launch.l1_bytes)),
             figure(Unit::Share, counters.rates.l1_hit),
@@ -68,7 +70,28 @@ fn busy(report: &Report) -> String {
         .map(|(limit, share)| format!("{} {}", compare::limit_name(*limit), Unit::Share.format(*share)))
         .collect();
     let busy = if shares.is_empty() { String::new() } else { format!("Busiest: {}.\n", shares.join(", ")) };
-    format!("{busy}Device: {}. L2 hits are the reads past L1 that avoid DRAM.\n", report.device)
+    format!("{busy}L2 hits are the reads past L1 that avoid DRAM.\n")
+}
+
+/// The device, and how far to trust its figures.
+pub fn device_line(job: &Job) -> String {
+    let Ok(DeviceInfo { name, checked, time_error, .. }) = job.device() else { return String::new() };
+    let trust = match checked {
+        // A file can claim anything of itself.
+        _ if job.options.device_file.is_some() => "your file, not checked",
+        Checked::Unchecked => "not checked",
+        Checked::Published => "checked against published figures only",
+        Checked::Counters => "checked against its counters",
+    };
+    format!("Device: {name}, {trust}. Its times have a margin of ±{}.\n", Unit::Share.format(time_error))
+}
+
+/// "line 7" or "k.ptx:7"
+pub fn place(access: &Access) -> String {
+    match &access.file {
+        Some(file) => format!("{file}:{}", access.line),
+        None => format!("line {}", access.line),
+    }
 }
 
 fn accesses(report: &Report) -> Table {
@@ -81,10 +104,7 @@ fn accesses(report: &Report) -> Table {
             AccessKind::Prefetch => "prefetch",
         };
         table.row([
-            match &access.file {
-                Some(file) => format!("{file}:{}, {kind}", access.line),
-                None => format!("line {}, {kind}", access.line),
-            },
+            format!("{}, {kind}", place(access)),
             access.buffer.clone(),
             format!("{:.0}", access.requests),
             format!("{:.1}", access.sectors_per_request),
@@ -96,26 +116,26 @@ fn accesses(report: &Report) -> Table {
 }
 
 fn misses(explanation: &Explanation) -> Table {
-    let mut table = Table::new(&["missed", "buffer"], &["first touch", "evicted", "bypassed", "sector not fetched"]);
+    let causes =
+        ["first touch", "evicted", "bypassed", "sector not fetched", "beside a miss", "not for loads", "in all"];
+    let mut table = Table::new(&["missed", "buffer"], &causes);
     for (level, by_buffer) in [("L1", &explanation.l1_misses), ("L2", &explanation.l2_misses)] {
         for (buffer, causes) in by_buffer {
-            let sectors = [causes.first_touch, causes.evicted, causes.bypassed, causes.sector_not_fetched];
-            if sectors.iter().any(|&sectors| sectors > 0.0) {
-                let bytes = sectors.map(|sectors| figure(Unit::Bytes, sectors * 32.0));
-                table.row([level.to_owned(), buffer.clone()].into_iter().chain(bytes));
-            }
+            let sectors = causes.sectors().into_iter().chain([causes.sectors().iter().sum()]);
+            let bytes = sectors.map(|sectors| figure(Unit::Bytes, sectors * 32.0));
+            table.row([level.to_owned(), buffer.clone()].into_iter().chain(bytes));
         }
     }
-    table
+    table.without_columns_of(NOTHING)
 }
 
-fn evictions(explanation: &Explanation) -> Table {
-    let mut evictions: Vec<_> = explanation.evictions.iter().collect();
-    evictions.sort_by(|a, b| b.lines.total_cmp(&a.lines));
-    let mut table = Table::new(&["evicted from", "buffer", "by"], &["lines"]);
-    for eviction in evictions.into_iter().take(MOST_EVICTIONS) {
-        let level = if eviction.level == Level::L1 { "L1" } else { "L2" };
-        table.row([level.to_owned(), eviction.victim.clone(), eviction.by.clone(), format!("{:.0}", eviction.lines)]);
+fn evictions(explanation: &Explanation) -> String {
+    let mut table = Table::new(&["evicted from", "buffer", "by"], &["missed later", "lines"]);
+    let harmful: Vec<_> = explanation.evictions.iter().filter(|eviction| eviction.missed_sectors > 0.0).collect();
+    for Eviction { level, by, victim, lines, missed_sectors } in harmful.iter().take(MOST_EVICTIONS) {
+        let level = if *level == Level::L1 { "L1" } else { "L2" };
+        let figures = [figure(Unit::Bytes, 32.0 * missed_sectors), figure(Unit::Count, *lines)];
+        table.row([level.to_owned(), victim.clone(), by.clone()].into_iter().chain(figures));
     }
-    table
+    if harmful.is_empty() { "No line that was evicted was wanted again.\n".to_owned() } else { table.to_string() }
 }

@@ -2,11 +2,8 @@
 
 use super::difference::change;
 use super::{Job, Outcome, Unit, Verdict};
-use crate::report::Limit;
+use crate::report::{Bound, Limit};
 use serde::Serialize;
-
-/// More changes than this are counted instead of named.
-const MOST_NAMED: usize = 3;
 
 /// A run in words.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -16,37 +13,54 @@ pub struct Answer {
     pub sentence: String,
     /// "188 µs"
     pub time: String,
-    /// "DRAM bandwidth"
+    /// "±12%"
+    pub margin: String,
+    /// "DRAM bandwidth", or "DRAM bandwidth, then L2 bandwidth"
     pub limit: String,
     /// "L2 disable on x: 29% faster". Absent with no earlier run, or when the pattern means the same.
     pub change: Option<String>,
+    /// The time that the change is counted from: "264 µs".
+    pub against: Option<String>,
     pub verdict: Option<Verdict>,
 }
 
 /// `earlier` is the run before the last change, or a pinned baseline.
 pub fn answer(job: &Job, outcome: &Outcome, earlier: Option<(&Job, &Outcome)>) -> Answer {
     let time_ns = outcome.total.counters.time_ns;
-    let (time, limit) = (Unit::Nanoseconds.format(time_ns), limit_name(outcome.total.limit).to_owned());
-    let effect = earlier.and_then(|(earlier_job, earlier)| {
-        let (effect, verdict) = change(Unit::Nanoseconds, earlier.total.counters.time_ns, time_ns);
-        let rough = (earlier.estimated || outcome.estimated) && verdict != Verdict::Same;
-        Some((format!("{}: {}{effect}", cause(earlier_job, job)?, if rough { "about " } else { "" }), verdict))
-    });
-    let (change, verdict) = effect.unzip();
+    let (time, limit) = (Unit::Nanoseconds.format(time_ns), limits_phrase(&outcome.total.limits));
+    let margin = format!("±{}", Unit::Share.format(job.open().map_or(0.0, |pattern| pattern.info.time_error)));
     let basis = if outcome.estimated { "Estimated" } else { "Predicted" };
     let what_if = if outcome.what_if { " as a what-if" } else { "" };
-    let mut sentence = format!("{basis} {time}{what_if}, limited by {limit}.");
-    sentence.extend(change.iter().map(|change| format!(" {change}.")));
-    Answer { sentence, time, limit, change, verdict }
+    let sentence = format!("{basis} {time} {margin}{what_if}, limited by {limit}.");
+    let mut answer = Answer { sentence, time, margin, limit, change: None, against: None, verdict: None };
+
+    if let Some((earlier_job, earlier)) = earlier
+        && let Some(cause) = cause(earlier_job, job)
+    {
+        let earlier_ns = earlier.total.counters.time_ns;
+        let (effect, verdict) = change(Unit::Nanoseconds, earlier_ns, time_ns);
+        let rough = (earlier.estimated || outcome.estimated) && verdict != Verdict::Same;
+        let change = format!("{cause}: {}{effect}", if rough { "about " } else { "" });
+        let against = Unit::Nanoseconds.format(earlier_ns);
+        answer.sentence += &format!(" {change}, against {against}.");
+        (answer.change, answer.against, answer.verdict) = (Some(change), Some(against), Some(verdict));
+    }
+    answer
 }
 
 fn cause(earlier: &Job, job: &Job) -> Option<String> {
     let changes = job.open().ok()?.changes_from(&earlier.open().ok()?, None);
-    match changes.len() {
-        0 => None,
-        1..=MOST_NAMED => Some(changes.join(", ")),
-        count => Some(format!("These {count} changes")),
-    }
+    (!changes.is_empty()).then(|| changes.join(", "))
+}
+
+/// Completes "limited by", for a launch or for several.
+pub fn limits_phrase(bounds: &[Bound]) -> String {
+    let phrase = |bound: &Bound| match bound.also {
+        // The one nearer to DRAM comes first, as people know such a kernel by it.
+        Some(also) => format!("{} and {}", limit_name(bound.limit.max(also)), limit_name(bound.limit.min(also))),
+        None => limit_name(bound.limit).to_owned(),
+    };
+    bounds.iter().map(phrase).collect::<Vec<_>>().join(", then ")
 }
 
 /// Completes "limited by".

@@ -1,11 +1,19 @@
 //! Each figure of a run against a baseline.
 
+use super::counts::DRAM_BYTES;
 use super::units::{Unit, three_digits};
+use crate::device::DeviceInfo;
 use crate::report::Counters;
 use serde::Serialize;
 
 /// A change below this share, or this many hundredths of a rate, reads as no difference.
 const NEGLIGIBLE: f64 = 0.01;
+/// Two runs of one kernel share most of their error. This part of a time's margin is taken to be left in their difference.
+const UNSHARED_ERROR: f64 = 0.6;
+/// Two estimates of runs that take the same time can differ by this share.
+const SAMPLING_ERROR: f64 = 0.2;
+/// A fall to this fraction or less reads as a factor, as shares so near 100% all look alike.
+const STEEP_FALL: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -20,7 +28,7 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Difference {
-    /// Its path in `Counters`, such as `time_ns`, `rates.l1_hit` or `bytes.fabric`.
+    /// Its path in `Counters`, such as `time_ns`, `rates.l1_hit` or `bytes.fabric`, or else `dram_bytes`.
     pub key: &'static str,
     pub label: &'static str,
     /// With their units.
@@ -33,7 +41,7 @@ pub struct Difference {
 
 type Figure = (&'static str, &'static str, Unit, fn(&Counters) -> Option<f64>);
 
-const FIGURES: [Figure; 14] = [
+const FIGURES: [Figure; 17] = [
     ("time_ns", "Time", Unit::Nanoseconds, |c| Some(c.time_ns)),
     ("mean_load_latency_cycles", "Mean load latency", Unit::Cycles, Counters::latency),
     ("rates.useful_gb_per_s", "Useful bandwidth", Unit::GbPerS, |c| c.rates.useful_gb_per_s),
@@ -48,6 +56,9 @@ const FIGURES: [Figure; 14] = [
     ("bytes.fabric", "Across the fabric", Unit::Bytes, |c| Some(c.bytes.fabric)),
     ("bytes.dram_to_l2", "Read from DRAM", Unit::Bytes, |c| Some(c.bytes.dram_to_l2)),
     ("bytes.l2_to_dram", "Written to DRAM", Unit::Bytes, |c| Some(c.bytes.l2_to_dram)),
+    (DRAM_BYTES, "DRAM traffic", Unit::Bytes, |c| Some(c.bytes.dram_to_l2 + c.bytes.l2_to_dram)),
+    ("load_requests", "Load requests", Unit::Count, |c| Some(c.load_requests)),
+    ("store_requests", "Store requests", Unit::Count, |c| Some(c.store_requests)),
 ];
 
 impl Counters {
@@ -59,12 +70,32 @@ impl Counters {
 
 /// Every figure that both runs have. The counters may be a whole run's, a launch's or a buffer's.
 pub fn differences(baseline: &Counters, current: &Counters) -> Vec<Difference> {
-    let compare = |&(key, label, unit, read): &Figure| {
-        let (before, after) = (read(baseline)?, read(current)?);
+    let read =
+        |counters, key: &str| FIGURES.iter().find(|figure| figure.0 == key).and_then(|figure| figure.3(counters));
+    between(&|key| read(baseline, key), &|key| read(current, key))
+}
+
+/// Gives a figure by its key, if there is one.
+type Side<'a> = &'a dyn Fn(&str) -> Option<f64>;
+
+/// The label and the value of each figure.
+pub(super) fn worded(side: Side) -> Vec<(&'static str, String)> {
+    FIGURES.iter().filter_map(|&(key, label, unit, _)| Some((label, unit.format(side(key)?)))).collect()
+}
+
+pub(super) fn between(baseline: Side, current: Side) -> Vec<Difference> {
+    let compare = |&(key, label, unit, _): &Figure| {
+        let (before, after) = (baseline(key)?, current(key)?);
         let (change, verdict) = change(unit, before, after);
         Some(Difference { key, label, baseline: unit.format(before), current: unit.format(after), change, verdict })
     };
     FIGURES.iter().filter_map(compare).collect()
+}
+
+/// The share of a time by which two runs on one device must differ for the chip to be likely to agree.
+pub(crate) fn margin_of_difference(device: &DeviceInfo, estimated: bool) -> f64 {
+    let of_model = UNSHARED_ERROR * device.time_error;
+    if estimated { of_model.max(SAMPLING_ERROR) } else { of_model }
 }
 
 /// "29% faster" means 29% less time, and "50% slower" 50% more.
@@ -75,12 +106,15 @@ pub(crate) fn change(unit: Unit, before: f64, after: f64) -> (String, Verdict) {
     }
     let sign = if rose { '+' } else { '−' };
     let (share, times) = (Unit::Share.format(size / before), three_digits(after / before));
+    let fell_steeply = after > 0.0 && after <= STEEP_FALL * before;
     let text = match unit {
         Unit::Share => match (size * 100.0).round() as u32 {
             1 => format!("{sign}1 point"),
             points => format!("{sign}{points} points"),
         },
         _ if before == 0.0 => format!("+{}", unit.format(after)),
+        Unit::Nanoseconds if fell_steeply => format!("{}× faster", three_digits(before / after)),
+        _ if fell_steeply => format!("{}× less", three_digits(before / after)),
         Unit::Nanoseconds if after >= 2.0 * before => format!("{times}× slower"),
         Unit::Nanoseconds => format!("{share} {}", if rose { "slower" } else { "faster" }),
         _ if after >= 2.0 * before => format!("{times}×"),

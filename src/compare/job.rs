@@ -6,8 +6,10 @@ use crate::device::{Device, DeviceInfo, Support};
 use crate::hint::{self, HintKind};
 use crate::ir::{Buffer, Launch, Program, Step};
 use crate::lang::{self, edit};
+use crate::passes::own_hints::own_hints;
 use crate::{Diagnostic, Options};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// All that one run needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,11 @@ impl Job {
         let mut job = self.clone();
         job.options.set.insert(constant.to_owned(), value);
         job
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> Result<DeviceInfo, Vec<Diagnostic>> {
+        Ok(self.open()?.info)
     }
 
     pub(crate) fn compile(&self) -> Result<Program, Vec<Diagnostic>> {
@@ -64,11 +71,6 @@ impl Pattern<'_> {
         self.info.hints[&hint] == Support::Real
     }
 
-    pub fn has_only_real_hints(&self) -> bool {
-        let mut hints = self.program.buffers.iter().flat_map(|buffer| &buffer.hints);
-        hints.all(|hint| self.has(hint.kind)) && (self.set_aside().is_none() || self.has(HintKind::L2Persist))
-    }
-
     /// Those with a `buffer` line. A `__device__` variable has no place for a hint.
     pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
         let declared = lang::outline_with(&self.job.source, &self.job.options.files).buffers;
@@ -83,17 +85,33 @@ impl Pattern<'_> {
         self.launches().find_map(|launch| launch.settings.l2_set_aside).map(|(bytes, _)| bytes)
     }
 
+    /// Whether the kernel's own hints count, if it has any.
+    pub fn own_hints(&self) -> Option<bool> {
+        let hints = own_hints(&self.program);
+        (!hints.is_empty()).then(|| hints.iter().any(|hint| !hint.ignored))
+    }
+
+    /// Those on which a buffer's hint gives way to the kernel's.
+    pub fn buffers_with_own_hints(&self) -> BTreeSet<String> {
+        own_hints(&self.program).into_iter().filter(|hint| !hint.ignored).map(|hint| hint.buffer).collect()
+    }
+
+    pub fn is_hinted(&self) -> bool {
+        self.choice().without_defaults() != Choice::default()
+    }
+
     /// The hints that it has now.
     pub fn choice(&self) -> Choice {
         let list = |hints: &[_]| if hints.is_empty() { NO_HINTS.to_owned() } else { hint::format_list(hints) };
         let hints = self.buffers().map(|buffer| (buffer.name.clone(), list(&buffer.hints))).collect();
-        Choice { hints, set_aside_bytes: self.set_aside().map(|bytes| bytes.min(u32::MAX.into()) as u32) }
+        let set_aside_bytes = self.set_aside().map(|bytes| bytes.min(u32::MAX.into()) as u32);
+        Choice { hints, set_aside_bytes, own_hints: self.own_hints() }
     }
 
-    /// Takes away every buffer's hints, and the set-aside.
+    /// Takes away every buffer's hints, the kernel's own and the set-aside.
     pub fn unhinted(&self) -> Choice {
         let hints = self.buffers().map(|buffer| (buffer.name.clone(), NO_HINTS.to_owned())).collect();
-        Choice { hints, set_aside_bytes: self.set_aside().map(|_| 0) }
+        Choice { hints, set_aside_bytes: self.set_aside().map(|_| 0), own_hints: self.own_hints().map(|_| false) }
     }
 
     /// Each constant that can be set, with its value.

@@ -4,20 +4,33 @@
 //! that gives an [`Outcome`].
 
 mod answer;
+mod beside;
 mod changes;
 mod choice;
+mod counts;
 mod difference;
 mod job;
+mod pairs;
+mod points;
+mod profile;
+mod stored;
 mod units;
 
-pub use answer::{Answer, answer, limit_name};
+pub use answer::{Answer, answer, limit_name, limits_phrase};
+pub use beside::{Beside, Pair, beside_profile, beside_stored, ncu_command};
 pub use choice::Choice;
 pub use difference::{Difference, Verdict, differences};
 pub use job::Job;
+pub use pairs::pair_launches;
+pub use points::{Metric, Point, Sweep};
+pub use profile::{MeasuredLaunch, Profile};
+pub use stored::{Culprit, Growth, StoredLaunch, StoredReport};
 pub use units::Unit;
-pub(crate) use {changes::Parts, job::Pattern, units::decimal};
+pub(crate) use {
+    changes::Parts, choice::listed, difference::change, difference::margin_of_difference, job::Pattern, units::decimal,
+};
 
-use crate::report::{Counters, Limit, Report};
+use crate::report::{Bound, Counters, Limit, Report, Summary};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -36,11 +49,24 @@ pub struct Totals {
     pub counters: Counters,
     pub buffers: BTreeMap<String, Counters>,
     pub limit: Limit,
+    #[serde(default)]
+    pub limits: Vec<Bound>,
+}
+
+impl Outcome {
+    pub fn time_ns(&self) -> f64 {
+        self.total.counters.time_ns
+    }
 }
 
 impl From<&Report> for Outcome {
-    fn from(Report { estimated, what_if, total, .. }: &Report) -> Self {
-        let total = Totals { counters: total.counters.clone(), buffers: total.buffers.clone(), limit: total.limit };
-        Self { estimated: *estimated, what_if: *what_if, total }
+    fn from(report: &Report) -> Self {
+        Self { estimated: report.estimated, what_if: report.what_if, total: (&report.total).into() }
+    }
+}
+
+impl From<&Summary> for Totals {
+    fn from(Summary { counters, buffers, limit, limits, .. }: &Summary) -> Self {
+        Self { counters: counters.clone(), buffers: buffers.clone(), limit: *limit, limits: limits.clone() }
     }
 }

@@ -6,6 +6,7 @@ pub enum Unit {
     Bytes,
     Cycles,
     GbPerS,
+    Count,
     /// From 0 to 1, shown in percent.
     Share,
 }
@@ -17,6 +18,7 @@ impl Unit {
             Self::Bytes => scaled(value, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]),
             Self::Cycles => format!("{} cycles", decimal(value, 0)),
             Self::GbPerS => scaled(value, 1000.0, &["GB/s", "TB/s"]),
+            Self::Count => decimal(value, 0),
             Self::Share => format!("{}%", decimal(value * 100.0, 0)),
         }
     }

@@ -2,8 +2,7 @@
 //!
 //! A file in `examples/` is a pattern under a header of `//! key: value` lines.
 
-use crate::compare::{Choice, Job, Parts, Pattern};
-use crate::sweep::{Metric, Point, Sweep};
+use crate::compare::{Choice, Job, Metric, Parts, Pattern, Point, Sweep};
 use serde::Serialize;
 
 macro_rules! files {
@@ -39,6 +38,12 @@ pub struct Example {
     pub sweep: Sweep,
     /// Its sweep has points from silicon.
     pub measured: bool,
+    /// The changes that the answer speaks of, besides the sweep's choices: `TABLE_KB=8 table=default`.
+    #[serde(skip)]
+    also: Vec<&'static str>,
+    /// The answer describes the sweep, so it holds at any value of its constant.
+    #[serde(skip)]
+    is_about_sweep: bool,
 }
 
 /// Every example. The first is the one that the playground opens with.
@@ -92,6 +97,27 @@ impl Example {
         self.source.into()
     }
 
+    /// The example with changes such as `MB=16 data=l1_bypass`. Constants are in capitals.
+    pub fn with(&self, changes: &str) -> Option<Job> {
+        changes.split_whitespace().try_fold(self.job(), |job, change| match change.split_once('=')? {
+            (name, value) if name.starts_with(char::is_uppercase) => Some(job.with(name, value.parse().ok()?)),
+            _ => Some(Choice::parse(change).ok()?.apply(&job)),
+        })
+    }
+
+    /// The job is the example, or a variant of it that the answer speaks of. Of any other, the answer may be false.
+    pub fn answer_holds_for(&self, job: &Job) -> bool {
+        let Ok(pattern) = job.open() else { return false };
+        let bases = [""].iter().chain(&self.also).filter_map(|changes| self.with(changes));
+        let with_choices = |base: Job| {
+            self.sweep.choices.iter().map(|choice| choice.apply(&base)).chain([base.clone()]).collect::<Vec<_>>()
+        };
+        let free = self.is_about_sweep.then_some(self.sweep.constant.as_str());
+        let is_same =
+            |variant: Job| variant.open().is_ok_and(|variant| pattern.changes_from(&variant, free).is_empty());
+        bases.flat_map(with_choices).any(is_same)
+    }
+
     fn parse(id: &'static str, file: &'static str) -> Self {
         let is_header = |line: &&str| line.starts_with("//!");
         let source = &file[file.split_inclusive('\n').take_while(is_header).map(str::len).sum()..];
@@ -119,6 +145,8 @@ impl Example {
             source,
             sweep,
             measured: rows(id).next().is_some(),
+            also: each("//! also:").collect(),
+            is_about_sweep: one("//! about:") == "the sweep",
         }
     }
 }

@@ -11,93 +11,136 @@ use std::collections::BTreeMap;
 
 const MOST_LINES: usize = 1 << 15;
 
-/// Sectors: first touch, evicted, bypassed, not fetched.
-pub type Causes = [u64; 4];
+/// Sectors that loads missed.
+#[derive(Clone, Copy, Default)]
+pub struct Causes {
+    pub first_touch: u64,
+    pub evicted: u64,
+    pub bypassed: u64,
+    pub not_fetched: u64,
+}
+
+/// What one buffer did to another in one level.
+#[derive(Clone, Copy, Default)]
+pub struct Harm {
+    pub lines: u64,
+    /// Of those lines, by later loads.
+    pub missed_sectors: u64,
+}
+
+/// The history of one level: of L2, or of all the L1s.
+#[derive(Default)]
+pub struct LevelHistory {
+    /// By the cache's number and the line.
+    followed: BTreeMap<(u32, Line), Past>,
+    /// One line in 2^n is followed.
+    thinning: u32,
+    /// By buffer.
+    pub misses: BTreeMap<u8, Causes>,
+    /// By the buffer that came and the buffer that left.
+    pub evictions: BTreeMap<(u8, u8), Harm>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Past {
+    fetched: Sectors,
+    /// The buffer that last took its place.
+    evictor: Option<u8>,
+}
 
 #[derive(Default)]
 pub struct History {
-    /// The sectors that each cache has fetched of a line. L2 is cache 0, and each SM follows.
-    fetched: BTreeMap<(u32, Line), Sectors>,
-    /// For L1 and L2: one line in 2^n is followed.
-    thinning: [u32; 2],
-    followed: [usize; 2],
-    /// For L1 and L2, by buffer.
-    pub misses: [BTreeMap<u8, Causes>; 2],
-    /// Lines, by level, the buffer that came and the buffer that left.
-    pub evictions: BTreeMap<(Level, u8, u8), u64>,
+    pub l1: LevelHistory,
+    pub l2: LevelHistory,
+}
+
+/// L2's partitions count as one cache, as a load misses only if both lack its data.
+const L2: u32 = 0;
+
+impl History {
+    pub fn l1_miss(&mut self, request: &Request, line: Line, sectors: Sectors, tag_found: bool) {
+        let bypassed = !matches!(request.policy.l1, L1Use::Allocate(_));
+        self.l1.miss(request.sm as u32, request.owner, line, sectors, bypassed, tag_found);
+    }
+
+    pub fn l2_miss(&mut self, request: &Request, line: Line, sectors: Sectors, tag_found: bool) {
+        self.l2.miss(L2, request.owner, line, sectors, request.policy.l2_disable, tag_found);
+    }
+
+    /// Notes sectors that a store brought, so that a later miss on them is not taken for a first touch.
+    pub fn stored(&mut self, sm: usize, line: Line, sectors: Sectors) {
+        self.l2.remember(L2, line, sectors);
+        self.l1.remember(sm as u32, line, sectors);
+    }
+
+    /// The request takes the place of a line of `victim`.
+    #[inline(always)]
+    pub fn evicted(&mut self, level: Level, request: &Request, line: Line, victim: u8) {
+        match level {
+            Level::L1 => self.l1.evicted(request.sm as u32, request.owner, line, victim),
+            _ => self.l2.evicted(L2, request.owner, line, victim),
+        }
+    }
+
+    pub fn forget_counts(&mut self) {
+        for level in [&mut self.l1, &mut self.l2] {
+            (level.misses, level.evictions) = Default::default();
+        }
+    }
+
+    /// L1 starts each launch empty.
+    pub fn forget_l1(&mut self) {
+        self.l1.followed.clear();
+    }
+
+    /// What L2 lacks from now on, it would lack whichever buffer had evicted it before.
+    pub fn flushed(&mut self) {
+        self.l2.followed.values_mut().for_each(|past| past.evictor = None);
+    }
 }
 
 fn is_followed(cache: u32, line: Line, thinning: u32) -> bool {
     hash(line ^ cache << 22).trailing_zeros() >= thinning
 }
 
-impl History {
-    pub fn l1_miss(&mut self, request: &Request, line: Line, sectors: Sectors, tag_found: bool) {
-        let bypassed = !matches!(request.policy.l1, L1Use::Allocate(_));
-        self.miss(request.sm as u32 + 1, request.owner, line, sectors, bypassed, tag_found);
-    }
-
-    pub fn l2_miss(&mut self, request: &Request, line: Line, sectors: Sectors, tag_found: bool) {
-        self.miss(0, request.owner, line, sectors, request.policy.l2_disable, tag_found);
-    }
-
-    /// Notes sectors that a store brought, so that a later miss on them is not taken for a first touch.
-    pub fn stored(&mut self, sm: usize, line: Line, sectors: Sectors) {
-        self.remember(0, line, sectors);
-        self.remember(sm as u32 + 1, line, sectors);
-    }
-
+impl LevelHistory {
     fn miss(&mut self, cache: u32, owner: u8, line: Line, sectors: Sectors, bypassed: bool, tag_found: bool) {
-        let level = usize::from(cache == 0);
-        let weight = 1 << self.thinning[level];
-        let Some(before) = self.remember(cache, line, sectors) else { return };
-        let (again, new) = (count(sectors & before) * weight, count(sectors & !before) * weight);
-        let causes = self.misses[level].entry(owner).or_default();
-        causes[if bypassed { 2 } else { 1 }] += again;
-        causes[if tag_found { 3 } else { 0 }] += new;
+        let weight = 1 << self.thinning;
+        let Some(past) = self.remember(cache, line, sectors) else { return };
+        let (again, new) = (count(sectors & past.fetched) * weight, count(sectors & !past.fetched) * weight);
+        let causes = self.misses.entry(owner).or_default();
+        *if tag_found { &mut causes.not_fetched } else { &mut causes.first_touch } += new;
+        *if bypassed { &mut causes.bypassed } else { &mut causes.evicted } += again;
+        if let Some(evictor) = past.evictor.filter(|_| !bypassed) {
+            self.evictions.entry((evictor, owner)).or_default().missed_sectors += again;
+        }
     }
 
-    /// Returns the sectors that were fetched before, if the line is followed.
+    /// Returns what was known of the line before, if it is followed.
     #[inline(always)]
-    fn remember(&mut self, cache: u32, line: Line, sectors: Sectors) -> Option<Sectors> {
-        let level = usize::from(cache == 0);
-        if sectors == 0 || !is_followed(cache, line, self.thinning[level]) {
+    fn remember(&mut self, cache: u32, line: Line, sectors: Sectors) -> Option<Past> {
+        if sectors == 0 || !is_followed(cache, line, self.thinning) {
             return None;
         }
-        let fetched = self.fetched.entry((cache, line)).or_default();
-        let before = std::mem::replace(fetched, *fetched | sectors);
-        self.followed[level] += usize::from(before == 0);
-        if self.followed[level] > MOST_LINES {
-            self.thinning[level] += 1;
-            self.recount(is_followed);
+        let past = self.followed.entry((cache, line)).or_default();
+        let before = *past;
+        past.fetched |= sectors;
+        if self.followed.len() > MOST_LINES {
+            self.thinning += 1;
+            self.followed.retain(|&(cache, line), _| is_followed(cache, line, self.thinning));
         }
         Some(before)
     }
 
-    pub fn forget_counts(&mut self) {
-        (self.misses, self.evictions) = Default::default();
-    }
-
-    /// L1 starts each launch empty.
-    pub fn forget_l1(&mut self) {
-        self.recount(|cache, _, _| cache == 0);
-    }
-
-    fn recount(&mut self, stays: fn(u32, Line, u32) -> bool) {
-        self.followed = [0; 2];
-        self.fetched.retain(|&(cache, line), _| {
-            let level = usize::from(cache == 0);
-            let stays = stays(cache, line, self.thinning[level]);
-            self.followed[level] += usize::from(stays);
-            stays
-        });
-    }
-
     #[inline(always)]
-    pub fn evicted(&mut self, level: Level, by: u8, victim_line: Line, victim: u8) {
-        let thinning = self.thinning[1];
-        if victim_line != 0 && is_followed(0, victim_line, thinning) {
-            *self.evictions.entry((level, by, victim)).or_default() += 1 << thinning;
+    fn evicted(&mut self, cache: u32, by: u8, line: Line, victim: u8) {
+        let was_empty = line == 0;
+        if was_empty || !is_followed(cache, line, self.thinning) {
+            return;
+        }
+        self.evictions.entry((by, victim)).or_default().lines += 1 << self.thinning;
+        if let Some(past) = self.followed.get_mut(&(cache, line)) {
+            past.evictor = Some(by);
         }
     }
 }

@@ -136,7 +136,7 @@ impl L1 {
             _ => {}
         }
         if let Some(history) = &mut uncore.observer.history {
-            history.evicted(Level::L1, request.owner, victim, owner);
+            history.evicted(Level::L1, request, victim, owner);
         }
         if dirty != 0 {
             write_back(

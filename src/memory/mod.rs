@@ -97,6 +97,13 @@ impl Memory {
         self.uncore.start_dirty(figures, policy, set_aside_bytes);
     }
 
+    pub fn flush_l2(&mut self) {
+        self.l2_mut().flush();
+        if let Some(history) = &mut self.uncore.observer.history {
+            history.flushed();
+        }
+    }
+
     /// Ends a pass that is not measured. The history still knows which lines that pass fetched.
     pub fn forget_counts(&mut self) {
         if let Some(history) = &mut self.uncore.observer.history {

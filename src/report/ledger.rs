@@ -1,15 +1,14 @@
 //! A run's raw counts, which can be added and extrapolated, and how they become a report's figures.
 
-use super::{Access, AccessKind, Counters, EARLIER_DATA, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary};
+use super::{
+    Access, AccessKind, Bound, Counters, EARLIER_DATA, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary,
+};
 use crate::diagnostic::Span;
 use crate::ir::Buffer;
 use crate::memory::EARLIER_OWNER;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
 use crate::sources::Sources;
 use std::collections::BTreeMap;
-
-/// A resource that is busy for this share of the time is what set it.
-const SATURATED: f64 = 0.75;
 
 /// An access in the source and a buffer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -118,19 +117,14 @@ impl Ledger {
             latency.extend(traffic.latency_bins(&name(buffers, owner)));
         }
 
-        let overhead = self.busy_ns.get(&Limit::LaunchOverhead).copied().unwrap_or(0.0);
-        let links = self.busy_ns.iter().filter(|(limit, _)| **limit != Limit::LaunchOverhead);
-        let limit = match links.max_by(|a, b| a.1.total_cmp(b.1)) {
-            _ if overhead >= self.time_ns / 2.0 => Limit::LaunchOverhead,
-            Some((&limit, &busy)) if busy >= SATURATED * (self.time_ns - overhead) => limit,
-            _ => Limit::Latency,
-        };
+        let bound = Bound::of_launch(&self.busy_ns, self.time_ns);
         let share = |busy: f64| ratio(busy, self.time_ns).unwrap_or(0.0).min(1.0);
         let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect();
         Summary {
             counters: self.counters(&all, self.background_fabric_sectors),
             buffers: rows,
-            limit,
+            limit: bound.limit,
+            limits: vec![bound],
             utilisation,
             latency,
         }
@@ -160,6 +154,8 @@ impl Ledger {
                 requests,
                 sectors_per_request: ratio(entry.tally[Count::Sectors] as f64, requests)?,
                 rates: self.counters(&traffic, 0.0).rates,
+                fetches_lines: key.kind == AccessKind::Load
+                    && entry.tally[Count::L1Fills] + entry.tally[Count::L1Hits] > entry.tally[Count::Sectors],
                 lanes: lanes.into_iter().map(|lane| Some(lane? as f64)).collect(),
                 bytes_per_lane: sample.bytes,
                 sectors: sectors.into_iter().map(|sector| sector as f64).collect(),

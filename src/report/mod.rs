@@ -3,6 +3,9 @@
 //! Sectors are 32 bytes on every device. Nothing here is rendered.
 
 pub(crate) mod ledger;
+mod limit;
+
+pub use limit::Bound;
 
 pub use crate::memory::{Level, Limit};
 pub use crate::passes::own_hints::OwnHint;
@@ -19,6 +22,8 @@ pub const EARLIER_DATA: &str = "earlier data";
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Report {
+    /// The model's version. Another one may give other figures for the same pattern.
+    pub model: &'static str,
     pub device: String,
     /// Part of the work was sampled or is still to run, and the figures are scaled up to the whole.
     pub estimated: bool,
@@ -54,8 +59,10 @@ pub struct Launch {
 pub struct Summary {
     pub counters: Counters,
     pub buffers: BTreeMap<String, Counters>,
-    /// What set the time.
+    /// What set the time, or in several launches the greatest part of it.
     pub limit: Limit,
+    /// One for a launch. For several, each limit that set a tenth of the time or more, in order of appearance.
+    pub limits: Vec<Bound>,
     /// The share of the time for which each resource was busy, from 0 to 1.
     pub utilisation: BTreeMap<Limit, f64>,
     /// Bins that hold any load, by buffer, level and latency.
@@ -77,6 +84,7 @@ pub struct LatencyBin {
 /// A buffer's `time_ns` and `shared_config_bytes` are those of its launch.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default)]
 pub struct Counters {
     pub load_requests: f64,
     pub store_requests: f64,
@@ -154,6 +162,8 @@ pub struct Access {
     pub requests: f64,
     pub sectors_per_request: f64,
     pub rates: Rates,
+    /// Its misses in L1 fetch whole 128-byte lines, and so more sectors than they ask for.
+    pub fetches_lines: bool,
     /// One warp's request: each lane's byte offset in the buffer, or null for an idle lane.
     pub lanes: Vec<Option<f64>>,
     pub bytes_per_lane: u32,
@@ -161,7 +171,7 @@ pub struct Access {
     pub sectors: Vec<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum AccessKind {
@@ -179,11 +189,12 @@ pub struct Explanation {
     pub l1_misses: BTreeMap<String, MissCauses>,
     /// By buffer, for the load sectors that came from DRAM.
     pub l2_misses: BTreeMap<String, MissCauses>,
+    /// Those that caused most misses first.
     pub evictions: Vec<Eviction>,
     pub timeline: Vec<Moment>,
 }
 
-/// In sectors.
+/// In sectors. The first four are those that loads asked for. With the other two, they are all that the cache fetched.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct MissCauses {
@@ -191,6 +202,24 @@ pub struct MissCauses {
     pub evicted: f64,
     pub bypassed: f64,
     pub sector_not_fetched: f64,
+    /// They came with a load's miss, as the cache fetches more than a sector at a time.
+    pub fetched_beside: f64,
+    /// For atomics, prefetches and stores to part of a sector.
+    pub not_for_loads: f64,
+}
+
+impl MissCauses {
+    /// In the order of the fields.
+    pub fn sectors(&self) -> [f64; 6] {
+        [
+            self.first_touch,
+            self.evicted,
+            self.bypassed,
+            self.sector_not_fetched,
+            self.fetched_beside,
+            self.not_for_loads,
+        ]
+    }
 }
 
 /// Lines of `victim` that made room for lines of `by`, in L1 or L2.
@@ -201,6 +230,8 @@ pub struct Eviction {
     pub by: String,
     pub victim: String,
     pub lines: f64,
+    /// The sectors of those lines that loads wanted again, and missed.
+    pub missed_sectors: f64,
 }
 
 /// L2's contents at one time, and the hit rates since the moment before.

@@ -1,12 +1,12 @@
 //! Why loads missed, and what L2 held over time.
 
+use super::causes::explain_level;
 use super::launch::Launch;
 use crate::exec::World;
 use crate::ir::Program;
-use crate::memory::history::Causes;
 use crate::memory::tally::Count;
-use crate::report::ledger::{name, ratio};
-use crate::report::{AccessKind, Counters, Eviction, Explanation, MissCauses, Moment, Summary};
+use crate::report::ledger::{Ledger, name, ratio};
+use crate::report::{AccessKind, Explanation, Level, Moment};
 use std::collections::BTreeMap;
 
 const MOST_MOMENTS: usize = 96;
@@ -59,18 +59,9 @@ impl Timeline {
         self.work_since = 0;
     }
 
-    pub fn explanation(&self, world: &World, program: &Program, total: &Summary) -> Option<Explanation> {
+    pub fn explanation(&self, world: &World, program: &Program, total: &Ledger) -> Option<Explanation> {
         let history = world.memory.observer().history.as_ref()?;
         let name = |owner: u8| name(&program.buffers, owner);
-        let scaled = |misses: &BTreeMap<u8, Causes>, whole: fn(&Counters) -> f64| {
-            let scale = |(&owner, causes): (&u8, &Causes)| {
-                let factor = ratio(whole(total.buffers.get(&name(owner))?), causes.iter().sum::<u64>() as f64)?;
-                let [first_touch, evicted, bypassed, sector_not_fetched] =
-                    causes.map(|sectors| sectors as f64 * factor);
-                Some((name(owner), MissCauses { first_touch, evicted, bypassed, sector_not_fetched }))
-            };
-            misses.iter().filter_map(scale).collect()
-        };
         let mut before = [0.0; 3];
         let moment = |snapshot: &Snapshot| {
             let [sectors, hits, from_dram] = std::array::from_fn(|index| snapshot.loads[index] - before[index]);
@@ -79,21 +70,15 @@ impl Timeline {
             Moment {
                 time_ns: snapshot.time_ns,
                 l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect(),
-                l1_hit: ratio(hits, sectors).filter(|_| total.counters.rates.l1_hit.is_some()),
+                l1_hit: ratio(hits, sectors).filter(|_| total.has_l1),
                 l2_avoids_dram: ratio(sectors - hits - from_dram, sectors - hits),
             }
         };
-        let eviction = |(&(level, by, victim), &lines)| Eviction {
-            level,
-            by: name(by),
-            victim: name(victim),
-            lines: lines as f64,
-        };
-        Some(Explanation {
-            l1_misses: scaled(&history.misses[0], |c| c.served_by_l2 + c.served_by_far_l2 + c.served_by_dram),
-            l2_misses: scaled(&history.misses[1], |c| c.served_by_dram),
-            evictions: history.evictions.iter().map(eviction).collect(),
-            timeline: self.snapshots.iter().map(moment).collect(),
-        })
+        let (l1_misses, l1_evictions) = explain_level(Level::L1, &history.l1, total, &program.buffers);
+        let (l2_misses, l2_evictions) = explain_level(Level::L2, &history.l2, total, &program.buffers);
+        let mut evictions = [l2_evictions, l1_evictions].concat();
+        evictions.sort_by(|a, b| b.missed_sectors.total_cmp(&a.missed_sectors).then(b.lines.total_cmp(&a.lines)));
+        let l1_misses = if total.has_l1 { l1_misses } else { BTreeMap::new() };
+        Some(Explanation { l1_misses, l2_misses, evictions, timeline: self.snapshots.iter().map(moment).collect() })
     }
 }

@@ -1,5 +1,6 @@
 //! A whole run, from a pattern's text to its report, in steps that a caller can spread over time.
 
+mod causes;
 mod explain;
 mod finished;
 mod launch;
@@ -189,7 +190,7 @@ impl Run {
         let (figures, l2) = (&self.world.device.figures, self.world.memory.l2_mut());
         self.next_step += 1;
         match &self.program.steps[self.next_step - 1] {
-            Step::FlushL2 => l2.flush(),
+            Step::FlushL2 => self.world.memory.flush_l2(),
             Step::ResetPersisting => l2.limit_persisting(0),
             Step::Launch(launch) => {
                 l2.set_aside(figures, set_aside_bytes(figures, &launch.settings));
@@ -219,8 +220,9 @@ impl Run {
             total.extrapolate(&Ledger::default(), planned / launches.len() as f64 - 1.0);
         }
         let passes_done = f64::from(self.pass) + (done / planned.max(1.0)).min(0.999);
-        let summary = total.summary(&self.program.buffers);
+        let summary = total.summary(&self.program.buffers).limited_as(&launches);
         Report {
+            model: crate::MODEL,
             device: self.world.device.id.clone(),
             estimated: self.sampled || !self.is_over(),
             what_if: self.notes.what_if,
@@ -240,7 +242,7 @@ impl Run {
             explanation: self
                 .timeline
                 .as_ref()
-                .and_then(|timeline| timeline.explanation(&self.world, &self.program, &summary)),
+                .and_then(|timeline| timeline.explanation(&self.world, &self.program, &total)),
             total: summary,
         }
     }

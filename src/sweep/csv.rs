@@ -1,6 +1,6 @@
 //! A sweep's points as CSV.
 
-use super::{Point, Series};
+use super::Series;
 use crate::compare::decimal;
 
 /// One row a point. Hit rates are shares from 0 to 1, and `basis` says how far to trust the row.
@@ -25,16 +25,4 @@ pub fn csv(constant: &str, series: &[Series]) -> String {
 fn text(field: &str) -> String {
     let guard = if field.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("\"{guard}{}\"", field.replace('"', "\"\""))
-}
-
-impl Point {
-    /// How a predicted point came about.
-    pub fn basis(&self) -> &'static str {
-        match (self.what_if, self.estimated) {
-            (false, false) => "predicted",
-            (false, true) => "estimated",
-            (true, false) => "what-if",
-            (true, true) => "estimated what-if",
-        }
-    }
 }

@@ -23,13 +23,19 @@ pub fn suggest(job: &Job, constant: Option<&str>) -> Result<Sweep, Vec<Diagnosti
     if sweep.constant != constant {
         sweep = Sweep { values: around(job, &constant, value), constant, metric: Metric::TimeNs, ..sweep };
     }
-    // The hints that the user has chosen always get a curve.
+    Ok(with_written(job, sweep)?.0)
+}
+
+/// The sweep with a curve for the pattern's hints as they stand, and that curve's place.
+pub fn with_written(job: &Job, mut sweep: Sweep) -> Result<(Sweep, usize), Vec<Diagnostic>> {
+    let pattern = job.open()?;
     let is_written =
         |choice: &Choice| choice.apply(job).open().is_ok_and(|p| p.changes_from(&pattern, None).is_empty());
-    if !sweep.choices.iter().any(is_written) {
+    let place = sweep.choices.iter().position(is_written).unwrap_or_else(|| {
         sweep.choices.push(pattern.choice());
-    }
-    Ok(sweep)
+        sweep.choices.len() - 1
+    });
+    Ok((sweep, place))
 }
 
 fn first_size(pattern: &Pattern) -> Result<String, Vec<Diagnostic>> {
@@ -63,9 +69,9 @@ fn choices(pattern: &Pattern) -> Vec<Choice> {
     let read = pattern.program.buffers.iter().zip(uses).filter(|(_, uses)| uses.loaded).map(|(buffer, _)| buffer);
     let largest = read.rev().max_by_key(|buffer| buffer.length * u64::from(buffer.element_bytes));
     if let (Some(hint), Some(buffer)) = (bypass, largest)
-        && pattern.program.buffers.iter().all(|buffer| buffer.hints.is_empty())
+        && !pattern.is_hinted()
     {
-        choices.push(Choice { hints: [(buffer.name.clone(), hint.name().to_owned())].into(), set_aside_bytes: None });
+        choices.push(Choice { hints: [(buffer.name.clone(), hint.name().to_owned())].into(), ..Choice::default() });
     }
     choices
 }

@@ -98,6 +98,15 @@ pub fn examples() -> JsValue {
     to_js(&examples::all(), "")
 }
 
+#[wasm_bindgen(js_name = answerHolds)]
+pub fn answer_holds(
+    example: &str,
+    #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+) -> Result<bool, JsValue> {
+    let job: Job = from_js(job)?;
+    Ok(examples::find(example).is_some_and(|example| example.answer_holds_for(&job)))
+}
+
 #[wasm_bindgen(unchecked_return_type = "T.Answer")]
 pub fn answer(
     #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,

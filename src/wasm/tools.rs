@@ -1,7 +1,8 @@
 //! Sweeps, advice, export, baselines and snapshots.
 
 use super::convert::{Returned, from_js, returned, to_js};
-use crate::compare::{self, Job, Outcome};
+use crate::advise::Tuning;
+use crate::compare::{self, Job, Outcome, Profile};
 use crate::snapshot::{Snapshot, embedded};
 use crate::sweep::{self, Point, Series};
 use crate::{advise, export, simulate};
@@ -14,6 +15,15 @@ pub fn suggest_sweep(
 ) -> Returned {
     let job: Job = from_js(job)?;
     returned(sweep::suggest(&job, constant.as_deref()), &job.source)
+}
+
+#[wasm_bindgen(js_name = withWritten, unchecked_return_type = "[T.Sweep, number]")]
+pub fn with_written(
+    #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Sweep")] what: JsValue,
+) -> Returned {
+    let job: Job = from_js(job)?;
+    returned(sweep::with_written(&job, from_js(what)?), &job.source)
 }
 
 #[wasm_bindgen(js_name = planSweep, unchecked_return_type = "T.Plan")]
@@ -41,10 +51,12 @@ pub fn sweep_csv(
 #[wasm_bindgen(js_name = nextAdvice, unchecked_return_type = "T.Round")]
 pub fn next_advice(
     #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Tuning[]")] tunings: JsValue,
     #[wasm_bindgen(unchecked_param_type = "(T.Outcome | null)[]")] outcomes: JsValue,
 ) -> Returned {
     let job: Job = from_js(job)?;
-    returned(advise::next(&job, &from_js::<Vec<Option<Outcome>>>(outcomes)?), &job.source)
+    let (tunings, outcomes): (Vec<Tuning>, Vec<Option<Outcome>>) = (from_js(tunings)?, from_js(outcomes)?);
+    returned(advise::next_with_tuning(&job, &tunings, &outcomes), &job.source)
 }
 
 #[wasm_bindgen(js_name = exportAll, unchecked_return_type = "T.Export[]")]
@@ -59,6 +71,37 @@ pub fn differences(
     #[wasm_bindgen(unchecked_param_type = "T.Counters")] current: JsValue,
 ) -> Returned {
     Ok(to_js(&compare::differences(&from_js(baseline)?, &from_js(current)?), ""))
+}
+
+#[wasm_bindgen(js_name = pairLaunches, unchecked_return_type = "(number | null)[]")]
+pub fn pair_launches(kernels: Vec<String>, others: Vec<String>) -> JsValue {
+    to_js(&compare::pair_launches(&kernels, &others), "")
+}
+
+#[wasm_bindgen(js_name = isProfile)]
+pub fn is_profile(text: &str) -> bool {
+    Profile::is_in(text)
+}
+
+#[wasm_bindgen(js_name = readProfile, unchecked_return_type = "T.Profile")]
+pub fn read_profile(text: &str) -> Returned {
+    returned(Profile::read(text).map_err(|fault| vec![fault]), "")
+}
+
+#[wasm_bindgen(js_name = besideProfile, unchecked_return_type = "T.Beside")]
+pub fn beside_profile(
+    #[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Report")] report: JsValue,
+    #[wasm_bindgen(unchecked_param_type = "T.Profile")] profile: JsValue,
+) -> Returned {
+    let job: Job = from_js(job)?;
+    returned(compare::beside_profile(&job, &from_js(report)?, &from_js(profile)?), &job.source)
+}
+
+#[wasm_bindgen(js_name = ncuCommand, unchecked_return_type = "string")]
+pub fn ncu_command(#[wasm_bindgen(unchecked_param_type = "Task")] job: JsValue) -> Returned {
+    let job: Job = from_js(job)?;
+    returned(compare::ncu_command(&job), &job.source)
 }
 
 #[wasm_bindgen(js_name = logSpaced, unchecked_return_type = "number[]")]

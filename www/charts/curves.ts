@@ -28,6 +28,7 @@ export interface Plot {
 const MARGIN = { left: 84, right: 30, top: 64 };
 const PLOT_HEIGHT = 280;
 const LEGEND_ROW = 20;
+const CHARACTER_WIDTH = 7;
 const SERIES_COLOURS = 5;
 /** Curves differ by dash as well as by colour. */
 const DASHES = ["none", "7 3", "2 3", "10 3 2 3", "4 4"];
@@ -39,6 +40,22 @@ function verticalAxis(metric: Metric, values: number[]): { ticks: number[]; scal
   }
   const ticks = linearTicks(metric.endsWith("_hit") ? 1 : most);
   return { ticks, scale: linearScale(0, ticks.at(-1) ?? 1) };
+}
+
+function captioned({ label, points }: Series): string {
+  const caveats = [points.some((p) => p.what_if) && "what-if", points.some((p) => p.estimated) && "estimated"];
+  return label + caveats.flatMap((word) => (word ? ` (${word})` : [])).join("");
+}
+
+/** SVG does not wrap text, and a label names every hint of its curve. */
+function wrapped(text: string, columns: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < columns) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
 }
 
 export function curveChart({ title, constant: name, values, metric, series, baseline, marks, width }: Plot): Child {
@@ -82,15 +99,14 @@ export function curveChart({ title, constant: name, values, metric, series, base
 
   const diamond = (cx: number, cy: number, props = {}): Child =>
     h("path.measured", { d: `M${cx} ${cy - 6}l6 6-6 6-6-6z`, ...props });
-  const legendY = (row: number): number => bottom + 62 + row * LEGEND_ROW;
+  const legends = all.map((one) => wrapped(captioned(one), (width - 56) / CHARACTER_WIDTH));
+  const legendY = (entry: number): number => bottom + 62 + legends.slice(0, entry).flat().length * LEGEND_ROW;
   const curve = (one: Series, index: number): Child => {
     const describe = (point: Point, kind: string): Record<string, unknown> => ({
       "data-value": point.value,
       "data-tip": `${one.label}, ${name} = ${point.value}: ${format(point[metric] ?? 0)} (${kind})`,
     });
     const points = usable(one.points);
-    const caveats = [points.some((p) => p.what_if) && "what-if", points.some((p) => p.estimated) && "estimated"];
-    const caveat = caveats.flatMap((word) => (word && !one.label.includes(word) ? ` (${word})` : [])).join("");
     const colour = one === baseline ? "var(--other)" : `var(--series-${index % SERIES_COLOURS})`;
     const dashes = { "stroke-dasharray": DASHES[index % DASHES.length] };
     return h(
@@ -100,11 +116,11 @@ export function curveChart({ title, constant: name, values, metric, series, base
       usable(one.measured).map((p) => diamond(x(p.value), y(p[metric]), describe(p, "measured"))),
       points.map((p) => h("circle", { cx: x(p.value), cy: y(p[metric]), r: 3, ...describe(p, "predicted") })),
       h("polyline", { points: `12,${legendY(index) - 4} 40,${legendY(index) - 4}`, ...dashes }),
-      h("text.label", { x: 48, y: legendY(index) }, one.label + caveat),
+      legends[index]?.map((line, row) => h("text.label", { x: 48, y: legendY(index) + row * LEGEND_ROW }, line)),
     );
   };
   const measured = series.some((one) => usable(one.measured).length > 0);
-  const height = legendY(all.length + Number(measured)) - 8;
+  const height = legendY(all.length) + Number(measured) * LEGEND_ROW - 8;
 
   return h(
     "svg.curves",

@@ -1,9 +1,9 @@
 // The figures of a report: what each is called, what it means, and how one is drawn beside its baseline.
 
-import type { Counters } from "../engine/index.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { bytes, cycles, integer, NONE, number, percent, time } from "../ui/format.ts";
 import { type Tip, tip } from "../ui/tooltip.ts";
+import { read } from "./baseline.ts";
 import type { Slice } from "./scope.ts";
 
 export interface Figure extends Tip {
@@ -104,11 +104,6 @@ export const FIGURES = {
 
 export type Key = keyof typeof FIGURES;
 
-export function read(counters: Counters | undefined, key: string): number | undefined {
-  const found = key.split(".").reduce<unknown>((part, name) => (part as Record<string, unknown>)?.[name], counters);
-  return typeof found === "number" ? found : undefined;
-}
-
 /** A figure with its tooltip, and under it the baseline's with the difference. */
 export function figure(slice: Slice, key: Key): Child {
   const value = read(slice.counters, key);
@@ -118,17 +113,18 @@ export function figure(slice: Slice, key: Key): Child {
   return [h("b.figure", { "data-figure": key, ...explained }, text), was(slice, key, format)];
 }
 
-export function was(slice: Slice, key: string, format: Figure["format"]): Child {
-  const value = read(slice.baseline, key);
-  if (value === undefined) return undefined;
-  const difference = slice.differences.find((other) => other.key === key);
-  if (format(value) === format(read(slice.counters, key) ?? Number.NaN))
-    return h("small.was", { "data-was": key }, "same");
-  return h(
-    "small.was",
-    { "data-was": key },
-    h("span", {}, `was ${format(value)}`),
-    difference &&
-      difference.change !== "no difference" && [" ", h("span", { class: difference.verdict }, difference.change)],
+function was({ counters, baseline }: Slice, key: string, format: Figure["format"]): Child {
+  const value = baseline?.value(key);
+  if (!baseline || value === undefined) return undefined;
+  const small = (...parts: Child[]): Child => h("small.was", { "data-was": key }, parts);
+  const difference = baseline.differences.find((other) => other.key === key);
+  const before = h("span", {}, `${baseline.label} ${format(value)}`);
+  if (baseline.label === "measured") {
+    return small(before, baseline.beyondMargin.includes(key) && [" ", h("span.worse", {}, "beyond the margin")]);
+  }
+  if (format(value) === format(read(counters, key) ?? Number.NaN)) return small("same");
+  return small(
+    before,
+    difference && difference.verdict !== "same" && [" ", h("span", { class: difference.verdict }, difference.change)],
   );
 }

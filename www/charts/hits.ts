@@ -2,7 +2,8 @@
 
 import { type Child, h } from "../ui/dom.ts";
 import { bar, bufferName, caption, card, table } from "../ui/parts.ts";
-import { figure, type Key, read } from "./figures.ts";
+import { read } from "./baseline.ts";
+import { figure, type Key } from "./figures.ts";
 import type { Scope, Slice } from "./scope.ts";
 
 export function hitChart(scope: Scope): Child {
@@ -15,12 +16,14 @@ export function hitChart(scope: Scope): Child {
   const row = (name: Child, slice: Slice, colour: string): Child[] => [
     name,
     ...levels.map(([, key]) =>
-      h("div.rate", {}, figure(slice, key), bar(read(slice.counters, key) ?? 0, colour, read(slice.baseline, key))),
+      h("div.rate", {}, figure(slice, key), bar(read(slice.counters, key) ?? 0, colour, slice.baseline?.value(key))),
     ),
     h("div.amount", {}, figure(slice, "bytes.dram_to_l2")),
   ];
   const rows = loaded.map((buffer) => row(bufferName(buffer.name, buffer.colour), buffer, buffer.colour));
-  if (loaded.length > 1) rows.push(row("All", scope, "var(--muted)"));
+  // A profile has no figures by buffer.
+  if (loaded.length > 1 || (loaded.length > 0 && scope.baseline?.label === "measured"))
+    rows.push(row("All", scope, "var(--muted)"));
 
   return card(
     "hits",

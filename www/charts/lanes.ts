@@ -2,7 +2,7 @@
 
 import type { Access } from "../engine/index.ts";
 import { type Child, h } from "../ui/dom.ts";
-import { bytes, integer, percent } from "../ui/format.ts";
+import { bytes, integer, number, percent } from "../ui/format.ts";
 
 const SECTOR_BYTES = 32;
 const SECTORS = [0, 1, 2, 3];
@@ -11,7 +11,7 @@ const LINE_BYTES = SECTOR_BYTES * SECTORS.length;
 const MOST_LINES = { warp: 64, copy: 4 };
 
 export function laneChart(access: Access, text: string, colour: string, hasWarps: boolean): Child {
-  const { lanes, sectors, bytes_per_lane: width } = access;
+  const { lanes, sectors, bytes_per_lane: width, fetches_lines: fetchesLines } = access;
   const byOffset = new Map<number, number[]>();
   for (const [lane, offset] of lanes.entries()) {
     if (offset !== null) byOffset.set(offset, [...(byOffset.get(offset) ?? []), lane]);
@@ -20,7 +20,7 @@ export function laneChart(access: Access, text: string, colour: string, hasWarps
   const lines = [...new Set(sectors.map((sector) => Math.floor(sector / SECTORS.length)))].sort((a, b) => a - b);
   const drawn = lines.slice(0, hasWarps ? MOST_LINES.warp : MOST_LINES.copy);
   const useful = byOffset.size * width;
-  const moved = sectors.length * SECTOR_BYTES;
+  const moved = fetchesLines ? lines.length * LINE_BYTES : sectors.length * SECTOR_BYTES;
 
   const line = (index: number): Child => {
     const start = index * LINE_BYTES;
@@ -34,7 +34,7 @@ export function laneChart(access: Access, text: string, colour: string, hasWarps
       return to > from && h("b.lane", props, hasWarps && h("span", {}, String(owners[0])));
     });
     const cells = SECTORS.map((sector) =>
-      h("i.sector", { class: touched.has(index * SECTORS.length + sector) && "fetched" }),
+      h("i.sector", { class: (fetchesLines || touched.has(index * SECTORS.length + sector)) && "fetched" }),
     );
     return h(
       "div.line",
@@ -56,7 +56,9 @@ export function laneChart(access: Access, text: string, colour: string, hasWarps
       hasWarps ? `: one warp's ${plural(active, "lane")} touch ` : ": one request touches ",
       `${plural(sectors.length, "sector")} in ${plural(lines.length, "line")}. `,
       h("b", {}, `${bytes(useful)} useful of ${bytes(moved)} ${access.kind === "load" ? "fetched" : "touched"}`),
-      ` (${percent(useful / (moved || 1))}).`,
+      ` (${percent(useful / (moved || 1))})`,
+      fetchesLines ? ", as a miss in this L1 fetches the whole line." : ".",
+      sectors.length !== access.sectors_per_request && ` The mean is ${number(access.sectors_per_request)} sectors.`,
     ),
     h("div.lines", { class: drawn.length > 8 && "many", "aria-hidden": true }, drawn.map(line)),
     h(

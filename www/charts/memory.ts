@@ -6,7 +6,8 @@ import { type Child, h } from "../ui/dom.ts";
 import { bytes, percent } from "../ui/format.ts";
 import { bar, bufferName, card } from "../ui/parts.ts";
 import { tip } from "../ui/tooltip.ts";
-import { figure, type Key, read } from "./figures.ts";
+import { read } from "./baseline.ts";
+import { figure, type Key } from "./figures.ts";
 import { type Scope, scopePickers } from "./scope.ts";
 
 const BUSY: Partial<Record<Limit, [what: string, metric: string]>> = {
@@ -20,7 +21,8 @@ const BUSY: Partial<Record<Limit, [what: string, metric: string]>> = {
 
 export function memoryChart(session: Session, scope: Scope): Child {
   const { device, hasL1, summary, report } = scope;
-  const widest = Math.max(1, ...[scope.counters, scope.baseline].flatMap((side) => Object.values(side?.bytes ?? {})));
+  const links = Object.entries(scope.counters.bytes);
+  const widest = Math.max(1, ...links.flatMap(([link, bytes]) => [bytes, scope.baseline?.value(`bytes.${link}`) ?? 0]));
 
   const flow = (key: Key, direction: string, label: string): Child => {
     const total = read(scope.counters, key) ?? 0;
@@ -35,19 +37,20 @@ export function memoryChart(session: Session, scope: Scope): Child {
     );
   };
 
+  const isOnlyLimit = summary.limits.length === 1 && !summary.limits[0]?.also;
   const busy = (resource: Limit): Child => {
     const share = summary.utilisation[resource];
     const before = scope.baselineSummary?.utilisation[resource];
     const [what, metric] = BUSY[resource] ?? [];
     if (share === undefined) return undefined;
-    const limits = summary.limit === resource;
+    const limits = summary.limits.some(({ limit, also }) => limit === resource || also === resource);
     const meaning = `The share of the time for which ${what}, for all buffers together.`;
     return h(
       "div.busy",
       { class: limits && "limit", "data-busy": resource },
       bar(share, limits ? "var(--accent)" : "var(--muted)"),
       h("span", tip({ meaning, metric: `${metric}, as a share of its peak` }), `${percent(share)} busy`),
-      limits && h("b", {}, "(the limit)"),
+      limits && h("b", {}, isOnlyLimit ? "(the limit)" : "(a limit)"),
       before !== undefined && percent(before) !== percent(share) && h("small.was", {}, `was ${percent(before)}`),
     );
   };

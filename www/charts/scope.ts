@@ -1,15 +1,15 @@
 // The part of a report that the charts show, paired with the same part of the baseline's.
 
-import type { Counters, DeviceInfo, Difference, Report, Summary } from "../engine/index.ts";
+import type { Counters, DeviceInfo, Report, Summary } from "../engine/index.ts";
 import type { Run } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, withValue } from "../ui/dom.ts";
+import { type Other, otherSide, pinnedSummary } from "./baseline.ts";
 
 /** The counters of one buffer, or of all. */
 export interface Slice {
   counters: Counters;
-  baseline: Counters | undefined;
-  differences: Difference[];
+  baseline: Other | undefined;
 }
 
 export interface BufferSlice extends Slice {
@@ -24,6 +24,7 @@ export interface Scope extends Slice {
   report: Report;
   launch: Report["launches"][number] | undefined;
   summary: Summary;
+  /** A pinned run's. A profile has none. */
   baselineSummary: Summary | undefined;
   /** The one buffer that the charts are narrowed to. */
   buffer: string | undefined;
@@ -40,22 +41,19 @@ export function bufferNames(run: Run, summary: Summary): string[] {
 }
 
 export function scopeOf(session: Session): Scope | undefined {
-  const { shown, view, engine } = session;
+  const { shown, view } = session;
   if (!shown?.report || !shown.device) return undefined;
   const { report, device } = shown;
   const launch = report.launches[view.launch ?? -1];
   const summary = launch ?? report.total;
-  const pinned = session.baseline?.report;
-  const baselineSummary = launch ? pinned?.launches[view.launch ?? -1] : pinned?.total;
+  const index = launch && view.launch;
+  const baselineSummary = pinnedSummary(session, index);
   const names = bufferNames(shown, summary);
   const buffer = names.find((name) => name === view.buffer);
 
   const slice = (name: string | undefined): Slice => {
-    const pick = (from: Summary): Counters | undefined =>
-      name === undefined ? from.counters : Object.hasOwn(from.buffers, name) ? from.buffers[name] : undefined;
-    const counters = pick(summary) as Counters;
-    const baseline = baselineSummary && pick(baselineSummary);
-    return { counters, baseline, differences: baseline ? engine.differences(baseline, counters) : [] };
+    const counters = name === undefined ? summary.counters : (summary.buffers[name] as Counters);
+    return { counters, baseline: otherSide(session, index, name, counters) };
   };
   const buffers = (buffer ? [buffer] : names).map((name) => ({ name, colour: session.colour(name), ...slice(name) }));
   const hasL1 = device.dialect === "cuda";

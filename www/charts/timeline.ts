@@ -30,8 +30,9 @@ export function timelineCharts(session: Session, names: string[], now: Moment[],
   const end = Math.max(last.time_ns, before.at(-1)?.time_ns ?? 0) || 1;
   const point = (moment: Moment, share: number): string => `${moment.time_ns / end},${-share}`;
   const held = (moment: Moment, buffers: string[]): number => sum(buffers.map((name) => moment.l2_bytes[name] ?? 0));
+  const capacity = Math.max(device.l2_bytes, (before.length > 0 && session.baseline?.device?.l2_bytes) || 0);
   const outline = (moments: Moment[], buffers: string[]): string =>
-    moments.map((moment) => point(moment, held(moment, buffers) / device.l2_bytes)).join(" ");
+    moments.map((moment) => point(moment, held(moment, buffers) / capacity)).join(" ");
   const slices = (describe: (moment: Moment) => string): Child =>
     now.map((moment, index) => {
       const from = (now[index - 1]?.time_ns ?? 0) / end;
@@ -75,7 +76,9 @@ export function timelineCharts(session: Session, names: string[], now: Moment[],
       ),
       plot(
         `At the end L2 holds ${contents(last)}`,
-        bytes(device.l2_bytes),
+        capacity > device.l2_bytes
+          ? `${bytes(capacity)}, the baseline's L2. This one has ${bytes(device.l2_bytes)}.`
+          : bytes(capacity),
         end,
         [stacks.reverse(), ghosts],
         slices(contents),

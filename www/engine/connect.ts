@@ -31,7 +31,13 @@ export async function connect(bytes: ArrayBuffer) {
       deviceInfo: wasm.deviceInfo,
       examples: wasm.examples,
       answer: wasm.answer,
+      answerHolds: wasm.answerHolds,
       differences: wasm.differences,
+      pairLaunches: wasm.pairLaunches,
+      isProfile: wasm.isProfile,
+      readProfile: wasm.readProfile,
+      besideProfile: wasm.besideProfile,
+      ncuCommand: wasm.ncuCommand,
     }),
   };
 }

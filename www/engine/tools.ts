@@ -4,7 +4,7 @@ import * as wasm from "../../pkg/warmline.js";
 import { PatternError } from "./errors.ts";
 import { guarded } from "./guard.ts";
 import { loadEngine } from "./index.ts";
-import type { Advice, Job, Mark, Point, Report, Series, Sweep } from "./types.ts";
+import type { Advice, Job, Mark, Point, Report, Series, Sweep, Tuning } from "./types.ts";
 
 export type Tools = Awaited<ReturnType<typeof loadTools>>;
 
@@ -30,6 +30,7 @@ export async function loadTools() {
     sweepPoint: wasm.sweepPoint,
     nextAdvice: wasm.nextAdvice,
     suggestSweep: wasm.suggestSweep,
+    withWritten: wasm.withWritten,
     logSpaced: wasm.logSpaced,
     sweepCsv: wasm.sweepCsv,
     exports: wasm.exportAll,
@@ -64,12 +65,13 @@ export async function loadTools() {
   /** `total` grows as the search plans further rounds. */
   async function advise(
     job: wasm.Task,
+    tunings: Tuning[],
     { signal, onProgress }: Progress<{ finished: number; total: number }> = {},
   ): Promise<Advice> {
     const outcomes: (Report | null)[] = [];
     let finished = 0;
     for (;;) {
-      const round = nextAdvice(job, outcomes);
+      const round = nextAdvice(job, tunings, outcomes);
       if (round.kind === "done") return round.advice;
       const total = outcomes.length + round.jobs.length;
       const runs = round.jobs.map(async (job) => {

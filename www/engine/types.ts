@@ -9,6 +9,10 @@ export type Access = { span: Span,
  */
 file: string | null, line: number, buffer: string, kind: AccessKind, requests: number, sectors_per_request: number, rates: Rates,
 /**
+ * Its misses in L1 fetch whole 128-byte lines, and so more sectors than they ask for.
+ */
+fetches_lines: boolean,
+/**
  * One warp's request: each lane's byte offset in the buffer, or null for an idle lane.
  */
 lanes: Array<number | null>, bytes_per_lane: number,
@@ -29,11 +33,19 @@ summary: string,
  */
 suggestions: Array<Suggestion>,
 /**
- * The time with no buffer hinted, from which gains are counted.
+ * The time of the text as it stands, from which gains are counted.
+ */
+written_time_ns: number,
+/**
+ * The time with no hint on any buffer or in the kernel.
  */
 default_time_ns: number,
 /**
- * The model's error in time on this device, as a share.
+ * The margin of each of these times, as a share.
+ */
+time_margin: number,
+/**
+ * The margin of a difference between two of them. A smaller gain is not trusted.
  */
 model_error: number, estimated: boolean, runs: number, };
 
@@ -50,13 +62,56 @@ sentence: string,
  */
 time: string,
 /**
- * "DRAM bandwidth"
+ * "±12%"
+ */
+margin: string,
+/**
+ * "DRAM bandwidth", or "DRAM bandwidth, then L2 bandwidth"
  */
 limit: string,
 /**
  * "L2 disable on x: 29% faster". Absent with no earlier run, or when the pattern means the same.
  */
-change: string | null, verdict: Verdict | null, };
+change: string | null,
+/**
+ * The time that the change is counted from: "264 µs".
+ */
+against: string | null, verdict: Verdict | null, };
+
+export type Beside = {
+/**
+ * "measured" or "stored".
+ */
+label: string,
+/**
+ * "Measured 59.2 µs. The prediction is 5% faster, within its margin."
+ */
+summary: string,
+/**
+ * One for each of the run's launches, absent where the other side has no such launch.
+ */
+launches: Array<Pair | null>,
+/**
+ * Of the launches that have a pair. For a stored report, of all.
+ */
+total: Pair | null,
+/**
+ * What explains a difference, or limits the comparison.
+ */
+notes: Array<string>, };
+
+/**
+ * A part of the time, and what set it.
+ */
+export type Bound = { limit: Limit,
+/**
+ * Another resource that is nearly as full.
+ */
+also: Limit | null,
+/**
+ * Of the time, from 0 to 1.
+ */
+share: number, };
 
 export type BufferOutline = { name: string,
 /**
@@ -92,7 +147,11 @@ hints: { [key: string]: string },
 /**
  * Replaces the `l2_set_aside` setting. 0 removes it, which leaves the device's own default.
  */
-set_aside_bytes: number | null, };
+set_aside_bytes: number | null,
+/**
+ * Replaces the `own_hints` setting: whether the hints inside the kernel count.
+ */
+own_hints?: boolean, };
 
 export type ConstantOutline = { name: string,
 /**
@@ -126,7 +185,11 @@ dirty_bytes_left: number,
  */
 bytes: LinkBytes, rates: Rates, };
 
-export type Curve = { label: string,
+export type Curve = {
+/**
+ * Every hint that it runs with, the pattern's too.
+ */
+label: string,
 /**
  * One for each value.
  */
@@ -168,7 +231,7 @@ export type Dialect = "cuda" | "ascend";
  */
 export type Difference = {
 /**
- * Its path in `Counters`, such as `time_ns`, `rates.l1_hit` or `bytes.fabric`.
+ * Its path in `Counters`, such as `time_ns`, `rates.l1_hit` or `bytes.fabric`, or else `dram_bytes`.
  */
 key: string, label: string,
 /**
@@ -188,7 +251,11 @@ export type Edit = { span: Span, text: string, };
 /**
  * Lines of `victim` that made room for lines of `by`, in L1 or L2.
  */
-export type Eviction = { level: Level, by: string, victim: string, lines: number, };
+export type Eviction = { level: Level, by: string, victim: string, lines: number,
+/**
+ * The sectors of those lines that loads wanted again, and missed.
+ */
+missed_sectors: number, };
 
 export type Example = {
 /**
@@ -223,7 +290,11 @@ l1_misses: { [key: string]: MissCauses },
 /**
  * By buffer, for the load sectors that came from DRAM.
  */
-l2_misses: { [key: string]: MissCauses }, evictions: Array<Eviction>, timeline: Array<Moment>, };
+l2_misses: { [key: string]: MissCauses },
+/**
+ * Those that caused most misses first.
+ */
+evictions: Array<Eviction>, timeline: Array<Moment>, };
 
 export type Export = { form: Form, title: string, file_name: string,
 /**
@@ -279,9 +350,13 @@ export type Launch = { kernel: string, blocks_per_sm: number,
  */
 l1_bytes: number, counters: Counters, buffers: { [key: string]: Counters },
 /**
- * What set the time.
+ * What set the time, or in several launches the greatest part of it.
  */
 limit: Limit,
+/**
+ * One for a launch. For several, each limit that set a tenth of the time or more, in order of appearance.
+ */
+limits: Array<Bound>,
 /**
  * The share of the time for which each resource was busy, from 0 to 1.
  */
@@ -298,6 +373,15 @@ export type Level = "l1" | "l2" | "far_l2" | "dram";
 
 export type Limit = "latency" | "issue" | "block_launch" | "launch_overhead" | "l1" | "sm_link" | "l2" | "fabric" | "dram";
 
+/**
+ * One line to change.
+ */
+export type LineChange = { place: Place,
+/**
+ * "write `__ldcs(&x[i])`"
+ */
+action: string, };
+
 export type LinkBytes = { l1_to_sm: number, sm_to_l1: number, l2_to_l1: number, l1_to_l2: number, fabric: number, dram_to_l2: number, l2_to_dram: number, };
 
 /**
@@ -305,15 +389,37 @@ export type LinkBytes = { l1_to_sm: number, sm_to_l1: number, l2_to_l1: number, 
  */
 export type Mark = { label: string, value: number, };
 
+export type MeasuredLaunch = {
+/**
+ * As the profiler prints it.
+ */
+kernel: string,
+/**
+ * In the whole grid.
+ */
+blocks: number | null,
+/**
+ * By their names in `Counters`. Those that were not collected are absent.
+ */
+counts: { [key: string]: number }, };
+
 /**
  * A field of `Point`.
  */
 export type Metric = "time_ns" | "latency_cycles" | "gb_per_s" | "l1_hit" | "l2_hit";
 
 /**
- * In sectors.
+ * In sectors. The first four are those that loads asked for. With the other two, they are all that the cache fetched.
  */
-export type MissCauses = { first_touch: number, evicted: number, bypassed: number, sector_not_fetched: number, };
+export type MissCauses = { first_touch: number, evicted: number, bypassed: number, sector_not_fetched: number,
+/**
+ * They came with a load's miss, as the cache fetches more than a sector at a time.
+ */
+fetched_beside: number,
+/**
+ * For atomics, prefetches and stores to part of a sector.
+ */
+not_for_loads: number, };
 
 /**
  * L2's contents at one time, and the hit rates since the moment before.
@@ -385,7 +491,34 @@ span: Span,
  */
 ignored: boolean, };
 
+export type Pair = {
+/**
+ * The other side's, by their paths in `Counters`. What it lacks is absent.
+ */
+figures: { [key: string]: number }, differences: Array<Difference>,
+/**
+ * The keys of those in which a prediction is further from its measurement than the margin.
+ */
+beyond_margin: Array<string>,
+/**
+ * The label and the value of each figure that the other side lacks.
+ */
+only_predicted: Array<[string, string]>, };
+
+/**
+ * A line of the code that the user wrote.
+ */
+export type Place = {
+/**
+ * Absent for the pattern itself.
+ */
+file: string | null, line: number, };
+
 export type Plan = {
+/**
+ * The device's name.
+ */
+device: string,
 /**
  * One for each choice.
  */
@@ -403,6 +536,15 @@ gb_per_s: number | null, l1_hit: number | null,
  * The share of reads past L1 that avoid DRAM.
  */
 l2_hit: number | null, estimated: boolean, what_if: boolean, };
+
+/**
+ * What the profiler measured.
+ */
+export type Profile = { launches: Array<MeasuredLaunch>,
+/**
+ * It warned that it left the caches alone. Without that warning it has most likely flushed them.
+ */
+keeps_caches: boolean, };
 
 /**
  * Shares from 0 to 1, absent where nothing was counted.
@@ -429,7 +571,11 @@ l2_profiler_hit: number | null,
  */
 useful_gb_per_s: number | null, };
 
-export type Report = { device: string,
+export type Report = {
+/**
+ * The model's version. Another one may give other figures for the same pattern.
+ */
+model: string, device: string,
 /**
  * Part of the work was sampled or is still to run, and the figures are scaled up to the whole.
  */
@@ -509,25 +655,49 @@ device: DeviceInfo, devices: Array<DeviceName>, hints: Array<HintInfo>, example:
  */
 export type Span = { start: number, end: number, };
 
-export type Suggestion = { label: string, choice: Choice, time_ns: number,
+export type Suggestion = {
 /**
- * The share of the default's time that it saves.
+ * Each thing that it changes in the text.
+ */
+label: string,
+/**
+ * All the hints that the pattern then has.
+ */
+choice: Choice, time_ns: number,
+/**
+ * The share of the text's time that it saves.
  */
 gain: number,
 /**
- * The gain is no larger than the model's error.
+ * "29% faster"
+ */
+effect: string,
+/**
+ * From the pattern's own start the gain is within the margin. It is listed for its gain from another.
  */
 within_error: boolean, reason: string,
 /**
- * Applies it to the text, in place of the hints there. Empty if the text already has it.
+ * What the gain depends on.
  */
-edits: Array<Edit>, };
+caveats: Array<string>,
+/**
+ * What to change in real code.
+ */
+lines: Array<LineChange>,
+/**
+ * These apply it to the pattern's text, and `files` has the new text of any other file that changes.
+ */
+edits: Array<Edit>, files: { [key: string]: string }, };
 
 export type Summary = { counters: Counters, buffers: { [key: string]: Counters },
 /**
- * What set the time.
+ * What set the time, or in several launches the greatest part of it.
  */
 limit: Limit,
+/**
+ * One for a launch. For several, each limit that set a tenth of the time or more, in order of appearance.
+ */
+limits: Array<Bound>,
 /**
  * The share of the time for which each resource was busy, from 0 to 1.
  */
@@ -548,6 +718,15 @@ export type Sweep = { constant: string, values: Array<number>, choices: Array<Ch
  */
 metric: Metric, };
 
-export type Totals = { counters: Counters, buffers: { [key: string]: Counters }, limit: Limit, };
+export type Totals = { counters: Counters, buffers: { [key: string]: Counters }, limit: Limit, limits: Array<Bound>, };
+
+/**
+ * A constant whose value does not change what the kernel computes.
+ */
+export type Tuning = { constant: string,
+/**
+ * With none, its value is doubled up to four times and halved up to twice.
+ */
+values: Array<number>, };
 
 export type Verdict = "better" | "worse" | "same";

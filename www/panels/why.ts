@@ -1,12 +1,13 @@
 // Why loads missed: by cause, by who evicted whom, over time, and lane by lane.
 
+import { pinnedReport } from "../charts/baseline.ts";
 import { laneChart } from "../charts/lanes.ts";
 import { bufferNames } from "../charts/scope.ts";
 import { timelineCharts } from "../charts/timeline.ts";
 import type { Access, Eviction, Explanation, MissCauses } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
-import { bytes, count, NONE, number, percent, sum } from "../ui/format.ts";
+import { bytes, NONE, number, percent, sum } from "../ui/format.ts";
 import { bar, bufferName, button, caption, card, scroller, table } from "../ui/parts.ts";
 import { tip } from "../ui/tooltip.ts";
 import type { Panel } from "../views/panels.ts";
@@ -14,6 +15,8 @@ import type { Panel } from "../views/panels.ts";
 const SECTOR_BYTES = 32;
 /** For each cache. */
 const MOST_EVICTIONS = 4;
+/** These causes have a column even where nothing has them. */
+const ALWAYS_SHOWN = 4;
 const MOST_ACCESSES = 200;
 const CAUSES: [keyof MissCauses, string, string][] = [
   [
@@ -24,6 +27,8 @@ const CAUSES: [keyof MissCauses, string, string][] = [
   ["evicted", "Evicted", "The cache had held the line, and gave up its place before it was wanted again."],
   ["bypassed", "Bypassed", "A hint or a setting kept the load out of this cache."],
   ["sector_not_fetched", "Sector not fetched", "The line was there, but not this 32-byte sector of it."],
+  ["fetched_beside", "Beside a miss", "No load asked for these bytes. The cache fetches more than a sector at a time."],
+  ["not_for_loads", "Not for loads", "Read for atomics, for prefetches, and to complete partly written sectors."],
 ];
 
 export function create(): Panel {
@@ -31,7 +36,7 @@ export function create(): Panel {
     const { shown } = session;
     if (!shown?.report) return undefined;
     const { explanation, accesses, total } = shown.report;
-    const before = session.baseline?.report?.explanation ?? undefined;
+    const before = pinnedReport(session)?.explanation ?? undefined;
     const names = bufferNames(shown, total);
     if (session.seekLanes) {
       // The explanation pushes them down when it comes.
@@ -53,71 +58,90 @@ export function create(): Panel {
 }
 
 function causes(session: Session, names: string[], now: Explanation, before: Explanation | undefined): Child {
-  const level = (title: string, key: "l1_misses" | "l2_misses"): Child => {
-    const all = [now, before].flatMap((side) => Object.values(side?.[key] ?? {}).flatMap(Object.values));
-    const most = Math.max(1, ...all);
-    const missed = (name: string): boolean =>
-      [now, before].some((side) => sum(Object.values(side?.[key][name] ?? {})) > 0);
-    const rows = names.filter(missed).map((name) => [
+  const everyRow = [now, before]
+    .flatMap((side) => (side ? [side.l1_misses, side.l2_misses] : []))
+    .flatMap(Object.values);
+  const columns = CAUSES.filter(([cause], index) => index < ALWAYS_SHOWN || everyRow.some((row) => row[cause] > 0));
+
+  const level = (title: string, key: "l1_misses" | "l2_misses", total: [label: string, meaning: string]): Child => {
+    const rowOf = (side: Explanation | undefined, name: string): Partial<MissCauses> =>
+      side && Object.hasOwn(side[key], name) ? (side[key][name] as MissCauses) : {};
+    const whole = (side: Explanation | undefined, name: string): number => sum(Object.values(rowOf(side, name)));
+    const missed = names.filter((name) => whole(now, name) + whole(before, name) > 0);
+    const most = Math.max(1, ...missed.flatMap((name) => [whole(now, name), whole(before, name)]));
+    const cell = (name: string, cause: string, read: (side: Explanation) => number): Child =>
+      h(
+        "div.cause",
+        { "data-cause": `${key}.${name}.${cause}` },
+        amount(read(now), before && read(before), most, session.colour(name)),
+      );
+    const rows = missed.map((name) => [
       bufferName(name, session.colour(name)),
-      ...CAUSES.map(([cause]) => {
-        const sectors = now[key][name]?.[cause] ?? 0;
-        const was = before && (before[key][name]?.[cause] ?? 0);
-        return h(
-          "div.cause",
-          { "data-cause": `${key}.${name}.${cause}` },
-          h("span", {}, sectors > 0 ? bytes(sectors * SECTOR_BYTES) : NONE),
-          was !== undefined && was !== sectors && h("small.was", {}, `was ${bytes(was * SECTOR_BYTES)}`),
-          bar(sectors / most, session.colour(name), was && was / most),
-        );
-      }),
+      ...columns.map(([cause]) => cell(name, cause, (side) => rowOf(side, name)[cause] ?? 0)),
+      cell(name, "total", (side) => whole(side, name)),
     ]);
-    const heads = CAUSES.map(([, label, meaning]) => h("span.figure", tip({ meaning }), label));
-    return rows.length > 0 && table([title, ...heads], rows, "list.causes");
+    const heads = [...columns.map(([, ...head]) => head), total];
+    const explained = heads.map(([label, meaning]) => h("span.figure", tip({ meaning }), label));
+    return rows.length > 0 && table([title, ...explained], rows, "list.causes");
   };
   return card(
     "why",
     "Misses by cause",
     undefined,
-    session.shown?.device?.dialect === "cuda" && level("L1 misses", "l1_misses"),
-    level("L2 misses", "l2_misses"),
-    caption("Bytes that loads did not find, over all launches. The causes come from a sample of the lines."),
+    scroller("Misses", [
+      level("L1 misses", "l1_misses", ["From L2", "All of these together: what Overview has as read from L2."]),
+      level("L2 misses", "l2_misses", ["From DRAM", "All of these together: what Overview has as read from DRAM."]),
+    ]),
+    caption("Bytes that each cache had to fetch, over all launches. The causes come from a sample of the lines."),
   );
 }
 
+/** Some sectors in bytes and as a bar, with the baseline's. */
+function amount(sectors: number, was: number | undefined, most: number, colour: string): Child {
+  const text = (sectors: number): string => bytes(sectors * SECTOR_BYTES);
+  return [
+    h("span", {}, sectors > 0 ? text(sectors) : NONE),
+    was !== undefined && text(was) !== text(sectors) && h("small.was", {}, `was ${text(was)}`),
+    bar(sectors / most, colour, was && was / most),
+  ];
+}
+
+/** Ranked by the misses that followed. To lose a line that is never wanted again costs nothing. */
 function evictions(session: Session, now: Eviction[], before: Eviction[] | undefined): Child {
   const same = (a: Eviction, b: Eviction): boolean => a.level === b.level && a.by === b.by && a.victim === b.victim;
-  const linesIn = (list: Eviction[], pair: Eviction): number => list.find((other) => same(pair, other))?.lines ?? 0;
-  const ranked = [...now, ...(before ?? [])].toSorted((a, b) => b.lines - a.lines);
-  const pairs = ranked.filter((pair, index) => ranked.findIndex((other) => same(pair, other)) === index);
-  const most = ranked[0]?.lines || 1;
+  const missedIn = (list: Eviction[], pair: Eviction): number =>
+    list.find((other) => same(pair, other))?.missed_sectors ?? 0;
+  const harmful = [...now, ...(before ?? [])].filter((pair) => pair.missed_sectors > 0);
+  const worstIn = (level: Eviction["level"]): Eviction[] => {
+    const ranked = harmful.filter((pair) => pair.level === level).sort((a, b) => b.missed_sectors - a.missed_sectors);
+    const worst: Eviction[] = [];
+    for (const pair of ranked) {
+      if (worst.length < MOST_EVICTIONS && !worst.some((other) => same(pair, other))) worst.push(pair);
+    }
+    return worst;
+  };
+  const worst = [...worstIn("l2"), ...worstIn("l1")];
+  const most = Math.max(1, ...worst.map((pair) => pair.missed_sectors));
   const name = (buffer: string): Child => bufferName(buffer, session.colour(buffer));
-  const worst = ["l2", "l1"].flatMap((level) => pairs.filter((pair) => pair.level === level).slice(0, MOST_EVICTIONS));
   const rows = worst.map((pair) => [
     [name(pair.by), " evicted ", pair.by === pair.victim ? "itself" : name(pair.victim)],
     pair.level === "l1" ? "L1" : "L2",
-    h(
-      "div.cause",
-      {},
-      h("span", {}, count(linesIn(now, pair))),
-      before &&
-        linesIn(before, pair) !== linesIn(now, pair) &&
-        h("small.was", {}, `was ${count(linesIn(before, pair))}`),
-      bar(linesIn(now, pair) / most, session.colour(pair.by), before && linesIn(before, pair) / most),
-    ),
+    h("div.cause", {}, amount(missedIn(now, pair), before && missedIn(before, pair), most, session.colour(pair.by))),
   ]);
   return card(
     "evictions",
     "Who evicted whom",
     undefined,
-    rows.length > 0 ? table(["Buffers", "From", "Lines"], rows) : caption("No buffer lost a line."),
+    rows.length > 0
+      ? table(["Buffers", "From", "Missed later"], rows)
+      : caption("No line that was evicted was wanted again."),
   );
 }
 
 function accessList(session: Session, accesses: Access[]): Child {
   const { shown } = session;
   const widest = accesses.reduce(
-    (best, one, index) => (one.sectors.length > (accesses[best]?.sectors.length ?? 0) ? index : best),
+    (best, one, index) => (one.sectors_per_request > (accesses[best]?.sectors_per_request ?? 0) ? index : best),
     0,
   );
   const chosen = accesses[session.access ?? -1] ?? accesses[widest];

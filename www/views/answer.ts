@@ -1,12 +1,15 @@
 // The answer in a sentence, and how far to trust it.
 
+import { measured } from "../charts/baseline.ts";
 import type { Answer } from "../engine/index.ts";
 import { attempt, type Run } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { percent } from "../ui/format.ts";
-import { button } from "../ui/parts.ts";
+import { button, prose } from "../ui/parts.ts";
 import { tip } from "../ui/tooltip.ts";
+
+const MARGIN = "The real time lies this close to the prediction nine times in ten, for such a kernel on this device.";
 
 /** Comparing two patterns means compiling both, so an answer is worded once for each report. */
 const answers = new WeakMap<object, { other: object | undefined; answer: Answer | undefined }>();
@@ -59,10 +62,23 @@ export function answerView(session: Session, { worded = true, prompt = "" }): Ch
   const answer = answerOf(session);
   const running = run.phase === "running" || baseline?.phase === "running";
   const progress = run.report?.progress ?? 0;
+  const beside = measured(session);
   const sentence = answer && [
-    h("span.verdict", {}, h("b.time", {}, answer.time), ` on ${shown?.device?.name}, limited by ${answer.limit}. `),
+    h(
+      "span.verdict",
+      {},
+      h("b.time", {}, answer.time),
+      h("span.margin", tip({ meaning: MARGIN }), ` ${answer.margin}`),
+      ` on ${shown?.device?.name}, limited by ${answer.limit}. `,
+    ),
     answer.change &&
-      h("span.change", { class: answer.verdict }, `${answer.change}${baseline ? " (against the baseline)" : ""}.`),
+      h(
+        "span.change",
+        { class: answer.verdict },
+        `${answer.change}, against ${baseline ? "the baseline's " : ""}${answer.against}. `,
+      ),
+    beside &&
+      h("span.measured", { class: beside.total?.beyond_margin.includes("time_ns") && "worse" }, prose(beside.summary)),
   ];
   const stoppedEarly = (run.phase === "stopped" && `Stopped at ${percent(progress)}`) || (run.crashed && "Failed");
   return h(
@@ -73,7 +89,16 @@ export function answerView(session: Session, { worded = true, prompt = "" }): Ch
     session.stale &&
       run.phase === "failed" &&
       h("p.muted", {}, "The text does not run, so these are its last good figures."),
-    prompt && answer && !answer.change && run.phase === "done" && h("p.muted", {}, prompt),
+    worded &&
+      beside &&
+      beside.notes.length > 0 &&
+      h(
+        "details.notes",
+        {},
+        h("summary", {}, "Where they differ, and why"),
+        beside.notes.map((note) => h("p.muted", {}, prose(note))),
+      ),
+    prompt && answer && !answer.change && !beside && run.phase === "done" && h("p.muted", {}, prompt),
     h(
       "div.status",
       {},
@@ -87,6 +112,10 @@ export function answerView(session: Session, { worded = true, prompt = "" }): Ch
           button("Stop", () => session.stop()),
         ),
       !running && stoppedEarly && [h("span.muted", {}, stoppedEarly), button("Run again", () => session.restart())],
+      !running &&
+        !stoppedEarly &&
+        baseline?.phase === "stopped" &&
+        button("Finish the baseline", () => session.restart()),
     ),
   );
 }
@@ -96,6 +125,8 @@ export function baselineButtons(session: Session): Child {
   const pin = button(baseline ? "Pin again" : "Pin as baseline", () => session.pin(), {
     disabled: run.phase === "failed",
   });
+  const { profile } = session.doc.now;
+  if (profile) return [pin, button(`Remove ${profile.name}`, () => session.unpin(), { class: "set" })];
   if (!baseline) return pin;
   const what = [
     baseline.phase === "failed" ? "does not run" : baseline.device?.name,

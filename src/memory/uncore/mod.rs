@@ -100,7 +100,7 @@ impl Uncore {
         }
         let set = &mut self.l2.sets[place.set];
         if let Some(history) = &mut self.observer.history {
-            history.evicted(Level::L2, request.owner, set.line(way), set.owner[way]);
+            history.evicted(Level::L2, request, set.line(way), set.owner[way]);
         }
         set.replace(way, line, request.owner, request.now);
         way
