@@ -54,7 +54,8 @@ test("Firefox: a link opens, a hint edits the text, and undo takes it back", asy
 test("Firefox: typed text runs, survives a reload and can be shared", async ({ firefox, site }) => {
   await firefox.open(site.url + linkTo({ source: READ }));
   await firefox.click(EDITOR);
-  await firefox.type(EDITOR, `${KEYS.control}${KEYS.end}${KEYS.release}// typed in Firefox`);
+  await firefox.type(EDITOR, `${KEYS.control}${KEYS.end}`);
+  await firefox.type(EDITOR, "// typed in Firefox");
   await firefox.choose("L1 for a", "l1_bypass");
   await expectL1Hits(firefox, /^0/);
   await firefox.reload();

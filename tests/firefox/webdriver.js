@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
-export const KEYS = { control: "\uE009", end: "\uE010", release: "\uE000" };
+export const KEYS = { control: "\uE009", end: "\uE010" };
 
 /** Runs in the page: the first match inside the playground, of those that have this text. */
 function findInside(selector, text) {
