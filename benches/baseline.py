@@ -8,24 +8,28 @@ import time
 
 import numpy
 from cachesim import Cache, CacheSimulator, MainMemory
+from numpy.typing import NDArray
+
+Numbers = NDArray[numpy.integer]
 
 KIB, MIB, SECTOR = 2**10, 2**20, 32
 
 
-def murmur(values: numpy.ndarray) -> numpy.ndarray:
+def murmur(values: Numbers) -> Numbers:
     values = (values ^ (values >> 16)) * numpy.uint32(0x85EBCA6B)
     values = (values ^ (values >> 13)) * numpy.uint32(0xC2B2AE35)
     return values ^ (values >> 16)
 
 
-def sectors(workload: str) -> numpy.ndarray:
+def sectors(workload: str) -> Numbers:
     reads = numpy.arange(8 * MIB, dtype=numpy.uint32)
-    return {
+    workloads: dict[str, Numbers] = {
         "stream-float4": reads,
         "stream-float": reads,
         "loop-float4": reads % (16 * MIB // SECTOR),
         "random-float": murmur(reads) % (128 * MIB // 4) * 4 // SECTOR,
-    }[workload]
+    }
+    return workloads[workload]
 
 
 def cold_caches() -> CacheSimulator:

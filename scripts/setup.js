@@ -112,3 +112,9 @@ export function needPython(...packages) {
 }
 
 export const needGenerators = () => needPython("sphinx", "mkdocs<2");
+
+/** Triton is made for Linux alone. It needs neither torch nor a GPU to compile. */
+export function needPythonTools() {
+  const triton = process.platform === "linux" ? ["triton"] : [];
+  return needPython("maturin", "ruff", "mypy", "pytest", "numpy", ...triton);
+}

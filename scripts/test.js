@@ -1,7 +1,7 @@
 // The suites that `npm test` runs, and the linters.
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { chromiumOptions } from "./browsers.js";
 import { buildAll, buildPackage } from "./build.js";
 import * as setup from "./setup.js";
@@ -67,15 +67,26 @@ function accuracy() {
   run(["node", "scripts/accuracy/main.js", "--binary", executable("debug"), "--only", only]);
 }
 
-export const suites = { native, accuracy, wasm, browser };
+/** Installs the repository as users do, but without waiting for the optimiser. */
+function python() {
+  const interpreter = setup.needPythonTools();
+  const quickly = ["--no-build-isolation", "--config-settings", "maturin.build-args=--profile dev"];
+  const env = { PATH: dirname(interpreter) + delimiter + process.env.PATH };
+  run([interpreter, "-m", "pip", "install", "-q", "--force-reinstall", ...quickly, "."], { env });
+  run([interpreter, "-m", "pytest", "-q"]);
+}
+
+export const suites = { native, accuracy, python, wasm, browser };
 
 export function lint() {
   run(["cargo", "fmt", "--check"]);
-  run(["cargo", "clippy", "--all-targets", "--", "-D", "warnings"]);
+  run(["cargo", "clippy", "--all-targets", "--all-features", "--", "-D", "warnings"]);
   const env = setup.needWasmRust();
   run(["cargo", "clippy", "--lib", "--test", "wasm", "--target", setup.WASM_TARGET, "--", "-D", "warnings"], { env });
   run(["cargo", "doc", "--lib", "--no-deps"], { env: { RUSTDOCFLAGS: "-D warnings" } });
   buildWasm();
   run(["biome", "ci", "--error-on-warnings"]);
   run(["tsc"]);
+  const interpreter = setup.needPythonTools();
+  for (const check of [["ruff", "format", "--check"], ["ruff", "check"], ["mypy"]]) run([interpreter, "-m", ...check]);
 }

@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 const FOLDERS: [&str; 2] = ["src", "devices"];
 /// These only pass results on.
-const FRONT_ENDS: [&str; 2] = ["src/cli", "src/wasm"];
+const FRONT_ENDS: [&str; 4] = ["src/cli", "src/main.rs", "src/python.rs", "src/wasm"];
 const ENDINGS: [&str; 3] = ["rs", "h", "toml"];
 
 fn main() -> io::Result<()> {

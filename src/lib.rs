@@ -14,6 +14,8 @@ pub mod lang;
 mod memory;
 pub mod options;
 mod passes;
+#[cfg(feature = "python")]
+mod python;
 pub mod report;
 mod run;
 mod scaffold;

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromiumOptions } from "../../scripts/browsers.js";
-import { needChromium } from "../../scripts/setup.js";
+import { needChromium, needPython } from "../../scripts/setup.js";
 import { at, fail, output, run, target, tools, which } from "../../scripts/shell.js";
 import { READ } from "../embed/patterns.js";
 
@@ -62,13 +62,28 @@ async function checkViteApp(root) {
   await browser.close();
 }
 
+function pipInstall(name, source, env) {
+  const cwd = folder(name);
+  run([which("python3", "python"), "-m", "venv", "venv"], { cwd });
+  const program = (name) => join(cwd, "venv/bin", name);
+  run([program("pip"), "install", source], { cwd, env });
+  writeFileSync(join(cwd, "read.pattern"), READ);
+  assertRight(JSON.parse(output([program("warmline"), "run", "read.pattern", "--json"], { cwd, env })));
+  const script = "import json, warmline; print(json.dumps(warmline.Pattern.load('read.pattern').run()))";
+  assertRight(JSON.parse(output([program("python"), "-c", script], { cwd, env })));
+}
+
+function withoutRust() {
+  const folders = process.env.PATH.split(delimiter).filter((bin) => !which("cargo").startsWith(bin));
+  return { PATH: folders.join(delimiter) };
+}
+
 const checks = {
   async tarball() {
     const packed = folder("packed");
     run(["npm", "pack", "--pack-destination", packed]);
-    const withoutRust = process.env.PATH.split(delimiter).filter((bin) => !which("cargo").startsWith(bin));
     const packages = [join(packed, readdirSync(packed)[0]), `vite@${devDependencies.vite}`];
-    await checkViteApp(installAndSimulate("tarball", packages, { PATH: withoutRust.join(delimiter) }));
+    await checkViteApp(installAndSimulate("tarball", packages, withoutRust()));
   },
 
   "npm-git"() {
@@ -83,6 +98,16 @@ const checks = {
 
   "cargo-git"() {
     cargoInstall("cargo-git", "--git", gitUrl());
+  },
+
+  wheel() {
+    const built = folder("built");
+    run([needPython(), "-m", "pip", "wheel", "--wheel-dir", built, "."]);
+    pipInstall("wheel", join(built, readdirSync(built)[0]), withoutRust());
+  },
+
+  "pip-git"() {
+    pipInstall("pip-git", `git+${gitUrl()}`);
   },
 };
 
