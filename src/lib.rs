@@ -1,6 +1,9 @@
 //! Predicts what GPU and NPU cache hints do to a kernel, without the hardware.
 
 pub mod advise;
+#[cfg(not(target_arch = "wasm32"))]
+#[doc(hidden)]
+pub mod cli;
 pub mod compare;
 pub mod device;
 pub mod diagnostic;
@@ -24,8 +27,7 @@ pub mod sources;
 pub mod sweep;
 #[cfg(test)]
 mod typescript;
-#[doc(hidden)]
-pub mod utf16;
+mod utf16;
 #[cfg(target_arch = "wasm32")]
 pub mod wasm;
 

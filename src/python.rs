@@ -2,7 +2,7 @@
 //!
 //! Options, reports and diagnostics cross as JSON. Long work lets other threads run, and can be interrupted.
 
-use crate::cli::{self, runner};
+use crate::cli::{self, disk, runner, summary::summary};
 use crate::lang::limits;
 use crate::{Device, Diagnostic, Options, Report, Run, compare};
 use pyo3::exceptions::{PyException, PyValueError};
@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::path::Path;
 
 pyo3::create_exception!(_native, Refused, PyException);
 
@@ -51,7 +52,7 @@ impl Job {
     }
 
     fn summary(&self, python: Python) -> PyResult<String> {
-        Ok(cli::summary(&self.0, &self.report(python)?))
+        Ok(summary(&self.0, &self.report(python)?))
     }
 
     fn advise(&self, python: Python, tunings: &str) -> PyResult<String> {
@@ -81,7 +82,9 @@ impl Job {
 
 #[pyfunction]
 fn load(path: &str) -> PyResult<(String, BTreeMap<String, Vec<u8>>)> {
-    let (source, files) = cli::read_pattern(path).map_err(refused)?;
+    let source = disk::read_text(path).map_err(|failure| refused(failure.diagnostics))?;
+    let beside: Vec<_> = Path::new(path).parent().map(Path::to_owned).into_iter().collect();
+    let files = disk::gather(&source, &beside).map_err(|failure| refused(failure.diagnostics))?;
     Ok((source, files.into_iter().map(|(name, file)| (name, file.bytes().to_vec())).collect()))
 }
 

@@ -4,6 +4,7 @@
 The translation is textual and knows only the layout that the patterns here use: one top-level
 statement a line, and a kernel's closing brace in column 0.
 """
+
 import argparse
 import csv
 import os
@@ -15,6 +16,7 @@ import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 Case = dict[str, str]  # a row of cases.csv
 
@@ -45,13 +47,23 @@ METRICS = {
 }
 # Element type: PTX suffix, asm constraint, vector fields.
 TYPES = {
-    "float": ("f32", "f", [""]), "int": ("s32", "r", [""]), "unsigned": ("u32", "r", [""]),
-    "short": ("s16", "h", [""]), "double": ("f64", "d", [""]),
-    "float2": ("v2.f32", "f", [".x", ".y"]), "float4": ("v4.f32", "f", [".x", ".y", ".z", ".w"]),
+    "float": ("f32", "f", [""]),
+    "int": ("s32", "r", [""]),
+    "unsigned": ("u32", "r", [""]),
+    "short": ("s16", "h", [""]),
+    "double": ("f64", "d", [""]),
+    "float2": ("v2.f32", "f", [".x", ".y"]),
+    "float4": ("v4.f32", "f", [".x", ".y", ".z", ".w"]),
 }
 LOAD_QUALIFIERS = {
-    "ld_ca": ".ca", "l1_bypass": ".cg", "ld_cs": ".cs", "ld_lu": ".lu", "ld_cv": ".cv", "ld_nc": ".nc",
-    "l1_evict_first": ".L1::evict_first", "l1_evict_last": ".L1::evict_last",
+    "ld_ca": ".ca",
+    "l1_bypass": ".cg",
+    "ld_cs": ".cs",
+    "ld_lu": ".lu",
+    "ld_cv": ".cv",
+    "ld_nc": ".nc",
+    "l1_evict_first": ".L1::evict_first",
+    "l1_evict_last": ".L1::evict_last",
     "l1_no_allocate": ".L1::no_allocate",
 }
 STORE_QUALIFIERS = {"st_wb": ".wb", "st_cg": ".cg", "st_cs": ".cs", "st_wt": ".wt"}
@@ -71,7 +83,8 @@ def access_struct(name: str, element: str, hints: dict[str, str]) -> str:
     for priority in ("evict_first", "evict_last"):
         if "l2_" + priority in hints:
             fraction = float(hints["l2_" + priority] or 1)
-            setup = f'unsigned long long policy; asm("createpolicy.fractional.L2::{priority}.b64 %0, {fraction};" : "=l"(policy));'
+            create = f"createpolicy.fractional.L2::{priority}.b64 %0, {fraction};"
+            setup = f'unsigned long long policy; asm("{create}" : "=l"(policy));'
             load, store = load + ".L2::cache_hint", store + ".L2::cache_hint"
             slot, operand = f", %{n + 1}", ', "l"(policy)'
     if "l2_prefetch" in hints:
@@ -126,18 +139,27 @@ def translate(case: Case) -> str:
             in_kernel = in_kernel and line != "}"
         elif m := re.match(r"buffer (\w+) (\w+)\[(.*?)\](?: hint\((.*?)\))?(?: = (.*))?;$", line):
             element, name, length, hint_text, formula = m.groups()
-            hints = dict(re.match(r"(\w+)\(?([^)]*)", h).groups() for h in split_commas(hint_text or ""))
+            hints = dict(re.findall(r"(\w+)(?:\(([^)]*)\))?", hint_text or ""))
             size = f"sizeof({element}) * size_t({length})"
             buffers.add(name)
             declarations.append(access_struct(name, element, hints))
-            setup.append(f"Buffer<{element}, {name}_access> {name}{{({element}*)bench.allocate({size}), bench.counter}};")
+            setup.append(
+                f"Buffer<{element}, {name}_access> {name}{{({element}*)bench.allocate({size}), bench.counter}};"
+            )
             if formula:
-                setup.append(f"fill<<<1024, 256, 0, bench.stream>>>({name}.base, {length}, [] __device__ (int i) {{ return {formula}; }});")
+                value = f"[] __device__ (int i) {{ return {formula}; }}"
+                setup.append(f"fill<<<1024, 256, 0, bench.stream>>>({name}.base, {length}, {value});")
             if "l2_persist" in hints:
                 windows.append(f"bench.persist({name}.base, {size}, {hints['l2_persist'] or 1});")
         elif m := re.match(r"(if .* |)set (\w+) = (.*);", line):
-            setup.append(m[1] + (f"bench.carveout = {m[3]};" if m[2] == "shared_carveout"
-                                 else f"CHECK(cudaDeviceSetLimit({LIMITS[m[2]]}, {m[3]}));"))
+            setup.append(
+                m[1]
+                + (
+                    f"bench.carveout = {m[3]};"
+                    if m[2] == "shared_carveout"
+                    else f"CHECK(cudaDeviceSetLimit({LIMITS[m[2]]}, {m[3]}));"
+                )
+            )
         elif m := re.match(r"\s*(\w+)<<<(.*)>>>\((.*)\);", line):
             shape = (split_commas(m[2]) + ["0"])[:3]
             types = ", ".join(f"decltype({a})" for a in split_commas(m[3]) if a in buffers)
@@ -145,9 +167,12 @@ def translate(case: Case) -> str:
         elif not line.startswith("device "):
             launches.append(line)
     body = "\n".join(setup + ["bench.make_cold();"] + windows + launches)
-    return (f"namespace case_{re.sub(r'[^A-Za-z0-9]', '_', case['case'])} {{\n" + "\n".join(declarations)
-            + f"\nvoid run(Bench& bench) {{\n{body}\n}}\n"
-            + f'static int registered = (cases().push_back({{"{case["case"]}", run}}), 0);\n}}\n')
+    return (
+        f"namespace case_{re.sub(r'[^A-Za-z0-9]', '_', case['case'])} {{\n"
+        + "\n".join(declarations)
+        + f"\nvoid run(Bench& bench) {{\n{body}\n}}\n"
+        + f'static int registered = (cases().push_back({{"{case["case"]}", run}}), 0);\n}}\n'
+    )
 
 
 def run(*command: object) -> str:
@@ -167,7 +192,7 @@ def build(work: Path, cases: list[Case], name: str, *flags: str) -> Path:
     objects = [work / f"{name}_{file.stem}.o" for file in sources]
     nvcc = ["nvcc", "-std=c++17", "--extended-lambda", f"-I{HERE}", *flags]
     with ThreadPoolExecutor(jobs + 1) as pool:
-        list(pool.map(lambda pair: run(*nvcc, "-c", pair[0], "-o", pair[1]), zip(sources, objects)))
+        list(pool.map(lambda pair: run(*nvcc, "-c", pair[0], "-o", pair[1]), zip(sources, objects, strict=True)))
     run(*nvcc, *objects, "-o", work / name)
     return work / name
 
@@ -176,24 +201,28 @@ def rows(output: str, tag: str) -> list[list[str]]:
     return [line.split()[1:] for line in output.splitlines() if line.startswith(tag + " ")]
 
 
-def profile(bench: Path, attempt: int) -> list[dict]:
+def profile(bench: Path, attempt: int) -> list[dict[str, Any]]:
     """One row a launch. Odd attempts take the cases in reverse order."""
     log = bench.with_suffix(".csv")
-    printed = run("ncu", "--replay-mode", "application", "--cache-control", "none", "--clock-control", "none",
-                  "-k", "regex:^k_", "--metrics", ",".join(METRICS.values()), "--csv", "--page", "raw",
-                  "--print-units", "base", "--log-file", log, bench, 1, *["reverse"][:attempt % 2])
+    undisturbed = ["--replay-mode", "application", "--cache-control", "none", "--clock-control", "none"]
+    wanted = ["-k", "regex:^k_", "--metrics", ",".join(METRICS.values())]
+    as_table = ["--csv", "--page", "raw", "--print-units", "base", "--log-file", log]
+    order = ["reverse"] if attempt % 2 else []
+    printed = run("ncu", *undisturbed, *wanted, *as_table, bench, 1, *order)
     table = list(csv.DictReader(line for line in log.read_text().splitlines() if line.startswith('"')))[1:]
     launches = []
-    for (name, index, kernel, _), row in zip(rows(printed, "LAUNCH"), table):
+    for (name, index, kernel, _), row in zip(rows(printed, "LAUNCH"), table, strict=True):
         assert "k_" + kernel in row["Kernel Name"], (name, row["Kernel Name"])
         # A GPU with one L2 partition has no fabric metrics.
-        counters = {key: round(float(row.get(metric, "0").replace(",", "").replace("n/a", "0")))
-                    for key, metric in METRICS.items()}
+        counters = {
+            key: round(float(row.get(metric, "0").replace(",", "").replace("n/a", "0")))
+            for key, metric in METRICS.items()
+        }
         launches.append({"case": name, "launch": int(index), "kernel": kernel, "run": attempt, **counters})
     return launches
 
 
-def measure(work: Path, cases: list[Case], arch: str, runs: int) -> list[dict]:
+def measure(work: Path, cases: list[Case], arch: str, runs: int) -> list[dict[str, Any]]:
     bench = build(work, cases, "bench", arch, "-maxrregcount=32", "-Xptxas=-warn-spills")
     if not runs:
         return []
@@ -202,8 +231,11 @@ def measure(work: Path, cases: list[Case], arch: str, runs: int) -> list[dict]:
     micros = defaultdict(list)
     for name, index, _, time in rows(timed, "LAUNCH"):
         micros[name, int(index)].append(float(time))
-    launches = [{**row, "event_time_ns": round(1000 * statistics.median(micros[row["case"], row["launch"]]))}
-                for attempt in range(runs) for row in profile(bench, attempt)]
+    launches = [
+        {**row, "event_time_ns": round(1000 * statistics.median(micros[row["case"], row["launch"]]))}
+        for attempt in range(runs)
+        for row in profile(bench, attempt)
+    ]
 
     counted = run(build(work, cases, "count", arch, "-DCOUNT", "-maxrregcount=64"), 1)
     for name, written in rows(counted, "LOADS"):

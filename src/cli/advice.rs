@@ -1,8 +1,8 @@
 //! Advice as text.
 
-use warmline::advise::{Advice, LineChange, Suggestion};
-use warmline::compare::{Job, Unit};
-use warmline::lang::edit;
+use crate::advise::{Advice, LineChange, Suggestion};
+use crate::compare::{Job, Unit};
+use crate::lang::edit;
 
 /// An unrolled kernel can have hundreds of accesses to one buffer.
 const MOST_LINES: usize = 6;

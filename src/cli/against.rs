@@ -1,12 +1,12 @@
 //! `--against`: a run beside a stored report or a profile, and the verdict of `--fail-over`.
 
-use crate::args::Loaded;
-use crate::disk;
-use crate::failure::Failure;
-use crate::summary::{MOST_LAUNCHES, place};
-use crate::table::Table;
-use warmline::compare::{self, Beside, Culprit, Difference, Pair, Profile, StoredReport};
-use warmline::{Diagnostic, Report};
+use super::args::Loaded;
+use super::disk;
+use super::failure::Failure;
+use super::summary::{MOST_LAUNCHES, place};
+use super::table::Table;
+use crate::compare::{self, Beside, Culprit, Difference, Pair, Profile, StoredReport};
+use crate::{Diagnostic, Report};
 
 pub enum Other {
     Stored(Box<StoredReport>),

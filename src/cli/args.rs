@@ -1,15 +1,15 @@
 //! The command line's grammar, and the job that it describes.
 
-use crate::disk;
-use crate::failure::Failure;
+use super::disk;
+use super::failure::Failure;
+use crate::advise::Tuning;
+use crate::compare::{Choice, Job};
+use crate::examples::{self, Example};
+use crate::export::Form;
+use crate::{Diagnostic, Options};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use std::path::{Path, PathBuf};
-use warmline::advise::Tuning;
-use warmline::compare::{Choice, Job};
-use warmline::examples::{self, Example};
-use warmline::export::Form;
-use warmline::{Diagnostic, Options};
 
 /// Predicts what GPU and NPU cache hints do to a kernel, without the hardware.
 #[derive(Parser)]
@@ -140,7 +140,7 @@ pub struct SnapshotArgs {
     #[arg(short = 'I', long = "include", value_name = "DIR")]
     folders: Vec<PathBuf>,
     /// The embed's `device` attribute, if it has one
-    #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(warmline::device::ids()))]
+    #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(crate::device::ids()))]
     device: Option<String>,
 }
 

@@ -1,20 +1,20 @@
 //! Each subcommand, from its arguments to the text that it prints.
 
-use crate::advice;
-use crate::against::{self, Other};
-use crate::args::{self, Input, Loaded, RunArgs, SweepArgs};
-use crate::failure::Failure;
-use crate::runner;
-use crate::summary::{NOTHING, device_line, figure, summary};
-use crate::table::Table;
+use super::advice;
+use super::against::{self, Other};
+use super::args::{self, Input, Loaded, RunArgs, SweepArgs};
+use super::failure::Failure;
+use super::runner;
+use super::summary::{NOTHING, device_line, figure, summary};
+use super::table::Table;
+use crate::advise::Tuning;
+use crate::compare::{self, Beside, Unit};
+use crate::diagnostic::Severity;
+use crate::export::{self, Export, Form};
+use crate::sweep::{self, Mark, Point, Series, Sweep};
+use crate::{Device, Diagnostic, Report, device, examples};
 use serde::Serialize;
 use serde_json::json;
-use warmline::advise::{self, Round, Tuning};
-use warmline::compare::{self, Beside, Outcome, Unit};
-use warmline::diagnostic::Severity;
-use warmline::export::{self, Export, Form};
-use warmline::sweep::{self, Mark, Point, Series, Sweep};
-use warmline::{Device, Diagnostic, Report, device, examples};
 
 type Output = Result<String, Failure>;
 
@@ -123,22 +123,9 @@ fn sweep_tables(constant: &str, series: &[Series], marks: &[Mark]) -> String {
 
 pub fn advise(input: &Input, tunings: &[Tuning], json: bool) -> Output {
     let loaded = input.load()?;
-    let mut outcomes = vec![];
-    loop {
-        match advise::next_with_tuning(&loaded.job, tunings, &outcomes).map_err(|errors| loaded.failure(errors))? {
-            Round::Done { advice } => {
-                let text = |advice| format!("{}\n{}", advice::text(&loaded.job, &advice), device_line(&loaded.job));
-                return render(advice, json, text);
-            }
-            Round::Run { jobs } => {
-                let results = runner::run_all(&jobs);
-                if let (true, Err(errors)) = (outcomes.is_empty(), &results[0]) {
-                    return Err(loaded.failure(errors.clone()));
-                }
-                outcomes.extend(results.iter().map(|result| result.as_ref().ok().map(Outcome::from)));
-            }
-        }
-    }
+    let found =
+        runner::advise(&loaded.job, tunings, |jobs| Ok(runner::run_all(jobs)), |errors| loaded.failure(errors))?;
+    render(found, json, |found| format!("{}\n{}", advice::text(&loaded.job, &found), device_line(&loaded.job)))
 }
 
 pub fn export(input: &Input, form: Option<Form>, json: bool) -> Output {

@@ -1,12 +1,12 @@
 //! Reads the pattern, and the files that it names.
 
-use crate::failure::Failure;
+use super::failure::Failure;
+use crate::files::{self, Files};
+use crate::lang::{self, limits};
+use crate::sources::Sources;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use warmline::files::{self, Files};
-use warmline::lang::{self, limits};
-use warmline::sources::Sources;
 
 /// The text of a file, or of standard input for `-`.
 pub fn read_text(path: &str) -> Result<String, Failure> {

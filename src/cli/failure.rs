@@ -1,16 +1,15 @@
 //! Messages on standard error, and the exit status that goes with them.
 
-use crate::args::Loaded;
+use super::args::Loaded;
+use crate::Diagnostic;
+use crate::diagnostic::Severity;
+use crate::lang::limits;
+use crate::sources::Sources;
 use codespan_reporting::diagnostic::{self as rendered, Label};
 use codespan_reporting::files::SimpleFiles;
 use codespan_reporting::term::termcolor::{ColorChoice, StandardStream};
 use codespan_reporting::term::{self, Config};
 use std::io::{IsTerminal, stderr};
-use std::process::ExitCode;
-use warmline::Diagnostic;
-use warmline::diagnostic::Severity;
-use warmline::lang::limits;
-use warmline::sources::Sources;
 
 const FAULT_IN_PATTERN: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -20,7 +19,7 @@ pub struct Failure {
     status: u8,
     name: String,
     sources: Sources,
-    diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
     /// The results, where there are some in spite of it.
     pub output: Option<String>,
 }
@@ -38,9 +37,9 @@ impl Failure {
         Self { status: GREW, ..diagnostic.into() }
     }
 
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         show(&self.name, &self.sources, &self.diagnostics);
-        ExitCode::from(self.status)
+        self.status
     }
 }
 

@@ -1,10 +1,11 @@
 //! Runs jobs behind a progress bar, which a terminal shows once the wait is long enough to notice.
 
+use crate::advise::{self, Advice, Round, Tuning};
+use crate::compare::{Job, Outcome};
+use crate::{Diagnostic, Report, Run};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
 use std::time::{Duration, Instant};
-use warmline::compare::Job;
-use warmline::{Diagnostic, Report, Run};
 
 pub type Finished = Result<Report, Vec<Diagnostic>>;
 
@@ -19,6 +20,26 @@ pub fn run(job: &Job) -> Finished {
 /// Uses every core. The results are in the order of the jobs.
 pub fn run_all(jobs: &[Job]) -> Vec<Finished> {
     with_bar(jobs.len(), |advance| jobs.par_iter().with_max_len(1).map(|job| finish(job, advance)).collect())
+}
+
+/// Takes the search for advice through its rounds. `run_all` runs each round's jobs, and may end it with an error.
+pub fn advise<E>(
+    job: &Job,
+    tunings: &[Tuning],
+    run_all: impl Fn(&[Job]) -> Result<Vec<Finished>, E>,
+    error: impl Fn(Vec<Diagnostic>) -> E,
+) -> Result<Advice, E> {
+    let mut outcomes = vec![];
+    loop {
+        let results = match advise::next_with_tuning(job, tunings, &outcomes).map_err(&error)? {
+            Round::Done { advice } => return Ok(advice),
+            Round::Run { jobs } => run_all(&jobs)?,
+        };
+        if let (true, Err(errors)) = (outcomes.is_empty(), &results[0]) {
+            return Err(error(errors.clone()));
+        }
+        outcomes.extend(results.iter().map(|result| result.as_ref().ok().map(Outcome::from)));
+    }
 }
 
 fn with_bar<T>(jobs: usize, work: impl FnOnce(&(dyn Fn(u64) + Sync)) -> T) -> T {

@@ -1,11 +1,11 @@
 //! `warmline snapshot`.
 
-use crate::args::{Input, Loaded};
-use crate::failure::Failure;
-use crate::runner;
+use super::args::{Input, Loaded};
+use super::failure::Failure;
+use super::runner;
+use crate::snapshot::{Snapshot, embedded};
+use crate::utf16::Utf16Offsets;
 use serde_json::{Value, json};
-use warmline::snapshot::{Snapshot, embedded};
-use warmline::utf16::Utf16Offsets;
 
 pub fn snapshot(input: &Input) -> Result<String, Failure> {
     let Loaded { name, job: asked } = input.load()?;

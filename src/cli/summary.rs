@@ -1,9 +1,9 @@
 //! A report as text.
 
-use crate::table::Table;
-use warmline::compare::{self, Job, Unit};
-use warmline::device::{Checked, DeviceInfo};
-use warmline::report::{Access, AccessKind, Counters, Eviction, Explanation, Level, Report};
+use super::table::Table;
+use crate::compare::{self, Job, Unit};
+use crate::device::{Checked, DeviceInfo};
+use crate::report::{Access, AccessKind, Counters, Eviction, Explanation, Level, Report};
 
 /// Stands for a figure where nothing was counted.
 pub const NOTHING: &str = "-";

@@ -1,30 +1,25 @@
-//! The `warmline` command. It reads files and prints; all that it knows comes from the library.
-#![cfg_attr(target_arch = "wasm32", no_main)]
-#![cfg(not(target_arch = "wasm32"))]
+//! The `warmline` command. It reads files and prints; all that it knows comes from the rest of the library.
 
 mod advice;
 mod against;
 mod args;
 mod commands;
-mod disk;
-mod failure;
-mod runner;
+pub(crate) mod disk;
+pub(crate) mod failure;
+pub(crate) mod runner;
 mod snapshot;
-mod summary;
+pub(crate) mod summary;
 mod table;
 
 use args::{Cli, Command};
 use clap::Parser;
 use failure::Failure;
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::process::ExitCode;
 
-/// It asks for huge pages, which suit the model's megabytes of cache sets.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+/// Runs a command line, whose first word is the program's name, and returns the exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Cli { command, json } = Cli::parse_from(arguments);
     let output = match command {
         Command::Run(run) => commands::run(&run, json),
         Command::Ncu { input } => commands::ncu(&input, json),
@@ -39,7 +34,7 @@ fn main() -> ExitCode {
         Ok(text) => print(&text),
         Err(failure) => failure.output.as_deref().map_or(Ok(()), print).and(Err(failure)),
     };
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(Failure::report, |()| 0)
 }
 
 fn print(text: &str) -> Result<(), Failure> {
