@@ -4,7 +4,7 @@ test("the page opens on an example that is already answered", async ({ page, pla
   await page.goto("/");
   await playground.finished();
   await expect(page.locator(".question")).toContainText("L1 bypass and L2 disable");
-  await expect(playground.answer).toHaveText(/^[\d.]+ µs on .*H200, limited by /);
+  await expect(playground.answer).toHaveText(/^[\d.]+ µs ±\d+% on .*H200, limited by /);
   // 2 Mi indices of 4 bytes, read once.
   await expect(playground.rates("index")).toHaveText(["0%", "0%", "8 MiB"]);
   const firstChoice = (label) => page.getByLabel(label).locator("option").nth(1);

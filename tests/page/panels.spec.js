@@ -102,3 +102,70 @@ test("the counters are listed by buffer", async ({ playground }) => {
   await expect(requests).toHaveText(["40,960", "32,768", "8,192", "0"]);
   expect(JSON.parse(await playground.download("Download JSON")).launches[0].counters.store_requests).toBe(32768);
 });
+
+test("misses add up to what Overview has", async ({ page, playground }) => {
+  // Every other 64-byte pair of sectors has one that is wanted.
+  await playground.run(REUSE.replace("cold[i]", "cold[i * 32 % N]"), { view: { tab: "why" } });
+  const cause = (name) => page.locator(`[data-cause="l2_misses.cold.${name}"] > span`).first();
+  await expect(cause("fetched_beside")).toHaveText("256 KiB");
+  await expect(cause("total")).toHaveText("512 KiB");
+  await expect(playground.card("Who evicted whom")).not.toContainText("L2");
+  await playground.tab("Overview");
+  await expect(playground.rates("cold").last()).toHaveText("512 KiB");
+});
+
+test("on Fermi the lanes' picture has the whole lines that L1 fetches", async ({ page, playground }) => {
+  await page.goto("/#example=scattered-fermi");
+  await playground.tab("Why it missed");
+  await expect(page.locator(".lanes")).toContainText("128 B useful of 1 KiB fetched");
+  await playground.hint("L1 for table", "default");
+  await expect(page.locator(".lanes")).toContainText("128 B useful of 4 KiB fetched");
+  await expect(page.locator(".sector.fetched")).toHaveCount(128);
+});
+
+test("a baseline's larger L2 stays inside the chart, and its curve names its device", async ({ page, playground }) => {
+  const source = `const int N = 4 * MiB; buffer float a[N];
+    __global__ void read(const float* a) { float v = a[blockIdx.x * 256 + threadIdx.x]; }
+    read<<<N / 256, 256>>>(a);`;
+  const sweep = { constant: "N", values: [4096, 65536], choices: [{ hints: {} }], metric: "time_ns" };
+  await playground.run(`device v100; ${source}`, { baseline: { source }, view: { tab: "why", sweep } });
+  const [chart, dashes] = [page.locator(".contents svg"), page.locator(".contents .ghost")];
+  await expect(dashes).toHaveCount(1);
+  expect((await dashes.boundingBox()).y).toBeGreaterThan((await chart.boundingBox()).y);
+  await playground.tab("Sweep");
+  await expect(page.locator(".curves")).toContainText(/V100.*Baseline on NVIDIA H200: No hints/);
+});
+
+test("a curve names every hint, and the text's own always have one", async ({ page, playground }) => {
+  await playground.run(REUSE.replace("256 * KiB", "4096"), { view: { tab: "sweep" } });
+  await page.getByLabel("Points").fill("2");
+  await page.getByLabel("Points").blur();
+  await playground.hint("L1 for cold", "ld_cs");
+  await expect(playground.button("Remove the curve Streaming load on cold")).toBeDisabled();
+  await page.getByLabel("Add a curve").selectOption("hot=ld_cv");
+  await expect(page.locator(".curves")).toContainText("Streaming load on cold, Fetch again on hot");
+});
+
+test("a range's ends can be typed in any order", async ({ page, playground }) => {
+  const sweep = { constant: "N", values: [1024, 2048], choices: [{ hints: {} }], metric: "time_ns" };
+  const field = (name) => page.getByRole("spinbutton", { name, exact: true });
+  await playground.run(REUSE, { view: { tab: "sweep", sweep } });
+  await field("From").fill("4096");
+  await field("From").blur();
+  await expect(page.getByRole("alert")).toContainText("From must be below To");
+  await field("To").fill("8192");
+  await field("To").blur();
+  await expect(page.locator(".curves circle").first()).toHaveAttribute("data-value", "4096");
+  await expect(field("To")).toHaveValue("8192");
+});
+
+test("advice removes a hint that hurts, with a button", async ({ page, playground }) => {
+  await page.goto("/#example=scattered-fermi");
+  await page.getByLabel("Value of TABLE_KB").fill("8");
+  await page.getByLabel("Value of TABLE_KB").blur();
+  await playground.tab("Advise");
+  const best = page.locator(".suggestions li").first();
+  await expect(best).toContainText("L1 bypass removed from table", { timeout: 50_000 });
+  await best.getByRole("button", { name: "Apply" }).click();
+  await expect(playground.editor).not.toContainText("hint(");
+});
