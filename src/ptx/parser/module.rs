@@ -1,0 +1,115 @@
+//! A module's top level.
+
+use super::{Parser, Placement};
+use crate::diagnostic::Span;
+use crate::ptx::Fallible;
+use crate::ptx::lexer::Kind;
+use crate::ptx::syntax::{Declaration, Function, Module};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// The length of the module that `text` starts with. It ends before the first thing at its top level that is not a
+/// directive, or at the next module. One that has an error takes all the text.
+pub fn module_length(text: &str) -> usize {
+    let mut parser = Parser::new(text, 0, Placement::Within(Span::default()));
+    parser.module(&mut Module::empty("".into(), Span::default())).map_or(text.len(), |()| parser.previous_end)
+}
+
+impl Module {
+    /// `span` is where the text stands in its file.
+    pub fn parse(text: Rc<str>, span: Span) -> Fallible<Self> {
+        let mut module = Self::empty(text.clone(), span);
+        Parser::new(&text, 0, Placement::From(span)).module(&mut module)?;
+        Ok(module)
+    }
+
+    pub(in crate::ptx) fn empty(text: Rc<str>, span: Span) -> Self {
+        Self { text, span, functions: Vec::new(), variables: BTreeMap::new(), files: BTreeMap::new() }
+    }
+}
+
+impl Parser<'_> {
+    fn module(&mut self, module: &mut Module) -> Fallible<()> {
+        self.expect(".version")?;
+        self.take(Kind::Number, "a version such as 8.0")?;
+        while self.next.kind == Kind::Directive && !self.is(".version") {
+            self.top_level(module)?;
+        }
+        Ok(())
+    }
+
+    fn top_level(&mut self, module: &mut Module) -> Fallible<()> {
+        if self.starts_declaration() {
+            module.variables.extend(self.declarations()?.into_iter().map(|variable| (variable.name.clone(), variable)));
+            return Ok(());
+        }
+        let directive = self.advance();
+        match directive.text {
+            ".visible" | ".extern" | ".weak" | ".common" => {}
+            ".entry" | ".func" => module.functions.push(self.function(directive.text == ".entry")?),
+            ".target" => {
+                while self.take(Kind::Word, "a target such as `sm_90`").map(|_| self.eat(","))? {}
+            }
+            ".address_size" if self.count()? == 64 => {}
+            ".address_size" => return self.fail(directive, "this PTX has 32-bit addresses: compile it for 64 bits"),
+            ".file" => module.files.extend([self.file()?]),
+            ".section" => {
+                self.advance();
+                self.skip_braces()?;
+            }
+            ".pragma" | ".alias" => self.skip_past(";")?,
+            other => return self.fail(directive, format!("unknown PTX directive `{other:.60}`")),
+        }
+        Ok(())
+    }
+
+    /// `1 "name"`, perhaps with a folder before the name, or a time and a size after it.
+    fn file(&mut self) -> Fallible<(u32, String)> {
+        let (number, mut name) = (self.count()?, self.take(Kind::Text, "a file's name")?);
+        if self.next.kind == Kind::Text {
+            name = self.advance();
+        }
+        while self.eat(",") {
+            self.advance();
+        }
+        Ok((number, name.text.trim_matches('"').replace("\\\\", "\\")))
+    }
+
+    fn function(&mut self, is_entry: bool) -> Fallible<Function> {
+        self.skip_attribute()?;
+        let (results, name) = (self.parameters()?, self.take(Kind::Word, "the function's name")?);
+        let (name, span, parameters) = (name.text.into(), self.span_of(name), self.parameters()?);
+        let mut function = Function { name, span, is_entry, results, parameters, ..Function::default() };
+        while self.next.kind == Kind::Directive {
+            match self.advance().text {
+                ".reqntid" => function.required_threads = Some(self.dimensions()?),
+                ".maxntid" => function.most_threads = Some(self.dimensions()?),
+                ".reqnctapercluster" => function.cluster = Some(self.dimensions()?),
+                ".pragma" => self.skip_past(";")?,
+                // The others advise the assembler.
+                _ if self.next.kind == Kind::Number => _ = self.advance(),
+                _ => {}
+            }
+        }
+        if !self.eat(";") {
+            let start = self.next.end();
+            self.skip_braces()?;
+            function.body = Some(start..self.previous_end - 1);
+        }
+        Ok(function)
+    }
+
+    fn parameters(&mut self) -> Fallible<Vec<Declaration>> {
+        if self.eat("(") { self.list(")", &mut Self::parameter) } else { Ok(Vec::new()) }
+    }
+
+    fn dimensions(&mut self) -> Fallible<[u32; 3]> {
+        let mut sizes = [self.count()?, 1, 1];
+        for size in &mut sizes[1..] {
+            if self.eat(",") {
+                *size = self.count()?;
+            }
+        }
+        Ok(sizes.map(|size| size.max(1)))
+    }
+}
