@@ -19,6 +19,7 @@ pub mod options;
 mod passes;
 #[cfg(feature = "python")]
 mod python;
+mod ptx;
 pub mod report;
 mod run;
 mod scaffold;

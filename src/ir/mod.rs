@@ -17,6 +17,7 @@ pub use walk::{each_statement, each_statement_mut};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{Hint, OwnHints};
 use crate::sources::Sources;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
@@ -77,6 +78,8 @@ impl Buffer {
     }
 }
 
+pub const MOST_BUFFERS: usize = 250;
+
 /// A global pointer holds its buffer's number above these bits, so a buffer has under 2^40 bytes.
 pub const POINTER_BITS: u32 = 44;
 
@@ -91,6 +94,11 @@ pub const fn buffer_of(pointer: i64) -> i64 {
 }
 
 impl Program {
+    /// Where the compiled access at this span came from.
+    pub fn origin(&self, span: Span) -> Option<&Origin> {
+        self.kernels.iter().find_map(|kernel| kernel.origins.get(&span))
+    }
+
     pub fn launches(&self) -> impl Iterator<Item = &Launch> {
         self.steps.iter().filter_map(|step| if let Step::Launch(launch) = step { Some(launch) } else { None })
     }
@@ -172,11 +180,22 @@ pub struct Kernel {
     pub body: Vec<Stmt>,
     /// A compiler has been over it already, which leaves only the assembler's work.
     pub optimised: bool,
+    /// For compiled code, where each access came from, by the access's span.
+    pub origins: BTreeMap<Span, Origin>,
     /// The pointers that are declared `__restrict__`: parameters, or variables that are assigned once.
     pub restricted: Vec<Var>,
     /// From `__launch_bounds__`: the most threads in a block, and the fewest blocks that an SM should hold.
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
+}
+
+/// A line of the source that a kernel was compiled from. For a library's code, it is the line that calls it.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Origin {
+    /// As the compiler wrote it.
+    pub file: String,
+    pub line: u32,
 }
 
 /// An array declared in a kernel.

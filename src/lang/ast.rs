@@ -118,6 +118,7 @@ pub enum StmtKind {
     Continue,
     Return(Option<Expr>),
     Asm(Asm),
+    Module(Rc<crate::ptx::Module>),
     Device(Ident),
     Buffer(Box<Buffer>),
     Set(Box<Setting>),
@@ -245,7 +246,8 @@ pub struct Asm {
 }
 
 pub struct AsmOperand {
-    pub output: bool,
+    /// Such as `=r`.
+    pub constraint: String,
     pub value: Expr,
 }
 

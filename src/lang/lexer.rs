@@ -2,6 +2,7 @@
 
 use super::limits;
 use crate::diagnostic::{FileId, Span};
+use crate::ptx;
 use logos::{Lexer, Logos};
 use std::rc::Rc;
 
@@ -26,6 +27,8 @@ pub enum Kind {
     Space,
     #[regex(r"[\r\n]")]
     Newline,
+    /// A whole module, from `.version` on.
+    Ptx,
     Stray,
     /// `#pragma unroll`, followed by its factor in parentheses.
     Unroll,
@@ -58,14 +61,30 @@ pub fn tokenize(source: &str) -> Vec<Token> {
 }
 
 pub fn tokenize_file(source: &str, file: FileId) -> Vec<Token> {
-    let mut tokens = Vec::new();
+    tokenize_within(source, file, usize::MAX).unwrap_or_default().0
+}
+
+/// The tokens and the bytes outside PTX modules, which have limits of their own. `None` past `most_bytes` of those.
+pub fn tokenize_within(source: &str, file: FileId, most_bytes: usize) -> Option<(Vec<Token>, usize)> {
+    let (mut tokens, mut bytes) = (Vec::new(), 0);
     let (mut starts_line, mut after_space) = (true, true);
-    for (kind, range) in Kind::lexer(source).spanned() {
+    let mut lexer = Kind::lexer(source);
+    while let Some(mut kind) = lexer.next() {
+        let rest = &source[lexer.span().start..];
+        if starts_line && kind == Ok(Kind::Symbol) && ptx::starts_module(rest) {
+            lexer.bump(ptx::module_length(rest) - 1);
+            kind = Ok(Kind::Ptx);
+        }
+        let range = lexer.span();
+        bytes += if kind == Ok(Kind::Ptx) { 0 } else { range.len() };
+        if bytes > most_bytes {
+            return None;
+        }
         match kind.unwrap_or(Kind::Stray) {
             Kind::Space => after_space = true,
             Kind::Newline => (starts_line, after_space) = (true, true),
             kind => {
-                let is_too_long = kind != Kind::Text && range.len() > limits::WORD_BYTES;
+                let is_too_long = !matches!(kind, Kind::Text | Kind::Ptx) && range.len() > limits::WORD_BYTES;
                 let kind = if is_too_long { Kind::Stray } else { kind };
                 let span = Span { file, start: range.start as u32, end: range.end as u32 };
                 tokens.push(Token { starts_line, after_space, ..Token::new(kind, span.text(source), span) });
@@ -73,7 +92,7 @@ pub fn tokenize_file(source: &str, file: FileId) -> Vec<Token> {
             }
         }
     }
-    tokens
+    Some((tokens, bytes))
 }
 
 /// The index of the bracket that closes the one at `open`, or of the last token.

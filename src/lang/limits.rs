@@ -8,8 +8,8 @@ pub const FILE_BYTES: usize = 256 << 20;
 pub const INCLUDED_BYTES: usize = 4 << 20;
 /// Headers that include headers.
 pub const INCLUDE_NESTING: usize = 32;
-/// Of a name or a number.
-pub const WORD_BYTES: usize = 255;
+/// Of a name or a number. Mangled names are long.
+pub const WORD_BYTES: usize = 16 << 10;
 /// Tokens that macro expansion may read or write.
 pub const MACRO_TOKENS: usize = 300_000;
 /// Levels of statements, expressions, types or macro arguments in the text.
@@ -26,7 +26,7 @@ pub const STATEMENTS: usize = 100_000;
 pub const WORK: usize = 3_000_000;
 /// Operations in a buffer's formula.
 pub const FORMULA_NODES: usize = 256;
-pub const BUFFERS: usize = 250;
+pub const BUFFERS: usize = crate::ir::MOST_BUFFERS;
 pub const BUFFER_BYTES: u64 = (1 << 40) - 1;
 /// Launches, flushes and resets.
 pub const STEPS: usize = 4096;

@@ -83,13 +83,13 @@ thread_local! {
 
 pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
     let source = sources.text(FileId::PATTERN);
-    if source.len() > limits::SOURCE_BYTES {
-        let message = format!("a pattern has at most {} KiB of text", limits::SOURCE_BYTES >> 10);
+    let tokens = lexer::tokenize_within(source, FileId::PATTERN, limits::SOURCE_BYTES);
+    let Some((tokens, _)) = tokens else {
+        let message = format!("a pattern has at most {} KiB of text, apart from its PTX", limits::SOURCE_BYTES >> 10);
         return Parsed { items: Vec::new(), errors: vec![Diagnostic::error(None, message)] };
-    }
+    };
     let mut reader = PRELUDE.with(|(reader, _)| reader.clone());
     reader.preprocessor.sources = sources.clone();
-    let tokens = lexer::tokenize(source);
     reader.read(&target::definitions(&tokens, options));
     reader.read(&tokens)
 }

@@ -89,6 +89,7 @@ pub(super) fn of_sources(sources: &Sources, parsed: &Parsed) -> Outline {
             StmtKind::Function(function) => outline.dialect = outline.dialect.or(function.kernel),
             StmtKind::Device(id) => outline.device = Some(id.text.to_string()),
             _ if item.span.file != FileId::PATTERN => {}
+            StmtKind::Module(_) => outline.dialect = outline.dialect.or(Some(Dialect::Cuda)),
             StmtKind::Set(setting) => {
                 let kernel = setting.kernel.as_ref().map(|kernel| format!("({})", kernel.text)).unwrap_or_default();
                 let span = setting.value.span;

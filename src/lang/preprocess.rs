@@ -2,7 +2,7 @@
 //!
 //! A token from a macro's body takes the span of the macro's use; its arguments keep their own.
 
-use super::lexer::{Kind, Name, Token, among, tokenize, tokenize_file};
+use super::lexer::{Kind, Name, Token, among, tokenize, tokenize_within};
 use super::scopes::Scopes;
 use super::{Fallible, fail, include, limits, lower, parser};
 use crate::diagnostic::{Diagnostic, FileId, Span};
@@ -64,18 +64,27 @@ impl Preprocessor {
 
     /// Reads a header if it is there. One that is not is taken to hold nothing that the kernels need.
     fn include(&mut self, span: Span, tokens: &[Token], output: &mut Vec<Token>) -> Fallible<()> {
-        let found = include::header_name(tokens).and_then(|name| self.sources.find(&name, span.file));
+        let name = include::header_name(tokens).unwrap_or_default();
+        let found = self.sources.find(&name, span.file);
+        if found.is_none() && name.to_ascii_lowercase().ends_with(".ptx") {
+            let error = Diagnostic::error(span, format!("the file `{name}` is missing"));
+            return Err(error.with_help("put it beside the pattern, or drop it on the page").into());
+        }
         let Some(file) = found.filter(|file| !self.read_once.contains(file)) else { return Ok(()) };
-        self.included_bytes += self.sources.bytes(file).len().max(1024);
         if self.including.len() >= limits::INCLUDE_NESTING {
             let message = format!("headers include each other more than {} deep", limits::INCLUDE_NESTING);
             return Err(Diagnostic::error(span, message).with_help("start each with `#pragma once`").into());
         }
-        if self.included_bytes > limits::INCLUDED_BYTES {
+        let room = limits::INCLUDED_BYTES.checked_sub(self.included_bytes);
+        let Some((tokens, bytes)) = room.and_then(|room| tokenize_within(self.sources.text(file), file, room)) else {
             return fail(span, format!("the headers have more than {} MiB of text", limits::INCLUDED_BYTES >> 20));
+        };
+        self.included_bytes += bytes.max(1024);
+        if tokens.iter().any(|token| token.kind == Kind::Ptx) {
+            self.read_once.push(file);
         }
         self.including.push(file);
-        self.lines(&tokenize_file(self.sources.text(file), file), output)?;
+        self.lines(&tokens, output)?;
         self.including.pop();
         Ok(())
     }

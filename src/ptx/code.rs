@@ -16,6 +16,8 @@ pub struct Code<'a> {
     pub registers: Vec<Type>,
     /// Those in memory that it names.
     pub variables: Vec<Declaration>,
+    /// How many it was made from, counting each call's.
+    pub statements: usize,
     /// The user's own line for each instruction that has an address.
     pub origins: Vec<(Span, SourceLine<'a>)>,
 }

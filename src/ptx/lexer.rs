@@ -55,7 +55,7 @@ fn skip_blanks(text: &str, mut at: usize) -> usize {
             [b' ' | b'\t'..=b'\r', ..] => at + 1,
             [b'/', b'/', ..] => line_end(text, at),
             [b'/', b'*', ..] => text[at + 2..].find("*/").map_or(text.len(), |length| at + length + 4),
-            [0x80.., ..] if let Some(blank) = text[at..].chars().next().filter(is_blank) => at + blank.len_utf8(),
+            [0x80..=0xff, ..] if let Some(blank) = text[at..].chars().next().filter(is_blank) => at + blank.len_utf8(),
             _ => return at,
         }
     }

@@ -2,6 +2,8 @@
 
 /// Statements in one entry, once its calls are inlined.
 pub const STATEMENTS: usize = 400_000;
+/// The same, in all the entries that are launched.
+pub const ALL_STATEMENTS: usize = 1_000_000;
 /// Bytes of function bodies that one entry reads, counting each call.
 pub const INLINED_BYTES: usize = 64 << 20;
 /// Levels of calls, of braces in a body, and of brackets in an operand.

@@ -20,10 +20,10 @@ mod syntax;
 pub mod tensor_map;
 mod types;
 
-pub use lower::{Inline, InlineOperand, Lowered, lower_entry, lower_inline};
-pub use parser::module_length;
+pub use lower::{InlineOperand, lower_entry, lower_inline};
+pub use parser::{module_length, starts_module};
 pub use syntax::{Declaration, Function, Module};
-pub use types::{Class, Type};
+pub use types::Type;
 
 use crate::diagnostic::{Diagnostic, Span};
 

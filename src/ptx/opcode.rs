@@ -241,7 +241,7 @@ static TABLE: &[Opcode] = {
         row("cp.async", Op::AsyncCopy, 3, &[SPACE, L2_PREFETCH, POLICY, "ca cg"]),
         row("tensormap.replace", Op::ReplaceInMap, 2, ANY),
         row("tensormap.cp_fenceproxy", Op::PublishMap, 3, ANY),
-        row("bar.warp.sync", Op::Nothing, 1, &[]),
+        row("bar.warp.sync", Op::Fence, 1, &[]),
         row("bar", Op::Barrier, 1, BARRIER),
         row("barrier.cluster", Op::ClusterBarrier, 0, &[ORDER, "arrive wait aligned"]),
         row("barrier", Op::Barrier, 1, BARRIER),

@@ -8,7 +8,10 @@ use super::{Fallible, limits, too_deep};
 pub enum Region {
     Block(usize),
     /// It has several entries only if the graph is irreducible.
-    Loop { entries: Vec<usize>, body: Vec<Region> },
+    Loop {
+        entries: Vec<usize>,
+        body: Vec<Region>,
+    },
 }
 
 struct Graph<'a> {
@@ -73,7 +76,8 @@ impl Graph<'_> {
                 regions.push(Region::Block(first));
                 continue;
             }
-            members.retain(|&block| self.predecessors[block].iter().any(|&from| self.component[from] != self.components));
+            members
+                .retain(|&block| self.predecessors[block].iter().any(|&from| self.component[from] != self.components));
             members.iter().for_each(|&entry| self.is_entry[entry] = true);
             let inside = self.postorder(&members);
             regions.push(Region::Loop { body: self.regions(inside, depth + 1)?, entries: members });

@@ -43,7 +43,6 @@ struct Resolver<'a> {
     current: usize,
     /// The file of the entry's first `.loc`, and the latest line in it.
     origin: Option<SourceLine<'a>>,
-    statements: usize,
     bytes: usize,
 }
 
@@ -81,7 +80,6 @@ impl<'a> Resolver<'a> {
             code: Code { blocks: vec![Block::default()], ..Code::default() },
             current: 0,
             origin: None,
-            statements: 0,
             bytes: 0,
         }
     }
@@ -95,7 +93,7 @@ impl<'a> Resolver<'a> {
     fn body(&mut self, body: Range<usize>, span: Span) -> Fallible<()> {
         self.bytes += body.len();
         let statements = parse_body(self.module, body, self.placement)?;
-        self.statements += statements.len();
+        self.code.statements += statements.len();
         self.check_size(span)?;
         let mut scopes = self.labels(&statements, span)?.into_iter();
         self.frame.scopes.extend(scopes.next());
@@ -122,9 +120,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn check_size(&self, span: Span) -> Fallible<()> {
-        if self.statements.max(self.code.registers.len()) > limits::STATEMENTS {
+        if self.code.statements.max(self.code.registers.len()) > limits::STATEMENTS {
             let limit = limits::STATEMENTS;
-            return fail(span, format!("this entry has more than {limit} statements or registers once calls are inlined"));
+            return fail(
+                span,
+                format!("this entry has more than {limit} statements or registers once calls are inlined"),
+            );
         }
         if self.bytes > limits::INLINED_BYTES {
             let limit = limits::INLINED_BYTES >> 20;
@@ -226,10 +227,11 @@ impl<'a> Resolver<'a> {
     fn numbered_register(&mut self, name: &str) -> Option<Operand<'a>> {
         let prefix = name.trim_end_matches(|last: char| last.is_ascii_digit());
         let (key, number) = (format!("{prefix}<"), name[prefix.len()..].parse::<u64>().ok()?);
-        let (level, ty) = self.frame.scopes.iter().enumerate().rev().find_map(|(level, scope)| match scope.get(&key) {
-            Some(&Binding::Numbered(ty, count)) if number < count => Some((level, ty)),
-            _ => None,
-        })?;
+        let (level, ty) =
+            self.frame.scopes.iter().enumerate().rev().find_map(|(level, scope)| match scope.get(&key) {
+                Some(&Binding::Numbered(ty, count)) if number < count => Some((level, ty)),
+                _ => None,
+            })?;
         if self.frame.scopes[level..].iter().any(|scope| scope.contains_key(name)) {
             return None;
         }
@@ -310,7 +312,7 @@ impl<'a> Resolver<'a> {
             Op::Branch => End::Jump(self.label(written.operand(0), span)?),
             Op::IndexedBranch => match self.binding_of(written.operand(1)).cloned() {
                 Some(Binding::Targets(blocks)) if !blocks.is_empty() => {
-                    self.statements += blocks.len();
+                    self.code.statements += blocks.len();
                     self.check_size(span)?;
                     End::Indexed(self.operand(written.operand(0), span)?, blocks)
                 }
@@ -399,6 +401,13 @@ impl<'a> Resolver<'a> {
             (_, true) => (Op::Load, "ld.param", vec![to, Operand::Address(vec![from])]),
             _ => (Op::Move, "mov", vec![to, from]),
         };
-        self.code.blocks[block].instructions.push(Instruction { op, word, types: vec![ty], guard: None, operands, span });
+        self.code.blocks[block].instructions.push(Instruction {
+            op,
+            word,
+            types: vec![ty],
+            guard: None,
+            operands,
+            span,
+        });
     }
 }

@@ -31,6 +31,8 @@ pub struct Function {
     pub required_threads: Option<[u32; 3]>,
     /// `.maxntid`
     pub most_threads: Option<[u32; 3]>,
+    /// `.minnctapersm`
+    pub fewest_blocks: Option<u32>,
     /// `.reqnctapercluster`
     pub cluster: Option<[u32; 3]>,
     /// The text between its braces. `None` for a function that is only declared.
@@ -136,16 +138,18 @@ impl StateSpace {
 }
 
 impl Module {
-    pub fn entries(&self) -> impl Iterator<Item = &Function> {
-        self.functions.iter().filter(|function| function.is_entry && function.body.is_some())
-    }
-
     pub(super) fn variable(&self, name: &str) -> Option<&Declaration> {
         self.variables.get(name)
     }
 
     pub(super) fn file(&self, number: u32) -> &str {
         self.files.get(&number).map_or("", |name| name)
+    }
+}
+
+impl Function {
+    pub fn is_launchable(&self) -> bool {
+        self.is_entry && self.body.is_some()
     }
 }
 
@@ -226,7 +230,9 @@ impl<N> Operand<N> {
     pub fn names(&self) -> Vec<&N> {
         match self {
             Self::Name(name, _) | Self::Not(name) => vec![name],
-            Self::List(parts) | Self::Pair(parts) | Self::Address(parts) => parts.iter().flat_map(Self::names).collect(),
+            Self::List(parts) | Self::Pair(parts) | Self::Address(parts) => {
+                parts.iter().flat_map(Self::names).collect()
+            }
             _ => Vec::new(),
         }
     }

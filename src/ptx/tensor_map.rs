@@ -33,7 +33,10 @@ impl TensorMap {
             (matches!(self.element_bytes, 1 | 2 | 4 | 8), "a tensor map's elements have 1, 2, 4 or 8 bytes"),
             (self.base % 16 == 0, "a tensor starts at a multiple of 16 bytes"),
             (all(&self.sizes, u32::MAX.into()), "a tensor's sizes are from 1 to 2^32 - 1"),
-            (self.strides.iter().all(|stride| (0..1 << 40).contains(stride) && stride % 16 == 0), "a tensor's strides are in bytes, and multiples of 16"),
+            (
+                self.strides.iter().all(|stride| (0..1 << 40).contains(stride) && stride % 16 == 0),
+                "a tensor's strides are in bytes, and multiples of 16",
+            ),
             (all(&self.tile, 256), "a box has from 1 to 256 elements on each axis"),
             (self.tile[0].wrapping_mul(self.element_bytes) % 16 == 0, "a box's rows are a multiple of 16 bytes long"),
         ];

@@ -4,10 +4,9 @@ use super::{
     Access, AccessKind, Bound, Counters, EARLIER_DATA, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary,
 };
 use crate::diagnostic::Span;
-use crate::ir::Buffer;
+use crate::ir::{Buffer, Program};
 use crate::memory::EARLIER_OWNER;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
-use crate::sources::Sources;
 use std::collections::BTreeMap;
 
 /// An access in the source and a buffer.
@@ -130,7 +129,8 @@ impl Ledger {
         }
     }
 
-    pub fn accesses(&self, buffers: &[Buffer], sources: &Sources) -> Vec<Access> {
+    pub fn accesses(&self, program: &Program) -> Vec<Access> {
+        let Program { buffers, sources, .. } = program;
         let describe = |(key, entry): (&Key, &Entry)| {
             let (sample, span) = (entry.sample.as_ref()?, key.span);
             let mut traffic = Traffic::default();
@@ -149,6 +149,7 @@ impl Ledger {
                 span,
                 file: sources.name(span.file).map(str::to_owned),
                 line: sources.line(span),
+                origin: program.origin(span).cloned(),
                 buffer: name(buffers, key.owner),
                 kind: key.kind,
                 requests,

@@ -157,6 +157,8 @@ pub struct Access {
     /// The file that the span lies in; absent for the pattern itself.
     pub file: Option<String>,
     pub line: u32,
+    /// For PTX with `.loc` lines, the line that it was compiled from.
+    pub origin: Option<crate::ir::Origin>,
     pub buffer: String,
     pub kind: AccessKind,
     pub requests: f64,

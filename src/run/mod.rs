@@ -237,7 +237,7 @@ impl Run {
                 .map(|note| note.locate(&self.program.sources))
                 .collect(),
             launches,
-            accesses: total.accesses(&self.program.buffers, &self.program.sources),
+            accesses: total.accesses(&self.program),
             own_hints: self.own_hints.clone(),
             explanation: self
                 .timeline

@@ -50,6 +50,7 @@ impl Lowerer {
             StmtKind::Continue => self.jump(self.frame.continue_to),
             StmtKind::Return(value) => self.return_value(value.as_ref()),
             StmtKind::Asm(asm) => self.guarded_asm(asm),
+            StmtKind::Module(module) => self.module(module),
             StmtKind::Device(id) => self.device(id),
             StmtKind::Buffer(buffer) => self.buffer(buffer),
             StmtKind::Set(setting) => self.setting(setting),

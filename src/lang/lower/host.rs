@@ -18,8 +18,12 @@ pub struct Host {
     pub constants: Vec<(Name, i64)>,
     /// Every kernel that is defined.
     pub kernels: Vec<Rc<ast::Function>>,
-    /// What each of the program's kernels was made from.
-    pub(super) launched: Vec<super::overload::Callee>,
+    /// What each of the program's C++ kernels was made from, and its number.
+    pub(super) launched: Vec<(super::overload::Callee, usize)>,
+    /// Those of the PTX modules so far.
+    pub entries: Vec<super::entry::Entry>,
+    pub(super) lowered_entries: Vec<super::entry::LoweredEntry>,
+    pub(super) ptx_statements: usize,
     pub(super) settings: Settings,
     /// The settings that name a kernel.
     pub(super) preferences: Vec<(ast::Ident, Settings)>,

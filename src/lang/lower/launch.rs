@@ -31,6 +31,9 @@ impl Lowerer {
         if self.body.dialect.is_some() || !self.folding {
             return self.fail("launches from inside a kernel are not supported");
         }
+        if let Some(entry) = self.entry_named(&launch.kernel)? {
+            return self.launch_entry(launch, &entry);
+        }
         let (name, mut found) = (&launch.kernel.last.name, self.candidates(&launch.kernel)?);
         if found.is_empty() {
             return self.unknown("kernel", &launch.kernel);
@@ -45,21 +48,8 @@ impl Lowerer {
         let outer = self.open_frame(callee.function.name.span, None);
         let arguments = self.launch_arguments(&callee, operands);
         self.close_frame(outer);
-        let (arguments, kernel, device) = (arguments?, self.kernel(&callee)?, self.host.settings);
-        self.work += self.host.preferences.len() + self.host.launched.len();
-        let own = self
-            .host
-            .preferences
-            .iter()
-            .find(|entry| entry.0.text == name.text)
-            .map(|entry| entry.1)
-            .unwrap_or_default();
-        let settings = Settings {
-            cache_config: own.cache_config.or(device.cache_config),
-            registers: own.registers.or(device.registers),
-            shared_carveout: own.shared_carveout.or(device.shared_carveout),
-            ..device
-        };
+        let (arguments, kernel) = (arguments?, self.kernel(&callee)?);
+        let settings = self.settings_for(&|other| other == &*name.text);
         self.step(Step::Launch(Launch {
             kernel,
             span: self.site.span,
@@ -71,8 +61,24 @@ impl Lowerer {
         }))
     }
 
+    /// The settings in force for the kernel that answers to a name.
+    pub(super) fn settings_for(&mut self, is_called: &dyn Fn(&str) -> bool) -> Settings {
+        self.work += self.host.preferences.len() + self.host.launched.len();
+        let own = self.host.preferences.iter().filter(|entry| is_called(&entry.0.text));
+        own.fold(self.host.settings, |others, (_, own)| Settings {
+            cache_config: own.cache_config.or(others.cache_config),
+            registers: own.registers.or(others.registers),
+            shared_carveout: own.shared_carveout.or(others.shared_carveout),
+            ..others
+        })
+    }
+
     /// The grid, the block and the dynamic shared memory.
-    fn configuration(&mut self, parts: &[ast::Expr], dialect: Option<Dialect>) -> Fallible<([u32; 3], [u32; 3], u32)> {
+    pub(super) fn configuration(
+        &mut self,
+        parts: &[ast::Expr],
+        dialect: Option<Dialect>,
+    ) -> Fallible<([u32; 3], [u32; 3], u32)> {
         match (dialect, parts) {
             (Some(Dialect::Ascend), [cores, rest @ ..]) if rest.len() != 1 && rest.len() < 3 => {
                 Ok((self.dimensions(cores, "the number of blocks")?, [1; 3], 0))
@@ -159,8 +165,8 @@ impl Lowerer {
         let (function, is_same) = (&callee.function, |other: &Callee| {
             Rc::ptr_eq(&other.function, &callee.function) && other.generics == callee.generics
         });
-        if let Some(number) = self.host.launched.iter().position(is_same) {
-            return Ok(number);
+        if let Some((_, number)) = self.host.launched.iter().find(|(other, _)| is_same(other)) {
+            return Ok(*number);
         }
         let host = std::mem::take(&mut self.body);
         let mut bounds = [None; 2];
@@ -181,12 +187,13 @@ impl Lowerer {
             arrays,
             body,
             optimised: false,
+            origins: Default::default(),
             max_threads: bounds[0],
             min_blocks: bounds[1],
             restricted: restricted.into_iter().collect(),
         });
-        self.host.launched.push(callee.clone());
-        Ok(self.host.launched.len() - 1)
+        self.host.launched.push((callee.clone(), self.program.kernels.len() - 1));
+        Ok(self.program.kernels.len() - 1)
     }
 
     /// A bound that names something from a missing header is no reason to stop.

@@ -10,6 +10,7 @@
 
 mod access;
 mod arithmetic;
+mod asm;
 mod atomic;
 mod builtin;
 mod call;
@@ -18,6 +19,7 @@ mod contents;
 mod control;
 mod convert;
 mod declare;
+mod entry;
 mod expression;
 mod formula;
 mod host;
@@ -27,7 +29,6 @@ mod maths;
 mod names;
 mod overload;
 mod primitive;
-mod ptx;
 mod reload;
 mod scaffold;
 mod settings;

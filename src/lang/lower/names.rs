@@ -138,6 +138,7 @@ impl Lowerer {
         let mut known: Vec<&str> = self.names.since(0).map(|(known, _)| &**known).collect();
         known.extend("int float double unsigned const buffer device set return __global__ __shared__".split(' '));
         known.extend(builtin::NAMES.iter().flat_map(|list| list.split(' ')));
+        known.extend(self.host.entries.iter().map(|entry| crate::ptx::names::short(&entry.function().name)));
         known.reverse();
         let error = self.error(format!("unknown {what} `{}`", name.text));
         let help = if self.frame.base == 0 && what == "name" {

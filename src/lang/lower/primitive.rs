@@ -1,8 +1,9 @@
 //! The prelude's `__warmline_...` functions, which make the program's own statements. It passes them what they expect.
 
-use super::value::{Scalar, Tag, Value};
+use super::value::{Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
-use crate::ir::{Barrier, BinaryOp, Builtin, BulkCopy, Dialect, Expr, Int, Matrix, Queue, Stmt, UnaryOp, Var};
+use crate::hint::HintKind;
+use crate::ir::{Access, Barrier, BinaryOp, Builtin, BulkCopy, Dialect, Expr, Int, Matrix, Queue, Stmt, UnaryOp, Var};
 use crate::lang::Fallible;
 use crate::lang::types::{INT, LONG, Type, UNSIGNED};
 
@@ -67,7 +68,7 @@ impl Lowerer {
             // A count that is known only at run time waits for every group.
             "await" => Stmt::Await(Queue::Copies, fold::constant(&part(0)).unwrap_or(0) as u32),
             "async" => {
-                self.async_load(values[0].clone(), values[1].clone(), values[2].as_constant(), Vec::new())?;
+                self.async_load(values[0].clone(), values[1].clone(), values[2].as_constant())?;
                 return Ok(Value::VOID);
             }
             _ => {
@@ -77,6 +78,26 @@ impl Lowerer {
         };
         self.emit(statement);
         Ok(Value::VOID)
+    }
+
+    /// A copy of 16 bytes skips L1, as `__pipeline_memcpy_async`'s does.
+    fn async_load(&mut self, to: Value, from: Value, bytes: Option<i64>) -> Fallible<()> {
+        let (to, from) = (self.dereference_bytes(to)?, self.dereference_bytes(from)?);
+        let (Region::Shared(_), Region::Global { .. }) = (to.region, from.region) else {
+            return self.fail("an asynchronous copy goes from global to shared memory");
+        };
+        let Some(bytes @ (4 | 8 | 16)) = bytes else {
+            return self.fail("an asynchronous copy takes a constant 4, 8 or 16 bytes");
+        };
+        let hint = if bytes == 16 { HintKind::L1Bypass } else { HintKind::LdCa };
+        let from = Access { read_only: false, ..self.access(&from, 0, bytes as u64, &[hint.into()])? };
+        let to = self.access(&to, 0, bytes as u64, &[])?;
+        self.emit(Stmt::AsyncLoad { from, to });
+        Ok(())
+    }
+
+    fn dereference_bytes(&mut self, pointer: Value) -> Fallible<Place> {
+        self.dereference(Value { ty: Type::Bool.pointer(Default::default()), ..pointer })
     }
 
     fn shuffle(&mut self, value: Value, lane: Expr) -> Fallible<Value> {

@@ -101,7 +101,9 @@ impl Lowerer {
 
     /// Refuses a setting for a kernel that does not exist. It may be defined after the setting.
     pub fn check_preferences(&self) -> Fallible<()> {
-        let kernels: Vec<&str> = self.host.kernels.iter().map(|kernel| &*kernel.name.text).collect();
+        let mut kernels: Vec<&str> = self.host.kernels.iter().map(|kernel| &*kernel.name.text).collect();
+        let entries = self.host.entries.iter().map(|entry| &*entry.function().name);
+        kernels.extend(entries.flat_map(|name| [name, crate::ptx::names::short(name)]));
         match self.host.preferences.iter().find(|entry| !kernels.contains(&&*entry.0.text)) {
             Some((name, _)) => Err(Diagnostic::error(name.span, format!("unknown kernel `{}`", name.text))
                 .suggest(&name.text, &kernels)

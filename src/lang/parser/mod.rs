@@ -226,7 +226,11 @@ impl Parser {
             let literal = self.next().text;
             let mut characters = literal[1..literal.len() - 1].chars();
             while let Some(character) = characters.next() {
-                text.push(if character == '\\' && characters.next().is_some() { ' ' } else { character });
+                text.push(match character {
+                    '\\' if characters.next() == Some('n') => '\n',
+                    '\\' => ' ',
+                    other => other,
+                });
             }
         }
         Ok(text)

@@ -22,6 +22,11 @@ impl Parser {
         Ok(kind)
     }
 
+    pub(super) fn module(&mut self) -> Fallible<StmtKind> {
+        let token = self.next();
+        Ok(StmtKind::Module(crate::ptx::Module::parse(token.text, token.span)?.into()))
+    }
+
     /// An id such as `a100-80gb` is several tokens with no space between them.
     fn device(&mut self) -> StmtKind {
         let (first, start) = (self.at, self.next().span);

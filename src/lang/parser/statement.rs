@@ -18,6 +18,7 @@ impl Parser {
             "switch" => self.switch().map(Some),
             "break" | "continue" | "return" => self.jump().map(Some),
             "asm" | "__asm__" | "__asm" => self.asm().map(Some),
+            _ if self.peek().kind == Kind::Ptx => self.module().map(Some),
             _ if !self.in_function && self.starts_pattern_statement() => self.pattern_statement().map(Some),
             "template" | "using" | "namespace" | "static_assert" => self.declaration(out, None).map(|()| None),
             _ if self.starts_declaration() => self.declaration(out, None).map(|()| None),
@@ -190,9 +191,10 @@ impl Parser {
             if self.is(":") || self.is("::") {
                 section += self.next().text.len();
             } else if !self.eat(",") {
-                clobbers_memory |= self.text()? == "memory";
+                let constraint = self.text()?;
+                clobbers_memory |= constraint == "memory";
                 if section < 3 {
-                    operands.push(AsmOperand { output: section == 1, value: self.parenthesised()? });
+                    operands.push(AsmOperand { constraint, value: self.parenthesised()? });
                 }
             }
         }

@@ -121,7 +121,8 @@ impl Lowering<'_> {
     fn dot(&mut self, instruction: &Instruction) -> Fallible<Word> {
         let [a, b, sum] = self.sources(instruction, Type::U32)?;
         let is_signed = |index: usize| instruction.types.get(index).is_some_and(|ty| ty.class == Class::Signed);
-        let (terms, first_byte) = (if instruction.opcode() == "dp4a" { 4 } else { 2 }, 2 * i64::from(instruction.has("hi")));
+        let (terms, first_byte) =
+            (if instruction.opcode() == "dp4a" { 4 } else { 2 }, 2 * i64::from(instruction.has("hi")));
         let (left, right) = (Int { bits: 32 / terms, signed: is_signed(0) }, Int { bits: 8, signed: is_signed(1) });
         Ok((0..i64::from(terms)).fold(sum, |sum, term| {
             sum + a.clone().field(term * i64::from(left.bits), left) * b.clone().field((first_byte + term) * 8, right)
@@ -132,7 +133,9 @@ impl Lowering<'_> {
     fn with_carry(&mut self, instruction: &Instruction, op: Arithmetic) -> Fallible<()> {
         let (ty, int) = (instruction.ty().unsigned(), instruction.ty().unsigned().int());
         let [a, b] = match op {
-            Arithmetic::Mad => [Word(Word(self.product(instruction)?.0).to(int)), self.word(instruction.operand(3), ty)?],
+            Arithmetic::Mad => {
+                [Word(Word(self.product(instruction)?.0).to(int)), self.word(instruction.operand(3), ty)?]
+            }
             _ => self.sources(instruction, ty)?,
         };
         let carry = if instruction.opcode().ends_with('c') { Word(Expr::Var(self.carry)) } else { 0.into() };
@@ -159,7 +162,10 @@ impl Lowering<'_> {
         }
         if let Some(connective) = instruction.choice(&CONNECTIVES) {
             let other = self.word(instruction.operand(3), Type::PREDICATE)?;
-            truths = truths.into_iter().map(|truth| fused(1, Word(truth).with(connective, Int::I32, other.clone()).0)).collect();
+            truths = truths
+                .into_iter()
+                .map(|truth| fused(1, Word(truth).with(connective, Int::I32, other.clone()).0))
+                .collect();
         }
         if instruction.opcode() == "setp" {
             let priced = |(index, truth): (usize, Expr)| match index {
@@ -197,7 +203,9 @@ impl Lowering<'_> {
         let (last, chooser) = (instruction.ty(), instruction.operand(3));
         let condition = match (instruction.op, last.format()) {
             (Op::Select, _) => self.read(chooser, Type::PREDICATE)?,
-            (_, Some(format)) => Expr::Float(FloatOp::Le, format, vec![Expr::Const(0), self.read(chooser, last)?], self.span),
+            (_, Some(format)) => {
+                Expr::Float(FloatOp::Le, format, vec![Expr::Const(0), self.read(chooser, last)?], self.span)
+            }
             _ => Word::from(-1).below(self.word(chooser, Type::S32)?).0,
         };
         let like = instruction.operands[1..3].iter().find(|source| matches!(source, Operand::Name(..)));

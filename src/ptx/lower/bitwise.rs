@@ -26,7 +26,8 @@ impl Lowering<'_> {
         let held = self.as_held(first, ty).signless();
         let (value, int) = match op {
             Bitwise::And | Bitwise::Or | Bitwise::Xor => {
-                let op = CONNECTIVES.iter().find(|row| row.0 == instruction.opcode()).map_or(BinaryOp::And, |row| row.1);
+                let op =
+                    CONNECTIVES.iter().find(|row| row.0 == instruction.opcode()).map_or(BinaryOp::And, |row| row.1);
                 let [a, b] = self.sources(instruction, held)?;
                 let int = if ty.class == Class::Predicate { Int::I32 } else { held.int() };
                 (binary(op, int, a.0, b.0, self.span), held.int())

@@ -100,7 +100,8 @@ impl Builder<'_, '_> {
         for (target, region) in (first_target..).zip(regions) {
             match *region {
                 Region::Block(block) if entries.contains(&block) => {
-                    let chosen = self.routes[block].chooser.map(|chooser| Word(Expr::Var(chooser)).equals(block as i64));
+                    let chosen =
+                        self.routes[block].chooser.map(|chooser| Word(Expr::Var(chooser)).equals(block as i64));
                     if let Some(chosen) = chosen.filter(|_| target > first_target) {
                         self.leave(&mut list, Some(chosen.free()), Route { target, chooser: None }, block);
                     }
@@ -178,8 +179,9 @@ impl Builder<'_, '_> {
                 body.remove(0)
             }
             [Stmt::If { condition, span, then, otherwise }, ..]
-                if exits == 1 && otherwise.is_empty() && then.pop_if(|last| is_exit(last)).is_some() =>
+                if exits == 1 && otherwise.is_empty() && then.last().is_some_and(is_exit) =>
             {
+                then.pop();
                 let (condition, span, then) = (condition.clone(), *span, std::mem::take(then));
                 choice(condition, span, then, body.split_off(1))
             }
@@ -191,7 +193,11 @@ impl Builder<'_, '_> {
 }
 
 fn nested(stmt: Stmt, number: usize, inner_depth: usize, span: Span) -> Fallible<Placed> {
-    if inner_depth < limits::CONTROL_NESTING { Ok(Placed { stmt, number, depth: inner_depth + 1 }) } else { too_deep(span) }
+    if inner_depth < limits::CONTROL_NESTING {
+        Ok(Placed { stmt, number, depth: inner_depth + 1 })
+    } else {
+        too_deep(span)
+    }
 }
 
 /// An `If` whose first side is not empty.

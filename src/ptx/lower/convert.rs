@@ -25,18 +25,24 @@ impl Lowering<'_> {
                 let ty = if ty.width() > 64 { Type::B64 } else { ty };
                 let mut values = Vec::new();
                 for source in from.parts() {
-                    let ty = if matches!(source, Operand::Single(_) | Operand::Double(_)) { ty } else { self.as_held(source, ty) };
+                    let ty = if matches!(source, Operand::Single(_) | Operand::Double(_)) {
+                        ty
+                    } else {
+                        self.as_held(source, ty)
+                    };
                     values.push((self.read(source, ty)?, ty.int()));
                 }
                 self.write_parts(to, values)
             }
             (1, count @ (2 | 4)) if ty.width() <= 64 => {
-                let parts = from.parts().iter().map(|source| self.read(source, part(count))).collect::<Fallible<_>>()?;
+                let parts =
+                    from.parts().iter().map(|source| self.read(source, part(count))).collect::<Fallible<_>>()?;
                 self.write(to, fused(instructions, pack(parts, part(count).bits).0), ty.unsigned().int())
             }
             (count @ (2 | 4), 1) if ty.width() <= 64 => {
                 let (whole, part) = (self.word(from, ty)?, part(count));
-                let field = |index: i64| (whole.clone().field(index * i64::from(part.bits), part.int()).free(), part.int());
+                let field =
+                    |index: i64| (whole.clone().field(index * i64::from(part.bits), part.int()).free(), part.int());
                 self.write_parts(to, (0..count as i64).map(field).collect())
             }
             _ => self.uncomputed(instruction),
@@ -69,7 +75,12 @@ fn converted(instruction: &Instruction, value: Expr, from: Type, to: Type) -> Ex
         }
         (None, None) => return cast(value, from.int(), to.int()),
         (Some(format), None) => {
-            return Expr::Float(FloatOp::ToInt(to.int(), rounding.unwrap_or(Rounding::ToZero)), format, vec![value], span);
+            return Expr::Float(
+                FloatOp::ToInt(to.int(), rounding.unwrap_or(Rounding::ToZero)),
+                format,
+                vec![value],
+                span,
+            );
         }
         (None, Some(format)) => (FloatOp::FromInt(from.int()), format),
         (Some(source), Some(format)) if source != format => (FloatOp::FromFloat(source), format),

@@ -28,14 +28,16 @@ impl Lowering<'_> {
         };
         let to = self.place_in(instruction.operand(0), StateSpace::Shared)?;
         let from = self.place_in(instruction.operand(1), StateSpace::Global)?;
-        let is_predicate = |operand| registers_in(operand).iter().any(|&register| self.code.registers[register] == Type::PREDICATE);
+        let is_predicate =
+            |operand| registers_in(operand).iter().any(|&register| self.code.registers[register] == Type::PREDICATE);
         let reads = match without_policy(instruction).get(3) {
             Some(ignores) if is_predicate(ignores) => not(self.read(ignores, Type::PREDICATE)?),
             Some(size) => self.read(size, Type::S32)?,
             None => Expr::Const(1),
         };
         if !matches!(reads, Expr::Const(1..)) {
-            let zeros = (0..bytes as u8).step_by(4).map(|offset| Field { offset, int: Some(Int::U32), value: Expr::Const(0) });
+            let zeros =
+                (0..bytes as u8).step_by(4).map(|offset| Field { offset, int: Some(Int::U32), value: Expr::Const(0) });
             let access = self.unseen_access(&to, bytes as u8)?;
             self.emit(Stmt::Store(access, zeros.collect()));
         }
@@ -110,7 +112,10 @@ impl Lowering<'_> {
             // Each other block that it goes to sends as much to this one.
             self.note_cluster();
             let blocks = unary(UnaryOp::PopCount, Int::U32, self.read(instruction.operand(barrier + 1), Type::U16)?);
-            let bytes = tensor.axes.iter().fold(Word(tensor.element_bytes.clone()), |all, axis| all * Word(axis.length.clone()));
+            let bytes = tensor
+                .axes
+                .iter()
+                .fold(Word(tensor.element_bytes.clone()), |all, axis| all * Word(axis.length.clone()));
             self.complete_bytes(instruction.operand(barrier), bytes * (Word(blocks) - 1))?;
         }
         let (Tensor { base, element_bytes, axes }, span) = (tensor, self.span);
@@ -139,7 +144,9 @@ impl Lowering<'_> {
             value = (Word::from(ELEMENT_SIZES) >> (value * 4)) & 15;
         }
         let places = self.places(instruction.operand(0), instruction.spaces().next())?;
-        self.cases(&places, &|lowering, map| lowering.poke(&map.plus(axis.clone() * step + start), ty.int(), value.clone().free()))
+        self.cases(&places, &|lowering, map| {
+            lowering.poke(&map.plus(axis.clone() * step + start), ty.int(), value.clone().free())
+        })
     }
 
     /// `tensormap.cp_fenceproxy`: the warp copies a map from shared to global memory, four bytes a lane.

@@ -13,11 +13,17 @@ pub struct Lowered {
     pub kernel: Kernel,
     /// It indexes its parameters at run time, so it holds a copy of the arguments and serves only those.
     pub holds_arguments: bool,
+    pub statements: usize,
     pub remarks: Vec<Diagnostic>,
 }
 
 /// `arguments` are the parameters' 8-byte words. The module's variables that the entry names are added to `buffers`.
-pub fn lower_entry(module: &Module, entry: &Function, arguments: &[i64], buffers: &mut Vec<Buffer>) -> Fallible<Lowered> {
+pub fn lower_entry(
+    module: &Module,
+    entry: &Function,
+    arguments: &[i64],
+    buffers: &mut Vec<Buffer>,
+) -> Fallible<Lowered> {
     let code = resolve::entry(module, entry)?;
     let layout = layout(&code, module, entry, arguments, buffers)?;
     let mut lowering = Lowering::new(&code, layout, &vec![PLAIN; arguments.len()], 0);
@@ -36,14 +42,34 @@ pub fn lower_entry(module: &Module, entry: &Function, arguments: &[i64], buffers
         arrays: arrays.into_iter().map(|(_, array)| array).collect(),
         body,
         optimised: true,
+        restricted: Vec::new(),
+        max_threads: entry
+            .most_threads
+            .or(entry.required_threads)
+            .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
+        min_blocks: entry.fewest_blocks,
         origins: origins.collect(),
     };
-    Ok(Lowered { kernel, holds_arguments, remarks: lowering.remarks })
+    Ok(Lowered { kernel, holds_arguments, statements: code.statements, remarks: lowering.remarks })
 }
 
-fn layout(code: &Code, module: &Module, entry: &Function, arguments: &[i64], buffers: &mut Vec<Buffer>) -> Fallible<Layout> {
-    let array = |name: &str, space| Array { name: name.into(), span: entry.span, space, bytes: 0, dynamic: false, contents: None };
-    let (mut shared, mut local) = (Array { dynamic: true, ..array("shared memory", Space::Shared) }, array("local memory", Space::Local));
+fn layout(
+    code: &Code,
+    module: &Module,
+    entry: &Function,
+    arguments: &[i64],
+    buffers: &mut Vec<Buffer>,
+) -> Fallible<Layout> {
+    let array = |name: &str, space| Array {
+        name: name.into(),
+        span: entry.span,
+        space,
+        bytes: 0,
+        dynamic: false,
+        contents: None,
+    };
+    let (mut shared, mut local) =
+        (Array { dynamic: true, ..array("shared memory", Space::Shared) }, array("local memory", Space::Local));
     let mut addresses = vec![0; code.variables.len()];
     let named = code.instructions().flat_map(|instruction| &instruction.operands).flat_map(Operand::names);
     let mut is_named = vec![false; addresses.len()];
@@ -61,7 +87,8 @@ fn layout(code: &Code, module: &Module, entry: &Function, arguments: &[i64], buf
         }
     }
     let bytes: Vec<u8> = arguments.iter().flat_map(|word| word.to_le_bytes()).collect();
-    let parameters = Array { bytes: bytes.len() as u32, contents: Some(bytes.into()), ..array("parameters", Space::Constant) };
+    let parameters =
+        Array { bytes: bytes.len() as u32, contents: Some(bytes.into()), ..array("parameters", Space::Constant) };
     let unused = vec![(StateSpace::Shared, shared), (StateSpace::Local, local), (StateSpace::Parameter, parameters)];
     Ok(Layout { addresses, arrays: Vec::new(), unused })
 }
@@ -80,7 +107,8 @@ fn append(array: &mut Array, variable: &Declaration) -> Fallible<i64> {
 /// for it, which is how a pattern gives it contents or hints.
 fn buffer(module: &Module, variable: &Declaration, buffers: &mut Vec<Buffer>) -> Fallible<i64> {
     let mut name = names::short(&variable.name).to_owned();
-    let stands_for = |buffer: &Buffer| buffer.span == variable.span || buffer.name == name && variable.initial.is_empty();
+    let stands_for =
+        |buffer: &Buffer| buffer.span == variable.span || buffer.name == name && variable.initial.is_empty();
     if let Some(number) = buffers.iter().position(stands_for) {
         return Ok(pointer_to(number));
     }
@@ -89,13 +117,23 @@ fn buffer(module: &Module, variable: &Declaration, buffers: &mut Vec<Buffer>) ->
         return Err(error.with_help(format!("declare it before the launch, as in `buffer char {name}[1024];`")).into());
     };
     if buffers.len() == crate::ir::MOST_BUFFERS {
-        return fail(variable.span, format!("a pattern has at most {} buffers, with its modules' variables", buffers.len()));
+        return fail(
+            variable.span,
+            format!("a pattern has at most {} buffers, with its modules' variables", buffers.len()),
+        );
     }
     while buffers.iter().any(|buffer| buffer.name == name) {
         name.push('_');
     }
     let (number, element_bytes) = (buffers.len(), variable.ty.bytes().into());
-    buffers.push(Buffer { name, span: variable.span, element_bytes, length, hints: Vec::new(), contents: Contents::Unknown });
+    buffers.push(Buffer {
+        name,
+        span: variable.span,
+        element_bytes,
+        length,
+        hints: Vec::new(),
+        contents: Contents::Unknown,
+    });
     // Global memory starts as zeros. Constant memory is there for the host to fill.
     if variable.space == StateSpace::Global || !variable.initial.is_empty() {
         buffers[number].contents = Contents::Bytes(initial_bytes(module, variable, buffers)?.into());

@@ -37,7 +37,8 @@ pub const RELATIONS: [(&str, Relation); 14] = [
 
 impl Relation {
     pub fn test(self, format: Float, operands: &[Expr], span: Span) -> Expr {
-        let compare = |op, a: usize| Word(Expr::Float(op, format, vec![operands[a].clone(), operands[1 - a].clone()], span));
+        let compare =
+            |op, a: usize| Word(Expr::Float(op, format, vec![operands[a].clone(), operands[1 - a].clone()], span));
         let order = if self.0 & EQUAL == 0 { FloatOp::Lt } else { FloatOp::Le };
         match (self.0 & UNORDERED != 0, self.0 & LESS != 0, self.0 & GREATER != 0) {
             (true, ..) => fused(1, Word(Self(!self.0 & !UNORDERED).test(format, operands, span)).equals(0).0),
@@ -51,7 +52,8 @@ impl Relation {
 
 /// Applies `.sat` or `.relu`, which are a part of their instruction.
 pub fn clamped(instruction: &Instruction, format: Float, value: Expr) -> Expr {
-    let bound = |op, value, limit| Expr::Float(op, format, vec![value, Expr::Const(format.encode(limit))], instruction.span);
+    let bound =
+        |op, value, limit| Expr::Float(op, format, vec![value, Expr::Const(format.encode(limit))], instruction.span);
     match instruction.choice(&[("sat", true), ("relu", false)]) {
         Some(true) => fused(1, bound(FloatOp::Min, bound(FloatOp::Max, value, 0.0), 1.0)),
         Some(false) => fused(1, bound(FloatOp::Max, value, 0.0)),

@@ -101,7 +101,8 @@ fn fraction(policy: i64) -> Option<f64> {
 fn illegal(instruction: &Instruction) -> Option<&'static str> {
     let count = |list: &str| instruction.qualifiers().filter(|word| among(list, word)).count();
     let starting = |start: &str| instruction.qualifiers().filter(|word| word.starts_with(start)).count();
-    let (operators, l1_priorities, l2_priorities) = (count("ca cg cs lu cv wb wt"), starting("L1::"), starting("L2::evict"));
+    let (operators, l1_priorities, l2_priorities) =
+        (count("ca cg cs lu cv wb wt"), starting("L1::"), starting("L2::evict"));
     let (scoped, volatile, read_only) = (count("relaxed acquire release"), count("volatile"), count("nc"));
     let (policy, prefetches) = (count("L2::cache_hint"), count("L2::64B L2::128B L2::256B"));
     let is_global = instruction.spaces().all(|space| space == StateSpace::Global);

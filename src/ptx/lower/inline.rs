@@ -32,7 +32,13 @@ pub struct Inline {
 }
 
 /// Constant operands are already written into `text`.
-pub fn lower_inline(text: &str, span: Span, operands: &[InlineOperand], first_variable: u32, first_label: u32) -> Fallible<Inline> {
+pub fn lower_inline(
+    text: &str,
+    span: Span,
+    operands: &[InlineOperand],
+    first_variable: u32,
+    first_label: u32,
+) -> Fallible<Inline> {
     let module = Module::empty(text.into(), span);
     let types: Vec<_> = operands.iter().map(|operand| Type::scalar(Class::Bits, operand.int.bits)).collect();
     let code = resolve::inline(&module, &types)?;

@@ -39,8 +39,10 @@ impl Lowering<'_> {
             multiply_adds /= WARPS_IN_A_GROUP;
         }
         let inputs = self.inputs(if asynchronous { &instruction.operands } else { instruction.sources() });
-        let outputs = registers_in(instruction.operand(0)).into_iter().map(|register| self.overwrite(register)).collect();
-        let matrix = Matrix { multiply_adds, factor_bits, shared_bytes, asynchronous, inputs, outputs, span: self.span };
+        let outputs =
+            registers_in(instruction.operand(0)).into_iter().map(|register| self.overwrite(register)).collect();
+        let matrix =
+            Matrix { multiply_adds, factor_bits, shared_bytes, asynchronous, inputs, outputs, span: self.span };
         self.emit(Stmt::Matrix(Box::new(matrix)));
         Ok(())
     }
@@ -55,7 +57,11 @@ impl Lowering<'_> {
         let access = self.access(&rows, ROW_BYTES, &[])?;
         let has_row = if data.parts().len() < 4 { lane().below(ROWS * data.parts().len() as i64) } else { 1.into() };
         self.when(has_row.free(), &|lowering| {
-            lowering.emit(if loads { Stmt::Load(access.clone(), Vec::new()) } else { Stmt::Store(access.clone(), Vec::new()) });
+            lowering.emit(if loads {
+                Stmt::Load(access.clone(), Vec::new())
+            } else {
+                Stmt::Store(access.clone(), Vec::new())
+            });
             Ok(())
         })?;
         // A lane's elements lie side by side in a row, or one above the other if the matrix is transposed.
@@ -68,7 +74,11 @@ impl Lowering<'_> {
             let mut whole = if loads { 0.into() } else { self.word(register, Type::U32)? };
             for (half, (row, column)) in (0..).zip(pieces.clone()) {
                 let (mut place, start, value) = (rows.clone(), self.temporary(), self.temporary());
-                self.emit(Stmt::Shuffle { result: start, value: rows.address.clone(), lane: (row + matrix * ROWS).free() });
+                self.emit(Stmt::Shuffle {
+                    result: start,
+                    value: rows.address.clone(),
+                    lane: (row + matrix * ROWS).free(),
+                });
                 place.address = (Word(Expr::Var(start)) + column).free();
                 if loads {
                     self.peek(&place, int, value)?;
@@ -95,23 +105,34 @@ impl Lowering<'_> {
         let bits = i64::from(instruction.ty().bits);
         let row_bytes = length * bits / 8;
         // An accumulator's lane holds two neighbours, and a factor's lane a word.
-        let lane_bytes = if factor.is_some() { bits.max(32) / 8 } else { bits / 4 }.clamp(1, 16).min((row_bytes / 4).max(1));
+        let lane_bytes =
+            if factor.is_some() { bits.max(32) / 8 } else { bits / 4 }.clamp(1, 16).min((row_bytes / 4).max(1));
         let stride = self.word(instruction.operands.get(2).unwrap_or(&Operand::Integer(length)), Type::U32)?;
         let stride = Word(self.keep((stride * bits / 8).free()));
         let own = Word(self.keep(((lane() >> 2) * stride.clone() + (lane() & 3) * lane_bytes).instruction(Int::I64)));
-        let corners = (0..row_bytes).step_by(4 * lane_bytes as usize).flat_map(|column| (0..rows).step_by(8).map(move |row| (row, column)));
+        let corners = (0..row_bytes)
+            .step_by(4 * lane_bytes as usize)
+            .flat_map(|column| (0..rows).step_by(8).map(move |row| (row, column)));
         let corners: Vec<_> = corners.take(32).collect();
         let (registers, value) = (registers_in(data), Expr::Opaque(Vec::new(), self.span));
         self.each_way(instruction, address, &|lowering, place, hints| {
             let mut first = place.plus(own.clone());
             first.address = lowering.keep(first.address);
             for (index, &(row, column)) in corners.iter().enumerate() {
-                let access = lowering.access(&first.plus(stride.clone() * row).plus(column), lane_bytes as u8, hints)?;
+                let access =
+                    lowering.access(&first.plus(stride.clone() * row).plus(column), lane_bytes as u8, hints)?;
                 let own = registers.iter().skip(index).step_by(corners.len());
                 let stmt = match loads {
-                    true => Stmt::Load(access, own.map(|&register| Field { offset: 0, int: None, value: lowering.overwrite(register) }).collect()),
+                    true => Stmt::Load(
+                        access,
+                        own.map(|&register| Field { offset: 0, int: None, value: lowering.overwrite(register) })
+                            .collect(),
+                    ),
                     false => {
-                        let value = own.map(|&register| Expr::Var(lowering.registers[register].var)).next().unwrap_or(value.clone());
+                        let value = own
+                            .map(|&register| Expr::Var(lowering.registers[register].var))
+                            .next()
+                            .unwrap_or(value.clone());
                         Stmt::Store(access, vec![Field { offset: 0, int: None, value }])
                     }
                 };

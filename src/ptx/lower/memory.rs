@@ -9,7 +9,7 @@ use super::warp::REDUCTIONS;
 use super::word::Word;
 use crate::diagnostic::Severity;
 use crate::hint::Hint;
-use crate::ir::{Access, Array, Atomic, AtomicOp, Expr, Field, FloatOp, Int, Stmt, Var};
+use crate::ir::{Access, Array, Atomic, AtomicOp, Expr, Field, FloatOp, Int, Known, Stmt, Var};
 use crate::ptx::Fallible;
 use crate::ptx::code::{Instruction, Name, Operand, registers_in};
 use crate::ptx::opcode::Op;
@@ -76,7 +76,9 @@ impl Lowering<'_> {
         match instruction.op {
             Op::IsSpace => {
                 let holder = self.places(&Operand::Address(vec![source.clone()]), None)?.into_iter().rev();
-                let truth = holder.fold(Word::from(0), |rest, (is_here, place)| Word(is_here).choose(i64::from(place.space == space), rest));
+                let truth = holder.fold(Word::from(0), |rest, (is_here, place)| {
+                    Word(is_here).choose(i64::from(place.space == space), rest)
+                });
                 self.write(result, truth.instruction(Int::I64), TRUTH)
             }
             Op::MapAddress => {
@@ -146,7 +148,8 @@ impl Lowering<'_> {
     pub(super) fn access(&mut self, place: &Place, bytes: u8, hints: &[Hint]) -> Fallible<Access> {
         let array = if WINDOWED.contains(&place.space) { Some(self.array(place)?) } else { None };
         let (address, unseen) = (place.address.clone(), place.space == StateSpace::Constant);
-        Ok(Access { array, address, bytes, hints: hints.to_vec(), read_only: false, unseen, span: self.span })
+        let known = Known { fixed: self.is_fixed, member: None };
+        Ok(Access { array, address, bytes, hints: hints.to_vec(), read_only: false, unseen, known, span: self.span })
     }
 
     /// One that moves values, but is not an instruction of its own.
@@ -194,7 +197,9 @@ impl Lowering<'_> {
             for (offset, part) in (0..bytes).step_by(ty.bytes().into()).zip(data.parts()) {
                 let int = if ty.is_float() { ty } else { lowering.as_held(part, ty) }.int();
                 match lowering.parameter_at(&place.plus(i64::from(offset))) {
-                    Some((word, bit)) => lowering.write(part, lowering.parameter_word(word).field(bit, int).free(), int)?,
+                    Some((word, bit)) => {
+                        lowering.write(part, lowering.parameter_word(word).field(bit, int).free(), int)?
+                    }
                     None => fields.push(Field { offset, int: Some(int), value: lowering.result(part, int)? }),
                 }
             }
@@ -248,7 +253,11 @@ impl Lowering<'_> {
             return self.fail("a parameter is written at a constant offset");
         };
         let (mask, value) = (Word::ones(i64::from(ty.width())) << bit, Word(field.value.clone()));
-        let word = if ty.width() == 64 { value } else { self.parameter_word(register) & !mask.clone() | (value << bit) & mask };
+        let word = if ty.width() == 64 {
+            value
+        } else {
+            self.parameter_word(register) & !mask.clone() | (value << bit) & mask
+        };
         self.emit(Stmt::Assign(self.registers[register].var, word.free()));
         Ok(())
     }
@@ -264,7 +273,8 @@ impl Lowering<'_> {
             false => (AtomicOp::Opaque, Expr::Opaque(self.inputs(std::slice::from_ref(data)), self.span)),
         };
         self.each_way(instruction, address, &|lowering, place, hints| {
-            let results = instruction.destination().filter(|result| **result != Operand::Sink).map_or(&[][..], Operand::parts);
+            let results =
+                instruction.destination().filter(|result| **result != Operand::Sink).map_or(&[][..], Operand::parts);
             let results = results.iter().map(|part| lowering.result(part, ty.int())).collect::<Fallible<Vec<Var>>>()?;
             let (access, result) = (lowering.access(place, bytes, hints)?, results.first().copied());
             let atomic = Atomic { access, op: op.clone(), int: ty.int(), operand: operand.clone(), result };
@@ -317,7 +327,10 @@ impl Lowering<'_> {
     pub(super) fn peek(&mut self, place: &Place, int: Int, result: Var) -> Fallible<()> {
         let stmt = match self.parameter_at(place) {
             Some((word, bit)) => Stmt::Assign(result, self.parameter_word(word).field(bit, int).free()),
-            None => Stmt::Load(self.unseen_access(place, int.bits / 8)?, vec![Field { offset: 0, int: Some(int), value: result }]),
+            None => Stmt::Load(
+                self.unseen_access(place, int.bits / 8)?,
+                vec![Field { offset: 0, int: Some(int), value: result }],
+            ),
         };
         self.emit(stmt);
         Ok(())

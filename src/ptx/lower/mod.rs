@@ -17,12 +17,12 @@ mod sync;
 mod warp;
 mod word;
 
-pub use entry::{Lowered, lower_entry};
-pub use inline::{Inline, InlineOperand, lower_inline};
+pub use entry::lower_entry;
+pub use inline::{InlineOperand, lower_inline};
 pub use special::is_special;
 
 use super::code::{Code, Instruction, Operand, registers_in};
-use super::opcode::Op;
+use super::opcode::{Op, among};
 use super::spaces::{self, Spaces};
 use super::types::Type;
 use super::{Fallible, fail};
@@ -50,6 +50,8 @@ struct Lowering<'a> {
     block: usize,
     span: Span,
     is_guarded: bool,
+    /// ptxas leaves its accesses as they are written.
+    is_fixed: bool,
     out: Vec<Stmt>,
     /// What brings the instruction's results into the forms that their registers hold.
     conversions: Vec<Stmt>,
@@ -72,6 +74,7 @@ impl<'a> Lowering<'a> {
             block: 0,
             span: Span::default(),
             is_guarded: false,
+            is_fixed: false,
             out: Vec::new(),
             conversions: Vec::new(),
             remarks: Vec::new(),
@@ -137,6 +140,8 @@ impl<'a> Lowering<'a> {
         self.block = index;
         for instruction in &self.code.blocks[index].instructions {
             self.span = instruction.span;
+            self.is_fixed = !matches!(instruction.op, Op::Load | Op::Store)
+                || instruction.qualifiers().any(|word| among("volatile relaxed acquire release mmio", word));
             let guard = self.read(instruction.guard.as_ref().unwrap_or(&Operand::Integer(1)), Type::PREDICATE)?;
             self.when(guard, &|lowering| {
                 lowering.instruction(instruction)?;

@@ -101,7 +101,9 @@ impl Lowering<'_> {
             Operand::Name(name @ (Name::Register(_) | Name::Special(_)), offset) => {
                 (self.word(&Operand::Name(name, 0), ty)? + offset).to(ty.int())
             }
-            Operand::Name(Name::Variable(variable), offset) => (Word::from(self.memory.addresses[variable]) + offset).to(ty.int()),
+            Operand::Name(Name::Variable(variable), offset) => {
+                (Word::from(self.memory.addresses[variable]) + offset).to(ty.int())
+            }
             Operand::Name(Name::Parameter(first), offset) => (Word::from(first as i64 * 8) + offset).to(ty.int()),
             Operand::Name(Name::Function, _) => Expr::Opaque(Vec::new(), self.span),
             Operand::Not(name) => not(self.read(&Operand::Name(name, 0), Type::PREDICATE)?),
@@ -152,7 +154,8 @@ impl Lowering<'_> {
     /// Gives a register a value whose form is `int`.
     pub(super) fn write(&mut self, operand: &Operand, value: Expr, int: Int) -> Fallible<()> {
         let Some(register) = self.destination(operand)? else { return Ok(()) };
-        let value = cast(value, int, self.form(register, int.signed || int.bits < self.code.registers[register].width()));
+        let value =
+            cast(value, int, self.form(register, int.signed || int.bits < self.code.registers[register].width()));
         let var = self.overwrite(register);
         if let (Expr::Const(constant), false) = (&value, self.is_guarded) {
             self.registers[register].constant = Some((*constant, self.block));
@@ -211,13 +214,18 @@ impl Lowering<'_> {
         if ty.elements == 1 {
             return Ok(vec![operation(values)]);
         }
-        let element = |value: &Expr, index: u8| Word(value.clone()).field(i64::from(index * ty.bits), ty.element().int()).0;
-        Ok((0..ty.elements).map(|index| operation(values.iter().map(|value| element(value, index)).collect())).collect())
+        let element =
+            |value: &Expr, index: u8| Word(value.clone()).field(i64::from(index * ty.bits), ty.element().int()).0;
+        Ok((0..ty.elements)
+            .map(|index| operation(values.iter().map(|value| element(value, index)).collect()))
+            .collect())
     }
 }
 
 /// Joins elements of so many bits each, the first lowest.
 pub fn pack(elements: Vec<Expr>, bits: u8) -> Word {
-    let placed = (0..).zip(elements).map(|(index, element)| (Word(element) & Word::ones(i64::from(bits))) << (index * i64::from(bits)));
+    let placed = (0..)
+        .zip(elements)
+        .map(|(index, element)| (Word(element) & Word::ones(i64::from(bits))) << (index * i64::from(bits)));
     placed.fold(Word::from(0), |all, element| all | element)
 }

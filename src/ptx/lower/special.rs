@@ -30,7 +30,8 @@ impl Lowering<'_> {
         let axis = AXES.iter().position(|other| *other == axis).unwrap_or(0);
         let builtin = |builtin, axis: usize| Word(Expr::Builtin(builtin, axis as u8));
         let size = |axis: usize| i64::from(self.cluster[axis]);
-        let in_cluster = |axis: usize| if size(axis) == 1 { 0.into() } else { builtin(Builtin::BlockIdx, axis) % size(axis) };
+        let in_cluster =
+            |axis: usize| if size(axis) == 1 { 0.into() } else { builtin(Builtin::BlockIdx, axis) % size(axis) };
         let value = match name {
             "%tid" => builtin(Builtin::ThreadIdx, axis),
             "%ntid" => builtin(Builtin::BlockDim, axis),
@@ -61,7 +62,11 @@ impl Lowering<'_> {
             _ => return Expr::Opaque(Vec::new(), self.span),
         };
         match value.0 {
-            Expr::Builtin(builtin, _) if !matches!(builtin, Builtin::Cycles | Builtin::Nanoseconds) && int.bits >= 32 => value.0,
+            Expr::Builtin(builtin, _)
+                if !matches!(builtin, Builtin::Cycles | Builtin::Nanoseconds) && int.bits >= 32 =>
+            {
+                value.0
+            }
             other => fused(1, cast(other, Int::I64, int)),
         }
     }

@@ -20,7 +20,9 @@ impl Lowering<'_> {
         let stmt = match instruction.op {
             Op::Trap => Stmt::Trap(self.span),
             Op::Sleep => Stmt::Pause(self.read(instruction.operand(0), Type::U32)?),
-            _ if instruction.has("proxy") || instruction.has("release") || !reaches_other_sms(instruction) => return Ok(()),
+            _ if instruction.has("proxy") || instruction.has("release") || !reaches_other_sms(instruction) => {
+                Stmt::Order
+            }
             _ => Stmt::Fence,
         };
         self.emit(stmt);
@@ -85,13 +87,16 @@ impl Lowering<'_> {
             "expect_tx" => expect(amount),
             "complete_tx" => expect(Word::from(0) - amount),
             name @ ("arrive" | "arrive_drop") => {
-                let (count, bytes) = if instruction.has("expect_tx") { (Expr::Const(1), amount.0) } else { (amount.0, Expr::Const(0)) };
+                let (count, bytes) =
+                    if instruction.has("expect_tx") { (Expr::Const(1), amount.0) } else { (amount.0, Expr::Const(0)) };
                 let parity = (*result != Operand::Sink).then(|| self.result(result, TRUTH)).transpose()?;
                 MbarrierOp::Arrive { count, bytes, leaves: name == "arrive_drop", parity }
             }
-            name @ ("test_wait" | "try_wait") => {
-                MbarrierOp::Test { parity: (amount & 1).free(), suspends: name == "try_wait", result: self.result(result, TRUTH)? }
-            }
+            name @ ("test_wait" | "try_wait") => MbarrierOp::Test {
+                parity: (amount & 1).free(),
+                suspends: name == "try_wait",
+                result: self.result(result, TRUTH)?,
+            },
             _ => return self.not_understood(instruction),
         };
         self.emit(Stmt::Mbarrier(Box::new(Mbarrier { array, offset, op, span: self.span })));

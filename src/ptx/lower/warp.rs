@@ -28,7 +28,8 @@ impl Lowering<'_> {
     /// The last operand but one holds a limit, and above it a mask that splits the warp into segments.
     pub(super) fn shuffle(&mut self, instruction: &Instruction) -> Fallible<()> {
         let ty = self.as_held(instruction.operand(1), Type::B32);
-        let (value, [_, step, control]) = (self.read(instruction.operand(1), ty)?, self.sources(instruction, Type::U32)?);
+        let (value, [_, step, control]) =
+            (self.read(instruction.operand(1), ty)?, self.sources(instruction, Type::U32)?);
         let (step, segments) = (step & 31, (control.clone() >> 8) & 31);
         let first = lane() & segments.clone();
         let limit = first.clone() | control & 31 & !segments.clone();
@@ -80,12 +81,17 @@ impl Lowering<'_> {
             return self.write(instruction.operand(0), same.free(), Int::U32);
         }
         let all = self.ballot(Expr::Const(1), members).equals(same.clone());
-        self.write_parts(instruction.operand(0), vec![(all.clone().choose(same, 0).free(), Int::U32), (all.free(), TRUTH)])
+        self.write_parts(
+            instruction.operand(0),
+            vec![(all.clone().choose(same, 0).free(), Int::U32), (all.free(), TRUTH)],
+        )
     }
 
     pub(super) fn reduce_lanes(&mut self, instruction: &Instruction) -> Fallible<()> {
         let ty = instruction.ty();
-        let (Some(op), false) = (instruction.choice(&REDUCTIONS), ty.is_float()) else { return self.uncomputed(instruction) };
+        let (Some(op), false) = (instruction.choice(&REDUCTIONS), ty.is_float()) else {
+            return self.uncomputed(instruction);
+        };
         let (value, mask) = (self.read(instruction.operand(1), ty)?, self.members(instruction, 2)?.0);
         let result = self.result(instruction.operand(0), ty.int())?;
         self.emit(Stmt::Reduce { result, op, int: ty.int(), value, mask });

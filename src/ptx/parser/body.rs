@@ -65,7 +65,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn instruction(&mut self, guard: Option<Operand<&'a str>>, opcode: Token<'a>) -> Fallible<Instruction<'a, &'a str>> {
+    fn instruction(
+        &mut self,
+        guard: Option<Operand<&'a str>>,
+        opcode: Token<'a>,
+    ) -> Fallible<Instruction<'a, &'a str>> {
         let word = opcode.text;
         if word.len() > limits::OPCODE_BYTES {
             return self.fail(opcode, format!("an opcode has at most {} characters", limits::OPCODE_BYTES));
@@ -89,7 +93,11 @@ impl<'a> Parser<'a> {
 
     /// What follows `.loc`: a place, and the calls through which it was inlined. nvcc names each place's caller with
     /// `inlined_at`, which `callers` remembers. LLVM lists them all in a comment.
-    fn origin(&mut self, module: &'a Module, callers: &mut BTreeMap<Position, Position>) -> Fallible<Vec<SourceLine<'a>>> {
+    fn origin(
+        &mut self,
+        module: &'a Module,
+        callers: &mut BTreeMap<Position, Position>,
+    ) -> Fallible<Vec<SourceLine<'a>>> {
         let position = self.position()?;
         callers.remove(&position);
         while self.eat(",") {

@@ -13,7 +13,7 @@ mod module;
 mod operand;
 
 pub use body::parse_body;
-pub use module::module_length;
+pub use module::{module_length, starts_module};
 
 use super::Fallible;
 use super::lexer::{self, Kind, Token};

@@ -8,6 +8,11 @@ use crate::ptx::syntax::{Declaration, Function, Module};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+pub fn starts_module(text: &str) -> bool {
+    text.strip_prefix(".version")
+        .is_some_and(|rest| rest.trim_start().starts_with(|first: char| first.is_ascii_digit()))
+}
+
 /// The length of the module that `text` starts with. It ends before the first thing at its top level that is not a
 /// directive, or at the next module. One that has an error takes all the text.
 pub fn module_length(text: &str) -> usize {
@@ -47,9 +52,7 @@ impl Parser<'_> {
         match directive.text {
             ".visible" | ".extern" | ".weak" | ".common" => {}
             ".entry" | ".func" => module.functions.push(self.function(directive.text == ".entry")?),
-            ".target" => {
-                while self.take(Kind::Word, "a target such as `sm_90`").map(|_| self.eat(","))? {}
-            }
+            ".target" => while self.take(Kind::Word, "a target such as `sm_90`").map(|_| self.eat(","))? {},
             ".address_size" if self.count()? == 64 => {}
             ".address_size" => return self.fail(directive, "this PTX has 32-bit addresses: compile it for 64 bits"),
             ".file" => module.files.extend([self.file()?]),
@@ -84,6 +87,7 @@ impl Parser<'_> {
             match self.advance().text {
                 ".reqntid" => function.required_threads = Some(self.dimensions()?),
                 ".maxntid" => function.most_threads = Some(self.dimensions()?),
+                ".minnctapersm" => function.fewest_blocks = Some(self.count()?),
                 ".reqnctapercluster" => function.cluster = Some(self.dimensions()?),
                 ".pragma" => self.skip_past(";")?,
                 // The others advise the assembler.

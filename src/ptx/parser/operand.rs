@@ -93,7 +93,9 @@ impl<'a> Parser<'a> {
                 }
                 _ => None,
             };
-            let Some(result) = result else { return self.fail(operator, "this is not a constant that PTX can work out") };
+            let Some(result) = result else {
+                return self.fail(operator, "this is not a constant that PTX can work out");
+            };
             left = result;
         }
         Ok(left)
@@ -103,7 +105,9 @@ impl<'a> Parser<'a> {
         if depth > limits::NESTING {
             return self.fail(self.next, format!("this operand is nested more than {} deep", limits::NESTING));
         }
-        if !matches!(self.next.kind, Kind::Word | Kind::Number) && !matches!(self.next.text, "(" | "-" | "+" | "~" | "!") {
+        if !matches!(self.next.kind, Kind::Word | Kind::Number)
+            && !matches!(self.next.text, "(" | "-" | "+" | "~" | "!")
+        {
             return self.expected("an operand");
         }
         let token = self.advance();
