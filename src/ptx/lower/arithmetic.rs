@@ -1,8 +1,9 @@
 //! Integer arithmetic, comparisons and selections.
 
 use super::registers::{TRUTH, pack};
-use super::word::{Word, binary, fused, select};
+use super::word::Word;
 use super::{Lowering, float};
+use crate::ir::fold::{binary, fused, select};
 use crate::ir::{BinaryOp, Expr, FloatOp, Int, Stmt};
 use crate::ptx::Fallible;
 use crate::ptx::code::{Instruction, Operand};

@@ -3,7 +3,8 @@
 use super::Lowering;
 use super::arithmetic::CONNECTIVES;
 use super::registers::TRUTH;
-use super::word::{Word, binary, fused, not, unary};
+use super::word::{Word, not};
+use crate::ir::fold::{binary, fused, unary};
 use crate::ir::{BinaryOp, Expr, Int, UnaryOp};
 use crate::ptx::Fallible;
 use crate::ptx::code::Instruction;

@@ -3,7 +3,8 @@
 use super::Lowering;
 use super::hints::without_policy;
 use super::memory::Place;
-use super::word::{Word, not, unary};
+use super::word::{Word, not};
+use crate::ir::fold::unary;
 use crate::ir::{Axis, Direction, Expr, Field, Int, Stmt, TensorCopy, UnaryOp};
 use crate::ptx::code::{Instruction, Operand, registers_in};
 use crate::ptx::syntax::StateSpace;

@@ -2,8 +2,9 @@
 
 use super::Lowering;
 use super::registers::{TRUTH, pack};
-use super::word::{Word, fused};
+use super::word::Word;
 use crate::diagnostic::Span;
+use crate::ir::fold::fused;
 use crate::ir::{Expr, Float, FloatOp, Function, Int, Precision};
 use crate::ptx::Fallible;
 use crate::ptx::code::Instruction;

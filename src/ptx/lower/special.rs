@@ -1,7 +1,8 @@
 //! The special registers: `%tid.x`, `%laneid` and their like.
 
 use super::Lowering;
-use super::word::{Word, cast, fused};
+use super::word::{Word, cast};
+use crate::ir::fold::fused;
 use crate::ir::{Builtin, Expr, Int};
 use crate::ptx::opcode::among;
 

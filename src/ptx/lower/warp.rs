@@ -3,7 +3,8 @@
 use super::Lowering;
 use super::registers::TRUTH;
 use super::special::lane;
-use super::word::{Word, not, unary};
+use super::word::{Word, not};
+use crate::ir::fold::unary;
 use crate::ir::{BinaryOp, Expr, Int, Stmt, UnaryOp};
 use crate::ptx::Fallible;
 use crate::ptx::code::{Instruction, Operand};

@@ -1,25 +1,8 @@
-//! Builds expressions, folding what is constant.
+//! Spells out instructions as expressions.
 
 use crate::diagnostic::Span;
+use crate::ir::fold::{binary, fused, select, unary};
 use crate::ir::{BinaryOp, Expr, Int, UnaryOp};
-
-pub fn binary(op: BinaryOp, int: Int, a: Expr, b: Expr, span: Span) -> Expr {
-    use BinaryOp::*;
-    match (op, &a, &b) {
-        (_, &Expr::Const(a), &Expr::Const(b)) if let Some(result) = op.apply(int, a, b) => Expr::Const(result),
-        (Add | Sub | Or | Xor | Shl | Shr, _, Expr::Const(0)) | (Mul, _, Expr::Const(1)) => a,
-        (Add | Or | Xor, Expr::Const(0), _) => b,
-        (Mul | And, _, Expr::Const(0)) | (Mul | And, Expr::Const(0), _) => Expr::Const(0),
-        _ => Expr::Binary(op, int, Box::new([a, b]), span),
-    }
-}
-
-pub fn unary(op: UnaryOp, int: Int, operand: Expr) -> Expr {
-    match operand {
-        Expr::Const(value) => Expr::Const(op.apply(int, value)),
-        _ => Expr::Unary(op, int, Box::new(operand)),
-    }
-}
 
 /// Whether every value of `from` is held in the same way in `to`.
 pub fn fits(from: Int, to: Int) -> bool {
@@ -28,19 +11,6 @@ pub fn fits(from: Int, to: Int) -> bool {
 
 pub fn cast(expr: Expr, from: Int, to: Int) -> Expr {
     if fits(from, to) { expr } else { unary(UnaryOp::Cast, to, expr) }
-}
-
-pub fn select(condition: Expr, a: Expr, b: Expr) -> Expr {
-    match condition {
-        Expr::Const(0) => b,
-        Expr::Const(_) => a,
-        _ => Expr::Select(Box::new([condition, a, b])),
-    }
-}
-
-/// An expression that stands for this many instructions, unless it has come to none.
-pub fn fused(instructions: u8, expr: Expr) -> Expr {
-    if expr.operands().is_empty() { expr } else { Expr::Fused(instructions, Box::new(expr)) }
 }
 
 /// Any instruction can take a predicate's opposite, at no cost.
