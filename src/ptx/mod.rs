@@ -20,7 +20,7 @@ mod syntax;
 pub mod tensor_map;
 mod types;
 
-pub use lower::{InlineOperand, lower_entry, lower_inline};
+pub use lower::{InlineOperand, lower_entry, lower_inline, parameters};
 pub use parser::{module_length, starts_module};
 pub use syntax::{Declaration, Function, Module};
 pub use types::Type;

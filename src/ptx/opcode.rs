@@ -63,7 +63,7 @@ pub enum Op {
     Trap,
     /// Changes nothing that the model follows.
     Nothing,
-    /// Known, and beyond the model: the text says what it needs.
+    /// Known, and beyond the model: the text says what the model lacks.
     Unsupported(&'static str),
     Unknown,
 }
@@ -280,21 +280,21 @@ static TABLE: &[Opcode] = {
         row("fns", Op::Uncomputed, 4, ANY),
         row("getctarank", Op::Uncomputed, 2, ANY),
         row("istypep", Op::Uncomputed, 2, ANY),
-        row("tex", Op::Unsupported("textures"), 0, ANY),
-        row("tld4", Op::Unsupported("textures"), 0, ANY),
-        row("txq", Op::Unsupported("textures"), 0, ANY),
-        row("suld", Op::Unsupported("surfaces"), 0, ANY),
-        row("sust", Op::Unsupported("surfaces"), 0, ANY),
-        row("sured", Op::Unsupported("surfaces"), 0, ANY),
-        row("suq", Op::Unsupported("surfaces"), 0, ANY),
-        row("tcgen05", Op::Unsupported("Blackwell's tensor memory"), 0, ANY),
-        row("clusterlaunchcontrol", Op::Unsupported("launches that blocks cancel"), 0, ANY),
-        row("multimem", Op::Unsupported("memory that spans several GPUs"), 0, ANY),
-        row("discard", Op::Unsupported("discarding lines from L2"), 0, ANY),
-        row("applypriority", Op::Unsupported("changing the priority of lines in L2"), 0, ANY),
-        row("alloca", Op::Unsupported("a stack that grows"), 0, ANY),
-        row("stacksave", Op::Unsupported("a stack that grows"), 0, ANY),
-        row("stackrestore", Op::Unsupported("a stack that grows"), 0, ANY),
+        row("tex", Op::Unsupported("has no textures"), 0, ANY),
+        row("tld4", Op::Unsupported("has no textures"), 0, ANY),
+        row("txq", Op::Unsupported("has no textures"), 0, ANY),
+        row("suld", Op::Unsupported("has no surfaces"), 0, ANY),
+        row("sust", Op::Unsupported("has no surfaces"), 0, ANY),
+        row("sured", Op::Unsupported("has no surfaces"), 0, ANY),
+        row("suq", Op::Unsupported("has no surfaces"), 0, ANY),
+        row("tcgen05", Op::Unsupported("has no tensor memory"), 0, ANY),
+        row("clusterlaunchcontrol", Op::Unsupported("cannot cancel a launch's blocks"), 0, ANY),
+        row("multimem", Op::Unsupported("has one GPU"), 0, ANY),
+        row("discard", Op::Unsupported("cannot discard lines from L2"), 0, ANY),
+        row("applypriority", Op::Unsupported("cannot change the priority of lines in L2"), 0, ANY),
+        row("alloca", Op::Unsupported("has no stack"), 0, ANY),
+        row("stacksave", Op::Unsupported("has no stack"), 0, ANY),
+        row("stackrestore", Op::Unsupported("has no stack"), 0, ANY),
     ]
 };
 

@@ -148,6 +148,10 @@ impl Module {
 }
 
 impl Function {
+    pub fn text_bytes(&self) -> usize {
+        self.body.as_ref().map_or(0, Range::len)
+    }
+
     pub fn is_launchable(&self) -> bool {
         self.is_entry && self.body.is_some()
     }

@@ -75,7 +75,7 @@ fn what_multiplies_is_refused() {
     let launch = "__global__ void k() {}\n";
     let refusals = [
         (" ".repeat((256 << 10) + 1), "at most 256 KiB"),
-        ("a".repeat(256), "at most 255 characters"),
+        ("a".repeat(16385), "at most 16384 characters"),
         (tower("#define M0 1", "#define M@ M$ + M$", 40) + "const int N = M40;", "macros expand to more than"),
         (
             tower("#define M0(x) x", "#define M@(x) M$(M$(x))", 40) + "const int N = M40(1);",

@@ -85,7 +85,7 @@ fn an_access_carries_its_own_hints() {
     let ptx = r#"long p; asm("createpolicy.fractional.L2::evict_last.b64 %0, 0.25;" : "=l"(p));
         asm("ld.global.L1::evict_first.L2::cache_hint.L2::64B.v2.u32 {%0, _}, [%1], %2;" : "=r"(t) : "l"(n), "l"(p));"#;
     assert!(
-        accesses(&in_kernel(ptx))[0].starts_with("ld8 [l1_evict_first, l2_evict_last(0.25), l2_prefetch(64)] asm(")
+        accesses(&in_kernel(ptx))[0].starts_with("ld8 [l1_evict_first, l2_prefetch(64), l2_evict_last(0.25)] asm(")
     );
 }
 

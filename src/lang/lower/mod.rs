@@ -20,6 +20,7 @@ mod control;
 mod convert;
 mod declare;
 mod entry;
+mod entry_scaffold;
 mod expression;
 mod formula;
 mod host;

@@ -53,9 +53,15 @@ impl Lowerer {
                 Err(error) => first_error = first_error.or(Some(*error)),
             }
         }
+        if let Some(entry) = self.main_entry() {
+            match self.draft_entry(&entry, source) {
+                Ok(error) => return error,
+                Err(error) => first_error = first_error.or(Some(*error)),
+            }
+        }
         first_error.unwrap_or_else(|| {
             let error = Diagnostic::error(Span::default(), "the pattern has no kernel");
-            error.with_help("paste a `__global__` function, or start from an example")
+            error.with_help("paste a `__global__` function or a PTX module, or start from an example")
         })
     }
 

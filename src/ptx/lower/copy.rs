@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::hints::without_policy;
 use super::memory::Place;
+use super::parameters::Read;
 use super::word::{Word, not};
 use crate::ir::fold::unary;
 use crate::ir::{Axis, Direction, Expr, Field, Int, Stmt, TensorCopy, UnaryOp};
@@ -74,6 +75,8 @@ impl Lowering<'_> {
             return self.fail("a tensor copy takes a map and from 1 to 5 coordinates, as in `[map, {x, y}]`");
         }
         let map = self.places(operand, None)?;
+        let read = Read { bytes: 8, is_float: false, map_axes: Some(starts.len()) };
+        map.iter().for_each(|(_, place)| self.note_read(place, read));
         let element_bytes = self.map_field(&map, tensor_map::ELEMENT_BYTES, Int::U32)?;
         let mut axes = Vec::new();
         for (axis, start) in (0..).zip(starts) {

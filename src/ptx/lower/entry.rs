@@ -2,12 +2,14 @@
 
 use super::Lowering;
 use super::memory::Layout;
+use super::parameters::Read;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Array, Buffer, Contents, Dialect, Kernel, Origin, Space, pointer_to};
 use crate::ptx::code::Code;
 use crate::ptx::spaces::PLAIN;
 use crate::ptx::syntax::{Declaration, Function, Module, Operand, StateSpace};
 use crate::ptx::{Fallible, fail, limits, names, resolve};
+use std::collections::BTreeMap;
 
 pub struct Lowered {
     pub kernel: Kernel,
@@ -15,6 +17,7 @@ pub struct Lowered {
     pub holds_arguments: bool,
     pub statements: usize,
     pub remarks: Vec<Diagnostic>,
+    pub(super) reads: BTreeMap<usize, Read>,
 }
 
 /// `arguments` are the parameters' 8-byte words. The module's variables that the entry names are added to `buffers`.
@@ -50,7 +53,13 @@ pub fn lower_entry(
         min_blocks: entry.fewest_blocks,
         origins: origins.collect(),
     };
-    Ok(Lowered { kernel, holds_arguments, statements: code.statements, remarks: lowering.remarks })
+    Ok(Lowered {
+        kernel,
+        holds_arguments,
+        statements: code.statements,
+        remarks: lowering.remarks,
+        reads: lowering.reads,
+    })
 }
 
 fn layout(

@@ -105,6 +105,7 @@ fn illegal(instruction: &Instruction) -> Option<&'static str> {
         (count("ca cg cs lu cv wb wt"), starting("L1::"), starting("L2::evict"));
     let (scoped, volatile, read_only) = (count("relaxed acquire release"), count("volatile"), count("nc"));
     let (policy, prefetches) = (count("L2::cache_hint"), count("L2::64B L2::128B L2::256B"));
+    let cache_hints = l1_priorities + l2_priorities + policy + prefetches;
     let is_global = instruction.spaces().all(|space| space == StateSpace::Global);
     let rules = [
         (operators.max(l1_priorities).max(l2_priorities).max(prefetches) > 1, "it has two qualifiers of one kind"),
@@ -113,9 +114,10 @@ fn illegal(instruction: &Instruction) -> Option<&'static str> {
         (operators + read_only > 0 && scoped + volatile > 0, "an ordered access takes no cache operator"),
         (volatile > 0 && l1_priorities + l2_priorities + policy > 0, "a volatile access takes no priority or policy"),
         (read_only > 0 && count("lu cv") > 0, "`.nc` takes only the operators `.ca`, `.cg` and `.cs`"),
-        (read_only > 0 && count("global") == 0, "`.nc` needs `.global`"),
+        (read_only > 0 && (count("global") == 0 || count("weak") > 0), "`.nc` needs `.global`, and no memory order"),
+        (count("mmio") > 0 && cache_hints > 0, "an `.mmio` access takes no cache hints"),
         (scoped != count("cta cluster gpu sys"), "`.relaxed`, `.acquire` and `.release` each go with one scope"),
-        (!is_global && l1_priorities + l2_priorities + policy + prefetches > 0, "only global memory takes cache hints"),
+        (!is_global && cache_hints > 0, "only global memory takes cache hints"),
         (
             l2_priorities > 0 && instruction.access_bytes() != 32,
             "only a 256-bit access names an L2 priority; others take one from `createpolicy`, with `.L2::cache_hint`",

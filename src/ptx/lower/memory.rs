@@ -4,6 +4,7 @@
 //! below the first buffer.
 
 use super::Lowering;
+use super::parameters::Read;
 use super::registers::TRUTH;
 use super::warp::REDUCTIONS;
 use super::word::Word;
@@ -179,13 +180,19 @@ impl Lowering<'_> {
     }
 
     /// The 64-bit register that holds the parameters' bytes at a constant address, and their place in it.
-    pub(super) fn parameter_at(&mut self, place: &Place) -> Option<(usize, i64)> {
+    fn parameter_at(&self, place: &Place) -> Option<(usize, i64)> {
         let (StateSpace::Parameter, &Expr::Const(address @ 0..)) = (place.space, &place.address) else { return None };
         let register = usize::try_from(address / 8).ok().filter(|&register| register < self.registers.len())?;
         Some((register, address % 8 * 8))
     }
 
-    pub(super) fn parameter_word(&self, register: usize) -> Word {
+    pub(super) fn note_read(&mut self, place: &Place, read: Read) {
+        if let Some((word, bit)) = self.parameter_at(place) {
+            self.reads.entry(word * 8 + bit as usize / 8).or_insert(read);
+        }
+    }
+
+    fn parameter_word(&self, register: usize) -> Word {
         Word(Expr::Var(self.registers[register].var))
     }
 
@@ -196,6 +203,10 @@ impl Lowering<'_> {
             let mut fields = Vec::new();
             for (offset, part) in (0..bytes).step_by(ty.bytes().into()).zip(data.parts()) {
                 let int = if ty.is_float() { ty } else { lowering.as_held(part, ty) }.int();
+                lowering.note_read(
+                    &place.plus(i64::from(offset)),
+                    Read { bytes: ty.bytes(), is_float: ty.is_float(), map_axes: None },
+                );
                 match lowering.parameter_at(&place.plus(i64::from(offset))) {
                     Some((word, bit)) => {
                         lowering.write(part, lowering.parameter_word(word).field(bit, int).free(), int)?

@@ -11,6 +11,7 @@ mod hints;
 mod inline;
 mod matrix;
 mod memory;
+pub mod parameters;
 mod registers;
 mod special;
 mod sync;
@@ -29,6 +30,7 @@ use super::{Fallible, fail};
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::ir::{Expr, Stmt, Var};
 use registers::Register;
+use std::collections::BTreeMap;
 
 /// How many warnings and notes one entry may add.
 const REMARKS: usize = 10;
@@ -56,6 +58,8 @@ struct Lowering<'a> {
     /// What brings the instruction's results into the forms that their registers hold.
     conversions: Vec<Stmt>,
     remarks: Vec<Diagnostic>,
+    /// The first read of each byte of the parameters at which one starts.
+    reads: BTreeMap<usize, parameters::Read>,
 }
 
 impl<'a> Lowering<'a> {
@@ -78,6 +82,7 @@ impl<'a> Lowering<'a> {
             out: Vec::new(),
             conversions: Vec::new(),
             remarks: Vec::new(),
+            reads: BTreeMap::new(),
         }
     }
 
@@ -187,7 +192,7 @@ impl<'a> Lowering<'a> {
             Op::LoadMatrix | Op::StoreMatrix => self.move_matrices(instruction),
             Op::LoadFragment | Op::StoreFragment => self.move_fragment(instruction),
             Op::Multiply => self.multiply(instruction),
-            Op::Unsupported(what) => self.fail(format!("`{}` needs {what}, which the model lacks", instruction.word)),
+            Op::Unsupported(what) => self.fail(format!("`{}` is not supported: the model {what}", instruction.word)),
             Op::Unknown => self.unknown(instruction),
             // Those that go elsewhere have become the ends of blocks.
             Op::Nothing | Op::Branch | Op::IndexedBranch | Op::Call | Op::Return | Op::Exit => Ok(()),

@@ -1,0 +1,96 @@
+//! The one-click fix for a PTX module that is pasted alone. This turns an entry's parameters into a request to
+//! [`scaffold`].
+
+use super::Lowerer;
+use super::entry::Entry;
+use super::scaffold::never_launched;
+use crate::diagnostic::Diagnostic;
+use crate::lang::{Fallible, ast};
+use crate::ptx::parameters::{self, Role, Scalar};
+use crate::ptx::{self, Declaration};
+use crate::scaffold::{self, Parameter, Request};
+
+const ONE_AS_SINGLE: i64 = 1.0_f32.to_bits() as i64;
+const ONE_AS_DOUBLE: i64 = 1.0_f64.to_bits() as i64;
+
+impl Lowerer {
+    /// The longest entry, as the others tend to be its helpers.
+    pub(super) fn main_entry(&self) -> Option<Entry> {
+        self.host.entries.iter().max_by_key(|entry| entry.function().text_bytes()).cloned()
+    }
+
+    /// The error that offers the fix.
+    pub(super) fn draft_entry(&mut self, entry: &Entry, source: &str) -> Fallible<Diagnostic> {
+        let function = entry.function();
+        let short = ptx::names::short(&function.name);
+        let is_unique = self.host.entries.iter().filter(|other| other.is_called(short)).count() == 1;
+        let name = ast::Ident { text: if is_unique { short } else { &function.name }.into(), span: function.span };
+        let words = vec![0; function.parameters.iter().map(Declaration::words).sum()];
+        let lowered = ptx::lower_entry(&entry.module, function, &words, &mut self.program.buffers)?;
+        let scalars = parameters::scalars(function, &lowered);
+        let is_taken = |name: &str| self.names.find(name).any(|(at, _)| at < self.globals_end);
+        let draft = scaffold::draft(&Request {
+            kernel: &parameters::taking_scalars(lowered, &scalars),
+            parameters: scalars.iter().map(|scalar| guess(scalar, &is_taken)).collect(),
+            block: function.required_threads,
+            blocks: None,
+            known: Vec::new(),
+            is_taken: &is_taken,
+        });
+        let mut texts = draft.arguments.iter();
+        let arguments = scalars.chunk_by(|a, b| a.parameter == b.parameter).map(|fields| {
+            let texts: Vec<_> = texts.by_ref().take(fields.len()).collect();
+            if function.parameters[fields[0].parameter].is_array { braces(fields, &texts) } else { texts[0].clone() }
+        });
+        Ok(never_launched(&name, source, &draft.with_launch(&name.text, &arguments.collect::<Vec<_>>().join(", "))))
+    }
+}
+
+/// A name tells the parameter's number, and the byte at which a field starts.
+fn guess(scalar: &Scalar, is_taken: &dyn Fn(&str) -> bool) -> Parameter {
+    let named = |letter: char| {
+        let field = if scalar.offset == 0 { String::new() } else { format!("_{}", scalar.offset) };
+        let mut name = format!("{letter}{}{field}", scalar.parameter);
+        while is_taken(&name) {
+            name.push('_');
+        }
+        name
+    };
+    let fixed = |bits, text: &str| Parameter::Fixed { bits, text: text.into() };
+    match (scalar.role, scalar.bytes) {
+        (Role::Pointer | Role::TensorMap { .. }, _) => Parameter::Pointer { name: named('p'), element: None },
+        (Role::Integer, 4..) => Parameter::Integer { name: named('n'), value: None },
+        (Role::Float, 8) => fixed(ONE_AS_DOUBLE, "1.0"),
+        (Role::Float, 4) => fixed(ONE_AS_SINGLE, "1.0f"),
+        (Role::Null, _) => fixed(0, "nullptr"),
+        // Flags are off.
+        _ => fixed(0, "0"),
+    }
+}
+
+/// A struct's fields in their places, with zeros for those that the entry never reads.
+fn braces(fields: &[Scalar], texts: &[&String]) -> String {
+    let (mut spelt, mut end) = (Vec::new(), 0);
+    for (field, text) in fields.iter().zip(texts).filter(|(field, _)| field.role != Role::Unused) {
+        while end < field.offset {
+            let bytes =
+                [8, 4, 2].into_iter().find(|bytes| end % bytes == 0 && end + bytes <= field.offset).unwrap_or(1);
+            spelt.push(typed("0", bytes));
+            end += bytes;
+        }
+        let is_typed = matches!(field.role, Role::Pointer) || field.role == Role::Float && field.bytes >= 4;
+        spelt.push(if is_typed { text.to_string() } else { typed(text, field.bytes.into()) });
+        end += usize::from(field.bytes);
+    }
+    format!("{{{}}}", spelt.join(", "))
+}
+
+fn typed(integer: &str, bytes: usize) -> String {
+    match (bytes, integer) {
+        (1, _) => format!("(char){integer}"),
+        (2, _) => format!("(short){integer}"),
+        (4, _) => integer.into(),
+        (_, "0") => "0LL".into(),
+        _ => format!("(long long){integer}"),
+    }
+}
