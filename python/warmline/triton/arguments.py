@@ -63,11 +63,14 @@ def freeze(value: Any) -> Any:
 
 
 def _type_name(dtype: object) -> str:
-    return str(dtype).rpartition(".")[2]
+    """As in Triton's signatures: "fp32", "i64", or "u1" for a boolean."""
+    from triton._utils import canonicalize_dtype
+
+    return str(canonicalize_dtype(dtype))
 
 
 def _has_contents(dtype: object, size: int) -> bool:
-    return _type_name(dtype).startswith(("int", "uint", "bool")) and size + HEADER_BYTES <= MOST_FILE_BYTES
+    return _type_name(dtype).startswith(("i", "u")) and size + HEADER_BYTES <= MOST_FILE_BYTES
 
 
 def _from_numpy(array: Any) -> Pointer:

@@ -19,21 +19,21 @@ class Element(NamedTuple):
 
 BYTE = Element("unsigned char", 1, "|u1")
 ELEMENTS = {
-    "bool": BYTE,
-    "uint8": BYTE,
-    "int8": Element("char", 1, "|i1"),
-    "int16": Element("short", 2, "<i2"),
-    "uint16": Element("unsigned short", 2, "<u2"),
-    "int32": Element("int", 4, "<i4"),
-    "uint32": Element("unsigned", 4, "<u4"),
-    "int64": Element("long long", 8, "<i8"),
-    "uint64": Element("unsigned long long", 8, "<u8"),
-    "float16": Element("half", 2),
-    "bfloat16": Element("__nv_bfloat16", 2),
-    "float32": Element("float", 4),
-    "float64": Element("double", 8),
-    "float8_e4m3fn": Element("__nv_fp8_e4m3", 1),
-    "float8_e5m2": Element("__nv_fp8_e5m2", 1),
+    "u1": BYTE,
+    "u8": BYTE,
+    "i8": Element("char", 1, "|i1"),
+    "i16": Element("short", 2, "<i2"),
+    "u16": Element("unsigned short", 2, "<u2"),
+    "i32": Element("int", 4, "<i4"),
+    "u32": Element("unsigned", 4, "<u4"),
+    "i64": Element("long long", 8, "<i8"),
+    "u64": Element("unsigned long long", 8, "<u8"),
+    "fp16": Element("half", 2),
+    "bf16": Element("__nv_bfloat16", 2),
+    "fp32": Element("float", 4),
+    "fp64": Element("double", 8),
+    "fp8e4nv": Element("__nv_fp8_e4m3", 1),
+    "fp8e5": Element("__nv_fp8_e5m2", 1),
 }
 
 
