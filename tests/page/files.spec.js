@@ -1,5 +1,6 @@
 // Headers, PTX and data that travel with a pattern.
 
+import { readFileSync } from "node:fs";
 import { expect, REUSE, test } from "./playground.js";
 
 const [, DECLARATIONS, KERNEL, LAUNCH] = /^(.*?)(__global__.*\n\}\n)(.*)$/s.exec(REUSE);
@@ -64,4 +65,26 @@ test("a dropped kernel starts a document of its own", async ({ page, playground 
 test("a link from another model says that its figures may have moved", async ({ page, playground }) => {
   await playground.run(REUSE, { model: "0.0.1+00000000" });
   await expect(page.locator(".caveat")).toContainText("another version of the model, so its figures may have moved");
+});
+
+test("a profile takes a pinned baseline's place, pasted or dropped, and travels", async ({ page, playground }) => {
+  const measured = page.locator(".sentence .measured");
+  const profile = readFileSync("tests/profiles/console.csv", "utf8");
+  await playground.run(REUSE);
+  await playground.button("Pin as baseline").click();
+  await playground.paste(profile);
+  await expect(playground.button("Remove the pasted profile")).toBeVisible();
+  await expect(playground.editor).toContainText("void reuse");
+  await playground.button("Undo").click();
+  await expect(playground.button("Unpin baseline")).toBeVisible();
+
+  await playground.drop({ "ncu.csv": Buffer.from(`\uFEFF${profile.replaceAll("\n", "\r\n")}`, "utf16le") });
+  await expect(playground.button("Remove ncu.csv")).toBeVisible();
+  const summary = await measured.textContent();
+  await page.reload();
+  await expect(measured).toHaveText(summary);
+  await playground.button("Share").click();
+  await page.goto(await page.getByLabel("Link").inputValue());
+  await page.reload();
+  await expect(measured).toHaveText(summary);
 });

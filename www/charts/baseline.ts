@@ -57,9 +57,7 @@ export function measured(session: Session): Beside | undefined {
   const { profile } = session.doc.now;
   if (!profile || !shown?.report || !shown.settled) return undefined;
   const { job, report } = shown;
-  return comparisons(report, profile, () =>
-    attempt(() => engine.besideProfile(job, report, engine.readProfile(String(profile.contents)))),
-  );
+  return comparisons(report, profile, () => attempt(() => engine.besideProfile(job, report, profile)));
 }
 
 /** For one launch or all, and one buffer or all. */

@@ -124,7 +124,7 @@ function keyOf(draft: Draft, file: Attachment): string {
 /** Every file that the document has, or that undo or redo would bring back. */
 function filesOf({ now, past, future }: Doc): Attachment[] {
   const holders = [now, ...[...past, ...future].map(({ parts }) => parts)];
-  const files = holders.flatMap(({ files, baseline, profile }) => [files ?? [], baseline?.files ?? [], profile ?? []]);
+  const files = holders.flatMap(({ files, baseline }) => [files ?? [], baseline?.files ?? []]);
   return [...new Set(files.flat())];
 }
 

@@ -1,16 +1,17 @@
 // What becomes of the files that the reader drops or picks, and of a paste that is better kept as a file.
 
 import { type Attachment, attachment, originOf, withFiles } from "../state/files.ts";
-import { diagnosticsOf } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { spliced } from "../state/text.ts";
-import { loadDeviceFile } from "../views/device.ts";
+import { loadDeviceFile, notLoaded } from "../views/device.ts";
 
 const MAX_FILE_BYTES = 2 ** 28;
 /** Longer PTX would bury the pattern's own lines, and be read again at each keystroke. */
 const MAX_PASTED_PTX = 100_000;
 
 const PTX_MODULE = /^[ \t]*\.version\s+\d/m;
+/** Code may quote the profiler in its comments. */
+const CODE = /__global__|<<<|^[ \t]*\.version\s|@triton/m;
 const named = (ending: RegExp) => (file: Attachment | File) => ending.test(file.name);
 const isDeviceFile = named(/\.toml$/i);
 const isPattern = named(/\.pattern$/i);
@@ -24,6 +25,7 @@ const includeOf = ({ name }: Attachment): string => `#include "${name}"\n`;
 
 async function read(session: Session, file: File): Promise<Attachment> {
   if (file.size > MAX_FILE_BYTES) throw new Error("a file holds at most 256 MiB");
+  if (file.name.endsWith(".ncu-rep")) throw new Error("save it as text first, with `ncu -i FILE --csv --page raw`");
   const bytes = new Uint8Array(await file.arrayBuffer());
   const isUtf16 = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] === 0xfe && bytes[1] === 0xff);
   // A compiler's PTX may end in a zero, as a C string does.
@@ -75,26 +77,47 @@ function attach(session: Session, dropped: Attachment[]): void {
   session.look({ file: kept.find(({ name }) => origins?.includes(name))?.name });
 }
 
+function isProfile(session: Session, text: string): boolean {
+  return !CODE.test(text) && session.engine.isProfile(text);
+}
+
+function takeProfile(session: Session, name: string, text: string): void {
+  try {
+    session.change({ profile: { ...session.engine.readProfile(text), name }, baseline: undefined });
+  } catch (error) {
+    session.tell(notLoaded(name, error));
+  }
+}
+
 export async function takeFiles(session: Session, files: File[]): Promise<void> {
   const faults: string[] = [];
-  const trying = async <T>(file: File, step: () => Promise<T>): Promise<T[]> =>
-    step().then(
-      (result) => [result],
-      (error) => {
-        faults.push(`${file.name} was not loaded: ${diagnosticsOf(error)[0]?.message}`);
-        return [];
-      },
-    );
-  const others = files.filter((file) => !isDeviceFile(file));
-  const dropped = (await Promise.all(others.map((file) => trying(file, () => read(session, file))))).flat();
-  if (dropped.length > 0) attach(session, dropped);
+  const dropped: Attachment[] = [];
+  for (const file of files.filter((file) => !isDeviceFile(file))) {
+    try {
+      dropped.push(await read(session, file));
+    } catch (error) {
+      faults.push(notLoaded(file.name, error));
+    }
+  }
+  const profiles = dropped.filter((file) => isProfile(session, textOf(file)));
+  const others = dropped.filter((file) => !profiles.includes(file));
+  // These may start a new document, to which the rest then belong.
+  if (others.length > 0) attach(session, others);
+  for (const file of profiles) takeProfile(session, file.name, textOf(file));
   for (const file of files.filter(isDeviceFile)) await loadDeviceFile(session, file);
-  if (faults.length > 0) session.tell(faults.join(". "));
+  if (faults.length > 0) session.tell(faults.join(" "));
 }
 
 /** True if the paste has been dealt with. `from` and `to` are the selection. */
 export function takePaste(session: Session, text: string, from: number, to: number): boolean {
-  if (session.file || text.length <= MAX_PASTED_PTX || !PTX_MODULE.test(text) || text.includes("<<<")) return false;
+  const isLongModule = text.length > MAX_PASTED_PTX && PTX_MODULE.test(text) && !text.includes("<<<");
+  if (isLongModule && !session.file) pasteAsFile(session, text, from, to);
+  else if (isProfile(session, text)) takeProfile(session, "the pasted profile", text);
+  else return false;
+  return true;
+}
+
+function pasteAsFile(session: Session, text: string, from: number, to: number): void {
   const { source, files } = session.doc.now;
   const rest = spliced(source, { from, to, insert: "" });
   let name = "kernel.ptx";
@@ -105,7 +128,6 @@ export function takePaste(session: Session, text: string, from: number, to: numb
     source: spliced(source, { from, to, insert: lineBreak + includeOf(file) }),
     files: withFiles(files, [file]),
   });
-  return true;
 }
 
 /** Takes files that are dropped anywhere on the page, before the editor or the browser does. */

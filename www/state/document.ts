@@ -2,7 +2,8 @@
 //
 // Nothing else holds text, files or undo history, so undo cannot reach from one document into another.
 
-import { type Attachment, sameFile, sameFiles, sizeOf } from "./files.ts";
+import type { Profile } from "../engine/types.ts";
+import { type Attachment, sameFiles, sizeOf } from "./files.ts";
 import { difference, type Splice, spliced } from "./text.ts";
 
 /** All that decides a result. */
@@ -16,8 +17,8 @@ export interface Pattern {
 /** A document at one moment. It has at most one of `baseline` and `profile`. */
 export interface Revision extends Pattern {
   baseline?: Pattern | undefined;
-  /** Nsight Compute's output, as a measured baseline. */
-  profile?: Attachment | undefined;
+  /** A measured baseline: what was read from Nsight Compute's output, and that file's name. */
+  profile?: (Profile & { name: string }) | undefined;
 }
 
 /** Changes made under one gesture, such as a drag or a burst of typing, are undone together. */
@@ -54,7 +55,7 @@ export function samePattern(a: Pattern | undefined, b: Pattern | undefined): boo
 }
 
 export function sameRevision(a: Revision, b: Revision): boolean {
-  return samePattern(a, b) && samePattern(a.baseline, b.baseline) && sameFile(a.profile, b.profile);
+  return samePattern(a, b) && samePattern(a.baseline, b.baseline) && a.profile === b.profile;
 }
 
 export function newDoc(now: Revision): Doc {

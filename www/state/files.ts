@@ -42,12 +42,10 @@ export function sizeOf({ contents }: Attachment): number {
   return contents?.length ?? 0;
 }
 
-export function sameFile(a: Attachment | undefined, b: Attachment | undefined): boolean {
-  return a?.name === b?.name && a?.contents === b?.contents;
-}
-
 export function sameFiles(a: Attachment[] = [], b: Attachment[] = []): boolean {
-  return a.length === b.length && a.every((file, index) => sameFile(file, b[index]));
+  return (
+    a.length === b.length && a.every(({ name, contents }, at) => name === b[at].name && contents === b[at].contents)
+  );
 }
 
 /** Each added file takes the place of the one with its name, or else goes last. */

@@ -69,6 +69,7 @@ export async function decodeLink(fragment: string): Promise<Shared> {
     return {
       ...own,
       baseline: data.baseline ? pattern(data.baseline, own.files) : undefined,
+      profile: data.baseline ? undefined : profile(data.profile),
       model: typeof data.model === "string" ? data.model : undefined,
       view: view(data.view ?? {}),
     };
@@ -109,6 +110,12 @@ function check(condition: boolean): void {
 function pattern({ source, deviceFile, files }: LinkedPattern, inherited?: Attachment[]): Pattern {
   check(typeof source === "string" && (deviceFile === undefined || typeof deviceFile === "string"));
   return { source, deviceFile, files: files ? unpackFiles(files) : inherited };
+}
+
+/** The model checks the launches when it compares them. */
+function profile(linked: Shared["profile"]): Shared["profile"] {
+  check(!linked || (typeof linked.name === "string" && Array.isArray(linked.launches)));
+  return linked || undefined;
 }
 
 /** A view that makes no sense is dropped, as the pattern matters more. */

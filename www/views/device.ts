@@ -29,6 +29,11 @@ export function trustBadge(session: Session, device: DeviceInfo | undefined): Ch
   );
 }
 
+export function notLoaded(name: string, error: unknown): string {
+  const { message, help } = diagnosticsOf(error)[0] ?? {};
+  return `${name} was not loaded: ${message}${help ? `. ${help}` : ""}`;
+}
+
 export async function loadDeviceFile(session: Session, file: File): Promise<void> {
   try {
     if (file.size > MAX_FILE_BYTES) throw new Error("a device file holds at most 1 MiB");
@@ -36,8 +41,7 @@ export async function loadDeviceFile(session: Session, file: File): Promise<void
     session.engine.deviceInfo({ source: session.source, options: { device_file: deviceFile } });
     session.change({ deviceFile });
   } catch (error) {
-    const { message, help } = diagnosticsOf(error)[0] ?? {};
-    session.tell(`${file.name} was not loaded: ${message}${help ? `. ${help}` : ""}`);
+    session.tell(notLoaded(file.name, error));
   }
 }
 
