@@ -15,6 +15,7 @@ const CURVES = [
   { device: "a100", file: "a100_40", nodeBytes: 64, plateaus: [32, 2048, 33000, 140000] },
   { device: "a100-80gb", file: "a100_80", nodeBytes: 64, plateaus: [32, 2048, 33000, 140000] },
   { device: "a100-80gb", file: "a100_80", nodeBytes: 128, plateaus: [32, 2048, 33000, 140000] },
+  { device: "a40", file: "a40", nodeBytes: 128, plateaus: [32, 2048, 30000] },
   { device: "l40", file: "l40", nodeBytes: 64, plateaus: [32, 2048, 180000] },
   { device: "l40", file: "l40", nodeBytes: 128, plateaus: [32, 2048, 180000] },
 ];
