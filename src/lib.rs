@@ -17,9 +17,9 @@ pub mod lang;
 mod memory;
 pub mod options;
 mod passes;
+mod ptx;
 #[cfg(feature = "python")]
 mod python;
-mod ptx;
 pub mod report;
 mod run;
 mod scaffold;

@@ -105,6 +105,33 @@ fn every_card_is_faster_near_the_sms() {
 }
 
 #[test]
+fn the_rtx_5090_matches_a_published_profile() {
+    let source = "device rtx5090; const int N = 2000000; buffer float a[N]; buffer float b[N]; buffer float c[N];
+        __global__ void add(const float* a, const float* b, float* c) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          if (i < N) c[i] = a[i] + b[i];
+        }
+        add<<<7813, 256>>>(a, b, c);";
+    let counters = simulate(source, &Options::default()).unwrap().total.counters;
+    assert_eq!([counters.dram_read_sectors * 32.0, counters.dram_write_sectors], [16e6, 0.0]);
+    assert!((counters.time_ns / 11680.0 - 1.0).abs() < 0.1, "{}", counters.time_ns);
+}
+
+#[test]
+fn a_stream_of_writes_runs_at_the_rate_that_gpu_benches_publishes() {
+    for (id, published) in [("v100", 895.0), ("a100", 1503.0)] {
+        let source = format!(
+            "device {id}; buffer double a[16 * MiB];
+             __global__ void init(double* a) {{ a[blockIdx.x * 1024 + threadIdx.x] = 1; }}
+             for (int pass = 0; pass < 2; pass++) init<<<16 * KiB, 1024>>>(a);"
+        );
+        let time_ns = simulate(&source, &Options::default()).unwrap().launches[1].summary.counters.time_ns;
+        let gbps = f64::from(128 << 20) / time_ns;
+        assert!((gbps / published - 1.0).abs() < 0.05, "{id}: {gbps}");
+    }
+}
+
+#[test]
 fn a_file_of_format_1_gives_the_device_that_it_gave() {
     let whole = include_str!("devices/format-1-whole.toml");
     let info = Device::from_toml(whole).unwrap().info();

@@ -15,6 +15,8 @@ const PASTED: &str = include_str!("export/pasted.pattern");
 
 const WIDE: &str = include_str!("export/wide-types.pattern");
 
+const MODULE: &str = include_str!("export/module.pattern");
+
 const COPY: &str = "
 const int N = 1024;
 buffer float a[N];
@@ -74,7 +76,7 @@ fn persisting_is_a_window_with_its_set_aside() {
 fn a_what_if_is_never_exported() {
     let old_gpu = format!("device gtx480;{COPY}");
     for (source, hint) in [(COPY, "l2_disable"), (&old_gpu, "l2_evict_first"), (&old_gpu, "l2_persist")] {
-        for form in Form::ALL.into_iter().filter(|&form| form != Form::Ascend) {
+        for form in Form::ALL.into_iter().filter(|form| ![Form::Ascend, Form::Source].contains(form)) {
             let hinted = export(source, &format!("a={hint}"), form);
             assert!(hinted.notes[0].starts_with(&format!("{hint} on a is a what-if")));
             let without_notes =
@@ -275,6 +277,61 @@ fn exported_code_moves_what_was_simulated() {
     }
 }
 
+#[test]
+fn a_module_gets_the_hints_on_each_kind_of_access() {
+    let hints = "table=l1_bypass tiles=l2_evict_first,l2_prefetch(128) out=st_cs,l2_evict_last(0.5)";
+    let parts = [
+        ".version 7.4",
+        "@%p1 ld.global.cg.v2.b32 { %r2, %r3 }, [ %rd5 + 0 ];",
+        "ld.global.cs.b32 %r4",
+        "@!%p1 cp.async.cg.shared.global.L2::cache_hint.L2::128B [ target + 0 ], [ %rd6 + 0 ], 16, policy; }",
+        "policy, 0.5; st.global.cs.L2::cache_hint.b32 [%rd7], %r6, policy; }",
+        "red.global.add.L2::cache_hint.u32 [%rd7+4], %r3, policy; }",
+        "cudaLimitPersistingL2CacheSize",
+    ];
+    let module = export(MODULE, hints, Form::Ptx);
+    assert_has(&module, &parts);
+    assert_has(
+        &export(&format!("set own_hints = ignore;\n{MODULE}"), "", Form::Ptx),
+        &["ld.global.b32 %r4", "cp.async.cg"],
+    );
+    assert_eq!(export(MODULE, "", Form::Ptx).code, None);
+
+    let code = module.code.unwrap();
+    let again = format!("{code}{}", &MODULE[MODULE.find("buffer int table").unwrap()..]);
+    let job = Choice::parse(hints).unwrap().apply(&MODULE.into());
+    let traffic = |job: Job| {
+        let counters = simulate(&job.source, &job.options).unwrap().total.counters;
+        [counters.l1_load_sectors, counters.l2_read_sectors, counters.dram_read_sectors]
+    };
+    assert_eq!(traffic(again.as_str().into()), traffic(job));
+    if let Some(toolkit) = Toolkit::find() {
+        toolkit.build("ptxas", &["-arch=sm_90"], "module.ptx", &code);
+    }
+}
+
+#[test]
+fn the_change_to_tritons_source_is_given_at_its_line() {
+    let python = "def mix(table, tiles, out):\n    a = tl.load(table + at(0), mask=low)  # (first)\n    \
+                  b = tl.load(table + 256, cache_modifier='.cs')\n    c = tl.load(tiles)\n";
+    let source = format!("set own_hints = ignore;\n{MODULE}");
+    let mut job = Choice::parse("table=l1_bypass tiles=l2_evict_first").unwrap().apply(&source.as_str().into());
+    job.options.files.insert("mix.py".into(), python.into());
+    let parts = [
+        "# kernels/mix.py, line 2, reading table",
+        "a = tl.load(table + at(0), mask=low, cache_modifier=\".cg\")  # (first)",
+        "b = tl.load(table + 256, cache_modifier=\".cg\")",
+        "line 4, reading tiles: Triton cannot put l2_evict_first on an asynchronous copy",
+    ];
+    assert_has(&export::all(&job).unwrap()[0], &parts);
+}
+
+#[test]
+fn the_change_to_cudas_source_comes_with_its_function() {
+    let parts = ["mix.cu, line 2, reading table: for l1_bypass, load with load_table(address)", "__ldcg(p)"];
+    assert_has(&export(&MODULE.replace("mix.py", "mix.cu"), "table=l1_bypass", Form::Source), &parts);
+}
+
 /// One buffer for each hint, in a mix of element types, all of them read and written.
 fn every_hint(types: &[&str]) -> String {
     let hints = hint::ALL.iter().map(|kind| kind.name().replace("l2_prefetch", "l2_prefetch(128)"));
@@ -308,7 +365,11 @@ fn varied_patterns() -> Vec<String> {
         COPY.replace("to[threadIdx.x] = from[threadIdx.x]", "__stcs(to + threadIdx.x, __ldg(from) + __ldca(from + 1))");
     let own = format!("set own_hints = ignore; {}", own.replace("a[N]", "a[N] hint(l2_evict_last)"));
     let range = COPY.replace("a[N]", "a[N] hint(l2_persist(1, 128, 256))");
-    [PASTED.to_owned(), WIDE.to_owned(), own, range, every_hint(&types), every_hint(&types[5..])].into()
+    let contents =
+        "buffer int lengths[4] = {3, 1}; buffer float rows[64] = 0.5f * i; buffer float* starts[4] = rows + 4 * i;
+                    buffer int ids[64] = zipf(i, 64, 1.1);";
+    let [dirty, steady] = ["dirty", "steady"].map(|start| format!("set start = {start}; {contents} {COPY}"));
+    [PASTED.to_owned(), WIDE.to_owned(), dirty, steady, own, range, every_hint(&types), every_hint(&types[5..])].into()
 }
 
 #[test]

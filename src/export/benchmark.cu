@@ -27,6 +27,12 @@ __host__ __device__ constexpr unsigned hash(unsigned x) {
   return x ^ (x >> 16);
 }
 
+__device__ inline long long zipf(unsigned draw, long long n, double skew = 1) {
+  double share = (hash(draw) + 0.5) / 4294967296.0, rise = 1 - skew, top = 2.0 * n + 1;
+  double growth = rise == 0 ? pow(top, share) : pow(1 + share * (pow(top, rise) - 1), 1 / rise);
+  return min((long long)((growth - 1) / 2), n - 1);
+}
+
 // Defines the instructions that carry one set of hints, for each width of access.
 #define WARMLINE_HINTS(NAME, POLICY, LD, ST, LD_LAST, ST_LAST)                                                  \
   struct NAME {                                                                                                 \
@@ -144,6 +150,24 @@ class Bench {
     warmline::fill<Index><<<1024, 256, 0, stream>>>(data, length, formula);
   }
 
+  // Zeros follow the bytes that are given.
+  void copy(void* data, size_t bytes, const char* given, size_t given_bytes) {
+    check(cudaMemsetAsync(data, 0, bytes, stream), "clearing a buffer");
+    check(cudaMemcpyAsync(data, given, given_bytes, cudaMemcpyHostToDevice, stream), "filling a buffer");
+  }
+
+  // Leaves L2 as a fill of 256 MiB does.
+  void dirty_l2() {
+    if (!filled.data) filled = allocate(size_t(256) << 20);
+    scramble<<<1024, 256, 0, stream>>>(filled.data, filled.words);
+  }
+
+  // The launches so far were only a warm-up.
+  void forget_marks() {
+    for (cudaEvent_t mark : marks) cudaEventDestroy(mark);
+    marks.clear();
+  }
+
   // Leaves L2 full of clean lines that the pattern never touches.
   void flush_l2() {
     reset_persisting();
@@ -192,8 +216,7 @@ class Bench {
       check(cudaEventElapsedTime(&milliseconds, marks[i], marks[i + 1]), "reading the time");
       total += 1000.0 * milliseconds;
     }
-    for (cudaEvent_t mark : marks) cudaEventDestroy(mark);
-    marks.clear();
+    forget_marks();
     used = 0;
     carveout = cudaSharedmemCarveoutDefault;
     if (can_persist()) set_window({});
@@ -215,7 +238,7 @@ class Bench {
 
   cudaDeviceProp device;
   size_t fetch_bytes = 0, set_aside = 0, used = 0;
-  Region other;
+  Region other, filled = {};
   unsigned* sum;
   std::vector<Region> buffers;
   std::vector<cudaEvent_t> marks;
@@ -249,7 +272,7 @@ inline void compare(void (*plain)(), void (*hinted)()) {
     (pass % 2 ? hinted : plain)();
     times[pass % 2].push_back(bench().finish(contents[pass % 2]));
   }
-  printf("%s, median of %d passes from a cold L2\n", bench().device_name(), REPEATS);
+  printf("%s, median of %d passes\n", bench().device_name(), REPEATS);
   for (int variant = 0; variant < 2; variant++) {
     std::vector<double>& t = times[variant];
     std::sort(t.begin(), t.end());

@@ -11,7 +11,7 @@ use super::ptx::fraction;
 use super::settings::dlcm_flag;
 use crate::compare::{Job, Pattern};
 use crate::hint::Window;
-use crate::ir::{Launch, Space};
+use crate::ir::{Contents, Launch, Space, Start};
 use crate::lang::lexer::{Kind, Token, among, closing, tokenize};
 use crate::lang::preprocess::spell;
 use crate::options::Options;
@@ -23,9 +23,21 @@ const BENCH: &str = "warmline::bench()";
 /// A kernel must opt in to more shared memory than this.
 const PLAIN_SHARED_BYTES: u32 = 48 << 10;
 
+/// The most contents, from files and lists, that are written into the benchmark.
+const MOST_GIVEN_BYTES: usize = 16 << 20;
+
 /// `text` is the pattern after the preprocessor.
 pub(super) fn benchmark(plan: &Plan, text: &str, notes: &mut Vec<String>) -> Option<String> {
     let pattern = &plan.pattern;
+    let given = pattern
+        .program
+        .buffers
+        .iter()
+        .map(|buffer| if let Contents::Bytes(bytes) = &buffer.contents { bytes.len() } else { 0 });
+    if given.sum::<usize>() > MOST_GIVEN_BYTES {
+        notes.push(format!("A benchmark holds its buffers' contents, and these pass {} MiB.", MOST_GIVEN_BYTES >> 20));
+        return None;
+    }
     let options = Options { set: Default::default(), ..pattern.job.options.clone() };
     let Ok(program) = (Job { source: text.to_owned(), options }).compile() else {
         notes.push("The pattern's macros could not be written out as plain code.".to_owned());
@@ -40,7 +52,7 @@ pub(super) fn benchmark(plan: &Plan, text: &str, notes: &mut Vec<String>) -> Opt
 
     let flag = dlcm_flag(plan).unwrap_or_default();
     let remarks: String =
-        notes.iter().map(|note| format!("  puts({});\n", literal(&format!("note: {note}")))).collect();
+        notes.iter().map(|note| format!("  puts({});\n", literal(format!("note: {note}").as_bytes()))).collect();
     let include = |header: &String| format!("#if __has_include(<{header}>)\n#include <{header}>\n#endif\n");
     let headers: String = system_headers(&pattern.job.source).iter().map(include).collect();
     let definitions = &rewrite.definitions;
@@ -56,6 +68,7 @@ namespace pattern {{
 [[maybe_unused]] constexpr long long GiB = 1ll << 30;
 using bfloat16 = __nv_bfloat16;
 using warmline::hash;
+using warmline::zipf;
 
 namespace plain {{{plain}}}  // namespace plain
 
@@ -86,13 +99,13 @@ fn caveats(pattern: &Pattern, same_code: bool) -> impl Iterator<Item = &'static 
     caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat))
 }
 
-/// A C string that holds any text as text.
-fn literal(text: &str) -> String {
+/// A C string that holds any bytes.
+fn literal(bytes: &[u8]) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{}{}{}", byte >> 6, byte >> 3 & 7, byte & 7),
     };
-    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+    format!("\"{}\"", bytes.iter().copied().map(escape).collect::<String>())
 }
 
 struct Variant<'a> {
@@ -127,6 +140,14 @@ impl Variant<'_> {
                 setup += &format!("\n{BENCH}.persist({first}, {bytes}, {}f);", fraction(&hint));
             }
         }
+        match self.pattern.program.start {
+            Start::Cold => {}
+            Start::Dirty => setup += &format!("\n{BENCH}.dirty_l2();"),
+            Start::Steady => {
+                timed =
+                    format!("for (int warm_up = 3; warm_up >= 0; warm_up--) {{\n{BENCH}.forget_marks();\n{timed}\n}}")
+            }
+        }
         let lines = setup.lines().chain(timed.lines()).filter(|line| !line.trim().is_empty());
         let body: String = lines.map(|line| format!("  {line}\n")).collect();
         format!("{definitions}\n\nvoid warmline_run() {{\n{body}}}\n")
@@ -137,15 +158,32 @@ impl Variant<'_> {
         else {
             return;
         };
-        let Some(buffer) = self.pattern.program.buffers.iter().find(|buffer| buffer.name == name) else { return };
-        let (length, bytes) = (buffer.length, buffer.length * u64::from(buffer.element_bytes));
+        let buffers = &self.pattern.program.buffers;
+        let Some(buffer) = buffers.iter().find(|buffer| buffer.name == name) else { return };
+        let (length, bytes) = (buffer.length, buffer.bytes());
         *setup += &format!("\nauto* {name} = {BENCH}.buffer<{element}{dimensions}>({bytes});");
-        if let Some(formula) = formula {
-            let index = if length > i32::MAX as u64 { "long long" } else { "int" };
-            *definitions += &format!(
-                "\nstruct {name}_formula {{ __device__ auto operator()({index} i) const {{ return {formula}; }} }};"
-            );
-            *setup += &format!("\n{BENCH}.fill<{index}>(({element}*){name}, {length}, {name}_formula{{}});");
+        match (&buffer.contents, formula) {
+            (Contents::Bytes(given), _) => {
+                *setup += &format!("\n{BENCH}.copy({name}, {bytes}, {}, {});", literal(given), given.len());
+            }
+            (_, Some(formula)) => {
+                // The buffers that the formula names become its members.
+                let words = tokenize(&formula);
+                let named = host::buffers(self.tokens)
+                    .into_iter()
+                    .filter(|other| words.iter().any(|word| word.is(&other.name)));
+                let (members, values): (String, String) = named
+                    .map(|other| {
+                        (format!("{} (*{}){}; ", other.element, other.name, other.dimensions), other.name + ", ")
+                    })
+                    .unzip();
+                let index = if length > i32::MAX as u64 { "long long" } else { "int" };
+                let call = format!("__device__ auto operator()({index} i) const {{ return {formula}; }}");
+                *definitions += &format!("\nstruct {name}_formula {{ {members}{call} }};");
+                *setup +=
+                    &format!("\n{BENCH}.fill<{index}>(({element}*){name}, {length}, {name}_formula{{{values}}});");
+            }
+            _ => {}
         }
     }
 

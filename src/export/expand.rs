@@ -19,6 +19,7 @@ pub(super) fn expanded(job: &Job) -> String {
         // After an error the text stops short, which shows when it is compiled.
         let _ = preprocessor.run(&part, &mut tokens);
     }
+    tokens.retain(|token| token.kind != Kind::Ptx);
     let mut text = String::new();
     let (mut rest, mut previous) = (&tokens[..], None::<&Token>);
     while let [token, after @ ..] = rest {

@@ -5,10 +5,13 @@ mod benchmark;
 mod element;
 mod expand;
 mod host;
+pub(crate) mod instruction;
+mod module;
 mod plan;
 mod ptx;
 mod settings;
 mod snippets;
+mod source;
 
 use crate::Diagnostic;
 use crate::compare::Job;
@@ -22,6 +25,8 @@ use snippets::Hinted;
 /// The first architectures, as `__CUDA_ARCH__` numbers them, with the cache intrinsics and with Triton.
 const INTRINSICS_SINCE: u32 = 320;
 const TRITON_SINCE: u32 = 700;
+
+const NO_HINT: &str = "No buffer has a hint.";
 
 const CUB_HEADERS: [&str; 2] =
     ["cub/iterator/cache_modified_input_iterator.cuh", "cub/iterator/cache_modified_output_iterator.cuh"];
@@ -37,6 +42,8 @@ pub enum Form {
     Window,
     Ascend,
     Benchmark,
+    /// For a pattern whose kernels are PTX.
+    Source,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -52,8 +59,16 @@ pub struct Export {
 }
 
 impl Form {
-    pub const ALL: [Self; 7] =
-        [Self::Intrinsics, Self::Ptx, Self::Cub, Self::Triton, Self::Window, Self::Ascend, Self::Benchmark];
+    pub const ALL: [Self; 8] = [
+        Self::Source,
+        Self::Intrinsics,
+        Self::Ptx,
+        Self::Cub,
+        Self::Triton,
+        Self::Window,
+        Self::Ascend,
+        Self::Benchmark,
+    ];
 
     pub fn name(self) -> &'static str {
         self.words()[0]
@@ -73,6 +88,7 @@ impl Form {
             Self::Triton => ["triton", "Triton", "hints.py"],
             Self::Window => ["window", "Access policy window", "window.cuh"],
             Self::Ascend => ["ascend", "Ascend C", "hints.cpp"],
+            Self::Source => ["source", "Change to the source", "changes.txt"],
             Self::Benchmark => ["benchmark", "CUDA benchmark", "benchmark.cu"],
         }
     }
@@ -86,17 +102,45 @@ pub fn all(job: &Job) -> Result<Vec<Export>, Vec<Diagnostic>> {
     let declared = |name: &str| declarations.iter().find(|found| found.name == name).map_or("", |found| &found.element);
     let hinted = |number| Hinted::new(&plan, number, declared(&plan.buffer(number).name));
     let buffers: Vec<Hinted> = (0..plan.hints.len()).map(hinted).collect();
+    let is_compiled = plan.pattern.program.kernels.iter().any(|kernel| kernel.optimised);
     let export = |form: Form| {
         let mut notes = plan.notes.clone();
+        let [_, mut title, mut file_name] = form.words();
         let code = match form {
+            Form::Ptx if is_compiled => {
+                (title, file_name) = ("PTX with the hints", "hinted.ptx");
+                closed(module::modules(&plan, &mut notes), &plan, &mut notes)
+            }
+            Form::Source => closed(source::source(&plan, &buffers, &mut notes), &plan, &mut notes),
+            Form::Benchmark if is_compiled => {
+                notes = vec![
+                    "The benchmark is for kernels in CUDA C++. Time the exported PTX in your own program.".to_owned(),
+                ];
+                None
+            }
             Form::Benchmark => benchmark::benchmark(&plan, &text, &mut notes),
             _ => snippets(form, &plan, &buffers, &mut notes),
         };
-        let [_, title, file_name] = form.words();
         Export { form, title, file_name, code, notes }
     };
-    let suits = |form: &Form| (*form == Form::Ascend) == (plan.device.dialect == Dialect::Ascend);
+    let suits = |form: &Form| match form {
+        Form::Source => is_compiled,
+        _ => (*form == Form::Ascend) == (plan.device.dialect == Dialect::Ascend),
+    };
     Ok(Form::ALL.into_iter().filter(suits).map(export).collect())
+}
+
+/// Adds the last notes of a form that changes compiled kernels.
+fn closed(code: Option<String>, plan: &Plan, notes: &mut Vec<String>) -> Option<String> {
+    notes.extend(settings::note_on_window(plan));
+    if code.is_some() {
+        notes.extend(settings::notes_on_host(plan));
+        notes.extend(settings::note_on_the_rest(plan));
+    } else {
+        notes.extend(plan.notes_on_own_hints());
+        notes.extend(notes.is_empty().then(|| NO_HINT.to_owned()));
+    }
+    code
 }
 
 fn snippets(form: Form, plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>) -> Option<String> {
@@ -124,12 +168,10 @@ fn snippets(form: Form, plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>
     }
     if form != Form::Window {
         notes.extend(plan.notes_on_own_hints());
-        if (0..buffers.len()).any(|buffer| plan.window(buffer).is_some()) {
-            notes.push("l2_persist is set on the host: see the access policy window.".to_owned());
-        }
+        notes.extend(settings::note_on_window(plan));
     }
     if parts.is_empty() {
-        let nothing = if form == Form::Window { "No buffer has l2_persist." } else { "No buffer has a hint." };
+        let nothing = if form == Form::Window { "No buffer has l2_persist." } else { NO_HINT };
         notes.extend(notes.is_empty().then(|| nothing.to_owned()));
         return None;
     }

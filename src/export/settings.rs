@@ -25,6 +25,11 @@ pub(super) fn notes_on_host(plan: &Plan) -> Vec<String> {
     set_aside.into_iter().chain(flag).collect()
 }
 
+pub(super) fn note_on_window(plan: &Plan) -> Option<String> {
+    let persists = (0..plan.hints.len()).any(|buffer| plan.window(buffer).is_some());
+    persists.then(|| "l2_persist is set on the host: see the access policy window.".to_owned())
+}
+
 /// Names the settings that only the benchmark applies.
 pub(super) fn note_on_the_rest(plan: &Plan) -> Option<String> {
     let any = |is_set: fn(&Settings) -> bool| plan.pattern.launches().any(|launch| is_set(&launch.settings));

@@ -6,7 +6,7 @@ use super::Form;
 use super::element::Element;
 use super::plan::Plan;
 use super::ptx::{Qualifiers, fraction};
-use crate::hint::{Applies, Hint, HintKind::*, Spellings, Window};
+use crate::hint::{Applies, Hint, HintKind::*, Window};
 
 /// A buffer with the hints that its device really has.
 pub(super) struct Hinted<'a> {
@@ -84,20 +84,12 @@ impl<'a> Hinted<'a> {
     }
 
     /// Writes a load and a store in a toolchain that takes one hint an access.
-    fn spell(
-        &self,
-        toolchain: fn(&Spellings) -> &'static str,
-        write: impl Fn(&str, bool) -> Option<String>,
-    ) -> Snippet {
+    fn spell(&self, word: fn(&Hint, bool) -> Option<&'static str>, write: &dyn Fn(&str, bool) -> String) -> Snippet {
         let mut snippet = Snippet::default();
         for store in [false, true] {
-            let mut hints = self.on(store);
-            hints.retain(|hint| {
-                hint.argument.is_none_or(|share| share == 1.0) && !toolchain(hint.kind.spellings()).is_empty()
-            });
-            let Some(hint) = hints.into_iter().min_by_key(|hint| hint.kind.qualifier()) else { continue };
-            if let Some(code) = write(toolchain(hint.kind.spellings()), store) {
-                snippet.code += &code;
+            let spelt = self.on(store).into_iter().filter_map(|hint| Some((hint, word(&hint, store)?)));
+            if let Some((hint, word)) = spelt.min_by_key(|(hint, _)| hint.kind.qualifier()) {
+                snippet.code += &write(word, store);
                 snippet.expressed.push(hint);
             }
         }
@@ -111,10 +103,10 @@ impl<'a> Hinted<'a> {
             return Snippet { code, expressed: vec![Volatile.into()] };
         }
         let write = |call: &str, store| match store {
-            false => Some(format!("__device__ {ty} load_{name}(const {ty}* p) {{ return {call}(p); }}\n")),
-            true => Some(format!("__device__ void store_{name}({ty}* p, {ty} v) {{ {call}(p, v); }}\n")),
+            false => format!("__device__ {ty} load_{name}(const {ty}* p) {{ return {call}(p); }}\n"),
+            true => format!("__device__ void store_{name}({ty}* p, {ty} v) {{ {call}(p, v); }}\n"),
         };
-        self.spell(|spellings| spellings.cuda, write)
+        self.spell(|hint, _| Some(hint.kind.spellings().cuda).filter(|word| !word.is_empty()), &write)
     }
 
     fn cub(&self, element: &Element) -> Snippet {
@@ -123,21 +115,20 @@ impl<'a> Hinted<'a> {
         let write = |modifier: &str, store| {
             let (role, iterator, verb) =
                 if store { ("writer", "Output", "STORE") } else { ("reader", "Input", "LOAD") };
-            Some(format!(
+            format!(
                 "using {name}_{role}{width} = cub::CacheModified{iterator}Iterator<cub::{verb}_{modifier}, {ty}>;\n"
-            ))
+            )
         };
-        self.spell(|spellings| spellings.cub, write)
+        self.spell(|hint, _| Some(hint.kind.spellings().cub).filter(|word| !word.is_empty()), &write)
     }
 
     fn triton(&self) -> Snippet {
         let name = self.name;
         let write = |argument: &str, store| match store {
-            false => Some(format!("values = tl.load({name}_ptr + offsets, mask=mask, {argument})\n")),
-            true if argument == Volatile.spellings().triton => None,
-            true => Some(format!("tl.store({name}_ptr + offsets, values, mask=mask, {argument})\n")),
+            false => format!("values = tl.load({name}_ptr + offsets, mask=mask, {argument})\n"),
+            true => format!("tl.store({name}_ptr + offsets, values, mask=mask, {argument})\n"),
         };
-        self.spell(|spellings| spellings.triton, write)
+        self.spell(Hint::triton, &write)
     }
 
     fn ptx(&self, element: &Element) -> Snippet {

@@ -151,6 +151,12 @@ impl Hint {
         hints.find(|hint| hint.kind.suits(store) && hint.ptx().as_deref() == Some(qualifier))
     }
 
+    /// Its argument of `tl.load` or `tl.store`. Triton has no fractions, and no volatile store.
+    pub(crate) fn triton(&self, store: bool) -> Option<&'static str> {
+        let fits = self.argument.is_none_or(|share| share == 1.0) && !(store && self.kind == HintKind::Volatile);
+        Some(self.kind.spellings().triton).filter(|argument| fits && !argument.is_empty())
+    }
+
     /// Its PTX qualifier, without the dot.
     pub fn ptx(&self) -> Option<String> {
         match self.kind.spellings().ptx? {

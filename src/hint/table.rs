@@ -245,7 +245,7 @@ hints! {
     }
     L2Persist {
         name: "l2_persist", label: "L2 persist", slot: Slot::L2, on: Both, argument: Some(HitRatio),
-        help: "An access policy window keeps the buffer in the part of L2 that l2_set_aside reserves. With a hit ratio, that share of its lines persists and the rest stream.",
+        help: "An access policy window keeps the buffer in the part of L2 that l2_set_aside reserves. With a hit ratio, that share of its lines persists and the rest stream. A first byte and a size may follow the ratio.",
         spellings: NONE,
         nearest: &[L2EvictLast],
     }

@@ -7,7 +7,11 @@ export type Access = { span: Span,
 /**
  * The file that the span lies in; absent for the pattern itself.
  */
-file: string | null, line: number, buffer: string, kind: AccessKind, requests: number, sectors_per_request: number, rates: Rates,
+file: string | null, line: number,
+/**
+ * For PTX with `.loc` lines, the line that it was compiled from.
+ */
+origin: Origin | null, buffer: string, kind: AccessKind, requests: number, sectors_per_request: number, rates: Rates,
 /**
  * Its misses in L1 fetch whole 128-byte lines, and so more sectors than they ask for.
  */
@@ -320,7 +324,7 @@ grade: string, source: string, };
  */
 export type Fix = { title: string, edits: Array<Edit>, };
 
-export type Form = "intrinsics" | "ptx" | "cub" | "triton" | "window" | "ascend" | "benchmark";
+export type Form = "intrinsics" | "ptx" | "cub" | "triton" | "window" | "ascend" | "benchmark" | "source";
 
 /**
  * What goes in a hint's parentheses.
@@ -458,6 +462,15 @@ estimate: boolean,
  * Also record why loads missed and what L2 held. This slows the run.
  */
 explain: boolean, };
+
+/**
+ * A line of the source that a kernel was compiled from. For a library's code, it is the line that calls it.
+ */
+export type Origin = {
+/**
+ * As the compiler wrote it.
+ */
+file: string, line: number, };
 
 /**
  * The part of a `Report` that comparing runs needs. A serialised report reads as one.
