@@ -68,6 +68,9 @@ pub fn limit_name(limit: Limit) -> &'static str {
     match limit {
         Limit::Latency => "memory latency",
         Limit::Issue => "instruction issue",
+        Limit::SpecialFunctions => "the special function units",
+        Limit::Fp64 => "double-precision arithmetic",
+        Limit::TensorCores => "the tensor cores",
         Limit::BlockLaunch => "the rate of block launches",
         Limit::LaunchOverhead => "launch overhead",
         Limit::L1 => "L1 throughput",

@@ -87,8 +87,30 @@ figures! {
     warp_start_cycles: f64 = 0 in 0..=1000,
     /// Instructions a cycle that an SM sustains.
     issue_per_cycle: f64 = 1 in 0.01..=64,
-    /// Between two instructions of one warp.
+    /// Warp schedulers in an SM. They share those instructions, and the pipes below, evenly.
+    schedulers: u32 = 1 in 1..=8,
+    /// Threads a cycle in an SM's pipe for logic, shifts and comparisons.
+    integer_lanes: f64 = 4096 in 1..=4096,
+    /// The same for square roots, exponentials and conversions.
+    special_lanes: f64 = 4096 in 0.1..=4096,
+    /// The same for arithmetic on doubles.
+    fp64_lanes: f64 = 4096 in 0.1..=4096,
+    /// Multiply-adds of 16-bit factors a cycle in an SM's tensor cores.
+    tensor_multiply_adds: f64 = 512 in 1..=65536,
+    /// The share of that which `mma` reaches, as against `wgmma`.
+    tensor_synchronous_share: f64 = 1 in 0.01..=1,
+    /// From an instruction to one that needs its result.
     instruction_cycles: f64 = 1 in 0..=100,
+    /// Between two independent instructions of one warp.
+    warp_issue_cycles: f64 = 1 in 0..=100,
+    /// Instructions that every warp runs beside the kernel's own, to fetch arguments and to end.
+    entry_instructions: f64 = 0 in 0..=100,
+    /// What a load from shared memory, or a shuffle, takes beyond an ordinary instruction.
+    shared_latency: f64 = 20 in 0..=1000,
+    /// From a bulk copy's instruction to its first request.
+    tensor_copy_cycles: f64 = 0 in 0..=10000,
+    /// The most of a thread's registers that loads in flight may fill.
+    loads_register_share: f64 = 1 in 0..=1,
     /// What one more trip of a loop costs a warp, unless it is unrolled away.
     loop_cycles: f64 = 0 in 0..=1000,
     /// What `__syncthreads` adds after the last warp arrives.

@@ -1,13 +1,18 @@
-//! A launch's kernel as flat code: only the arithmetic that feeds an address or a branch, the
-//! accesses, and the points at which a warp waits for its loads.
+//! A launch's kernel as flat code: the arithmetic that the slice needs, the accesses, what the
+//! instructions between them cost, and the points at which a warp waits.
 
-use super::frame::{Reg, Value};
+use super::pipes::Cost;
+use super::values::{CauseId, Reg, Value};
 use crate::diagnostic::Span;
-use crate::hint::Hint;
-use crate::ir::{BinaryOp, Int, Space, UnaryOp};
+use crate::hint::{Hint, Operation};
+use crate::ir::{AtomicOp, BinaryOp, Builtin, Float, FloatOp, Int, Queue, Space, UnaryOp};
 use crate::report::AccessKind;
+use std::ops::Index;
 
 pub type Pc = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SiteId(pub u32);
 
 #[derive(Default)]
 pub struct Code {
@@ -15,132 +20,199 @@ pub struct Code {
     /// For each step: where it stands in the text.
     pub spans: Vec<Span>,
     pub sites: Vec<Site>,
+    pub costs: Vec<Cost>,
     /// The registers' values at the start, constants included.
     pub registers: Vec<Value>,
-    /// Registers that a warp takes along when it stops, and those of them that it may read before writing.
-    pub saved: Vec<Reg>,
-    pub zeroed: Vec<Reg>,
-    pub formulas: Vec<Option<Formula>>,
+    /// A warp that stops takes along this many of the first registers.
+    pub saved: usize,
     /// Free for the work of a single step.
-    pub scratch: [Reg; 3],
+    pub scratch: [Reg; 2],
+    /// For each buffer.
+    pub formulas: Vec<Option<Formula>>,
     pub causes: Vec<(Span, Cause)>,
     pub arrays: Vec<ArrayLayout>,
     /// A thread's local memory, in 4-byte words.
     pub local_words: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Step {
-    pub op: Op,
-    /// The machine instructions since the last step that carried a cost, in sixteenths.
-    pub cost: u32,
+impl Index<SiteId> for Code {
+    type Output = Site;
+
+    #[inline(always)]
+    fn index(&self, site: SiteId) -> &Site {
+        &self.sites[site.0 as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub op: Op,
+    /// Registers that the operation has no use for are a constant 0.
+    pub to: Reg,
+    pub from: [Reg; 3],
+    /// Idle lanes that go on at or before this place still need what `to` held.
+    pub keeps_until: Pc,
+}
+
+/// The comments name what is in `Step::from`.
+#[derive(Clone, Copy, Debug)]
 pub enum Op {
-    Binary {
-        op: BinaryOp,
-        int: Int,
-        to: Reg,
-        a: Reg,
-        b: Reg,
-    },
-    Unary {
-        op: UnaryOp,
-        int: Int,
-        to: Reg,
-        a: Reg,
-    },
-    Select {
-        to: Reg,
-        condition: Reg,
-        a: Reg,
-        b: Reg,
-    },
-    Shuffle {
-        to: Reg,
-        from: Reg,
-        lane: Reg,
-    },
-    Ballot {
-        to: Reg,
-        condition: Reg,
-    },
+    Move,
+    /// With the cause for a lane that divides by zero.
+    Binary(BinaryOp, Int, CauseId),
+    Unary(UnaryOp, Int),
+    Select,
+    Float(FloatOp, Float),
+    Builtin(Builtin, u8),
     /// `blockIdx * per_block + threadIdx`, which cannot overflow.
     ThreadIndex {
-        to: Reg,
         axis: u8,
         per_block: u32,
     },
-    BlockIndex {
-        to: Reg,
-        axis: u8,
-    },
-    /// With `blend`, lanes that are idle but will run again keep what they had.
-    Move {
-        to: Reg,
-        from: Reg,
-        blend: bool,
-    },
-    Access {
-        site: u32,
-    },
-    /// Until the warp's loads are back. In an unrolled loop, a `batched` wait holds only a batch's first trip.
-    Wait {
-        batched: bool,
-    },
-    AwaitCopies,
-    Barrier,
+    /// A value and a lane.
+    Shuffle,
+    Ballot,
+    Match,
+    /// A value and a mask.
+    Reduce(BinaryOp, Int),
+
     /// Lanes in which the condition's truth is `when` go to `target`.
     Branch {
-        condition: Reg,
         when: bool,
         target: Pc,
     },
     Jump {
         target: Pc,
     },
-    /// A loop's way back. Every `batch` trips it costs a branch, and `waits` for the loads that it used.
+    /// A loop's way back, which costs a branch every `batch` trips. It then `waits` for the loads that they used.
+    /// A loop that `polls` reads what other warps may change.
     Repeat {
         target: Pc,
         batch: u32,
         waits: bool,
+        polls: bool,
     },
-    /// Carries a cost alone.
-    Spend,
-    /// The operands are the bursts, their length, the gap and the cache mode, in registers from `operands` on.
-    Copy {
-        site: u32,
-        operands: Reg,
+    Trap,
+    End,
+
+    /// Runs the instructions with this index in `Code::costs`. After a `long` run, the warp gives way.
+    Spend {
+        cost: u32,
+        long: bool,
     },
+    /// The same, but only once the warp's loads are back.
+    Owe {
+        cost: u32,
+    },
+    /// Until the warp's loads are back. In an unrolled loop, a `batched` wait holds only a batch's first trip.
+    Wait {
+        batched: bool,
+    },
+    Commit(Queue),
+    Await(Queue, u32),
+    /// Nanoseconds.
+    Pause,
+    Fence,
+    /// Passes over shared memory's banks that are no access: shuffles.
+    Banks(u32),
+    /// Work for the tensor cores that the warp does not wait for: its cost, and the bytes that it reads from shared memory.
+    Matrix {
+        cost: u32,
+        shared_bytes: u32,
+    },
+
+    /// The index.
+    Global(SiteId),
+    Array(SiteId),
+    /// The index, and the index in shared memory of the second site.
+    AsyncLoad(SiteId, SiteId),
+    TensorCopy(SiteId, TensorDirection),
+    /// Ascend's copies, and its tiles' count and size.
+    Copy(SiteId),
     Reserve {
-        count: Reg,
-        tile_bytes: Reg,
         queue: bool,
     },
-    End,
+
+    /// The barrier's number, the threads that meet at it or 0 for all, and a condition to count.
+    Barrier {
+        waits: bool,
+    },
+    /// What the last barrier counted.
+    Counted,
+    /// The offset, and then the operation's own operands.
+    Mbarrier(u16, MbarrierStep),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TensorDirection {
+    ToShared,
+    ToGlobal,
+    ToL2,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum MbarrierStep {
+    Init,
+    Arrive {
+        leaves: bool,
+    },
+    AfterCopies {
+        counts: bool,
+    },
+    /// A test that `spins` is all that its loop does, so the warp may as well sleep until it passes.
+    Test {
+        spins: bool,
+    },
+}
+
+impl Op {
+    /// Whether other warps may run before this one's next step.
+    pub fn may_stop(self) -> bool {
+        matches!(
+            self,
+            Self::Spend { long: true, .. }
+                | Self::Repeat { .. }
+                | Self::Wait { .. }
+                | Self::Await(..)
+                | Self::Pause
+                | Self::Copy(_)
+                | Self::Barrier { .. }
+                | Self::Mbarrier(_, MbarrierStep::Test { .. })
+        )
+    }
 }
 
 /// One access in the source. A lane's address is `index * scale + offset`.
 pub struct Site {
     pub kind: AccessKind,
+    pub operation: Operation,
     pub array: Option<usize>,
-    pub index: Reg,
     pub scale: i64,
     pub offset: i64,
     pub bytes: u8,
     /// The scalars whose values matter.
     pub fields: Vec<SiteField>,
-    pub read_only: bool,
+    /// An atomic's operand and expected value, or the description of a bulk copy.
+    pub operands: Vec<Reg>,
+    pub atomic: Option<(AtomicOp, Int)>,
     pub hints: Vec<Hint>,
-    /// `cp.async`.
-    pub asynchronous: bool,
+    pub read_only: bool,
+    pub unseen: bool,
     /// An atomic whose result is used.
     pub awaited: bool,
+    /// What it loads steers by way of floating-point arithmetic.
+    pub steers_as_float: bool,
     /// How many times a run of it stands for: more than once in a loop that was collapsed.
     pub weight: u64,
     pub span: Span,
-    pub cause: u16,
+    pub cause: CauseId,
+}
+
+impl Site {
+    #[inline(always)]
+    pub fn address(&self, index: i64) -> i64 {
+        index.wrapping_mul(self.scale).wrapping_add(self.offset)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -152,7 +224,7 @@ pub struct SiteField {
 
 /// Computes a buffer's element from its index.
 pub struct Formula {
-    pub steps: Vec<(Op, Span)>,
+    pub steps: Vec<Step>,
     pub index: Reg,
     pub result: Reg,
 }
@@ -163,15 +235,17 @@ pub struct ArrayLayout {
     pub bytes: u64,
     /// Where it starts in a thread's local memory.
     pub first_word: u64,
-    /// Its contents feed an address or a branch, so they are kept.
-    pub tracked: bool,
+    /// Its contents steer something, so they are kept.
+    pub kept: bool,
 }
 
 /// Why a value is not computed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
-    FloatingPoint,
+    /// An instruction whose result the model cannot work out, or has no need to.
+    Opaque,
     Argument,
-    /// What the access at this site returned.
-    Site(usize),
+    DivisionByZero,
+    /// What this access returned.
+    Site(SiteId),
 }

@@ -1,134 +1,178 @@
-//! The wording of errors that show only while a kernel runs.
+//! Errors that show only while a kernel runs, and their wording.
 
-use super::code::Cause;
-use super::frame::Mask;
+use super::code::{Cause, SiteId};
 use super::stuck::MOST_TRIPS;
+use super::threads::thread_index;
+use super::values::{CauseId, Store, Value};
 use super::warp::Warp;
-use super::{Fault, Machine};
-use crate::diagnostic::{Diagnostic, Span};
-use crate::ir::Dialect;
-use crate::report::AccessKind;
+use super::{Machine, Plan};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Contents, Dialect};
 
-fn fault(span: Span, message: String, help: impl Into<String>) -> Fault {
-    Box::new(Diagnostic::error(span, message).with_help(help))
+/// Boxed, so that the result of a step that succeeds stays small.
+pub type Fault = Box<Diagnostic>;
+pub type Outcome<T> = Result<T, Box<Trouble>>;
+
+/// What went wrong at a warp's last step.
+pub enum Trouble {
+    UnknownAddress(Value),
+    UnknownBranch(Value),
+    WildPointer {
+        lane: usize,
+    },
+    OutsideBuffer {
+        lane: usize,
+        buffer: usize,
+        offset: i64,
+    },
+    OutsideArray {
+        lane: usize,
+        site: SiteId,
+        offset: i64,
+    },
+    Misaligned {
+        lane: usize,
+        offset: i64,
+        bytes: u8,
+    },
+    EndlessLoop,
+    EndlessWait,
+    Deadlock,
+    Trap,
+    StoreFull,
+    /// What takes how many bytes, and how many there are.
+    Overflow {
+        what: &'static str,
+        bytes: u64,
+        room: u64,
+    },
+}
+
+impl<T> From<Trouble> for Outcome<T> {
+    #[cold]
+    fn from(trouble: Trouble) -> Self {
+        Err(Box::new(trouble))
+    }
+}
+
+pub fn too_many_values(plan: &Plan) -> Fault {
+    let message =
+        format!("each thread keeps up to {} values that steer its accesses, too many to follow", plan.code.saved);
+    Diagnostic::error(plan.launch.span, message)
+        .with_help("a GPU has 255 registers a thread; compute each where it is used")
+        .into()
 }
 
 impl Machine {
-    /// Names the first of `lanes`.
-    pub(super) fn thread(&self, warp: &Warp, lanes: Mask) -> String {
+    #[cold]
+    pub(super) fn fault(&self, trouble: &Trouble, warp: u32) -> Fault {
+        let (warp, Plan { program, code, .. }) = (&self.scheduler.warps[warp as usize], &*self.plan);
+        let thread = |lane: usize| self.thread(warp, lane);
+        let first = thread(warp.active.trailing_zeros() as usize);
+        let outside = |lane, name: &str, index: i64, length: u64| {
+            let message =
+                format!("index {index} is outside `{name}`, which has {length} elements, in {}", thread(lane));
+            (message, format!("guard the access, as in `if (i < n)`, or make `{name}` larger"))
+        };
+        let (message, help): (String, String) = match *trouble {
+            Trouble::UnknownAddress(value) | Trouble::UnknownBranch(value)
+                if let (span, Cause::DivisionByZero) = code.causes[usize::from(value.cause)] =>
+            {
+                let thread = thread((value.unknown & warp.active).trailing_zeros() as usize);
+                return Diagnostic::error(span, format!("division by zero in {thread}")).into();
+            }
+            Trouble::UnknownAddress(value) => {
+                let (value, help) = self.describe(value.cause);
+                (format!("this address needs {value}"), help)
+            }
+            Trouble::UnknownBranch(value) => {
+                let (value, help) = self.describe(value.cause);
+                let help = format!("{help}; or write a condition with the same odds, such as `hash(i) % 100 < 50`");
+                (format!("this branch decides on a memory access or a barrier, and needs {value}"), help)
+            }
+            Trouble::WildPointer { lane } => (
+                format!("this access is outside every buffer in {}", thread(lane)),
+                "the pointer is null or unset, or the index is far too large".into(),
+            ),
+            Trouble::OutsideBuffer { lane, buffer, offset } => {
+                let buffer = &program.buffers[buffer];
+                let index = offset.div_euclid(buffer.element_bytes.into());
+                // An access that starts inside the buffer is named by where it leaves.
+                outside(lane, &buffer.name, if index < 0 { index } else { index.max(buffer.length as i64) }, buffer.length)
+            }
+            Trouble::OutsideArray { lane, site, offset } => {
+                let (array, bytes) = (code[site].array.unwrap_or_default(), code[site].bytes);
+                let name = &program.kernels[self.plan.launch.kernel].arrays[array].name;
+                outside(lane, name, offset.div_euclid(bytes.into()), code.arrays[array].bytes / u64::from(bytes))
+            }
+            Trouble::Misaligned { lane, offset, bytes } => (
+                format!("misaligned address: a {bytes}-byte access at byte {offset}, in {}", thread(lane)),
+                format!("a GPU faults unless the address is a multiple of {bytes}"),
+            ),
+            Trouble::EndlessLoop => (
+                format!("this loop seems endless: {first} does not leave it"),
+                format!("check its condition and its step; a thread may make at most {MOST_TRIPS} trips"),
+            ),
+            Trouble::EndlessWait => (
+                format!("this loop seems endless: {first} waits for a change that no running thread makes"),
+                "a block can wait only for blocks that are resident or have ended, and a lane not for one of its own warp".into(),
+            ),
+            Trouble::Deadlock => (
+                format!("{first} waits at this barrier for ever"),
+                "check that the arrivals and bytes that it expects are those that the block makes".into(),
+            ),
+            Trouble::Trap => (format!("{first} reaches this trap"), "an assertion fails: check the arguments and the buffers' contents".into()),
+            Trouble::StoreFull => (
+                format!("with this store, the data that steers addresses passes {} MiB", Store::MOST_BYTES >> 20),
+                "make the launch smaller, or give the indices by a formula in a buffer that nothing stores to".into(),
+            ),
+            Trouble::Overflow { what, bytes, room } => (
+                format!("{what} {bytes} bytes, which overflows the core's scratchpad of {room}"),
+                "use smaller tiles, or fewer buffers".into(),
+            ),
+        };
+        Diagnostic::error(code.spans[warp.pc.saturating_sub(1) as usize], message).with_help(help).into()
+    }
+
+    fn thread(&self, warp: &Warp, lane: usize) -> String {
         let point = |[x, y, z]: [i64; 3], shape: [u32; 3]| match shape {
             [_, 1, 1] => x.to_string(),
             [_, _, 1] => format!("({x}, {y})"),
             _ => format!("({x}, {y}, {z})"),
         };
-        let block = point(self.blocks[warp.block as usize].index.map(i64::from), self.launch.grid);
-        if self.program.kernels[self.launch.kernel].dialect == Dialect::Ascend {
+        let launch = &self.plan.launch;
+        let block = point(self.scheduler.places[warp.place as usize].index.map(i64::from), launch.grid);
+        if self.plan.program.kernels[launch.kernel].dialect == Dialect::Ascend {
             return format!("core {block}");
         }
-        let index = self.threads[warp.number as usize]
-            .index
-            .each_ref()
-            .map(|axis| axis.1[lanes.trailing_zeros() as usize % 32]);
-        format!("thread {} of block {block}", point(index, self.launch.block))
-    }
-
-    pub(super) fn division_by_zero(&self, warp: &Warp, span: Span, lanes: Mask) -> Fault {
-        Box::new(Diagnostic::error(span, format!("division by zero in {}", self.thread(warp, lanes))))
-    }
-
-    pub(super) fn endless_loop(&self, warp: &Warp) -> Fault {
-        let message = format!("this loop seems endless: {} does not leave it", self.thread(warp, warp.active));
-        fault(
-            self.code.spans[warp.pc as usize - 1],
-            message,
-            format!("check its condition and its step; a thread may make at most {MOST_TRIPS} trips"),
-        )
-    }
-
-    pub(super) fn missed_barrier(&self, waiting: &Warp) -> Fault {
-        let message =
-            format!("some warps never reach this barrier, where {} waits", self.thread(waiting, waiting.active));
-        let help =
-            "every warp of a block must reach each `__syncthreads()`: move it out of the branch, or above the `return`";
-        fault(self.code.spans[waiting.pc as usize - 1], message, help)
-    }
-
-    pub(super) fn out_of_range(
-        &self,
-        warp: &Warp,
-        span: Span,
-        lane: usize,
-        name: &str,
-        index: i64,
-        length: u64,
-    ) -> Fault {
-        let message = format!(
-            "index {index} is outside `{name}`, which has {length} elements, in {}",
-            self.thread(warp, 1 << lane)
-        );
-        fault(span, message, format!("guard the access, as in `if (i < n)`, or make `{name}` larger"))
-    }
-
-    pub(super) fn wild_pointer(&self, warp: &Warp, span: Span, lane: usize) -> Fault {
-        let message = format!("this access is outside every buffer in {}", self.thread(warp, 1 << lane));
-        fault(span, message, "the pointer is null or unset, or the index is far too large")
-    }
-
-    pub(super) fn misaligned(&self, warp: &Warp, span: Span, lane: usize, offset: i64, bytes: u8) -> Fault {
-        let message =
-            format!("misaligned address: a {bytes}-byte access at byte {offset}, in {}", self.thread(warp, 1 << lane));
-        fault(span, message, format!("a GPU faults unless the address is a multiple of {bytes}"))
-    }
-
-    pub(super) fn unknown_address(&self, span: Span, cause: u16) -> Fault {
-        let (value, help) = self.describe(cause);
-        fault(span, format!("this address needs {value}"), help)
-    }
-
-    pub(super) fn unknown_branch(&self, span: Span, cause: u16) -> Fault {
-        let (value, help) = self.describe(cause);
-        let help = format!("{help}; or write a condition with the same odds, such as `hash(i) % 100 < 50`");
-        fault(span, format!("this branch decides on a memory access or a barrier, and needs {value}"), help)
+        format!("thread {} of block {block}", point(thread_index(warp.number, lane % 32, launch.block), launch.block))
     }
 
     /// What a value is, and what to write in its place.
-    fn describe(&self, cause: u16) -> (String, String) {
-        let (span, cause) = self.code.causes[cause as usize];
-        let line = self.program.sources.describe(span);
-        let stand_in = "compute it from integers, such as the thread's index or `hash(i) % N`".to_owned();
+    fn describe(&self, cause: CauseId) -> (String, String) {
+        let Plan { program, code, launch, .. } = &*self.plan;
+        let (span, cause) = code.causes[usize::from(cause)];
+        let line = program.sources.describe(span);
+        let stand_in = "compute it another way, such as from the thread's index or `hash(i) % N`".to_owned();
         let site = match cause {
-            Cause::FloatingPoint => {
-                return (format!("a floating-point value from {line}, which is not computed"), stand_in);
-            }
-            Cause::Argument => {
-                return (format!("a floating-point argument from {line}, which is not computed"), stand_in);
-            }
             Cause::Site(site) => site,
+            Cause::Argument => return (format!("an argument from {line}, which is not computed"), stand_in),
+            _ => return (format!("a value from {line}, which is not computed"), stand_in),
         };
-        let reached = self.targets.iter().find(|target| target.site == site);
-        let buffer = reached.and_then(|target| self.program.buffers.get(usize::from(target.request.owner)));
-        match (&self.code.sites[site], buffer) {
-            (site, _) if site.kind == AccessKind::Atomic => {
-                (format!("what the atomic on {line} returns, which is not computed"), stand_in)
-            }
-            (site, Some(buffer)) if site.fields.iter().all(|field| field.int.is_none()) => {
-                (format!("a floating-point value from `{}` ({line}), which is not computed", buffer.name), stand_in)
-            }
-            (_, Some(buffer)) if !matches!(buffer.contents, crate::ir::Contents::Formula(_)) => (
+        if let Some(array) = code[site].array {
+            let name = &program.kernels[launch.kernel].arrays[array].name;
+            let help = format!("store to `{name}` first, or {stand_in}");
+            return (format!("an element of `{name}` ({line}) that holds no computed value"), help);
+        }
+        match self.interpreter.load_store.buffer_reached(site).and_then(|buffer| program.buffers.get(buffer)) {
+            Some(buffer) if matches!(buffer.contents, Contents::Unknown) => (
                 format!("the contents of `{}` ({line}), which has no formula", buffer.name),
-                format!("give them on its buffer line, as in `buffer int {}[N] = hash(i) % N;`", buffer.name),
+                format!("give them on its buffer line, as in `buffer int {}[N] = hash(i) % N;`, or `= 0`", buffer.name),
             ),
-            (_, Some(buffer)) => (
-                format!("the contents of `{}` ({line}), which are lost once it is stored to", buffer.name),
-                "store to another buffer, and read from one that only its formula fills".into(),
-            ),
-            (site, None) => {
-                let name = site.array.map_or("", |array| &self.program.kernels[self.launch.kernel].arrays[array].name);
-                (
-                    format!("an element of `{name}` ({line}) that holds no computed integer"),
-                    format!("store integers in `{name}` first, or {stand_in}"),
-                )
+            Some(buffer) => {
+                (format!("an element of `{}` ({line}) that holds no computed value", buffer.name), stand_in)
             }
+            None => (format!("what {line} loads, which is not computed"), stand_in),
         }
     }
 }

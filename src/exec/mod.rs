@@ -1,205 +1,240 @@
-//! Runs a launch: places blocks on SMs, and advances their warps in simulated time.
+//! Runs a launch: a scheduler gives warps their turns, an interpreter runs them, and a load/store unit
+//! sends their accesses to `memory`.
 //!
 //! Reuse between blocks that run together, hits on lines still in flight, the latency histogram and
-//! the kernel's time all come from this one schedule. The caches' state is `memory`'s.
+//! the kernel's time all come from this one schedule.
 
-mod access;
-mod arrays;
+mod barriers;
 mod calendar;
 mod code;
 mod compile;
-mod contents;
-mod copy;
 mod faults;
-mod footprint;
-mod frame;
-mod schedule;
+mod interpreter;
+mod load_store;
+mod pipes;
+mod scheduler;
 mod scout;
-mod slice;
 mod stuck;
-mod target;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod unknown;
+mod values;
 mod warp;
 
-use crate::device::{Device, Figures, Occupancy};
-use crate::diagnostic::Diagnostic;
+pub use faults::Fault;
+pub use load_store::LOCAL_OWNER;
+
+use crate::device::{Device, Occupancy};
 use crate::ir::{Launch, Program};
-use crate::memory::Memory;
-use crate::memory::link::{Link, Time, cycles};
+use crate::memory::link::Time;
+use crate::memory::{Limit, Memory};
+use crate::passes::slice::{self, Needs};
 use crate::report::ledger::{Entry, Key};
-use access::Memo;
-use arrays::Arrays;
-use calendar::Calendar;
-use code::{Code, Pc};
-use footprint::Footprint;
-use frame::{Frame, Value};
-use schedule::Block;
-use std::collections::BTreeMap;
+use code::Code;
+use faults::Trouble;
+use interpreter::{Interpreter, Stop, Turn};
+use scheduler::{Blocks, Next, Scheduler};
 use std::sync::Arc;
-use target::Target;
-use threads::Threads;
-use warp::{Overflow, Warp};
+use values::{Store, Value};
 
-/// Boxed, so that the result of a step that succeeds stays small.
-pub type Fault = Box<Diagnostic>;
-
-/// The number that local memory has among the buffers.
-pub const LOCAL_OWNER: u8 = u8::MAX;
+/// Live values in all resident warps: of 16 bytes each, and of 256 where they are loose.
+const MOST_SAVED: usize = 1 << 22;
+const MOST_LOOSE: usize = 1 << 20;
 
 /// What lasts from launch to launch.
 pub struct World {
+    pub program: Arc<Program>,
     pub device: Device,
     pub memory: Memory,
+    pub store: Store,
     pub now: Time,
     /// Each buffer's address, then local memory's.
     pub starts: Vec<u64>,
-    /// Buffers whose formula no longer holds.
-    pub stored: [bool; 256],
+    /// For each kernel.
+    needs: Vec<Needs>,
+    most_shapes: usize,
 }
 
-/// One launch in progress.
-pub struct Machine {
+impl World {
+    pub fn new(program: Arc<Program>, device: Device, memory: Memory, starts: Vec<u64>) -> Self {
+        let slice = slice::slice(&program);
+        let store = Store::new(program.clone(), slice.buffers);
+        Self { program, device, memory, store, now: 0, starts, needs: slice.kernels, most_shapes: values::MOST_SHAPES }
+    }
+}
+
+/// All about a launch that stays as it is while it runs.
+pub struct Plan {
     program: Arc<Program>,
     launch: Launch,
     pub occupancy: Occupancy,
     code: Code,
-    costs: Costs,
-    threads: Vec<Threads>,
+    starts: Vec<u64>,
+    most_shapes: usize,
+}
 
-    /// The running warp's registers.
-    frame: Frame,
-    /// By place: one for each resident block, and a last one for scouting.
-    blocks: Vec<Block>,
-    warps: Vec<Warp>,
+/// One launch in progress.
+pub struct Machine {
+    pub plan: Arc<Plan>,
+    scheduler: Scheduler,
+    interpreter: Interpreter,
+    /// The registers of the warps that are not running, and how many of them are loose.
     saved: Vec<Value>,
-    overflow: Vec<Overflow>,
-    arrays: Arrays,
-
-    calendar: Calendar,
-    dispatcher: Link,
-    issue_slots: Vec<Link>,
-    warp_starters: Vec<Link>,
-    started_blocks: u64,
-    /// The latest time at which anything started so far ends.
-    pub end: Time,
-    /// Line requests and loop trips so far.
-    pub work: u64,
-    /// Warps run without the caches and without time.
-    scouting: bool,
-
-    targets: Vec<Target>,
-    memos: Vec<Memo>,
-    footprint: Footprint,
-    regions: BTreeMap<Pc, unknown::Region>,
-}
-
-struct Costs {
-    dispatch: Time,
-    block_start: Time,
-    warp_start: Time,
-    /// These two are for one unit of a step's cost.
-    issue: Time,
-    instruction: Time,
-    loop_trip: Time,
-    barrier: Time,
-    l1_request: Time,
-    l1_pass: Time,
-    l1_tag: Time,
-    shared_latency: Time,
-    store_queue: Time,
-    copy: Time,
-    scratchpad_bytes: u64,
-}
-
-impl Costs {
-    fn new(figures: &Figures) -> Self {
-        let unit = 1.0 / f64::from(compile::INSTRUCTION);
-        Self {
-            dispatch: figures.nanoseconds(figures.block_dispatch_ns),
-            block_start: cycles(figures.block_start_cycles),
-            warp_start: cycles(figures.warp_start_cycles),
-            issue: cycles(unit / figures.issue_per_cycle),
-            instruction: cycles(unit * figures.instruction_cycles),
-            // Never 0, so that time passes in every loop.
-            loop_trip: cycles(figures.loop_cycles.max(1.0)),
-            barrier: cycles(figures.barrier_cycles),
-            l1_request: cycles(figures.l1_request_cycles),
-            l1_pass: cycles(128.0 / figures.l1_bytes_per_cycle),
-            l1_tag: cycles(figures.l1_tag_cycles),
-            shared_latency: cycles(figures.l1_latency),
-            store_queue: cycles(figures.store_queue_cycles),
-            copy: cycles(figures.copy_cycles),
-            scratchpad_bytes: figures.scratchpad_kib.bytes(),
-        }
-    }
+    loose: usize,
+    /// Warps that started or stopped at a barrier.
+    turns: u64,
 }
 
 impl Machine {
-    /// `sm_order` lists the SMs in the order in which they get their first blocks.
-    pub fn new(
-        world: &mut World,
-        program: &Arc<Program>,
-        launch: &Launch,
-        occupancy: Occupancy,
-        sm_order: &[usize],
-    ) -> Result<Self, Fault> {
-        let figures = &world.device.figures;
-        let code =
-            compile::compile(program, launch, (f64::from(occupancy.registers) * figures.unroll_register_share) as u32);
-        let blocks = schedule::places(launch, occupancy, sm_order);
-        let warps = blocks.len() * occupancy.warps_per_block as usize;
-        let arrays = Arrays::new(&code.arrays, blocks.len(), warps).ok_or_else(|| {
-            let message =
-                "the arrays whose integers feed this kernel's addresses hold over 128 MiB in all resident threads";
-            Diagnostic::error(launch.span, message).with_help("make them smaller, or compute the addresses directly")
-        })?;
-        world.memory.begin_launch(figures, occupancy.l1_bytes, &sm_order[..sm_order.len().min(blocks.len() - 1)]);
-        let mut machine = Self {
-            program: program.clone(),
-            launch: launch.clone(),
-            occupancy,
-            costs: Costs::new(figures),
-            threads: (0..occupancy.warps_per_block).map(|number| Threads::of_warp(number, launch.block)).collect(),
-            frame: Frame::new(code.registers.clone(), threads::row_bits(launch.block)),
-            warps: vec![Warp::default(); warps],
-            saved: vec![Value::default(); warps * code.saved.len()],
-            overflow: vec![Overflow::default(); warps],
-            arrays,
-            calendar: Calendar::new(warps + blocks.len(), world.now),
-            blocks,
-            dispatcher: Link::default(),
-            issue_slots: vec![Link::default(); sm_order.len()],
-            warp_starters: vec![Link::default(); sm_order.len()],
-            started_blocks: 0,
-            end: world.now,
-            work: 0,
-            scouting: false,
-            targets: Vec::new(),
-            memos: vec![Memo::NONE; code.sites.len()],
-            footprint: Footprint::new(),
-            regions: BTreeMap::new(),
-            code,
-        };
-        (0..machine.blocks.len() as u32 - 1).for_each(|place| machine.dispatch(place, world.now));
+    /// `first_wave` has the SM of each block, until all places are taken.
+    pub fn new(world: &mut World, launch: &Launch, occupancy: Occupancy, first_wave: &[usize]) -> Result<Self, Fault> {
+        let code = compile::compile(&world.program, launch, &world.needs[launch.kernel], &world.device, occupancy);
+        let (program, starts, most_shapes) = (world.program.clone(), world.starts.clone(), world.most_shapes);
+        let plan = Plan { program, launch: launch.clone(), occupancy, code, starts, most_shapes };
+        let blocks = Blocks::all(launch.grid, occupancy.warps_per_block);
+        let machine = Self::for_blocks(Arc::new(plan), &world.device, blocks, first_wave, world.now)?;
+        world.memory.begin_launch(&world.device.figures, occupancy.l1_bytes, &machine.busy_sms());
+        world.store.forget_arrays();
         Ok(machine)
+    }
+
+    fn for_blocks(
+        plan: Arc<Plan>,
+        device: &Device,
+        blocks: Blocks,
+        first_wave: &[usize],
+        now: Time,
+    ) -> Result<Self, Fault> {
+        let scheduler = Scheduler::new(&device.figures, blocks, first_wave, now);
+        let saved = scheduler.warps.len() * plan.code.saved;
+        if saved > MOST_SAVED {
+            return Err(faults::too_many_values(&plan));
+        }
+        let interpreter = Interpreter::new(&plan, device);
+        Ok(Self { plan, scheduler, interpreter, saved: vec![Value::default(); saved], loose: 0, turns: 0 })
+    }
+
+    /// Runs until the work reaches `until`. Returns whether the launch is over.
+    pub fn advance(&mut self, world: &mut World, until: u64) -> Result<bool, Fault> {
+        self.advance_on(&world.device, Some(&mut world.memory), &mut world.store, until)
+    }
+
+    #[inline(never)]
+    fn advance_on(
+        &mut self,
+        device: &Device,
+        mut memory: Option<&mut Memory>,
+        store: &mut Store,
+        until: u64,
+    ) -> Result<bool, Fault> {
+        let (saved, warps) = (self.plan.code.saved, self.scheduler.launched.warps);
+        while self.work() < until {
+            match self.scheduler.next() {
+                Some(Next::Warp(id)) => {
+                    let warp = &mut self.scheduler.warps[id as usize];
+                    self.loose -= warp.loose.len();
+                    self.interpreter.frame.restore(&self.saved[id as usize * saved..][..saved], &mut warp.loose);
+                    self.take_turn(device, memory.as_deref_mut(), store, id)?;
+                }
+                Some(Next::Block(place)) => {
+                    let start = self.scheduler.block_start(place);
+                    for number in 0..warps {
+                        let (id, time) = (place * warps + number, start.max(self.scheduler.warp_start(place)));
+                        self.scheduler.warps[id as usize].start(time, self.interpreter.threads[number as usize].active);
+                        self.interpreter.frame.clear(saved);
+                        self.turns += 1;
+                        self.take_turn(device, memory.as_deref_mut(), store, id)?;
+                    }
+                }
+                None => {
+                    return self
+                        .scheduler
+                        .waiting()
+                        .next()
+                        .map_or(Ok(true), |warp| Err(self.fault(&Trouble::Deadlock, warp.id)));
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn take_turn(
+        &mut self,
+        device: &Device,
+        memory: Option<&mut Memory>,
+        store: &mut Store,
+        id: u32,
+    ) -> Result<(), Fault> {
+        let (now, warp) = (self.scheduler.now(), &mut self.scheduler.warps[id as usize]);
+        let (place, saved) = (warp.place, self.plan.code.saved);
+        let block = &mut self.scheduler.places[place as usize];
+        let stop = match self.interpreter.run(&mut Turn { plan: &self.plan, device, memory, store, block, warp, now }) {
+            Ok(stop) => stop,
+            Err(trouble) => return Err(self.fault(&trouble, id)),
+        };
+        if !matches!(stop, Stop::End) {
+            self.interpreter.frame.save(&mut self.saved[id as usize * saved..][..saved], &mut warp.loose);
+            self.loose += warp.loose.len();
+        }
+        match stop {
+            _ if self.loose > MOST_LOOSE => return Err(faults::too_many_values(&self.plan)),
+            Stop::Idle if self.all_are_idle(store) => return Err(self.fault(&Trouble::EndlessWait, id)),
+            Stop::Sleep | Stop::Idle => self.scheduler.sleep(id),
+            Stop::Blocked => self.turns += 1,
+            Stop::End => self.scheduler.end_warp(id),
+        }
+        self.scheduler.release(place);
+        Ok(())
+    }
+
+    /// Whether every running warp waits, in a loop or at a barrier, for another.
+    #[cold]
+    fn all_are_idle(&self, store: &Store) -> bool {
+        let in_loops = self.scheduler.warps.iter().filter(|warp| warp.rare.watch.idle_at == Some(store.changes));
+        in_loops.count() + self.scheduler.waiting().count() >= self.scheduler.running()
+    }
+
+    /// Line requests, loop trips and warps' turns so far.
+    #[inline(always)]
+    pub fn work(&self) -> u64 {
+        self.turns + self.interpreter.trips + self.interpreter.load_store.lines
+    }
+
+    pub fn now(&self) -> Time {
+        self.scheduler.now()
+    }
+
+    /// The latest time at which anything started so far ends.
+    pub fn end(&self) -> Time {
+        self.scheduler.end.max(self.interpreter.load_store.end)
+    }
+
+    /// The share of the blocks that have been given a place.
+    pub fn share_started(&self) -> f64 {
+        self.scheduler.started as f64 / self.scheduler.launched.count as f64
+    }
+
+    /// The share of the blocks that run at once.
+    pub fn share_resident(&self) -> f64 {
+        self.scheduler.places.len() as f64 / self.scheduler.launched.count as f64
     }
 
     /// What each access has done so far.
     pub fn entries(&self) -> impl Iterator<Item = (Key, Entry)> {
-        self.targets.iter().map(|target| {
-            let site = &self.code.sites[target.site];
-            let key = Key { span: site.span, kind: site.kind, owner: target.request.owner };
-            (key, Entry { tally: target.request.tally.clone(), sample: target.sample.clone() })
-        })
+        self.interpreter.load_store.entries(&self.plan.code)
     }
 
-    /// The busy time of the block dispatcher, and of the busiest SM's issue slots.
-    pub fn busy(&self) -> (Time, Time) {
-        (self.dispatcher.busy(), self.issue_slots.iter().map(Link::busy).max().unwrap_or(0))
+    /// The busy time of the block dispatcher, and of the busiest of each of the SMs' pipes.
+    pub fn busy(&self) -> impl Iterator<Item = (Limit, Time)> {
+        self.interpreter.pipes.busy().into_iter().chain([(Limit::BlockLaunch, self.scheduler.dispatcher_busy())])
     }
 
-    pub fn busy_sms(&self) -> usize {
-        self.issue_slots.len().min(self.blocks.len() - 1)
+    pub fn busy_sms(&self) -> Vec<usize> {
+        let mut sms: Vec<_> = self.scheduler.places.iter().map(|block| usize::from(block.sm)).collect();
+        sms.sort_unstable();
+        sms.dedup();
+        sms
     }
 }

@@ -3,50 +3,38 @@
 //! That gives the progress and the scale of an estimate, and finds an endless loop in one warp
 //! rather than in thousands at once.
 
-use super::warp::{Overflow, Stop};
+use super::scheduler::Blocks;
 use super::{Fault, Machine, World};
 
 const MOST_BLOCKS: u64 = 8;
 /// One block in so many is scouted, so that scouting costs little beside the run.
 const SHARE: u64 = 64;
-/// No further warp is scouted after this much work.
-const BUDGET: u64 = 1 << 20;
+/// No further warp gets a turn after this much work.
+const BUDGET: u64 = 1 << 21;
 
 impl Machine {
-    /// The launch's whole work, unless the scouted warps cannot run by themselves.
-    pub fn scout(&mut self, world: &mut World) -> Result<Option<f64>, Fault> {
-        let (total, per_block) = (self.total_blocks(), self.occupancy.warps_per_block);
-        let (blocks, place) = ((total / SHARE).clamp(1, MOST_BLOCKS), self.blocks.len() as u32 - 1);
-        let each = if total < SHARE / 4 { 1 } else { per_block };
-        let real_work = std::mem::take(&mut self.work);
-        let (mut warps, mut outcome) = (0, Ok(true));
-        self.scouting = true;
-        for (sample, number) in (0..blocks).flat_map(|sample| (0..each).map(move |number| (sample, number))) {
-            if self.work > BUDGET || !matches!(outcome, Ok(true)) {
-                break;
-            }
-            self.assign(place, total / blocks * sample + total / blocks / 2 + sample, 0);
-            outcome = self.scout_warp(world, place, number);
-            warps += 1;
-        }
-        self.scouting = false;
-        let work = std::mem::replace(&mut self.work, real_work);
-        Ok(outcome?.then_some(work as f64 / f64::from(warps) * f64::from(per_block) * total as f64))
+    /// The launch's whole work, unless the scouted blocks cannot run by themselves.
+    pub fn scout(&self, world: &World) -> Result<Option<f64>, Fault> {
+        let all = self.scheduler.launched;
+        let count = (all.count / SHARE).clamp(1, MOST_BLOCKS);
+        // An odd step keeps the blocks from all lying in one column of a grid.
+        let step = (all.count / count - 1) | 1;
+        let warps = if all.count < SHARE / 4 { 1 } else { all.warps };
+        let blocks = Blocks { first: all.count / count / 2, step, count, warps, ..all };
+        let (mut scout, mut store) =
+            (Self::for_blocks(self.plan.clone(), &world.device, blocks, &[0], 0)?, world.store.clone());
+        let is_over = match scout.advance_on(&world.device, None, &mut store, BUDGET) {
+            Ok(is_over) => is_over,
+            Err(endless) if scout.is_in_endless_loop() => return Err(endless),
+            // It may lack what another block or warp leaves for it. A true fault shows in the run.
+            Err(_) => return Ok(None),
+        };
+        let ended = scout.scheduler.started * u64::from(warps) - scout.scheduler.running() as u64;
+        let per_warp = scout.work() as f64 / ended.max(1) as f64;
+        Ok((is_over || ended > 0).then_some(per_warp * f64::from(all.warps) * all.count as f64))
     }
 
-    /// Returns whether the warp ran to its end.
-    fn scout_warp(&mut self, world: &mut World, place: u32, number: u32) -> Result<bool, Fault> {
-        let mut warp = self.start_warp(place, number, 0);
-        self.overflow[warp.id as usize] = Overflow::default();
-        loop {
-            self.work += 1;
-            match self.run_warp(world, &mut warp, 0) {
-                Ok(Stop::End) => return Ok(true),
-                Ok(_) => {}
-                Err(endless) if warp.stuck => return Err(endless),
-                // It may lack what another warp leaves in shared memory. A true fault shows in the run.
-                Err(_) => return Ok(false),
-            }
-        }
+    fn is_in_endless_loop(&self) -> bool {
+        self.scheduler.warps.iter().any(|warp| warp.rare.watch.is_endless)
     }
 }

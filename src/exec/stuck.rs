@@ -1,36 +1,33 @@
-//! Tells an endless loop from a long one.
+//! Tells an endless loop from a long one, and from one that waits for another warp.
 
-use super::Machine;
+use super::values::{Frame, Reg};
 use super::warp::Warp;
 
 /// In trips of a warp's loops.
 pub const CHECK_EVERY: u32 = 1024;
 pub const MOST_TRIPS: u32 = 1 << 25;
-/// Line requests of one warp, which only scouting counts.
-const MOST_WORK: u64 = 1 << 27;
 
-impl Machine {
-    /// A warp is stuck if it is back in a state that it was in before, or has passed a limit.
-    #[cold]
-    pub(super) fn is_stuck(&mut self, warp: &Warp) -> bool {
-        let (state, earlier) = (self.digest(warp), &mut self.overflow[warp.id as usize].earlier_state);
-        // An array's contents are state too, and the digest leaves them out.
-        let repeats =
-            warp.trips > CHECK_EVERY && state == *earlier && !self.code.arrays.iter().any(|array| array.tracked);
-        if warp.trips.is_power_of_two() {
-            *earlier = state;
-        }
-        repeats || warp.trips > MOST_TRIPS || (self.scouting && self.work > MOST_WORK)
-    }
+#[derive(Clone, Default)]
+pub struct Watch {
+    /// A digest of the warp's state on an earlier trip.
+    earlier_state: u64,
+    /// The count of changes to memory at which the warp was last seen to go round in circles.
+    pub idle_at: Option<u64>,
+    /// Its loop cannot end, whatever other warps do.
+    pub is_endless: bool,
+}
 
-    fn digest(&self, warp: &Warp) -> u64 {
-        let mut digest = u64::from(warp.pc) << 32 | u64::from(warp.active);
-        let mut mix = |word: &i64| digest = (digest.rotate_left(23) ^ *word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        for &reg in &self.code.saved {
-            let value = self.frame.get(reg);
-            let affine = [value.base, value.step, value.row_step];
-            if value.spread { &self.frame.lanes[reg as usize][..] } else { &affine }.iter().for_each(&mut mix);
-        }
-        digest
+/// Whether a warp is back in a state that it was in before, with no change to memory since.
+#[cold]
+pub fn is_idle(warp: &mut Warp, frame: &Frame, saved: usize, changes: u64) -> bool {
+    let mix = |digest: u64, word: i64| (digest.rotate_left(23) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let lanes = (0..saved as Reg).flat_map(|reg| frame.lanes(reg));
+    let state = lanes.chain([warp.pc.into(), warp.active.into(), changes as i64]).fold(0, mix);
+    let watch = &mut warp.rare.watch;
+    let repeats = warp.trips > CHECK_EVERY && state == watch.earlier_state;
+    if warp.trips.is_power_of_two() {
+        watch.earlier_state = state;
     }
+    watch.idle_at = repeats.then_some(changes);
+    repeats
 }

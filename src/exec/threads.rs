@@ -1,31 +1,40 @@
 //! Which threads of a block each warp holds.
 
-use super::frame::{Lanes, Mask, Value};
+use super::values::{Frame, Lanes, Mask, Reg, Value};
 
 pub struct Threads {
     pub active: Mask,
-    /// `threadIdx` on each axis, with every lane's value spelt out beside it.
-    pub index: [(Value, Lanes); 3],
+    /// `threadIdx` on each axis, and then the lanes' numbers.
+    indices: [(Option<Value>, Lanes); 4],
 }
 
-/// The width of a warp's rows, as a power of two: a narrow block's own, or else the whole warp.
-pub fn row_bits([x, y, z]: [u32; 3]) -> u32 {
-    if x < 32 && x.is_power_of_two() && y * z > 1 { x.ilog2() } else { 5 }
+/// The lane's number, as a fourth axis.
+pub const LANE_AXIS: u8 = 3;
+
+/// A thread's index in its block.
+pub fn thread_index(warp: u16, lane: usize, block: [u32; 3]) -> [i64; 3] {
+    let ([x, y, z], thread) = (block.map(i64::from), i64::from(warp) * 32 + lane as i64);
+    [thread % x, thread / x % y, thread / (x * y) % z]
 }
 
 impl Threads {
-    pub fn of_warp(number: u32, block: [u32; 3]) -> Self {
-        let ([x, y, z], row_bits) = (block.map(i64::from), row_bits(block));
-        let first = i64::from(number) * 32;
-        let count = (x * y * z - first).min(32) as usize;
-        let index = [(1, x), (x, y), (x * y, z)].map(|(stride, side)| {
-            let lanes: Lanes = std::array::from_fn(|lane| (first + lane as i64) / stride % side);
-            let step_to = |lane: usize| if lane < count { lanes[lane] - lanes[0] } else { 0 };
-            let affine = Value::affine(lanes[0], if row_bits > 0 { step_to(1) } else { 0 }, step_to(1 << row_bits));
-            let predicted =
-                |lane: i64| affine.base + affine.step * (lane % (1 << row_bits)) + affine.row_step * (lane >> row_bits);
-            (if (0..count).all(|lane| lanes[lane] == predicted(lane as i64)) { affine } else { Value::SPREAD }, lanes)
+    pub fn of_warp(number: u16, block: [u32; 3], frame: &mut Frame) -> Self {
+        let count = (block.iter().product::<u32>() - u32::from(number) * 32).min(32);
+        let indices = std::array::from_fn(|axis| {
+            let index = |lane| thread_index(number, lane, block).get(axis).copied().unwrap_or(lane as i64);
+            let lanes: Lanes = std::array::from_fn(index);
+            (frame.shape(&lanes), lanes)
         });
-        Self { active: Mask::MAX >> (32 - count), index }
+        Self { active: Mask::MAX >> (32 - count), indices }
+    }
+
+    /// Sets a register to `first` plus each thread's index on an axis.
+    #[inline(always)]
+    pub fn index(&self, frame: &mut Frame, to: Reg, axis: u8, first: i64) {
+        let value = match &self.indices[usize::from(axis)] {
+            (Some(shaped), _) => Value { base: first + shaped.base, ..*shaped },
+            (None, lanes) => frame.hold(to, &lanes.map(|lane| first + lane)),
+        };
+        frame.set(to, value);
     }
 }

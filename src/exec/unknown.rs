@@ -1,62 +1,50 @@
 //! Branches on values that are not computed.
 //!
-//! If all that hangs on such a branch is arithmetic and shared memory, it is skipped, and whatever it
-//! would have written becomes unknown in turn. Anything else is an error.
+//! If all that hangs on such a branch is arithmetic and shared memory, it is skipped at the cost of one pass,
+//! and whatever it would have written becomes unknown in turn. Anything else is an error.
 
-use super::code::{Op, Pc};
-use super::frame::Reg;
-use super::warp::Warp;
-use super::{Fault, Machine};
+use super::code::{Code, Op, Pc};
+use super::pipes::Cost;
+use super::values::Reg;
 use crate::ir::Space;
 use crate::report::AccessKind;
 
 /// The steps that a branch decides on.
-#[derive(Clone)]
 pub struct Region {
-    end: Pc,
-    cost: u64,
-    registers: Vec<Reg>,
-    arrays: Vec<usize>,
+    pub end: Pc,
+    pub cost: Cost,
+    pub registers: Vec<Reg>,
+    /// Those that it stores to, and whose contents are kept.
+    pub arrays: Vec<usize>,
 }
 
-impl Machine {
-    /// Returns where the warp goes on.
-    pub(super) fn skip_unknown_branch(&mut self, warp: &Warp, condition: Reg, cost: &mut u64) -> Result<Pc, Fault> {
-        let (pc, cause) = (warp.pc - 1, self.frame.get(condition).cause);
-        if !self.regions.contains_key(&pc) {
-            let region = self.region(pc).ok_or_else(|| self.unknown_branch(self.code.spans[pc as usize], cause))?;
-            self.regions.insert(pc, region);
-        }
-        let region = &self.regions[&pc];
-        for &reg in &region.registers {
-            let value = &mut self.frame.values[reg as usize];
-            (value.unknown, value.cause) = (value.unknown | warp.active, cause);
-        }
-        region.arrays.iter().for_each(|&array| self.arrays.forget(array, warp));
-        *cost += region.cost;
-        Ok(region.end)
-    }
-
+impl Region {
     /// The smallest run of steps around a branch that no jump leaves, unless it reaches the caches or a barrier.
-    fn region(&self, branch: Pc) -> Option<Region> {
-        let mut region = Region { end: branch + 1, cost: 0, registers: Vec::new(), arrays: Vec::new() };
+    pub fn around(code: &Code, branch: Pc) -> Option<Self> {
+        let mut region = Self { end: branch + 1, cost: Cost::default(), registers: Vec::new(), arrays: Vec::new() };
         let (mut start, mut pc) = (branch, branch);
         while pc < region.end {
-            let step = self.code.steps[pc as usize];
+            let step = code.steps[pc as usize];
             pc += 1;
-            region.cost += u64::from(step.cost);
             match step.op {
                 Op::Branch { target, .. } | Op::Jump { target } => region.end = region.end.max(target),
-                Op::Repeat { target, .. } if target < start => (start, pc, region.cost) = (target, target, 0),
-                // Other steps write temporaries, or variables that end with the region.
-                Op::Move { to, blend: true, .. } => region.registers.push(to),
-                Op::Access { site } => {
-                    let site = &self.code.sites[site as usize];
-                    let array = site.array.filter(|&array| self.code.arrays[array].space != Space::Local)?;
-                    region.arrays.extend((site.kind != AccessKind::Load).then_some(array));
+                Op::Repeat { target, .. } if target < start => {
+                    (start, pc, region.cost) = (target, target, Cost::default())
                 }
-                Op::Barrier | Op::Copy { .. } | Op::Reserve { .. } => return None,
-                _ => {}
+                Op::Spend { cost, .. } | Op::Owe { cost } => region.cost = region.cost.then(code.costs[cost as usize]),
+                Op::Array(site) => {
+                    let array = code[site].array.filter(|&array| code.arrays[array].space != Space::Local)?;
+                    region
+                        .arrays
+                        .extend((code[site].kind != AccessKind::Load && code.arrays[array].kept).then_some(array));
+                }
+                Op::Global(site) if code[site].unseen => {}
+                Op::Global(_) | Op::AsyncLoad(..) | Op::TensorCopy(..) | Op::Copy(_) | Op::Reserve { .. } => {
+                    return None;
+                }
+                Op::Barrier { .. } | Op::Mbarrier(..) => return None,
+                _ if step.to == code.scratch[0] => {}
+                _ => region.registers.push(step.to),
             }
         }
         Some(region)

@@ -86,6 +86,23 @@ pub enum UnaryOp {
     ReverseBits,
 }
 
+impl Expr {
+    /// The value of a formula, whose one variable is an element's index. `None` if it divides by zero.
+    pub fn evaluate(&self, index: i64) -> Option<i64> {
+        let operand = |number: usize| self.operands().get(number).map_or(Some(0), |operand| operand.evaluate(index));
+        match *self {
+            Self::Const(value) => Some(value),
+            Self::Var(_) => Some(index),
+            Self::Binary(op, int, ..) => op.apply(int, operand(0)?, operand(1)?),
+            Self::Unary(op, int, _) => Some(op.apply(int, operand(0)?)),
+            Self::Select(_) => operand(if operand(0)? != 0 { 1 } else { 2 }),
+            Self::Float(op, format, ..) => Some(op.apply(format, [operand(0)?, operand(1)?, operand(2)?])),
+            Self::Fused(..) => operand(0),
+            Self::Builtin(..) | Self::Opaque(..) => None,
+        }
+    }
+}
+
 impl Int {
     pub const I32: Self = Self { bits: 32, signed: true };
     pub const U32: Self = Self { bits: 32, signed: false };

@@ -30,6 +30,10 @@ pub enum Limit {
     /// Too few loads in flight to fill any link.
     Latency,
     Issue,
+    /// The pipes for square roots, exponentials and conversions; for doubles; and for matrices.
+    SpecialFunctions,
+    Fp64,
+    TensorCores,
     BlockLaunch,
     /// The fixed cost of starting a kernel.
     LaunchOverhead,

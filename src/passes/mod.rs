@@ -2,3 +2,4 @@
 
 pub(crate) mod own_hints;
 pub(crate) mod points_to;
+pub(crate) mod slice;

@@ -50,13 +50,23 @@ pub(crate) fn uses(program: &Program) -> Vec<Uses> {
 
 /// Every access of every kernel.
 pub(crate) fn reaches(program: &Program) -> Vec<Reach> {
+    let mut reaches = vec![];
+    for flow in flows(program) {
+        each_statement(&flow.kernel.body, &mut |statement| reaches.extend(flow.reach(statement)));
+    }
+    reaches
+}
+
+/// For each kernel.
+pub(super) fn flows(program: &Program) -> Vec<Flow<'_>> {
     let mut flows: Vec<Flow> = (0..program.kernels.len()).map(|number| Flow::new(program, number)).collect();
     for launch in program.launches() {
         for (parameter, argument) in launch.arguments.iter().enumerate() {
             flows[launch.kernel].assign(parameter, &Expr::Const(argument.unwrap_or(-1)));
         }
     }
-    flows.into_iter().flat_map(Flow::settle).collect()
+    flows.iter_mut().for_each(Flow::settle);
+    flows
 }
 
 /// What is known of a value.
@@ -82,7 +92,7 @@ impl Facts {
     }
 }
 
-struct Flow<'a> {
+pub(super) struct Flow<'a> {
     program: &'a Program,
     number: usize,
     kernel: &'a Kernel,
@@ -105,14 +115,16 @@ impl<'a> Flow<'a> {
         flow
     }
 
-    fn settle(mut self) -> Vec<Reach> {
+    fn settle(&mut self) {
         let kernel = self.kernel;
         while std::mem::take(&mut self.changed) {
             each_statement(&kernel.body, &mut |statement| self.follow(statement));
         }
-        let mut reaches = vec![];
-        each_statement(&kernel.body, &mut |statement| reaches.extend(self.reach(statement)));
-        reaches
+    }
+
+    /// Those that a pointer may point into.
+    pub(super) fn buffers(&self, pointer: &Expr) -> Vec<usize> {
+        self.facts(pointer).buffers
     }
 
     fn follow(&mut self, statement: &Stmt) {

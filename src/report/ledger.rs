@@ -36,6 +36,16 @@ pub struct Sample {
     pub active: u32,
     pub offsets: [i64; 32],
     pub bytes: u32,
+    pub sectors: u64,
+}
+
+impl Sample {
+    /// Whether its sectors are nearer to the mean of `tally` than `other`'s, or as near with more lanes.
+    pub fn is_more_typical(&self, other: &Self, tally: &Tally) -> bool {
+        let distance =
+            |sample: &Self| sample.sectors.saturating_mul(tally[Count::Requests]).abs_diff(tally[Count::Sectors]);
+        (distance(self), other.active.count_ones()) < (distance(other), self.active.count_ones())
+    }
 }
 
 #[derive(Clone, Default)]
@@ -69,7 +79,11 @@ impl Ledger {
     pub fn enter(&mut self, key: Key, entry: &Entry) {
         let sum = self.entries.entry(key).or_default();
         sum.tally.add(&entry.tally);
-        sum.sample = sum.sample.take().or_else(|| entry.sample.clone());
+        let is_better =
+            |sample: &&Sample| sum.sample.as_ref().is_none_or(|old| sample.is_more_typical(old, &sum.tally));
+        if let Some(sample) = entry.sample.as_ref().filter(is_better) {
+            sum.sample = Some(sample.clone());
+        }
     }
 
     pub fn add(&mut self, later: &Self) {

@@ -10,7 +10,6 @@ use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
 use crate::report::ledger::{Entry, Key, Ledger};
 use crate::report::{self, Limit};
-use std::sync::Arc;
 
 /// Shorter launches are over before their length is of any use.
 const SCOUT_AT: u64 = 1 << 15;
@@ -39,15 +38,14 @@ pub struct Launch {
 impl Launch {
     pub fn new(
         world: &mut World,
-        program: &Arc<Program>,
         launch: &ir::Launch,
         occupancy: Occupancy,
         placement: u32,
         sample: Option<usize>,
     ) -> Result<Self, Fault> {
-        let sm_order = world.memory.placement.first_wave(1, placement);
+        let sm_order = world.memory.placement.first_wave(occupancy.blocks_per_sm, placement);
         Ok(Self {
-            machine: Machine::new(world, program, launch, occupancy, &sm_order)?,
+            machine: Machine::new(world, launch, occupancy, &sm_order)?,
             kernel: launch.kernel,
             start: world.now,
             busy_before: world.memory.busy(),
@@ -63,9 +61,9 @@ impl Launch {
 
     /// Returns the work that it did.
     pub fn advance(&mut self, world: &mut World, budget: u64) -> Result<u64, Fault> {
-        let before = self.machine.work;
+        let before = self.machine.work();
         self.complete = self.machine.advance(world, (before + budget).min(self.next_checkpoint).min(self.stop_at))?;
-        let work = self.machine.work;
+        let work = self.machine.work();
         if work >= self.next_checkpoint && !self.is_over() {
             self.checkpoint(world)?;
         }
@@ -77,7 +75,7 @@ impl Launch {
     }
 
     fn checkpoint(&mut self, world: &mut World) -> Result<(), Fault> {
-        let work = self.machine.work;
+        let work = self.machine.work();
         if self.checkpoints[1].0 == 0 {
             self.expected_work = self.machine.scout(world)?;
             if self.sample.is_some() {
@@ -132,28 +130,28 @@ impl Launch {
     }
 
     pub fn is_cut_short(&self) -> bool {
-        !self.complete && self.machine.work >= self.stop_at
+        !self.complete && self.machine.work() >= self.stop_at
     }
 
     fn whole_work(&self) -> f64 {
-        let work = self.machine.work as f64;
+        let work = self.machine.work() as f64;
         self.expected_work.unwrap_or(work / self.machine.share_started()).max(work)
     }
 
     pub fn progress(&self) -> f64 {
-        self.machine.work as f64 / self.whole_work().max(1.0)
+        self.machine.work() as f64 / self.whole_work().max(1.0)
     }
 
     /// When the next launch can begin.
     pub fn end(&self, world: &World) -> Time {
         let figures = &world.device.figures;
-        self.machine.end.max(self.machine.now()) + figures.nanoseconds(figures.launch_ns)
+        self.machine.end().max(self.machine.now()) + figures.nanoseconds(figures.launch_ns)
     }
 
     /// The accounts of the whole launch.
     pub fn projected(&self, world: &World) -> Ledger {
         let mut ledger = self.accounts(world);
-        let (work, (earlier_work, earlier)) = (self.machine.work, &self.checkpoints[0]);
+        let (work, (earlier_work, earlier)) = (self.machine.work(), &self.checkpoints[0]);
         if !self.complete && work > *earlier_work {
             let factor = (self.whole_work() - work as f64) / (work - earlier_work) as f64;
             ledger.extrapolate(earlier, factor);
@@ -194,11 +192,11 @@ impl Launch {
         let (figures, observer, machine) = (&world.device.figures, world.memory.observer(), &self.machine);
         let nanoseconds = |time: Time| time as f64 / CYCLE as f64 * 1000.0 / figures.clock_mhz;
         let mut ledger = Ledger {
-            time_ns: nanoseconds(if self.complete { machine.end } else { machine.now() }.saturating_sub(self.start)),
+            time_ns: nanoseconds(if self.complete { machine.end() } else { machine.now() }.saturating_sub(self.start)),
             background_fabric_sectors: f64::from(figures.l2_partitions - 1)
                 * figures.fabric_sectors_per_sm.round()
-                * machine.busy_sms() as f64,
-            shared_config_bytes: machine.occupancy.shared_config_bytes,
+                * machine.busy_sms().len() as f64,
+            shared_config_bytes: machine.plan.occupancy.shared_config_bytes,
             has_l1: figures.l1_kib.bytes() > 0,
             dirty_sectors: world.memory.l2().contents(true).to_vec(),
             ..Ledger::default()
@@ -215,11 +213,10 @@ impl Launch {
         if let Some(spilled) = &observer.spilled {
             ledger.enter(Key::unprompted(LOCAL_OWNER), &Entry { tally: spilled.tally.clone(), sample: None });
         }
-        let (dispatch, issue) = machine.busy();
         let links = world.memory.busy().into_iter().zip(&self.busy_before).map(|((limit, now), (_, before))| {
             (limit, now.iter().zip(before).map(|(now, before)| now - before).max().unwrap_or(0))
         });
-        for (limit, busy) in links.chain([(Limit::BlockLaunch, dispatch), (Limit::Issue, issue)]) {
+        for (limit, busy) in links.chain(machine.busy()) {
             let busiest = ledger.busy_ns.entry(limit).or_default();
             *busiest = busiest.max(nanoseconds(busy));
         }
@@ -229,8 +226,8 @@ impl Launch {
     pub fn report(&self, ledger: &Ledger, program: &Program) -> report::Launch {
         report::Launch {
             kernel: program.kernels[self.kernel].name.clone(),
-            blocks_per_sm: self.machine.occupancy.blocks_per_sm,
-            l1_bytes: self.machine.occupancy.l1_bytes,
+            blocks_per_sm: self.machine.plan.occupancy.blocks_per_sm,
+            l1_bytes: self.machine.plan.occupancy.l1_bytes,
             summary: ledger.summary(&program.buffers),
         }
     }

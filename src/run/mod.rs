@@ -107,11 +107,12 @@ impl Run {
         if options.explain {
             memory.keep_history();
         }
+        let program = Arc::new(program);
         Ok(Self {
             own_hints: own_hints(&program),
             notes: notes::on_program(&program, &device),
-            program: Arc::new(program),
-            world: World { device, memory, now: 0, starts, stored: [false; 256] },
+            world: World::new(program.clone(), device, memory, starts),
+            program,
             occupancies,
             estimate: options.estimate,
             next_step: 0,
@@ -198,8 +199,7 @@ impl Run {
                 self.last_kernel = (launch.kernel, self.last_kernel.1 + u32::from(launch.kernel != self.last_kernel.0));
                 let (occupancy, sample) =
                     (self.occupancies[self.finished.launches.len()], self.estimate.then_some(self.occupancies.len()));
-                self.current =
-                    Some(Launch::new(&mut self.world, &self.program, launch, occupancy, self.last_kernel.1, sample)?);
+                self.current = Some(Launch::new(&mut self.world, launch, occupancy, self.last_kernel.1, sample)?);
             }
         }
         Ok(())
@@ -234,6 +234,7 @@ impl Run {
                 .cloned()
                 .chain(self.notes.diagnostics.iter().cloned())
                 .chain(self.finished.note())
+                .chain(notes::on_assumed_floats(&self.program, self.world.store.assumed))
                 .map(|note| note.locate(&self.program.sources))
                 .collect(),
             launches,

@@ -127,3 +127,12 @@ fn on_set_aside(program: &Program, device: &Device, used: &[(Hint, Span)]) -> Op
     let reserved = asked.map_or(device.figures.default_set_aside_mib.bytes() > 0, |asked| asked.0 > 0);
     (!reserved).then(|| Diagnostic::new(Severity::Note, span, message).with_help(help))
 }
+
+/// For the load, if any, whose made-up floats steered an address or a branch.
+pub fn on_assumed_floats(program: &Program, assumed: Option<(Span, usize)>) -> Option<Diagnostic> {
+    let (span, name) = assumed.map(|(span, buffer)| (span, &program.buffers[buffer].name))?;
+    let message =
+        format!("`{name}` has no contents, so it reads as small positive numbers, and these steer the kernel");
+    let help = format!("give it a formula, as in `buffer float {name}[N] = hash(i) % 1000 / 1000.0f;`");
+    Some(Diagnostic::new(Severity::Warning, span, message).with_help(help))
+}

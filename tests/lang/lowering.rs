@@ -54,7 +54,7 @@ fn a_branch_on_floats_reuses_what_its_condition_loaded() {
     assert_eq!(loads("float best = 0; if (x[ramp[t]] > best) best = x[ramp[t]];"), Some(4.0));
     assert_eq!(loads("n[t] = x[t] > 0 && x[t] < 1;"), Some(2.0));
     assert_eq!(loads("if (ramp[t] >= 0) t = ramp[t];"), Some(4.0));
-    assert_eq!(loads("float v = x[t]; t ^= 1; if (v > 0) v = x[t];"), None);
+    assert_eq!(loads("float v = x[t]; t ^= 1; if (v > 0) v = x[t];"), Some(4.0));
 }
 
 #[test]

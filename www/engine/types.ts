@@ -375,7 +375,7 @@ latency: Array<LatencyBin>, };
  */
 export type Level = "l1" | "l2" | "far_l2" | "dram";
 
-export type Limit = "latency" | "issue" | "block_launch" | "launch_overhead" | "l1" | "sm_link" | "l2" | "fabric" | "dram";
+export type Limit = "latency" | "issue" | "special_functions" | "fp64" | "tensor_cores" | "block_launch" | "launch_overhead" | "l1" | "sm_link" | "l2" | "fabric" | "dram";
 
 /**
  * One line to change.

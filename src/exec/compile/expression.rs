@@ -1,114 +1,126 @@
 //! Registers, and the steps that compute an expression.
 
-use super::{Compiler, INSTRUCTION, Variable};
+use super::Compiler;
 use crate::diagnostic::Span;
-use crate::exec::code::{Cause, Op};
-use crate::exec::frame::{Reg, Value};
-use crate::ir::{BinaryOp, Builtin, Expr, UnaryOp};
+use crate::exec::code::{Cause, Formula, Op};
+use crate::exec::values::{CauseId, Reg, Value};
+use crate::ir::{BinaryOp, Builtin, Expr, UnaryOp, Var};
+use crate::passes::slice::Need;
 
 impl Compiler<'_> {
-    pub(super) fn register(&mut self, start: Value) -> Reg {
-        self.code.registers.push(start);
+    pub(super) fn register(&mut self) -> Reg {
+        self.code.registers.push(Value::default());
+        self.fixed.push(false);
         self.code.registers.len() as Reg - 1
     }
 
-    /// Lasts until the next statement.
-    pub(super) fn temporary(&mut self) -> Reg {
-        if self.temporaries_used == self.temporaries.len() {
-            let reg = self.register(Value::default());
-            self.temporaries.push(reg);
-        }
-        self.temporaries_used += 1;
-        self.temporaries[self.temporaries_used - 1]
+    /// A register that no other value shares.
+    pub(super) fn fixed_register(&mut self, start: Value) -> Reg {
+        let reg = self.register();
+        (self.code.registers[reg as usize], self.fixed[reg as usize]) = (start, true);
+        reg
     }
 
     pub(super) fn constant(&mut self, value: i64) -> Reg {
-        let reg = self.constants.get(&value).copied().unwrap_or_else(|| self.register(Value::uniform(value)));
+        let reg = self.constants.get(&value).copied().unwrap_or_else(|| self.fixed_register(Value::uniform(value)));
         *self.constants.entry(value).or_insert(reg)
     }
 
-    fn constant_in(&self, reg: Reg) -> Option<i64> {
+    pub(super) fn constant_in(&self, reg: Reg) -> Option<i64> {
         let value = self.code.registers[reg as usize].base;
         (self.constants.get(&value) == Some(&reg)).then_some(value)
     }
 
-    pub(super) fn cause(&mut self, span: Span, cause: Cause) -> u16 {
+    pub(super) fn cause(&mut self, span: Span, cause: Cause) -> CauseId {
         self.code.causes.push((span, cause));
-        (self.code.causes.len() - 1).min(u16::MAX.into()) as u16
+        (self.code.causes.len() - 1).min(CauseId::MAX.into()) as CauseId
     }
 
     pub(super) fn unknown(&mut self, span: Span, cause: Cause) -> Reg {
         let cause = self.cause(span, cause);
-        self.register(Value::unknown(cause))
+        self.fixed_register(Value::unknown(cause))
     }
 
-    /// A variable's register. One that may be read after the warp has stopped is saved with the warp.
-    fn variable(&mut self, var: usize) -> Reg {
-        let Variable { reg, born, saved } = self.variables[var];
-        let Some(reg) = reg else {
-            let (reg, saved) = (self.register(Value::default()), self.usage[var].escapes);
-            self.variables[var] = Variable { reg: Some(reg), born: (self.stops, self.depth), saved };
-            self.code.saved.extend(saved.then_some(reg));
-            self.code.zeroed.extend(saved.then_some(reg));
-            return reg;
-        };
-        if !saved && born != (self.stops, self.depth) {
-            self.variables[var].saved = true;
-            self.code.saved.push(reg);
+    pub(super) fn is_unknown(&self, reg: Reg) -> bool {
+        self.code.registers[reg as usize].unknown != 0
+    }
+
+    pub(super) fn need(&self, var: Var) -> Need {
+        self.needs.variables[var.0 as usize]
+    }
+
+    pub(super) fn variable(&mut self, var: Var) -> Reg {
+        let reg = self.variables[var.0 as usize].unwrap_or_else(|| self.register());
+        *self.variables[var.0 as usize].get_or_insert(reg)
+    }
+
+    pub(super) fn assign(&mut self, var: Var, from: Reg) {
+        let is_only_write = self.writes[var.0 as usize] == 1 && self.variables[var.0 as usize].is_none();
+        if is_only_write && self.fixed[from as usize] {
+            self.variables[var.0 as usize] = Some(from);
+            return;
         }
-        reg
-    }
-
-    /// `compute` returns the register with the value, which it may put straight in the one that it is offered.
-    pub(super) fn assign(&mut self, var: usize, compute: impl FnOnce(&mut Self, Option<Reg>) -> Reg) {
-        let usage = self.usage[var];
-        let defines = self.variables[var].reg.is_none() && !usage.escapes;
         let to = self.variable(var);
-        let from = compute(self, defines.then_some(to));
-        if defines && usage.writes == 1 && self.constant_in(from).is_some() {
-            self.variables[var] = Variable { reg: Some(from), saved: true, born: (0, 0) };
-        } else if from != to {
-            self.emit(Op::Move { to, from, blend: !defines });
+        match self.code.steps.last_mut() {
+            // The step that made the value may as well write the variable.
+            Some(step) if step.to == from && self.latest_temporary == Some(from) => step.to = to,
+            _ => self.emit_to(to, Op::Move, &[from]),
         }
     }
 
-    /// Emits the steps for a value and returns its register: `to`, if it is given and a step is needed.
-    pub(super) fn value(&mut self, expr: &Expr, to: Option<Reg>) -> Reg {
+    /// Emits the steps for a value and returns its register. Floats are computed only for what steers.
+    pub(super) fn value(&mut self, expr: &Expr, need: Need) -> Reg {
         if let Some((axis, per_block)) = self.grid_index(expr) {
-            return self.step(to, |to| Op::ThreadIndex { to, axis, per_block });
+            return self.step(Op::ThreadIndex { axis, per_block }, &[]);
         }
-        let (grid, block) = (self.launch.grid, self.launch.block);
-        match *expr {
-            Expr::Const(value) => self.constant(value),
-            Expr::Var(var) => self.variable(var.0 as usize),
-            Expr::Fused(_, ref inner) => self.value(inner, to),
-            Expr::Opaque(_, span) | Expr::Float(.., span) => self.unknown(span, Cause::FloatingPoint),
-            Expr::Builtin(builtin, axis) => match (builtin, grid[axis as usize], block[axis as usize]) {
-                (Builtin::GridDim, side, _) | (Builtin::BlockDim, _, side) => self.constant(side.into()),
-                (Builtin::BlockIdx, 1, _) | (Builtin::ThreadIdx, _, 1) => self.constant(0),
-                (Builtin::BlockIdx, ..) => self.step(to, |to| Op::BlockIndex { to, axis }),
-                (Builtin::ThreadIdx, ..) => self.step(to, |to| Op::ThreadIndex { to, axis, per_block: 0 }),
-                _ => self.unknown(self.span, Cause::FloatingPoint),
-            },
-            Expr::Unary(op, int, ref operand) => {
-                let a = self.value(operand, None);
-                match self.constant_in(a) {
-                    Some(a) => self.constant(op.apply(int, a)),
-                    None => self.step(to, |to| Op::Unary { op, int, to, a }),
-                }
+        let op = match *expr {
+            Expr::Const(value) => return self.constant(value),
+            Expr::Var(var) if self.variables[var.0 as usize].is_none() && self.need(var) == Need::None => {
+                return self.unknown(self.span, Cause::Opaque);
             }
-            Expr::Binary(op, int, ref operands, span) => {
-                let [a, b] = operands.each_ref().map(|operand| self.value(operand, None));
-                self.span = span;
-                match self.constant_in(a).zip(self.constant_in(b)).and_then(|(a, b)| op.apply(int, a, b)) {
-                    Some(folded) => self.constant(folded),
-                    None => self.step(to, |to| Op::Binary { op, int, to, a, b }),
-                }
+            Expr::Var(var) => return self.variable(var),
+            Expr::Builtin(builtin, axis) => return self.builtin(builtin, axis),
+            Expr::Fused(_, ref inner) => return self.value(inner, need),
+            Expr::Float(op, format, ..) if need >= Need::Steering => Op::Float(op, format),
+            Expr::Opaque(_, span) | Expr::Float(.., span) => return self.unknown(span, Cause::Opaque),
+            Expr::Unary(op, int, _) => Op::Unary(op, int),
+            Expr::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), int, _, span) => {
+                Op::Binary(op, int, self.cause(span, Cause::DivisionByZero))
             }
-            Expr::Select(ref operands) => {
-                let [condition, a, b] = operands.each_ref().map(|operand| self.value(operand, None));
-                self.step(to, |to| Op::Select { to, condition, a, b })
-            }
+            Expr::Binary(op, int, ..) => Op::Binary(op, int, 0),
+            Expr::Select(_) => Op::Select,
+        };
+        let operands: Vec<Reg> = expr.operands().iter().map(|operand| self.value(operand, need)).collect();
+        self.fold(op, &operands).unwrap_or_else(|| self.step(op, &operands))
+    }
+
+    /// The result's register, if no step is needed.
+    fn fold(&mut self, op: Op, operands: &[Reg]) -> Option<Reg> {
+        let known = |number: usize| operands.get(number).map_or(Some(0), |&reg| self.constant_in(reg));
+        let folded = match op {
+            Op::Select => return known(0).map(|condition| operands[if condition != 0 { 1 } else { 2 }]),
+            Op::Binary(BinaryOp::And, ..) => BinaryOp::And.apply(crate::ir::Int::I64, known(0)?, known(1)?)?,
+            _ if let Some(&unknown) = operands.iter().find(|&&reg| self.is_unknown(reg)) => return Some(unknown),
+            Op::Unary(UnaryOp::Cast, int) if int.bits == 64 => return Some(operands[0]),
+            Op::Binary(op, int, _) => op.apply(int, known(0)?, known(1)?)?,
+            Op::Unary(op, int) => op.apply(int, known(0)?),
+            Op::Float(op, format) => op.apply(format, [known(0)?, known(1)?, known(2)?]),
+            _ => return None,
+        };
+        Some(self.constant(folded))
+    }
+
+    fn builtin(&mut self, builtin: Builtin, axis: u8) -> Reg {
+        let (grid, block) = (self.launch.grid[usize::from(axis)], self.launch.block[usize::from(axis)]);
+        match builtin {
+            Builtin::GridDim => self.constant(grid.into()),
+            Builtin::BlockDim => self.constant(block.into()),
+            Builtin::SmCount => self.constant(self.figures.sms.into()),
+            Builtin::DynamicSharedBytes => self.constant(self.launch.dynamic_shared_bytes.into()),
+            Builtin::BlockIdx if grid == 1 => self.constant(0),
+            Builtin::ThreadIdx if block == 1 => self.constant(0),
+            Builtin::ThreadIdx => self.step(Op::ThreadIndex { axis, per_block: 0 }, &[]),
+            _ => self.step(Op::Builtin(builtin, axis), &[]),
         }
     }
 
@@ -134,17 +146,19 @@ impl Compiler<'_> {
             .then_some((axis, per_block))
     }
 
-    fn step(&mut self, to: Option<Reg>, op: impl FnOnce(Reg) -> Op) -> Reg {
-        let to = to.unwrap_or_else(|| self.temporary());
-        self.emit(op(to));
+    /// Emits a step whose result is a new register.
+    pub(super) fn step(&mut self, op: Op, from: &[Reg]) -> Reg {
+        let to = self.register();
+        self.emit_to(to, op, from);
+        self.latest_temporary = Some(to);
         to
     }
 
     /// An address as `index * scale + offset`, so that the access itself does the last of the arithmetic.
-    pub(super) fn address(&mut self, expr: &Expr) -> (Reg, i64, i64) {
+    pub(super) fn address(&mut self, expr: &Expr, need: Need) -> (Reg, i64, i64) {
         let known = |expr: &Expr| match expr {
             Expr::Const(value) => Some(*value),
-            Expr::Var(var) => self.constant_in(self.variables[var.0 as usize].reg?),
+            Expr::Var(var) => self.constant_in(self.variables[var.0 as usize]?),
             _ => None,
         };
         if let Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Mul), int, operands, _) = expr
@@ -152,40 +166,23 @@ impl Compiler<'_> {
             && let [a, b] = &**operands
             && let Some((constant, rest)) = known(a).zip(Some(b)).or(known(b).zip(Some(a)))
         {
-            let (index, scale, offset) = self.address(rest);
+            let (index, scale, offset) = self.address(rest, need);
             return match op {
                 BinaryOp::Add => (index, scale, offset.wrapping_add(constant)),
                 _ => (index, scale.wrapping_mul(constant), offset.wrapping_mul(constant)),
             };
         }
-        (self.value(expr, None), 1, 0)
+        (self.value(expr, need), 1, 0)
     }
 
-    /// About how many machine instructions an expression takes.
-    pub(super) fn instructions(&self, expr: &Expr) -> u32 {
-        use BinaryOp::*;
-        // A multiply and an add fuse, and unrolling turns most of them into an access's fixed offset.
-        let linear = if self.batch > 1 { INSTRUCTION / 16 } else { INSTRUCTION / 2 };
-        let (own, operands): (u32, &[Expr]) = match expr {
-            Expr::Const(_) | Expr::Var(_) | Expr::Builtin(..) => (0, &[]),
-            Expr::Fused(count, _) => (u32::from(*count) * INSTRUCTION, &[]),
-            Expr::Opaque(operands, _) | Expr::Float(_, _, operands, _) => {
-                (if operands.is_empty() { 0 } else { INSTRUCTION }, operands)
-            }
-            Expr::Select(operands) => (INSTRUCTION, &**operands),
-            Expr::Unary(UnaryOp::Cast, _, operand) => (0, std::slice::from_ref(operand)),
-            Expr::Unary(op, _, operand) => {
-                (if *op == UnaryOp::Hash { 8 } else { 1 } * INSTRUCTION, std::slice::from_ref(operand))
-            }
-            Expr::Binary(op, _, operands, _) => match (op, &operands[1]) {
-                (Div | Rem, Expr::Const(divisor)) => {
-                    (if divisor.count_ones() == 1 { 1 } else { 4 } * INSTRUCTION, &**operands)
-                }
-                (Div | Rem, _) => (12 * INSTRUCTION, &**operands),
-                (Add | Sub | Mul | Shl | Lt | Le | Eq | Ne, _) => (linear, &**operands),
-                _ => (INSTRUCTION, &**operands),
-            },
-        };
-        operands.iter().fold(own, |sum, operand| sum.saturating_add(self.instructions(operand)))
+    /// A formula runs in the middle of an access, so its registers are its own.
+    pub(super) fn formula(&mut self, formula: &Expr) -> Formula {
+        let index = self.register();
+        let variables = std::mem::replace(&mut self.variables, vec![Some(index)]);
+        let result = self.value(formula, Need::Steering);
+        self.variables = variables;
+        self.fixed[index as usize..].fill(true);
+        self.code.spans.clear();
+        Formula { steps: std::mem::take(&mut self.code.steps), index, result }
     }
 }

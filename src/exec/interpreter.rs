@@ -1,0 +1,328 @@
+//! Runs one warp until it must wait.
+
+use super::barriers::Arrival;
+use super::code::{Code, MbarrierStep, Op, Pc, Step};
+use super::faults::{Outcome, Trouble};
+use super::load_store::LoadStore;
+use super::pipes::{Cost, Pipes};
+use super::scheduler::Block;
+use super::stuck::{self, CHECK_EVERY, MOST_TRIPS};
+use super::threads::{LANE_AXIS, Threads};
+use super::unknown::Region;
+use super::values::{Frame, Reg, Store, Value, lanes_of};
+use super::warp::Warp;
+use super::{Plan, load_store};
+use crate::device::Device;
+use crate::ir::{Builtin, Queue};
+use crate::memory::Memory;
+use crate::memory::link::{CYCLE, Time, cycles};
+use rustc_hash::FxHashMap;
+
+/// How far a warp may run ahead of the others before it gives way.
+const LEAD: Time = 64 * CYCLE;
+/// The hardware's limit.
+const LONGEST_PAUSE_NS: i64 = 1_000_000;
+
+/// What a warp works on while it runs.
+pub struct Turn<'a> {
+    pub plan: &'a Plan,
+    pub device: &'a Device,
+    /// Without it, requests are counted and take no time.
+    pub memory: Option<&'a mut Memory>,
+    pub store: &'a mut Store,
+    pub block: &'a mut Block,
+    pub warp: &'a mut Warp,
+    pub now: Time,
+}
+
+pub enum Stop {
+    /// Until `Warp::time`.
+    Sleep,
+    /// The same, in a loop that goes on until another warp changes something.
+    Idle,
+    /// Until a barrier releases it.
+    Blocked,
+    End,
+}
+
+pub struct Interpreter {
+    pub frame: Frame,
+    pub threads: Vec<Threads>,
+    pub pipes: Pipes,
+    pub load_store: LoadStore,
+    pub trips: u64,
+    /// What a batch of a loop's trips costs beside its body.
+    back_edge: Cost,
+    regions: FxHashMap<Pc, Region>,
+}
+
+impl Frame {
+    /// Does a step that is only arithmetic.
+    #[inline(always)]
+    pub(super) fn compute(&mut self, op: Op, to: Reg, from: [Reg; 3]) {
+        match op {
+            Op::Binary(op, int, cause) => self.binary(op, int, to, [from[0], from[1]], cause),
+            Op::Unary(op, int) => self.unary(op, int, to, from[0]),
+            Op::Select => self.select(to, from),
+            Op::Float(op, format) => self.float(op, format, to, from),
+            _ => self.copy(to, from[0]),
+        }
+    }
+
+    /// One lane's value, which must be known.
+    pub(super) fn scalar(&self, reg: Reg, lane: usize) -> Outcome<i64> {
+        let value = self.get(reg);
+        if value.unknown >> lane & 1 != 0 {
+            return Trouble::UnknownAddress(value).into();
+        }
+        Ok(if value.is_uniform() { value.base } else { self.lanes(reg)[lane] })
+    }
+}
+
+impl Interpreter {
+    pub fn new(plan: &Plan, device: &Device) -> Self {
+        let (figures, mut frame) = (&device.figures, Frame::new(plan.code.registers.clone(), plan.most_shapes));
+        let threads = (0..plan.occupancy.warps_per_block as u16)
+            .map(|warp| Threads::of_warp(warp, plan.launch.block, &mut frame));
+        Self {
+            threads: threads.collect(),
+            frame,
+            pipes: Pipes::new((figures.sms * figures.schedulers) as usize),
+            load_store: LoadStore::new(figures, plan.code.sites.len()),
+            trips: 0,
+            back_edge: super::compile::back_edge(figures),
+            regions: FxHashMap::default(),
+        }
+    }
+
+    #[inline(never)]
+    pub fn run(&mut self, turn: &mut Turn) -> Outcome<Stop> {
+        let code = &turn.plan.code;
+        let (horizon, end) = (turn.now + LEAD, code.steps.len() as Pc - 1);
+        // With no caches to share there is no need to take turns, and an endless loop shows in one warp.
+        let horizon = if turn.memory.is_some() { horizon } else { Time::MAX };
+        loop {
+            let warp = &mut *turn.warp;
+            if warp.pc == warp.rejoin {
+                warp.unpark();
+            }
+            let step = &code.steps[warp.pc as usize];
+            warp.pc += 1;
+            let to = if warp.rejoin <= step.keeps_until { code.scratch[0] } else { step.to };
+            match step.op {
+                Op::Move | Op::Binary(..) | Op::Unary(..) | Op::Select | Op::Float(..) => {
+                    self.frame.compute(step.op, to, step.from);
+                }
+                Op::ThreadIndex { axis, per_block } => {
+                    let first = i64::from(turn.block.index[usize::from(axis)] * per_block);
+                    self.threads[usize::from(warp.number)].index(&mut self.frame, to, axis, first);
+                }
+                Op::Builtin(builtin, axis) => self.builtin(turn, builtin, axis, to),
+                Op::Global(site) => self.load_store.global(turn, &mut self.frame, site, step.from[0])?,
+                Op::Array(site) => self.load_store.array(turn, &mut self.frame, site, step.from[0])?,
+                Op::Branch { when, target } => {
+                    if self.frame.get(step.from[0]).unknown & warp.active != 0 {
+                        self.skip_unknown_branch(turn, step.from[0])?;
+                        continue;
+                    }
+                    let truth = self.frame.truth(step.from[0]);
+                    warp.jump(warp.active & if when { truth } else { !truth }, target, end);
+                }
+                Op::Jump { target } => warp.jump(warp.active, target, end),
+                Op::Repeat { target, batch, waits, polls } => {
+                    self.trips += 1;
+                    (warp.trips, warp.trips_in_batch) = (warp.trips + 1, warp.trips_in_batch + 1);
+                    let idle = warp.trips.is_multiple_of(CHECK_EVERY) && self.check_loop(turn, polls)?;
+                    let warp = &mut *turn.warp;
+                    warp.pc = target;
+                    if warp.trips_in_batch >= batch || idle {
+                        warp.trips_in_batch = 0;
+                        if waits {
+                            (warp.time, warp.owed) = (warp.time.max(warp.loads), warp.owed.then(self.back_edge));
+                        } else {
+                            self.pipes.spend(warp, self.back_edge, turn.now);
+                        }
+                        if warp.time > horizon || polls {
+                            return Ok(if idle { Stop::Idle } else { Stop::Sleep });
+                        }
+                    }
+                }
+                Op::Spend { cost, long } => {
+                    self.pipes.spend(warp, code.costs[cost as usize], turn.now);
+                    if long && warp.time > horizon {
+                        return Ok(Stop::Sleep);
+                    }
+                }
+                Op::Owe { cost } => warp.owed = warp.owed.then(code.costs[cost as usize]),
+                Op::Wait { batched: true } if warp.trips_in_batch != 0 => {}
+                Op::Wait { .. } => {
+                    warp.time = warp.time.max(warp.loads);
+                    if warp.time > horizon {
+                        return Ok(Stop::Sleep);
+                    }
+                }
+                Op::End => {
+                    warp.time = warp.time.max(warp.loads).max(warp.shared);
+                    if warp.owed.latency != 0 {
+                        self.pipes.spend(warp, Cost::default(), turn.now);
+                    }
+                    return Ok(Stop::End);
+                }
+                _ => match self.rare_step(turn, step, to)? {
+                    Some(stop) => return Ok(stop),
+                    // A step that has a result to blend gives way later.
+                    None if step.op.may_stop() && turn.warp.time > horizon && to == step.to => return Ok(Stop::Sleep),
+                    None => {}
+                },
+            }
+            if to != step.to {
+                self.frame.blend(step.to, turn.warp.active, to, step.to);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn rare_step(&mut self, turn: &mut Turn, step: &Step, to: Reg) -> Outcome<Option<Stop>> {
+        let (frame, warp, [a, b, _]) = (&mut self.frame, &mut *turn.warp, step.from);
+        let figures = &turn.device.figures;
+        match step.op {
+            Op::Shuffle => frame.shuffle(to, a, b),
+            Op::Ballot => frame.ballot(to, a, warp.active),
+            Op::Match => frame.match_any(to, a, warp.active),
+            Op::Reduce(op, int) => frame.reduce(op, int, to, [a, b], warp.active),
+            Op::Trap => return Trouble::Trap.into(),
+            Op::Commit(queue) => warp.queue(queue).commit(),
+            Op::Await(queue, unfinished) => warp.time = warp.time.max(warp.queue(queue).finish_but(unfinished)),
+            Op::Pause => {
+                let asked = frame.scalar(a, warp.active.trailing_zeros() as usize).unwrap_or(0);
+                warp.time += figures.nanoseconds(asked.clamp(0, LONGEST_PAUSE_NS) as f64);
+            }
+            Op::Fence => {
+                // The warp's stores must be known to have reached L2.
+                warp.time = warp.time.max(warp.loads) + cycles(figures.l2_latency);
+                turn.memory.iter_mut().for_each(|memory| memory.invalidate_l1(warp.sm.into()));
+            }
+            Op::Banks(passes) => self.load_store.use_banks(turn, passes.into()),
+            Op::Matrix { cost, shared_bytes } => {
+                let multiplied = self.pipes.run(warp, turn.plan.code.costs[cost as usize], turn.now);
+                let fed = self.load_store.stream_shared(turn, shared_bytes.into());
+                turn.warp.queue(Queue::Matrices).add(multiplied.max(fed));
+            }
+            Op::AsyncLoad(from, to) => self.load_store.async_load(turn, frame, [from, to], [a, b])?,
+            Op::TensorCopy(site, direction) => self.load_store.tensor_copy(turn, frame, site, direction, a)?,
+            Op::Copy(site) => self.load_store.copy(turn, frame, site, a)?,
+            Op::Reserve { queue } => load_store::reserve(turn, frame.scalar(a, 0)?, frame.scalar(b, 0)?, queue)?,
+            Op::Barrier { waits } => return self.barrier(turn, step.from, waits),
+            Op::Counted => frame.set(to, warp.rare.counted),
+            Op::Mbarrier(array, op) => return self.mbarrier(turn, array, op, to, step.from),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn builtin(&mut self, turn: &Turn, builtin: Builtin, axis: u8, to: Reg) {
+        let warp = &*turn.warp;
+        let value = match builtin {
+            Builtin::Lane => return self.threads[usize::from(warp.number)].index(&mut self.frame, to, LANE_AXIS, 0),
+            Builtin::Warp => warp.number.into(),
+            Builtin::Sm => warp.sm.into(),
+            Builtin::Cycles => (warp.time / CYCLE) as i64,
+            Builtin::Nanoseconds => (warp.time / turn.device.figures.nanoseconds(1.0)) as i64,
+            _ => turn.block.index[usize::from(axis)].into(),
+        };
+        self.frame.set(to, Value::uniform(value));
+    }
+
+    /// Returns whether the warp only waits for another. A loop that can never end is an error.
+    #[cold]
+    fn check_loop(&mut self, turn: &mut Turn, polls: bool) -> Outcome<bool> {
+        let idle = stuck::is_idle(turn.warp, &self.frame, turn.plan.code.saved, turn.store.changes);
+        if (idle && !polls) || turn.warp.trips > MOST_TRIPS || self.load_store.is_overworked(turn) {
+            turn.warp.rare.watch.is_endless = true;
+            return Trouble::EndlessLoop.into();
+        }
+        Ok(idle)
+    }
+
+    #[inline(never)]
+    fn skip_unknown_branch(&mut self, turn: &mut Turn, condition: Reg) -> Outcome<()> {
+        let (code, pc, tested): (&Code, _, _) = (&turn.plan.code, turn.warp.pc - 1, self.frame.get(condition));
+        if !self.regions.contains_key(&pc) {
+            self.regions.insert(pc, Region::around(code, pc).ok_or(Trouble::UnknownBranch(tested))?);
+        }
+        let (region, lost) = (&self.regions[&pc], Value { unknown: turn.warp.active, ..tested });
+        region.registers.iter().for_each(|&reg| self.frame.set(reg, self.frame.get(reg).tainted_by(lost)));
+        region.arrays.iter().for_each(|&array| load_store::forget_array(turn, array));
+        let warp = &mut *turn.warp;
+        warp.owed = warp.owed.then(region.cost);
+        warp.jump(warp.active, region.end, code.steps.len() as Pc - 1);
+        Ok(())
+    }
+
+    fn barrier(&mut self, turn: &mut Turn, [id, threads, condition]: [Reg; 3], waits: bool) -> Outcome<Option<Stop>> {
+        let (warp, frame) = (&*turn.warp, &self.frame);
+        let (lane, tested) = (warp.active.trailing_zeros() as usize, frame.get(condition));
+        let votes = (frame.truth(condition) & warp.active).count_ones();
+        let arrival = Arrival {
+            barrier: frame.scalar(id, lane)? as usize % 16,
+            threads: frame.scalar(threads, lane)? as u32,
+            waiting: waits.then_some(warp.number),
+            at: warp.time.max(warp.shared),
+            count: if tested.unknown & warp.active == 0 {
+                Value::uniform(votes.into())
+            } else {
+                Value::unknown(tested.cause)
+            },
+        };
+        turn.block.barriers.arrive(arrival, turn.block.running);
+        Ok(waits.then_some(Stop::Blocked))
+    }
+
+    fn mbarrier(
+        &mut self,
+        turn: &mut Turn,
+        array: u16,
+        op: MbarrierStep,
+        to: Reg,
+        from: [Reg; 3],
+    ) -> Outcome<Option<Stop>> {
+        let (warp, barriers, mut results) = (&mut *turn.warp, &mut turn.block.barriers, [0; 32]);
+        let is_one_test =
+            matches!(op, MbarrierStep::Test { .. }) && from.iter().all(|&reg| self.frame.get(reg).is_uniform());
+        let lanes = if is_one_test { 1 << warp.active.trailing_zeros() } else { warp.active };
+        for lane in lanes_of(lanes) {
+            let [offset, first, second] = from.map(|reg| self.frame.scalar(reg, lane));
+            let (place, first, second) = ((array, offset?), first?, second?);
+            let barrier = barriers.mbarrier(place);
+            match op {
+                MbarrierStep::Init => {
+                    *barrier = super::barriers::Mbarrier { expected: first, arrivals: first, ..Default::default() };
+                }
+                MbarrierStep::Arrive { leaves } => {
+                    results[lane] = barrier.parity.into();
+                    barrier.expected = barrier.expected.wrapping_sub(if leaves { first } else { 0 });
+                    barriers.deliver(place, first, second.wrapping_neg(), warp.time);
+                }
+                MbarrierStep::AfterCopies { counts } => {
+                    barriers.deliver(place, counts.into(), 0, warp.time.max(warp.queue(Queue::Copies).latest));
+                }
+                MbarrierStep::Test { spins } => {
+                    let is_settled = barrier.parity != (first & 1 != 0);
+                    if spins && !is_settled {
+                        barrier.waiting |= 1 << warp.number;
+                        warp.pc -= 1;
+                        return Ok(Some(Stop::Blocked));
+                    }
+                    warp.time = warp.time.max(if spins { barrier.ended } else { 0 });
+                    let passes = i64::from(is_settled && barrier.ended <= warp.time);
+                    if is_one_test { results.fill(passes) } else { results[lane] = passes }
+                }
+            }
+        }
+        turn.store.changes += u64::from(!matches!(op, MbarrierStep::Test { .. }));
+        let result = self.frame.hold(to, &results);
+        self.frame.set(to, result);
+        Ok(None)
+    }
+}

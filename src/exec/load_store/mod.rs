@@ -1,0 +1,233 @@
+//! The load/store unit: finds an access's buffer, coalesces its lanes, and sends the request to the caches.
+
+mod arrays;
+mod ascend;
+mod contents;
+mod footprint;
+mod known;
+mod target;
+mod tensor;
+
+pub use arrays::forget_array;
+pub use ascend::{Core, reserve};
+
+use super::code::{Code, Site, SiteId};
+use super::faults::{Outcome, Trouble};
+use super::interpreter::Turn;
+use super::values::{Frame, Lanes, Mask, Reg, lanes_of, lanes_where};
+use crate::device::Figures;
+use crate::hint::Operation;
+use crate::ir::{Queue, buffer_of};
+use crate::memory::link::{CYCLE, Time, cycles};
+use crate::memory::tally::Count;
+use crate::report::AccessKind;
+use crate::report::ledger::{Entry, Key};
+use footprint::{Coalescer, Footprint, most_repeats};
+use known::KnownFootprints;
+use rustc_hash::FxHashMap;
+use target::Target;
+
+/// The number that local memory has among the buffers.
+pub const LOCAL_OWNER: u8 = u8::MAX;
+/// Line requests without the caches, after which a loop is taken to be endless.
+const MOST_DRY_LINES: u64 = 1 << 27;
+
+/// What a site found last, as it is likely to find the same again.
+#[derive(Clone, Copy)]
+struct Habit {
+    target: u32,
+    footprint: u16,
+}
+
+struct Times {
+    l1_request: Time,
+    l1_pass: Time,
+    l1_tag: Time,
+    store_queue: Time,
+}
+
+pub struct LoadStore {
+    targets: Vec<Target>,
+    target_numbers: FxHashMap<(SiteId, u8), u32>,
+    /// For each site.
+    habits: Vec<Habit>,
+    coalescer: Coalescer,
+    known: KnownFootprints,
+    /// Of the last request that had no shape.
+    footprint: Footprint,
+    times: Times,
+    /// Line requests so far, and the latest time at which one ends.
+    pub lines: u64,
+    pub end: Time,
+}
+
+/// Each lane's address, or its offset in an array.
+#[inline(always)]
+fn addresses(frame: &Frame, site: &Site, index: Reg) -> Lanes {
+    frame.lanes(index).map(|lane| site.address(lane))
+}
+
+impl LoadStore {
+    pub fn new(figures: &Figures, sites: usize) -> Self {
+        Self {
+            targets: Vec::new(),
+            target_numbers: FxHashMap::default(),
+            habits: vec![Habit { target: u32::MAX, footprint: u16::MAX }; sites],
+            coalescer: Coalescer::new(),
+            known: KnownFootprints::default(),
+            footprint: Footprint::default(),
+            times: Times {
+                l1_request: cycles(figures.l1_request_cycles),
+                l1_pass: cycles(128.0 / figures.l1_bytes_per_cycle),
+                l1_tag: cycles(figures.l1_tag_cycles),
+                store_queue: cycles(figures.store_queue_cycles),
+            },
+            lines: 0,
+            end: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn global(&mut self, turn: &mut Turn, frame: &mut Frame, id: SiteId, index: Reg) -> Outcome<()> {
+        let (site, value, active) = (&turn.plan.code[id], frame.get(index), turn.warp.active);
+        let habit = &mut self.habits[id.0 as usize];
+        if value.unknown & active == 0
+            && !value.is_loose()
+            && let Some(target) = self.targets.get_mut(habit.target as usize)
+        {
+            let known = self.known.find(&mut habit.footprint, &mut self.coalescer, site, frame, index, active);
+            let offset = site.address(value.base).wrapping_sub(target.pointer);
+            if known.fits(offset, target.bytes) {
+                known.move_to(target.start.wrapping_add(offset));
+                self.lines += known.footprint.touches.len() as u64;
+                let access = Access { site, index, lanes: active };
+                self.end = self.end.max(send(turn, frame, &self.times, access, target, &known.footprint));
+                return contents::move_values(turn, frame, access, target);
+            }
+        }
+        self.global_by_lane(turn, frame, id, index)
+    }
+
+    #[inline(never)]
+    fn global_by_lane(&mut self, turn: &mut Turn, frame: &mut Frame, id: SiteId, index: Reg) -> Outcome<()> {
+        let (site, mut remaining) = (&turn.plan.code[id], turn.warp.active);
+        if frame.get(index).unknown & remaining != 0 {
+            return Trouble::UnknownAddress(frame.get(index)).into();
+        }
+        let addresses = addresses(frame, site, index);
+        // Lanes nearly always share a buffer, so this runs once.
+        while remaining != 0 {
+            let number = self.target_at(turn, id, &addresses, remaining.trailing_zeros() as usize)?;
+            let target = &mut self.targets[number];
+            let offsets = addresses.map(|address| address.wrapping_sub(target.pointer));
+            let (own, inside) = sort_lanes(site, target, &offsets, remaining)?;
+            let is_store = site.kind == AccessKind::Store;
+            self.coalescer.coalesce(&mut self.footprint, target.start, &offsets, inside, site.bytes, is_store);
+            self.lines += self.footprint.touches.len() as u64;
+            // It is still one instruction.
+            target.request.tally[Count::Repeats] += u64::from(remaining != turn.warp.active);
+            let access = Access { site, index, lanes: own };
+            self.end = self.end.max(send(turn, frame, &self.times, access, target, &self.footprint));
+            contents::move_values(turn, frame, access, target)?;
+            remaining &= !own;
+        }
+        Ok(())
+    }
+
+    /// The site's target for the buffer that a lane points into.
+    fn target_at(&mut self, turn: &Turn, site: SiteId, pointers: &[i64], lane: usize) -> Outcome<usize> {
+        match usize::try_from(buffer_of(pointers[lane])) {
+            Ok(buffer) if buffer < turn.plan.program.buffers.len() => Ok(self.target(turn, site, buffer as u8)),
+            _ => Trouble::WildPointer { lane }.into(),
+        }
+    }
+
+    fn target(&mut self, turn: &Turn, site: SiteId, owner: u8) -> usize {
+        let habit = &mut self.habits[site.0 as usize];
+        if self.targets.get(habit.target as usize).is_none_or(|target| target.request.owner != owner) {
+            habit.target = *self.target_numbers.entry((site, owner)).or_insert_with(|| {
+                self.targets.push(Target::new(turn, site, owner));
+                self.targets.len() as u32 - 1
+            });
+        }
+        habit.target as usize
+    }
+
+    pub fn buffer_reached(&self, site: SiteId) -> Option<usize> {
+        self.targets.get(self.habits[site.0 as usize].target as usize).map(Target::buffer)
+    }
+
+    pub fn is_overworked(&self, turn: &Turn) -> bool {
+        turn.memory.is_none() && self.lines > MOST_DRY_LINES
+    }
+
+    /// What each access has done so far.
+    pub fn entries(&self, code: &Code) -> impl Iterator<Item = (Key, Entry)> {
+        self.targets.iter().filter(|target| !code[target.site].unseen).map(|target| {
+            let key = Key { span: code[target.site].span, kind: code[target.site].kind, owner: target.request.owner };
+            (key, Entry { tally: target.request.tally.clone(), sample: target.sample.as_deref().cloned() })
+        })
+    }
+}
+
+/// Some lanes of a warp at a site.
+#[derive(Clone, Copy)]
+struct Access<'a> {
+    site: &'a Site,
+    index: Reg,
+    lanes: Mask,
+}
+
+/// Of `lanes`, those that point at the target's buffer, and those of them that lie inside it. Only a prefetch may stray.
+#[inline(always)]
+fn sort_lanes(site: &Site, target: &Target, offsets: &Lanes, lanes: Mask) -> Outcome<(Mask, Mask)> {
+    let (last, bytes) = (target.bytes as i64 - i64::from(site.bytes), site.bytes);
+    let strays = |offset: i64| (offset | last.wrapping_sub(offset)) & i64::MIN | offset & i64::from(bytes - 1);
+    if offsets.iter().fold(0, |any, &offset| any | strays(offset)) == 0 {
+        return Ok((lanes, lanes));
+    }
+    let own = lanes & lanes_where(offsets, |offset| buffer_of(offset) == -1);
+    let inside = own & lanes_where(offsets, |offset| strays(offset) == 0);
+    match lanes_of(own & !inside).map(|lane| (lane, offsets[lane])).next() {
+        _ if site.kind == AccessKind::Prefetch => Ok((own, inside)),
+        None => Ok((own, inside)),
+        Some((lane, offset)) if (0..=last).contains(&offset) => Trouble::Misaligned { lane, offset, bytes }.into(),
+        Some((lane, offset)) => Trouble::OutsideBuffer { lane, buffer: target.buffer(), offset }.into(),
+    }
+}
+
+/// Sends a request to the caches, and returns when it is done.
+#[inline(always)]
+fn send(
+    turn: &mut Turn,
+    frame: &Frame,
+    times: &Times,
+    access: Access,
+    target: &mut Target,
+    footprint: &Footprint,
+) -> Time {
+    let (Access { site, index, lanes }, warp, touches) = (access, &mut *turn.warp, &footprint.touches[..]);
+    let Some(memory) = turn.memory.as_deref_mut().filter(|_| !site.unseen) else { return 0 };
+    let held = (footprint.passes * times.l1_pass).max(touches.len() as u64 * times.l1_tag).max(times.l1_request);
+    let at = warp.time.max(memory.occupy_l1(warp.sm.into(), turn.now, held));
+    let request = target.issue(warp.sm, footprint, at, turn.now);
+    let done = match site.kind {
+        AccessKind::Load => {
+            let served = memory.load(request, touches);
+            request.tally.record_latency(served.level, (served.at - warp.time) / CYCLE);
+            served.at
+        }
+        AccessKind::Store => memory.store(request, touches),
+        AccessKind::Atomic => memory.atomic(request, touches, most_repeats(&addresses(frame, site, index), lanes)),
+        AccessKind::Prefetch => touches.iter().fold(at, |done, touch| done.max(memory.prefetch(request, touch.line))),
+    };
+    match site.operation {
+        Operation::AsyncCopy => warp.queue(Queue::Copies).add(done),
+        _ if site.awaited => warp.loads = warp.loads.max(done),
+        _ => warp.time = warp.time.max(done.saturating_sub(times.store_queue)),
+    }
+    if target.wants_sample() {
+        target.consider(footprint, &addresses(frame, site, index), lanes, site.bytes.into());
+    }
+    done
+}

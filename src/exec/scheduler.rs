@@ -1,0 +1,199 @@
+//! Blocks take the places that occupancy allows, and their warps take turns by the clock.
+//!
+//! The calendar's entries are the warps, then the blocks' places.
+
+use super::barriers::Barriers;
+use super::calendar::Calendar;
+use super::load_store::Core;
+use super::values::lanes_of;
+use super::warp::Warp;
+use crate::device::Figures;
+use crate::memory::link::{Link, Time, cycles};
+
+/// A place on an SM, and the block that is in it.
+#[derive(Clone, Default)]
+pub struct Block {
+    pub sm: u16,
+    /// Its number among all the places that the SMs have, with each SM's together.
+    pub seat: u32,
+    pub index: [u32; 3],
+    /// Its warps that have not ended. With none, the place's next turn gives it a new block.
+    pub running: u32,
+    /// Its start, and then the end of its latest warp.
+    latest: Time,
+    pub barriers: Barriers,
+    pub core: Core,
+}
+
+/// Which blocks of a grid run, and how many warps of each.
+#[derive(Clone, Copy)]
+pub struct Blocks {
+    pub grid: [u32; 3],
+    pub first: u64,
+    pub step: u64,
+    pub count: u64,
+    pub warps: u32,
+}
+
+impl Blocks {
+    pub fn all(grid: [u32; 3], warps: u32) -> Self {
+        Self { grid, first: 0, step: 1, count: grid.iter().map(|&side| u64::from(side)).product(), warps }
+    }
+
+    fn index(&self, turn: u64) -> [u32; 3] {
+        let ([x, y, _], number) = (self.grid.map(u64::from), self.first + turn * self.step);
+        if number < x { [number, 0, 0] } else { [number % x, number / x % y, number / x / y] }.map(|axis| axis as u32)
+    }
+}
+
+pub enum Next {
+    /// The warps of the block in this place start.
+    Block(u32),
+    Warp(u32),
+}
+
+pub struct Scheduler {
+    pub launched: Blocks,
+    pub started: u64,
+    pub places: Vec<Block>,
+    pub warps: Vec<Warp>,
+    /// When the latest block so far ended.
+    pub end: Time,
+    calendar: Calendar,
+    dispatcher: Link,
+    warp_starters: Vec<Link>,
+    dispatch_time: Time,
+    block_start: Time,
+    warp_start: Time,
+    barrier_time: Time,
+}
+
+impl Scheduler {
+    /// `first_wave` has the SM of each block, until all places are taken.
+    pub fn new(figures: &Figures, launched: Blocks, first_wave: &[usize], now: Time) -> Self {
+        let (sms, mut places, mut warps) = (figures.sms as usize, Vec::new(), Vec::new());
+        let (mut taken, per_sm) = (vec![0; sms], first_wave.len().div_ceil(sms) as u32);
+        for &sm in first_wave.iter().take(launched.count.min(1 << 20) as usize) {
+            for number in 0..launched.warps {
+                let scheduler =
+                    sm as u32 * figures.schedulers + (taken[sm] * launched.warps + number) % figures.schedulers;
+                let (id, place, sm) = (warps.len() as u32, places.len() as u32, sm as u16);
+                warps.push(Warp {
+                    id,
+                    number: number as u16,
+                    place,
+                    sm,
+                    scheduler: scheduler as u16,
+                    ..Warp::default()
+                });
+            }
+            places.push(Block { sm: sm as u16, seat: sm as u32 * per_sm + taken[sm], ..Block::default() });
+            taken[sm] += 1;
+        }
+        let mut scheduler = Self {
+            launched,
+            started: 0,
+            calendar: Calendar::new(warps.len() + places.len(), now),
+            places,
+            warps,
+            end: now,
+            dispatcher: Link::default(),
+            warp_starters: vec![Link::default(); sms],
+            dispatch_time: figures.nanoseconds(figures.block_dispatch_ns),
+            block_start: cycles(figures.block_start_cycles),
+            warp_start: cycles(figures.warp_start_cycles),
+            barrier_time: cycles(figures.barrier_cycles),
+        };
+        (0..scheduler.places.len() as u32).for_each(|place| scheduler.dispatch(place, now));
+        scheduler
+    }
+
+    #[inline(always)]
+    pub fn now(&self) -> Time {
+        self.calendar.now()
+    }
+
+    pub fn dispatcher_busy(&self) -> Time {
+        self.dispatcher.busy()
+    }
+
+    /// Moves on to the earliest thing to do.
+    #[inline(always)]
+    pub fn next(&mut self) -> Option<Next> {
+        loop {
+            let entry = self.calendar.pop()?;
+            let Some(place) = entry.checked_sub(self.warps.len() as u32) else { return Some(Next::Warp(entry)) };
+            let block = &self.places[place as usize];
+            if block.running > 0 {
+                return Some(Next::Block(place));
+            }
+            self.dispatch(place, block.latest);
+        }
+    }
+
+    /// Gives a free place the next block, if there is one.
+    fn dispatch(&mut self, place: u32, free: Time) {
+        if self.started < self.launched.count {
+            let start = free.max(self.dispatcher.reserve(self.calendar.now(), self.dispatch_time)) + self.block_start;
+            let block = &mut self.places[place as usize];
+            (block.index, block.running, block.latest) =
+                (self.launched.index(self.started), self.launched.warps, start);
+            block.barriers.reset();
+            block.core.reset();
+            self.started += 1;
+            self.calendar.push(self.warps.len() as u32 + place, start);
+        }
+    }
+
+    /// When the block in a place may start its warps.
+    #[inline(always)]
+    pub fn block_start(&self, place: u32) -> Time {
+        self.places[place as usize].latest
+    }
+
+    /// When the next warp of a block starts.
+    #[inline(always)]
+    pub fn warp_start(&mut self, place: u32) -> Time {
+        let (sm, now) = (self.places[place as usize].sm, self.now());
+        self.warp_starters[usize::from(sm)].reserve(now, self.warp_start)
+    }
+
+    #[inline(always)]
+    pub fn sleep(&mut self, id: u32) {
+        self.calendar.push(id, self.warps[id as usize].time);
+    }
+
+    #[inline(always)]
+    pub fn end_warp(&mut self, id: u32) {
+        let Warp { place, time, .. } = self.warps[id as usize];
+        let block = &mut self.places[place as usize];
+        (block.running, block.latest) = (block.running - 1, block.latest.max(time));
+        if block.running > 0 {
+            return block.barriers.open_complete(block.running, time);
+        }
+        self.end = self.end.max(block.latest);
+        self.calendar.push(self.warps.len() as u32 + place, block.latest);
+    }
+
+    /// Lets the warps go on whose barriers have opened.
+    #[inline(always)]
+    pub fn release(&mut self, place: u32) {
+        while let Some(release) = self.places[place as usize].barriers.releases.pop() {
+            for number in lanes_of(release.warps) {
+                let warp = &mut self.warps[(place * self.launched.warps) as usize + number];
+                (warp.time, warp.rare.counted) = (warp.time.max(release.at + self.barrier_time), release.count);
+                self.calendar.push(warp.id, warp.time);
+            }
+        }
+    }
+
+    /// The warps that wait at a barrier.
+    pub fn waiting(&self) -> impl Iterator<Item = &Warp> {
+        let by_place = self.places.iter().zip(self.warps.chunks(self.launched.warps as usize));
+        by_place.flat_map(|(block, warps)| block.barriers.waiting().map(move |number| &warps[number]))
+    }
+
+    pub fn running(&self) -> usize {
+        self.places.iter().map(|block| block.running as usize).sum()
+    }
+}

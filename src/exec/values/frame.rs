@@ -1,0 +1,249 @@
+//! The running warp's registers, and arithmetic on all of its lanes at once.
+
+use super::shapes::{Operation, Shapes};
+use super::{CauseId, Lanes, Mask, Reg, Value, lanes_of, lanes_where};
+use crate::ir::{BinaryOp, Float, FloatOp, Int, UnaryOp, hash};
+
+pub struct Frame {
+    values: Vec<Value>,
+    /// For each register, its lanes while its value is loose.
+    loose: Vec<Lanes>,
+    pub(super) shapes: Shapes,
+}
+
+impl Frame {
+    pub fn new(values: Vec<Value>, most_shapes: usize) -> Self {
+        Self { loose: vec![[0; 32]; values.len()], values, shapes: Shapes::new(most_shapes) }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, reg: Reg) -> Value {
+        self.values[reg as usize]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, reg: Reg, value: Value) {
+        self.values[reg as usize] = value;
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self, reg: Reg) -> Lanes {
+        let value = self.get(reg);
+        if value.is_loose() { self.loose[reg as usize] } else { self.shapes.lanes(value) }
+    }
+
+    /// Returns the value for `to`, which the caller sets.
+    #[inline(always)]
+    pub fn hold(&mut self, to: Reg, lanes: &Lanes) -> Value {
+        if lanes[0] == lanes[31] && lanes.iter().fold(0, |differences, lane| differences | lane ^ lanes[0]) == 0 {
+            return Value::uniform(lanes[0]);
+        }
+        self.loose[to as usize] = *lanes;
+        Value::LOOSE
+    }
+
+    /// For lanes that will come up again, such as a warp's thread indices.
+    pub fn shape(&mut self, lanes: &Lanes) -> Option<Value> {
+        self.shapes.shape(lanes)
+    }
+
+    /// Takes along the first registers, for a warp that stops.
+    #[inline(always)]
+    pub fn save(&self, values: &mut [Value], loose: &mut Vec<Lanes>) {
+        for ((saved, value), lanes) in values.iter_mut().zip(&self.values).zip(&self.loose) {
+            *saved = *value;
+            if value.is_loose() {
+                loose.push(*lanes);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn restore(&mut self, values: &[Value], loose: &mut Vec<Lanes>) {
+        self.values.iter_mut().zip(values).for_each(|(value, saved)| *value = *saved);
+        if !loose.is_empty() {
+            let registers = values.iter().zip(&mut self.loose).filter(|(value, _)| value.is_loose());
+            registers.zip(loose.drain(..)).for_each(|((_, lanes), saved)| *lanes = saved);
+        }
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self, registers: usize) {
+        self.values[..registers].fill(Value::default());
+    }
+
+    /// The lanes that are not 0.
+    #[inline(always)]
+    pub fn truth(&self, reg: Reg) -> Mask {
+        let value = self.get(reg);
+        if value.is_uniform() { if value.base == 0 { 0 } else { Mask::MAX } } else { self.varying_truth(reg) }
+    }
+
+    fn varying_truth(&self, reg: Reg) -> Mask {
+        let value = self.get(reg);
+        match (!value.is_loose()).then(|| self.shapes.outline(value.shape)) {
+            Some(outline) if value.base == 0 => outline.differing,
+            Some(outline) if (value.base, outline.low, outline.high) == (1, -1, 0) => !outline.differing,
+            _ => lanes_where(&self.lanes(reg), |lane| lane != 0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn copy(&mut self, to: Reg, from: Reg) {
+        let value = self.get(from);
+        if value.is_loose() {
+            self.loose[to as usize] = self.loose[from as usize];
+        }
+        self.set(to, value);
+    }
+
+    /// `a` in the lanes of `mask`, and `b` in the others.
+    pub fn blend(&mut self, to: Reg, mask: Mask, a: Reg, b: Reg) {
+        if mask == Mask::MAX || mask == 0 {
+            return self.copy(to, if mask == 0 { b } else { a });
+        }
+        let (x, y) = (self.get(a), self.get(b));
+        let result = self.blend_shapes(mask, x, y).unwrap_or_else(|| {
+            let (chosen, mut lanes) = (self.lanes(a), self.lanes(b));
+            lanes_of(mask).for_each(|lane| lanes[lane] = chosen[lane]);
+            self.hold(to, &lanes)
+        });
+        let (x, y) = (Value { unknown: x.unknown & mask, ..x }, Value { unknown: y.unknown & !mask, ..y });
+        self.set(to, result.tainted_by(y).tainted_by(x));
+    }
+
+    fn blend_shapes(&mut self, mask: Mask, x: Value, y: Value) -> Option<Value> {
+        if x.is_loose() || y.is_loose() {
+            return None;
+        }
+        let moved =
+            self.shapes.apply(Operation::Blend(mask), x.with_base(x.base.wrapping_sub(y.base)), y.with_base(0))?;
+        Some(moved.with_base(moved.base.wrapping_add(y.base)))
+    }
+
+    #[inline(always)]
+    pub fn select(&mut self, to: Reg, [condition, a, b]: [Reg; 3]) {
+        let tested = self.get(condition);
+        self.blend(to, self.truth(condition), a, b);
+        self.set(to, self.get(to).tainted_by(tested));
+    }
+
+    #[inline(always)]
+    pub fn unary(&mut self, op: UnaryOp, int: Int, to: Reg, a: Reg) {
+        let x = self.get(a);
+        let shaped = match x {
+            _ if x.is_uniform() => Some(Value::uniform(op.apply(int, x.base))),
+            _ if x.is_loose() => None,
+            _ => self.shapes.unary(op, int, x),
+        };
+        let result = shaped.unwrap_or_else(|| self.unary_by_lane(op, int, to, a));
+        self.set(to, result.tainted_by(x));
+    }
+
+    #[inline(never)]
+    fn unary_by_lane(&mut self, op: UnaryOp, int: Int, to: Reg, a: Reg) -> Value {
+        let mut lanes = self.lanes(a);
+        // Naming the common operators lets the compiler vectorise their loops.
+        match op {
+            UnaryOp::Hash => {
+                let mut words = lanes.map(|lane| lane as u32);
+                words.iter_mut().for_each(|word| *word = hash(*word));
+                lanes = words.map(i64::from);
+            }
+            UnaryOp::Cast => wrap_lanes(int, &mut lanes),
+            _ => lanes.iter_mut().for_each(|lane| *lane = op.apply(int, *lane)),
+        }
+        self.hold(to, &lanes)
+    }
+
+    /// A lane that divides by zero becomes unknown, with this cause.
+    #[inline(always)]
+    pub fn binary(&mut self, op: BinaryOp, int: Int, to: Reg, [a, b]: [Reg; 2], cause: CauseId) {
+        let (x, y) = (self.get(a), self.get(b));
+        let shaped = match () {
+            _ if x.is_uniform() && y.is_uniform() => op.apply(int, x.base, y.base).map(Value::uniform),
+            _ if x.is_loose() || y.is_loose() => None,
+            _ => self.shapes.binary(op, int, x, y),
+        };
+        let result = shaped.unwrap_or_else(|| Value { cause, ..self.binary_by_lane(op, int, to, a, b) });
+        if x.unknown | y.unknown == 0 {
+            return self.set(to, result);
+        }
+        let mut result = result.tainted_by(y).tainted_by(x);
+        if op == BinaryOp::And {
+            // A known 0 settles it, as in `i < n && x[i] > 0`.
+            result.unknown &= (x.unknown | self.truth_before(a, x, to)) & (y.unknown | self.truth_before(b, y, to));
+        }
+        self.set(to, result);
+    }
+
+    /// The lanes of an operand that may not be 0, although the result may have taken its place.
+    #[cold]
+    fn truth_before(&self, reg: Reg, value: Value, to: Reg) -> Mask {
+        if reg == to && value.is_loose() { Mask::MAX } else { self.truth(reg) }
+    }
+
+    #[inline(never)]
+    fn binary_by_lane(&mut self, op: BinaryOp, int: Int, to: Reg, a: Reg, b: Reg) -> Value {
+        use BinaryOp::*;
+        let (y, mut lanes, mut by_zero) = (self.get(b), self.lanes(a), 0);
+        let small = |lanes: &Lanes| lanes.iter().fold(y.base, |bits, lane| bits | lane) >> 32 == 0;
+        if matches!(op, Div | Rem) && y.is_uniform() && y.base != 0 && small(&lanes) {
+            divide_lanes(op, &mut lanes, y.base as u32);
+            return self.hold(to, &lanes);
+        }
+        let others = self.lanes(b);
+        let pairs = lanes.iter_mut().zip(&others);
+        match op {
+            Add => pairs.for_each(|(x, y)| *x = x.wrapping_add(*y)),
+            Sub => pairs.for_each(|(x, y)| *x = x.wrapping_sub(*y)),
+            Mul => pairs.for_each(|(x, y)| *x = x.wrapping_mul(*y)),
+            And => pairs.for_each(|(x, y)| *x &= y),
+            Or => pairs.for_each(|(x, y)| *x |= y),
+            Xor => pairs.for_each(|(x, y)| *x ^= y),
+            Eq => pairs.for_each(|(x, y)| *x = (*x == *y).into()),
+            Ne => pairs.for_each(|(x, y)| *x = (*x != *y).into()),
+            Lt if int != Int::U64 => pairs.for_each(|(x, y)| *x = (*x < *y).into()),
+            Le if int != Int::U64 => pairs.for_each(|(x, y)| *x = (*x <= *y).into()),
+            Shl if y.is_uniform() && (0..64).contains(&y.base) => pairs.for_each(|(x, _)| *x <<= y.base),
+            _ => pairs.enumerate().for_each(|(lane, (x, y))| match op.apply(int, *x, *y) {
+                Some(result) => *x = result,
+                None => by_zero |= 1 << lane,
+            }),
+        }
+        wrap_lanes(int, &mut lanes);
+        Value { unknown: by_zero, ..self.hold(to, &lanes) }
+    }
+
+    #[inline(never)]
+    pub fn float(&mut self, op: FloatOp, format: Float, to: Reg, operands: [Reg; 3]) {
+        let values = operands.map(|reg| self.get(reg));
+        let result = if values.iter().all(|value| value.is_uniform()) {
+            Value::uniform(op.apply(format, values.map(|value| value.base)))
+        } else {
+            let [a, b, c] = operands.map(|reg| self.lanes(reg));
+            self.hold(to, &std::array::from_fn(|lane| op.apply(format, [a[lane], b[lane], c[lane]])))
+        };
+        self.set(to, values.into_iter().fold(result, Value::tainted_by));
+    }
+}
+
+#[inline(always)]
+fn wrap_lanes(int: Int, lanes: &mut Lanes) {
+    if int.bits < 64 {
+        // A mask and a bias extend the sign with operations that every SIMD unit has.
+        let (mask, bias) = ((1 << int.bits) - 1, i64::from(int.signed) << (int.bits - 1));
+        lanes.iter_mut().for_each(|lane| *lane = ((*lane & mask) ^ bias) - bias);
+    }
+}
+
+/// For lanes that all fit 32 bits without a sign.
+fn divide_lanes(op: BinaryOp, lanes: &mut Lanes, divisor: u32) {
+    let lanes = lanes.iter_mut();
+    match (op, divisor.is_power_of_two()) {
+        (BinaryOp::Div, true) => lanes.for_each(|lane| *lane = (*lane as u64 >> divisor.ilog2()) as i64),
+        (_, true) => lanes.for_each(|lane| *lane &= i64::from(divisor - 1)),
+        (BinaryOp::Div, false) => lanes.for_each(|lane| *lane = (*lane as u32 / divisor).into()),
+        (_, false) => lanes.for_each(|lane| *lane = (*lane as u32 % divisor).into()),
+    }
+}
