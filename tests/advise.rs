@@ -10,19 +10,19 @@ fn example(id: &str, hints: &str) -> Job {
     Choice::parse(hints).unwrap().apply(&examples::find(id).unwrap().job())
 }
 
+/// Runs from other starts are long, so here they fail, which leaves the rest of the advice as it is.
 fn advice(job: &Job) -> Advice {
-    tuned(job, &[])
+    search(job, &[], |job| !job.source.contains("set start"))
 }
 
 /// Also checks that the search is short, and that each suggestion gives its time and is no what-if.
-fn tuned(job: &Job, tunings: &[Tuning]) -> Advice {
+fn search(job: &Job, tunings: &[Tuning], runs: fn(&Job) -> bool) -> Advice {
+    let outcome = |job: &Job| runs(job).then(|| (&simulate(&job.source, &job.options).unwrap()).into());
     let mut outcomes = vec![];
     let advice = loop {
         match advise::next_with_tuning(job, tunings, &outcomes).unwrap() {
             Round::Done { advice } => break advice,
-            Round::Run { jobs } => {
-                outcomes.extend(jobs.iter().map(|job| simulate(&job.source, &job.options).ok().map(|r| (&r).into())))
-            }
+            Round::Run { jobs } => outcomes.extend(jobs.iter().map(outcome)),
         }
     };
     assert!(outcomes.len() <= 22 + 6 * tunings.len());
@@ -124,7 +124,11 @@ fn it_hints_the_last_pass_alone() {
 #[test]
 fn it_tunes_the_constants_that_it_is_offered() {
     let tuning = Tuning { constant: "SPLIT".into(), values: vec![4] };
-    let best = tuned(&example("blocks-together", ""), &[tuning]).suggestions.remove(0);
+    let best = search(&example("blocks-together", ""), &[tuning], |job| {
+        job.options.hints.is_empty() && !job.source.contains("set start")
+    })
+    .suggestions
+    .remove(0);
     assert!(best.label.contains("SPLIT = 4 instead of 1") && best.lines[0].action == "set `SPLIT = 4`", "{best:?}");
 }
 
@@ -134,7 +138,7 @@ fn it_says_when_a_hints_worth_depends_on_the_start() {
     let source = "buffer float4 w[4 * MiB];
         __global__ void read(const float4* w) { float4 v = w[blockIdx.x * 256 + threadIdx.x]; }
         read<<<16384, 256>>>(w);";
-    let advice = advice(&source.into());
+    let advice = search(&source.into(), &[], |job| !job.source.contains("steady"));
     assert!(advice.summary.starts_with("Nothing beats the default"), "{advice:?}");
     let only = &advice.suggestions[0];
     assert!(only.within_error && only.caveats[0].contains("faster from a dirty L2"), "{only:?}");

@@ -16,7 +16,7 @@ add<<<BLOCKS, 256>>>(x, y);
 fn taking(time_ns: f64) -> Outcome {
     let counters = Counters { time_ns, ..Counters::default() };
     let limits = vec![Bound { limit: Limit::Dram, also: None, share: 1.0 }];
-    let total = Totals { counters, buffers: [].into(), limit: Limit::Dram, limits };
+    let total = Totals { counters, buffers: [].into(), limit: Limit::Dram, limits, time_margin: 0.12 };
     Outcome { estimated: false, what_if: false, total }
 }
 
@@ -35,8 +35,8 @@ fn change(before: &Job, after: &Job, time_ns: f64) -> Option<String> {
 #[test]
 fn the_sentence_gives_the_time_the_limit_and_the_last_change() {
     let answer = compare::answer(&hinted("x=l2_disable"), &taking(187_680.0), Some((&ADD.into(), &taking(264_020.0))));
-    let rest = "limited by DRAM bandwidth. L2 disable on x: 29% faster, against 264 µs.";
-    assert_eq!(answer.sentence, format!("Predicted 188 µs {}, {rest}", answer.margin));
+    let expected = "Predicted 188 µs ±12%, limited by DRAM bandwidth. L2 disable on x: 29% faster, against 264 µs.";
+    assert_eq!(answer.sentence, expected);
     assert_eq!(answer.verdict, Some(Verdict::Better));
 }
 
@@ -44,9 +44,7 @@ fn the_sentence_gives_the_time_the_limit_and_the_last_change() {
 fn estimates_and_what_ifs_are_labelled() {
     let outcome = Outcome { estimated: true, what_if: true, ..taking(1_500_000.0) };
     let sentence = compare::answer(&ADD.into(), &outcome, None).sentence;
-    assert!(
-        sentence.starts_with("Estimated 1.5 ms ±") && sentence.ends_with("% as a what-if, limited by DRAM bandwidth.")
-    );
+    assert_eq!(sentence, "Estimated 1.5 ms ±12% as a what-if, limited by DRAM bandwidth.");
 }
 
 #[test]

@@ -42,6 +42,8 @@ fn sums_agree(report: &Report) {
         agree(figure(&total.counters), report.launches.iter().map(|l| figure(&l.summary.counters)).sum(), "by launch");
     }
     agree(total.counters.time_ns, report.launches.iter().map(|l| l.summary.counters.time_ns).sum(), "time");
+    let margins = report.launches.iter().map(|launch| launch.summary.time_margin * launch.summary.counters.time_ns);
+    agree(total.time_margin * total.counters.time_ns, margins.sum(), "margin");
     assert!(report.launches.iter().any(|launch| launch.summary.limit == total.limit));
 
     let has_l1 = report.launches[0].l1_bytes > 0;

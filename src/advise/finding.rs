@@ -5,7 +5,7 @@ use super::lines::lines;
 use super::reason::reason;
 use super::search::{Search, Trial, WORTHWHILE};
 use super::{Advice, Suggestion};
-use crate::compare::{Outcome, Pattern, Unit, change, limits_phrase, margin_of_difference};
+use crate::compare::{Outcome, Pattern, Unit, change, limits_phrase, margin_of_difference, with_margin};
 use crate::ir::Start;
 
 const MOST_SUGGESTIONS: usize = 4;
@@ -46,7 +46,7 @@ impl<'a> Findings<'a> {
     pub fn new(search: &Search<'a>, written: &'a Outcome, plain: &'a Outcome) -> Self {
         let (pattern, ranked) = (search.pattern, search.ranked());
         let estimated = written.estimated || ranked.iter().any(|trial| trial.outcome.estimated);
-        let margin = margin_of_difference(&pattern.info, estimated);
+        let margin = margin_of_difference(&pattern.device, estimated);
         let is_winner = |trial: &&Trial| gain(written, trial.outcome) > margin;
         let needs_every_part = |trial: &&Trial| {
             let is_as_good = |fewer: &Trial| gain(written, trial.outcome) - gain(written, fewer.outcome) <= WORTHWHILE;
@@ -107,7 +107,7 @@ impl<'a> Findings<'a> {
             suggestions,
             written_time_ns: self.written.time_ns(),
             default_time_ns: self.plain.time_ns(),
-            time_margin: self.pattern.info.time_error,
+            time_margin: self.written.total.time_margin,
             model_error: self.margin,
             estimated,
             runs: search.outcomes.len() as u32,
@@ -133,6 +133,7 @@ impl<'a> Findings<'a> {
             label: change.label(pattern),
             choice: pattern.choice().merged(&change.choice),
             time_ns: outcome.time_ns(),
+            time_margin: outcome.total.time_margin,
             gain,
             effect: effect(self.written, outcome),
             within_error: gain <= self.margin,
@@ -145,7 +146,8 @@ impl<'a> Findings<'a> {
     }
 
     fn verdict(&self, best: Option<&Suggestion>) -> String {
-        let (written, margin) = (time(self.written), Unit::Share.format(self.margin));
+        let (written, margin) =
+            (with_margin(self.written.time_ns(), self.written.total.time_margin), Unit::Share.format(self.margin));
         if let Some(Suggestion { label, effect, time_ns, within_error: false, .. }) = best {
             let time = Unit::Nanoseconds.format(*time_ns);
             return format!(

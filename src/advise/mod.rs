@@ -51,9 +51,9 @@ pub struct Advice {
     pub written_time_ns: f64,
     /// The time with no hint on any buffer or in the kernel.
     pub default_time_ns: f64,
-    /// The margin of each of these times, as a share.
+    /// The margin of the text's time, as a share.
     pub time_margin: f64,
-    /// The margin of a difference between two of them. A smaller gain is not trusted.
+    /// The margin of a difference between two times. A smaller gain is not trusted.
     pub model_error: f64,
     pub estimated: bool,
     pub runs: u32,
@@ -67,6 +67,7 @@ pub struct Suggestion {
     /// All the hints that the pattern then has.
     pub choice: Choice,
     pub time_ns: f64,
+    pub time_margin: f64,
     /// The share of the text's time that it saves.
     pub gain: f64,
     /// "29% faster"

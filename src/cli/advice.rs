@@ -1,18 +1,17 @@
 //! Advice as text.
 
 use crate::advise::{Advice, LineChange, Suggestion};
-use crate::compare::{Job, Unit};
+use crate::compare::{Job, with_margin};
 use crate::lang::edit;
 
 /// An unrolled kernel can have hundreds of accesses to one buffer.
 const MOST_LINES: usize = 6;
 
 pub fn text(job: &Job, advice: &Advice) -> String {
-    let margin = Unit::Share.format(advice.time_margin);
     let mut text = format!("{}\n", advice.summary);
     for (suggestion, rank) in advice.suggestions.iter().zip(1..) {
         let Suggestion { label, effect, reason, caveats, lines, .. } = suggestion;
-        let time = Unit::Nanoseconds.format(suggestion.time_ns);
+        let time = with_margin(suggestion.time_ns, suggestion.time_margin);
         let doubt = if suggestion.within_error { ", within the margin" } else { "" };
         let mut details: Vec<String> = [reason].into_iter().chain(caveats).cloned().collect();
         details
@@ -21,7 +20,7 @@ pub fn text(job: &Job, advice: &Advice) -> String {
         details.extend(
             pattern_lines(job, suggestion).iter().take(MOST_LINES).map(|line| format!("In the pattern: {line}")),
         );
-        text += &format!("\n{rank}. {label}: {time} ±{margin}, {effect}{doubt}\n   {}\n", details.join("\n   "));
+        text += &format!("\n{rank}. {label}: {time}, {effect}{doubt}\n   {}\n", details.join("\n   "));
     }
     text
 }

@@ -104,7 +104,7 @@ fn sweep_tables(constant: &str, series: &[Series], marks: &[Mark]) -> String {
         for point in points {
             table.row([
                 point.value.to_string(),
-                figure(Unit::Nanoseconds, point.time_ns),
+                compare::with_margin(point.time_ns, point.time_margin.unwrap_or(0.0)),
                 figure(Unit::Nanoseconds, measured.iter().find(|m| m.value == point.value).map(|m| m.time_ns)),
                 figure(Unit::Cycles, point.latency_cycles),
                 figure(Unit::GbPerS, point.gb_per_s),

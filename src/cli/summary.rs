@@ -47,7 +47,7 @@ fn launches(report: &Report) -> String {
         table.row([
             launch.kernel.clone(),
             compare::limits_phrase(&launch.summary.limits),
-            figure(Unit::Nanoseconds, counters.time_ns),
+            compare::with_margin(counters.time_ns, launch.summary.time_margin),
             figure(Unit::Bytes, f64::from(launch.l1_bytes)),
             figure(Unit::Share, counters.rates.l1_hit),
             figure(Unit::Share, counters.rates.l2_avoids_dram),
@@ -75,7 +75,7 @@ fn busy(report: &Report) -> String {
 
 /// The device, and how far to trust its figures.
 pub fn device_line(job: &Job) -> String {
-    let Ok(DeviceInfo { name, checked, time_error, .. }) = job.device() else { return String::new() };
+    let Ok(DeviceInfo { name, checked, .. }) = job.device() else { return String::new() };
     let trust = match checked {
         // A file can claim anything of itself.
         _ if job.options.device_file.is_some() => "your file, not checked",
@@ -83,7 +83,7 @@ pub fn device_line(job: &Job) -> String {
         Checked::Published => "checked against published figures only",
         Checked::Counters => "checked against its counters",
     };
-    format!("Device: {name}, {trust}. Its times have a margin of ±{}.\n", Unit::Share.format(time_error))
+    format!("Device: {name}, {trust}.\n")
 }
 
 /// "line 7" or "k.ptx:7"

@@ -1,6 +1,7 @@
 //! The sentence above the charts.
 
 use super::difference::change;
+use super::units::margin;
 use super::{Job, Outcome, Unit, Verdict};
 use crate::report::{Bound, Limit};
 use serde::Serialize;
@@ -28,7 +29,7 @@ pub struct Answer {
 pub fn answer(job: &Job, outcome: &Outcome, earlier: Option<(&Job, &Outcome)>) -> Answer {
     let time_ns = outcome.total.counters.time_ns;
     let (time, limit) = (Unit::Nanoseconds.format(time_ns), limits_phrase(&outcome.total.limits));
-    let margin = format!("±{}", Unit::Share.format(job.open().map_or(0.0, |pattern| pattern.info.time_error)));
+    let margin = margin(outcome.total.time_margin);
     let basis = if outcome.estimated { "Estimated" } else { "Predicted" };
     let what_if = if outcome.what_if { " as a what-if" } else { "" };
     let sentence = format!("{basis} {time} {margin}{what_if}, limited by {limit}.");

@@ -2,7 +2,7 @@
 
 use super::counts::{self, Counts, DRAM_BYTES};
 use super::difference::{Difference, between, worded};
-use super::stored::{Growth, StoredReport};
+use super::stored::{Growth, StoredLaunch, StoredReport};
 use super::{Job, Pattern, Profile, Unit, Verdict, listed, pair_launches};
 use crate::Diagnostic;
 use crate::ir::{Dialect, Start, Step};
@@ -79,10 +79,12 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
     let places = pair_launches(&our_kernels, &their_kernels);
     let ours: Vec<Counts> = run.launches.iter().map(|launch| counts::predicted(&launch.counters)).collect();
     let theirs = |place: usize| &profile.launches[place].counts;
-    let margin = Some(pattern.info.time_error);
-    let launches: Vec<Option<Pair>> =
-        places.iter().zip(&ours).map(|(place, ours)| Some(Pair::new(theirs((*place)?), ours, margin))).collect();
+    let pair = |((place, ours), launch): ((&Option<usize>, _), &StoredLaunch)| {
+        Some(Pair::new(theirs((*place)?), ours, Some(launch.time_margin)))
+    };
+    let launches: Vec<Option<Pair>> = places.iter().zip(&ours).zip(&run.launches).map(pair).collect();
 
+    let margin = Some(run.total.time_margin);
     let paired = places.iter().zip(&ours).filter_map(|(place, ours)| Some((theirs((*place)?), ours)));
     let (measured, predicted): (Vec<_>, Vec<_>) = paired.unzip();
     let total = (!measured.is_empty()).then(|| Pair::new(&counts::sum(&measured), &counts::sum(&predicted), margin));

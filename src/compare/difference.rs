@@ -2,14 +2,14 @@
 
 use super::counts::DRAM_BYTES;
 use super::units::{Unit, three_digits};
-use crate::device::DeviceInfo;
+use crate::device::Device;
 use crate::report::Counters;
 use serde::Serialize;
 
 /// A change below this share, or this many hundredths of a rate, reads as no difference.
 const NEGLIGIBLE: f64 = 0.01;
-/// Two runs of one kernel share most of their error. This part of a time's margin is taken to be left in their difference.
-const UNSHARED_ERROR: f64 = 0.6;
+/// Two runs of one kernel share most of their error. On a device that is less sure, this part is taken to be left.
+const UNSHARED_ERROR: f64 = 1.0 / 3.0;
 /// Two estimates of runs that take the same time can differ by this share.
 const SAMPLING_ERROR: f64 = 0.2;
 /// A fall to this fraction or less reads as a factor, as shares so near 100% all look alike.
@@ -93,8 +93,8 @@ pub(super) fn between(baseline: Side, current: Side) -> Vec<Difference> {
 }
 
 /// The share of a time by which two runs on one device must differ for the chip to be likely to agree.
-pub(crate) fn margin_of_difference(device: &DeviceInfo, estimated: bool) -> f64 {
-    let of_model = UNSHARED_ERROR * device.time_error;
+pub(crate) fn margin_of_difference(device: &Device, estimated: bool) -> f64 {
+    let of_model = device.figures.gain_error.max(UNSHARED_ERROR * device.time_error);
     if estimated { of_model.max(SAMPLING_ERROR) } else { of_model }
 }
 

@@ -46,7 +46,7 @@ impl Job {
         let program = self.compile()?;
         let device =
             Device::select(&self.options, program.device.as_ref()).map_err(|e| vec![e.locate(&program.sources)])?;
-        Ok(Pattern { job: self, program, info: device.info() })
+        Ok(Pattern { job: self, program, info: device.info(), device })
     }
 
     /// The text with the options' constants written into it.
@@ -62,6 +62,7 @@ impl Job {
 pub(crate) struct Pattern<'a> {
     pub job: &'a Job,
     pub program: Program,
+    pub device: Device,
     pub info: DeviceInfo,
 }
 

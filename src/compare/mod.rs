@@ -25,7 +25,7 @@ pub use pairs::pair_launches;
 pub use points::{Metric, Point, Sweep};
 pub use profile::{MeasuredLaunch, Profile};
 pub use stored::{Culprit, Growth, StoredLaunch, StoredReport};
-pub use units::Unit;
+pub use units::{Unit, with_margin};
 pub(crate) use {
     changes::Parts, choice::listed, difference::change, difference::margin_of_difference, job::Pattern, units::decimal,
 };
@@ -51,6 +51,8 @@ pub struct Totals {
     pub limit: Limit,
     #[serde(default)]
     pub limits: Vec<Bound>,
+    #[serde(default)]
+    pub time_margin: f64,
 }
 
 impl Outcome {
@@ -66,7 +68,13 @@ impl From<&Report> for Outcome {
 }
 
 impl From<&Summary> for Totals {
-    fn from(Summary { counters, buffers, limit, limits, .. }: &Summary) -> Self {
-        Self { counters: counters.clone(), buffers: buffers.clone(), limit: *limit, limits: limits.clone() }
+    fn from(Summary { counters, buffers, limit, limits, time_margin, .. }: &Summary) -> Self {
+        Self {
+            counters: counters.clone(),
+            buffers: buffers.clone(),
+            limit: *limit,
+            limits: limits.clone(),
+            time_margin: *time_margin,
+        }
     }
 }

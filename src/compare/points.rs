@@ -33,6 +33,8 @@ pub enum Metric {
 pub struct Point {
     pub value: i64,
     pub time_ns: f64,
+    /// A share of the time. A measurement has none.
+    pub time_margin: Option<f64>,
     pub latency_cycles: Option<f64>,
     /// Bytes that the kernel asked for, over its time.
     pub gb_per_s: Option<f64>,
@@ -49,6 +51,7 @@ impl Point {
         Self {
             value,
             time_ns: counters.time_ns,
+            time_margin: Some(outcome.total.time_margin),
             latency_cycles: counters.latency(),
             gb_per_s: counters.rates.useful_gb_per_s,
             l1_hit: counters.rates.l1_hit,

@@ -20,6 +20,8 @@ pub struct StoredReport {
 pub struct StoredLaunch {
     pub kernel: String,
     pub counters: Counters,
+    #[serde(default)]
+    pub time_margin: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -40,7 +42,11 @@ impl From<&Report> for StoredReport {
             estimated: report.estimated,
             total: (&report.total).into(),
             launches: launches
-                .map(|l| StoredLaunch { kernel: l.kernel.clone(), counters: l.summary.counters.clone() })
+                .map(|l| StoredLaunch {
+                    kernel: l.kernel.clone(),
+                    counters: l.summary.counters.clone(),
+                    time_margin: l.summary.time_margin,
+                })
                 .collect(),
             accesses: report.accesses.iter().map(StoredAccess::from).collect(),
         }

@@ -46,3 +46,13 @@ pub fn decimal(value: f64, places: u32) -> String {
         digits => format!("{}.{digits}", rounded / scale),
     }
 }
+
+/// "±12%"
+pub(super) fn margin(share: f64) -> String {
+    format!("±{}", Unit::Share.format(share))
+}
+
+/// "188 µs ±12%"
+pub fn with_margin(time_ns: f64, share: f64) -> String {
+    format!("{} {}", Unit::Nanoseconds.format(time_ns), margin(share))
+}

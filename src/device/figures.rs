@@ -77,6 +77,8 @@ figures! {
     /// The most blocks along a grid's x axis.
     max_grid_x: u32 = 2147483647 in 1..=2147483647,
 
+    /// The least predicted gain, as a share of the time, that the chip is likely to bear out.
+    gain_error: f64 = 0.1 in 0..=1,
     /// The time of an empty launch.
     launch_ns: f64 = 0 in 0..=1000000,
     /// The least time between two blocks' starts, over the whole chip.

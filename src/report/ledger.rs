@@ -136,6 +136,7 @@ impl Ledger {
         Summary {
             counters: self.counters(&all, self.background_fabric_sectors),
             buffers: rows,
+            time_margin: 0.0,
             limit: bound.limit,
             limits: vec![bound],
             utilisation,

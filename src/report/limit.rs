@@ -47,12 +47,13 @@ impl Bound {
 }
 
 impl super::Summary {
-    /// Gives a run the limits of its launches. A link that is full in one launch is not, on average, in several.
-    pub(crate) fn limited_as(mut self, launches: &[Launch]) -> Self {
+    /// Gives a run the limits and the margins of its launches. A link that is full in one launch is not, on average, in several.
+    pub(crate) fn of_launches(mut self, launches: &[Launch]) -> Self {
         let whole_ns: f64 = launches.iter().map(|launch| launch.summary.counters.time_ns).sum();
         let mut bounds: Vec<Bound> = vec![];
         for launch in launches {
             let bound = Bound { share: launch.summary.counters.time_ns / whole_ns, ..launch.summary.limits[0] };
+            self.time_margin += bound.share * launch.summary.time_margin;
             match bounds.iter_mut().find(|earlier| earlier.is_like(&bound)) {
                 Some(earlier) => earlier.share += bound.share,
                 None => bounds.push(bound),

@@ -59,6 +59,8 @@ pub struct Launch {
 pub struct Summary {
     pub counters: Counters,
     pub buffers: BTreeMap<String, Counters>,
+    /// The share of `time_ns` within which the real time lies nine times in ten, for such a kernel on this device.
+    pub time_margin: f64,
     /// What set the time, or in several launches the greatest part of it.
     pub limit: Limit,
     /// One for a launch. For several, each limit that set a tenth of the time or more, in order of appearance.

@@ -220,7 +220,8 @@ impl Run {
             total.extrapolate(&Ledger::default(), planned / launches.len() as f64 - 1.0);
         }
         let passes_done = f64::from(self.pass) + (done / planned.max(1.0)).min(0.999);
-        let summary = total.summary(&self.program.buffers).limited_as(&launches);
+        launches.iter_mut().for_each(|launch| launch.summary.time_margin = self.world.device.time_error);
+        let summary = total.summary(&self.program.buffers).of_launches(&launches);
         Report {
             model: crate::MODEL,
             device: self.world.device.id.clone(),

@@ -2,7 +2,7 @@
 
 import type { Mark, Metric, Point, Series } from "../engine/index.ts";
 import { type Child, h } from "../ui/dom.ts";
-import { constant, cycles, number, percent, time } from "../ui/format.ts";
+import { constant, cycles, margin, NONE, number, percent, time } from "../ui/format.ts";
 import { linearScale, linearTicks, logScale, logTicks, type Scale } from "./scale.ts";
 
 export const METRICS: Record<Metric, { label: string; format: (value: number) => string }> = {
@@ -12,6 +12,13 @@ export const METRICS: Record<Metric, { label: string; format: (value: number) =>
   l1_hit: { label: "L1 hit rate", format: percent },
   l2_hit: { label: "L2 hit rate", format: percent },
 };
+
+export function pointText(point: Point | undefined, metric: Metric): string {
+  const figure = point?.[metric];
+  if (figure == null) return NONE;
+  const text = METRICS[metric].format(figure);
+  return metric === "time_ns" && point?.time_margin ? `${text} ${margin(point.time_margin)}` : text;
+}
 
 export interface Plot {
   title: string;
@@ -97,6 +104,12 @@ export function curveChart({ title, constant: name, values, metric, series, base
       return [h("line.mark", { x1: at, x2: at, y1: top, y2: bottom }), label];
     });
 
+  const whisker = ({ value, time_ns: time, time_margin: share }: Point): Child => {
+    const [y1, y2] = [-1, 1].map((side) =>
+      Math.max(MARGIN.top, Math.min(bottom, y(time * Math.max(0.01, 1 + side * (share ?? 0))))),
+    );
+    return h("line.whisker", { x1: x(value), x2: x(value), y1, y2 });
+  };
   const diamond = (cx: number, cy: number, props = {}): Child =>
     h("path.measured", { d: `M${cx} ${cy - 6}l6 6-6 6-6-6z`, ...props });
   const legends = all.map((one) => wrapped(captioned(one), (width - 56) / CHARACTER_WIDTH));
@@ -104,7 +117,7 @@ export function curveChart({ title, constant: name, values, metric, series, base
   const curve = (one: Series, index: number): Child => {
     const describe = (point: Point, kind: string): Record<string, unknown> => ({
       "data-value": point.value,
-      "data-tip": `${one.label}, ${name} = ${point.value}: ${format(point[metric] ?? 0)} (${kind})`,
+      "data-tip": `${one.label}, ${name} = ${point.value}: ${pointText(point, metric)} (${kind})`,
     });
     const points = usable(one.points);
     const colour = one === baseline ? "var(--other)" : `var(--series-${index % SERIES_COLOURS})`;
@@ -113,6 +126,7 @@ export function curveChart({ title, constant: name, values, metric, series, base
       "g.series",
       { style: { "--colour": colour } },
       h("polyline", { points: points.map((p) => `${x(p.value)},${y(p[metric])}`).join(" "), ...dashes }),
+      metric === "time_ns" && points.map(whisker),
       usable(one.measured).map((p) => diamond(x(p.value), y(p[metric]), describe(p, "measured"))),
       points.map((p) => h("circle", { cx: x(p.value), cy: y(p[metric]), r: 3, ...describe(p, "predicted") })),
       h("polyline", { points: `12,${legendY(index) - 4} 40,${legendY(index) - 4}`, ...dashes }),
@@ -126,7 +140,7 @@ export function curveChart({ title, constant: name, values, metric, series, base
     "svg.curves",
     { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${label} against ${name}` },
     h("rect.paper", { width, height }),
-    h("text.label", { x: 12, y: 14 }, `${label}, ${title}`),
+    h("text.label", { x: 12, y: 14 }, `${label}, ${title}${metric === "time_ns" ? ", with margins" : ""}`),
     h("g", {}, axes),
     h("g", {}, capacities),
     all.map(curve),

@@ -1,7 +1,7 @@
 // The figures of a report: what each is called, what it means, and how one is drawn beside its baseline.
 
 import { type Child, h } from "../ui/dom.ts";
-import { bytes, cycles, integer, NONE, number, percent, time } from "../ui/format.ts";
+import { bytes, cycles, integer, margin, NONE, number, percent, time } from "../ui/format.ts";
 import { type Tip, tip } from "../ui/tooltip.ts";
 import { read } from "./baseline.ts";
 import type { Slice } from "./scope.ts";
@@ -105,12 +105,16 @@ export const FIGURES = {
 export type Key = keyof typeof FIGURES;
 
 /** A figure with its tooltip, and under it the baseline's with the difference. */
-export function figure(slice: Slice, key: Key): Child {
+export function figure(slice: Slice, key: Key, timeMargin?: number): Child {
   const value = read(slice.counters, key);
   const { format, label } = FIGURES[key];
   const text = value === undefined ? NONE : format(value);
   const explained = tip({ ...FIGURES[key], meaning: `${label}. ${FIGURES[key].meaning}` });
-  return [h("b.figure", { "data-figure": key, ...explained }, text), was(slice, key, format)];
+  return [
+    h("b.figure", { "data-figure": key, ...explained }, text),
+    key === "time_ns" && timeMargin !== undefined && h("span.muted", {}, ` ${margin(timeMargin)}`),
+    was(slice, key, format),
+  ];
 }
 
 function was({ counters, baseline }: Slice, key: string, format: Figure["format"]): Child {

@@ -45,11 +45,11 @@ written_time_ns: number,
  */
 default_time_ns: number,
 /**
- * The margin of each of these times, as a share.
+ * The margin of the text's time, as a share.
  */
 time_margin: number,
 /**
- * The margin of a difference between two of them. A smaller gain is not trusted.
+ * The margin of a difference between two times. A smaller gain is not trusted.
  */
 model_error: number, estimated: boolean, runs: number, };
 
@@ -354,6 +354,10 @@ export type Launch = { kernel: string, blocks_per_sm: number,
  */
 l1_bytes: number, counters: Counters, buffers: { [key: string]: Counters },
 /**
+ * The share of `time_ns` within which the real time lies nine times in ten, for such a kernel on this device.
+ */
+time_margin: number,
+/**
  * What set the time, or in several launches the greatest part of it.
  */
 limit: Limit,
@@ -540,7 +544,11 @@ curves: Array<Curve>, marks: Array<Mark>, };
 /**
  * The figures at one value of the constant.
  */
-export type Point = { value: number, time_ns: number, latency_cycles: number | null,
+export type Point = { value: number, time_ns: number,
+/**
+ * A share of the time. A measurement has none.
+ */
+time_margin: number | null, latency_cycles: number | null,
 /**
  * Bytes that the kernel asked for, over its time.
  */
@@ -676,7 +684,7 @@ label: string,
 /**
  * All the hints that the pattern then has.
  */
-choice: Choice, time_ns: number,
+choice: Choice, time_ns: number, time_margin: number,
 /**
  * The share of the text's time that it saves.
  */
@@ -703,6 +711,10 @@ lines: Array<LineChange>,
 edits: Array<Edit>, files: { [key: string]: string }, };
 
 export type Summary = { counters: Counters, buffers: { [key: string]: Counters },
+/**
+ * The share of `time_ns` within which the real time lies nine times in ten, for such a kernel on this device.
+ */
+time_margin: number,
 /**
  * What set the time, or in several launches the greatest part of it.
  */
@@ -731,7 +743,7 @@ export type Sweep = { constant: string, values: Array<number>, choices: Array<Ch
  */
 metric: Metric, };
 
-export type Totals = { counters: Counters, buffers: { [key: string]: Counters }, limit: Limit, limits: Array<Bound>, };
+export type Totals = { counters: Counters, buffers: { [key: string]: Counters }, limit: Limit, limits: Array<Bound>, time_margin: number, };
 
 /**
  * A constant whose value does not change what the kernel computes.

@@ -6,7 +6,7 @@ import { type Pattern, samePattern } from "../state/document.ts";
 import { attachment, withFiles } from "../state/files.ts";
 import { applyEdits, type Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
-import { percent, time } from "../ui/format.ts";
+import { margin, percent, time } from "../ui/format.ts";
 import { bar, button, caption, card, failure, prose } from "../ui/parts.ts";
 import type { Panel } from "../views/panels.ts";
 import { Task } from "./task.ts";
@@ -101,7 +101,7 @@ function findings(session: Session, { advice, pattern, applied }: Found): Child 
     ),
     caption(
       `From ${advice.runs} ${advice.estimated ? "estimated " : ""}runs, against the text that was searched. `,
-      `A time's margin is ${percent(advice.time_margin)}, and that of a difference ${percent(advice.model_error)}.`,
+      `Two runs share most of their error, so the margin of a difference is ${percent(advice.model_error)}.`,
     ),
   ];
 }
@@ -131,7 +131,7 @@ function item(session: Session, advice: Advice, suggestion: Suggestion, pattern:
       {},
       h("b", { class: !withinMargin && "better" }, effect),
       bar(Math.min(1, timeNs / advice.written_time_ns), "var(--muted)", 1),
-      h("small.muted", {}, `${time(timeNs)}, from ${time(advice.written_time_ns)}`),
+      h("small.muted", {}, `${time(timeNs)} ${margin(suggestion.time_margin)}, from ${time(advice.written_time_ns)}`),
       withinMargin && h("small.muted", {}, "within the margin"),
     ),
     button(inUse ? "In use" : "Apply", () => session.change(pattern), { class: "primary", disabled: inUse }),

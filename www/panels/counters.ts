@@ -37,7 +37,10 @@ function byBuffer(session: Session, scope: Scope): Child {
   const rows = keys.map((key) => [
     FIGURES[key].label,
     // A buffer has no time of its own.
-    ...slices.map((slice, index) => (key !== "time_ns" || index === 0) && h("div.amount", {}, figure(slice, key))),
+    ...slices.map(
+      (slice, index) =>
+        (key !== "time_ns" || index === 0) && h("div.amount", {}, figure(slice, key, scope.summary.time_margin)),
+    ),
   ]);
   const save = (): void => download("report.json", JSON.stringify(scope.report, null, 2));
   return card(
@@ -52,7 +55,11 @@ function byLaunch(session: Session, { report, hasL1 }: Scope): Child {
   const counter = (head: string, key: Key): Column => [
     head,
     (launch, index) =>
-      figure({ counters: launch.counters, baseline: otherSide(session, index, undefined, launch.counters) }, key),
+      figure(
+        { counters: launch.counters, baseline: otherSide(session, index, undefined, launch.counters) },
+        key,
+        launch.time_margin,
+      ),
   ];
   const setting = (head: string, text: (launch: Launch) => string): Column => [
     head,

@@ -1,13 +1,12 @@
 // One constant swept over a range, for several choices of hints.
 
-import { curveChart, METRICS } from "../charts/curves.ts";
+import { curveChart, pointText } from "../charts/curves.ts";
 import type { Metric, Series, Sweep } from "../engine/index.ts";
 import { type Curves, loadTools, type Tools } from "../engine/tools.ts";
 import { attempt, type Run } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { download, png, standaloneSvg } from "../ui/download.ts";
-import { NONE } from "../ui/format.ts";
 import { button, caption, card, failure, prose, scroller, table } from "../ui/parts.ts";
 import type { Panel } from "../views/panels.ts";
 import { curveFields, rangeFields } from "./sweep-fields.ts";
@@ -116,10 +115,11 @@ function plot(session: Session, { run, sweep, curves, baseline }: Result, metric
   const { constant, values } = sweep;
   const title = `predicted for ${run.device?.name}`;
   const [gap] = curves.failures;
-  const cell = (one: Series, value: number): string => {
-    const figure = one.points.find((point) => point.value === value)?.[metric];
-    return figure == null ? NONE : METRICS[metric].format(figure);
-  };
+  const cell = (one: Series, value: number): string =>
+    pointText(
+      one.points.find((point) => point.value === value),
+      metric,
+    );
   const rows = values.map((value) => [String(value), ...series.map((one) => cell(one, value))]);
   return h(
     "div",

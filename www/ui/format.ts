@@ -21,6 +21,8 @@ export const count = (value: number): string => scaled(value, 1000, ["", "k", "M
 export const integer = (value: number): string => whole.format(value);
 export const cycles = (value: number): string => `${whole.format(value)} cycles`;
 
+export const margin = (share: number): string => `±${percent(share)}`;
+
 export function percent(share: number | null | undefined): string {
   return share == null ? NONE : `${Math.round(share * 100)}%`;
 }
