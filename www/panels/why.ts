@@ -5,6 +5,7 @@ import { laneChart } from "../charts/lanes.ts";
 import { bufferNames } from "../charts/scope.ts";
 import { timelineCharts } from "../charts/timeline.ts";
 import type { Access, Eviction, Explanation, MissCauses } from "../engine/index.ts";
+import { originOf, snippetOf } from "../state/files.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
 import { bytes, NONE, number, percent, sum } from "../ui/format.ts";
@@ -138,6 +139,12 @@ function evictions(session: Session, now: Eviction[], before: Eviction[] | undef
   );
 }
 
+/** An instruction of PTX goes by the line that it was compiled from. */
+function placeOf(access: Access): string {
+  const { file, line } = originOf(access) ?? access;
+  return file ? `${file}:${line}` : String(line);
+}
+
 function accessList(session: Session, accesses: Access[]): Child {
   const { shown } = session;
   const widest = accesses.reduce(
@@ -145,12 +152,15 @@ function accessList(session: Session, accesses: Access[]): Child {
     0,
   );
   const chosen = accesses[session.access ?? -1] ?? accesses[widest];
-  const textOf = ({ span }: Access): string => shown?.pattern.source.slice(span.start, span.end).slice(0, 48) ?? "";
+  const textOf = (access: Access): string =>
+    snippetOf(access, shown?.pattern.source ?? "", shown?.pattern.files)
+      .replace(/\s+/g, " ")
+      .slice(0, 48);
   const rows = accesses.slice(0, MOST_ACCESSES).map((access, index) => [
     button(bufferName(textOf(access), session.colour(access.buffer)), () => session.selectAccess(index), {
       "aria-pressed": access === chosen,
     }),
-    String(access.line),
+    placeOf(access),
     access.kind,
     number(access.sectors_per_request),
     percent(access.rates.l1_hit),

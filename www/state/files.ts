@@ -1,6 +1,6 @@
 // The files that travel with a pattern: PTX, headers, source files and index data.
 
-import type { Access, Options } from "../engine/types.ts";
+import type { Access, Options, Origin } from "../engine/types.ts";
 import { asEdited } from "./text.ts";
 
 const MAX_HEADER_BYTES = 2 ** 20;
@@ -22,10 +22,23 @@ export function attachment(name: string, contents?: string | Uint8Array): Attach
 }
 
 /** The source line from which an access in PTX was compiled. The page's files have no folders, so nor has its file. */
-export function originOf({
-  origin,
-}: Access & { origin?: { file: string; line: number } | null }): { file: string; line: number } | undefined {
+export function originOf({ origin }: Access): Origin | undefined {
   return origin ? { file: origin.file.replace(/.*[/\\]/, ""), line: origin.line } : undefined;
+}
+
+const encoded = new WeakMap<Attachment, Uint8Array>();
+
+/** The text of an access. A span in a file counts bytes. */
+export function snippetOf(
+  { span, file }: Pick<Access, "span" | "file">,
+  source: string,
+  files: Attachment[] = [],
+): string {
+  if (file === null) return source.slice(span.start, span.end);
+  const found = files.find(({ name }) => name === file);
+  if (typeof found?.contents !== "string") return "";
+  if (!encoded.has(found)) encoded.set(found, new TextEncoder().encode(found.contents));
+  return new TextDecoder().decode(encoded.get(found)?.subarray(span.start, span.end));
 }
 
 /** Files as the model takes them. */
