@@ -20,7 +20,8 @@ impl Toolkit {
         if found.is_none() {
             // The test harness would swallow `eprintln!`.
             let test = std::thread::current();
-            writeln!(io::stderr(), "SKIPPED, as nvcc is not installed: {}", test.name().unwrap_or_default()).unwrap();
+            let notice = format!("SKIPPED, as nvcc is not installed: {}\n", test.name().unwrap_or_default());
+            io::stderr().write_all(notice.as_bytes()).unwrap();
         }
         found.map(|bin| Self { bin })
     }
