@@ -159,7 +159,7 @@ figures! {
 
     /// From L2 to one SM that is alone.
     sm_read_bytes_per_cycle: f64 in 1..=4096,
-    /// From L2 to all SMs together.
+    /// From L2 to all SMs together. Each GPC has an equal share.
     sm_read_total_gbps: f64 = 1000000 in 1..=1000000,
     /// From one SM to L2.
     sm_write_bytes_per_cycle: f64 in 1..=4096,
@@ -169,10 +169,14 @@ figures! {
     sm_write_requests: f64 = 2 in 0..=100,
     /// How far stores may queue before their warp stalls.
     store_queue_cycles: f64 = 500 in 0..=100000,
-    /// SMs that share a request coalescer, or 0 if there is none.
+    /// The SMs of a GPC, which share a request coalescer and get neighbouring blocks. 0 if there is none.
     coalescer_sms: u32 = 0 in 0..=512,
     /// The lines that one coalescer tracks.
     coalescer_lines: u32 = 1 in 1..=65536,
+    /// The share of a read's time on its GPC's link that it still takes when it joins another SM's.
+    coalescer_merged_cost: f64 = 1 in 0..=1,
+    /// The same when it joins one of its own SM.
+    coalescer_repeated_cost: f64 = 1 in 0..=10,
     /// The most reads that become one.
     coalescer_merges: u32 = 1 in 1..=255,
 
@@ -200,6 +204,8 @@ figures! {
     l2_gbps: f64 in 1..=1000000,
     /// Tag lookups a nanosecond, over all slices.
     l2_requests_per_ns: f64 = 10000 in 0.01..=10000,
+    /// The least time that a write holds a slice if it covers only part of a sector.
+    l2_partial_write_cycles: f64 = 0 in 0..=1000,
     /// Between two atomics on one address.
     atomic_cycles: f64 = 1 in 0..=1000,
     /// Of a set's ways, how many may be dirty before the oldest is cleaned.
@@ -207,9 +213,17 @@ figures! {
     /// How many ways dirty lines and the set-aside may take together.
     l2_dirty_and_set_aside_ways: f64 = 32 in 1..=32,
     /// How many ways may hold partly written sectors before the oldest is filled from DRAM.
-    l2_partial_ways: u32 = 16 in 1..=16,
+    l2_partial_ways: f64 = 16 in 1..=16,
+    /// Whether a partly written copy counts among those, and is dropped when it is the oldest.
+    l2_partial_copies: bool = false,
+    /// How long a store to a line that was so filled holds its slice, to write the filled sectors back. 0 if it does not.
+    l2_rewrite_cycles: f64 = 0 in 0..=1000,
+    /// Whether the hints that stream through L1 also mean evict-first in L2.
+    l2_follows_l1_evict_first: bool = true,
     /// How long after its fill an evict-first line is still safe from eviction.
     l2_hold_cycles: f64 = 0 in 0..=10000,
+    /// The share of the evicting request's wait in queues that comes on top of that.
+    l2_hold_share: f64 = 0 in 0..=1,
     /// The default of the `l2_fetch_bytes` setting.
     l2_fetch_bytes: u32 = 32 in 32..=128,
     /// The default of the `l2_set_aside` setting.
@@ -225,6 +239,8 @@ figures! {
     fabric_gbps: f64 = 1000000 in 1..=1000000,
     /// What a write or an invalidation carries beside its data.
     fabric_header_bytes: f64 = 0 in 0..=128,
+    /// The same for a read and its reply.
+    fabric_reply_header_bytes: f64 = 0 in 0..=128,
     /// Code and constants that each busy SM pulls over the fabric in a launch.
     fabric_sectors_per_sm: f64 = 0 in 0..=10000,
 
@@ -246,6 +262,8 @@ figures! {
     dram_read_row_bytes: f64 = 0 in 0..=4096,
     /// The same for a write.
     dram_write_row_bytes: f64 = 0 in 0..=4096,
+    /// A read that follows the write of a lone sector takes as long as this many more bytes.
+    dram_recovery_bytes: f64 = 0 in 0..=4096,
     /// How many times longer a write-back takes when the set-aside forces it.
     dram_forced_write_cost: f64 = 1 in 1..=100,
     /// How long a write keeps its channel's reads waiting.

@@ -69,8 +69,9 @@ impl Device {
             // Measured: the hardware rounds a hit ratio up to the next sixteenth.
             let l2_sixteenths = if sixteenths(hint) > 0.0 { sixteenths(hint) as u32 + 1 } else { 0 };
             Policy { l2: [Last, First], l2_sixteenths, l2_window_start, l2_window_lines, ..policy }
-        } else if [LdCs, LdLu, StCs, L1EvictFirst, L1NoAllocate].into_iter().any(has) {
-            // Measured: what streams through L1 is also the first to leave L2.
+        } else if self.figures.l2_follows_l1_evict_first
+            && [LdCs, LdLu, StCs, L1EvictFirst, L1NoAllocate].into_iter().any(has)
+        {
             Policy { l2: [First; 2], ..policy }
         } else {
             policy

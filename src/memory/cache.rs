@@ -46,8 +46,10 @@ pub struct Set<const WAYS: usize> {
     /// Out of use: lent to data in flight that is not cached, or beyond the ways that the device has.
     lent: Ways,
     pub dirty: Ways,
-    /// Dirty, with a sector that is written only in part.
+    /// With a sector that is written only in part.
     pub partial: Ways,
+    /// Dirty, and completed from DRAM since it was last written.
+    pub filled: Ways,
     /// Another partition may hold a copy.
     pub copied: Ways,
     /// Valid sectors in the low half, dirty ones in the high half.
@@ -77,6 +79,7 @@ impl<const WAYS: usize> Set<WAYS> {
             lent: Self::ALL & !(Self::ALL >> (WAYS as u32 - ways)),
             dirty: 0,
             partial: 0,
+            filled: 0,
             copied: 0,
             sectors: [0; WAYS],
             owner: [0; WAYS],
@@ -150,9 +153,10 @@ impl<const WAYS: usize> Set<WAYS> {
     }
 
     #[inline(always)]
-    pub fn clean(&mut self, way: usize) {
-        self.sectors[way] &= WHOLE_LINE;
-        self.dirty &= !(1 << way);
+    pub fn clean(&mut self, way: usize, sectors: Sectors) {
+        self.sectors[way] &= !(sectors << 4);
+        self.filled &= !(1 << way);
+        self.dirty &= !(Ways::from(self.dirty_sectors(way) == 0) << way);
     }
 
     /// Makes a way the most recently used.
@@ -205,10 +209,10 @@ impl<const WAYS: usize> Set<WAYS> {
             return way;
         }
         let arrived = self.arrived(now);
-        let streaming = self.first & !self.dirty & arrived;
+        let streaming = self.first & !(self.dirty | self.partial) & arrived;
         if streaming != 0 && self.free == 0 {
-            // Measured: of the evict-first lines, the newest goes first.
-            return self.order.newest(streaming);
+            // Measured: of the evict-first lines, the oldest leaves L2 first, and the newest leaves L1.
+            return if WAYS > 4 { self.oldest(streaming) } else { self.order.newest(streaming) };
         }
         let ordinary = Self::ALL & !self.lent & !self.kept;
         self.oldest(or_else(self.free, or_else(ordinary & arrived, or_else(ordinary, !self.lent))))
@@ -241,9 +245,15 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn replace(&mut self, way: usize, line: Line, owner: u8, now: Time) {
         let others = !(1 << way);
-        for class in
-            [&mut self.free, &mut self.first, &mut self.kept, &mut self.dirty, &mut self.partial, &mut self.copied]
-        {
+        for class in [
+            &mut self.free,
+            &mut self.first,
+            &mut self.kept,
+            &mut self.dirty,
+            &mut self.partial,
+            &mut self.filled,
+            &mut self.copied,
+        ] {
             *class &= others;
         }
         (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, 0, owner);
@@ -255,7 +265,7 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn plain_victim(&self, now: Time) -> Option<usize> {
         if WAYS > 4 {
-            return self.oldest_unclassed().filter(|way| self.dirty >> way & 1 == 0);
+            return self.oldest_unclassed().filter(|way| (self.dirty | self.partial) >> way & 1 == 0);
         }
         let ordinary = Self::ALL & !self.kept;
         (self.first | self.lent | self.dirty == 0 && ordinary != 0)

@@ -10,14 +10,16 @@ struct Channel {
     open_row: Line,
     /// Until then the channel is turned to writing, and reads wait.
     writing_until: Time,
+    /// What the next read pays for following a write of a lone sector.
+    recovery: Time,
 }
 
 impl Channel {
     /// Returns when the transfer starts.
     #[inline(always)]
-    fn transfer(&mut self, cost: &Cost, row: Line, sectors: Sectors, now: Time) -> Time {
+    fn transfer(&mut self, cost: &Cost, row: Line, sectors: Sectors, extra: Time, now: Time) -> Time {
         let least = if std::mem::replace(&mut self.open_row, row) == row { 0 } else { cost.new_row };
-        self.link.reserve(now, (count(sectors) * cost.sector).max(least))
+        self.link.reserve(now, (count(sectors) * cost.sector).max(least) + extra)
     }
 }
 
@@ -42,6 +44,7 @@ pub struct Dram {
     /// By `Write`.
     writes: [Cost; 2],
     turnaround: Time,
+    recovery: Time,
     /// The logarithm of the lines that share the cost of opening a row.
     row_bits: u32,
     /// What a read adds to L2's latency, in 256 equally likely draws.
@@ -64,6 +67,7 @@ impl Dram {
             read: cost(figures.dram_read_gbps, figures.dram_read_row_bytes),
             writes: write_rates.map(|gbps| cost(gbps, figures.dram_write_row_bytes)),
             turnaround: cycles(figures.dram_turnaround_cycles),
+            recovery: figures.transfer(figures.dram_recovery_bytes, figures.dram_read_gbps, channels),
             row_bits: (figures.dram_row_bytes / 128).ilog2(),
             latencies: std::array::from_fn(|index| cycles(unstalled + stall((index as f64 + 0.5) / 256.0))),
             draw: 0,
@@ -80,7 +84,8 @@ impl Dram {
     #[inline(always)]
     pub fn read(&mut self, channel: usize, line: Line, sectors: Sectors, now: Time) -> (Time, Time) {
         let channel = &mut self.channels[channel];
-        let start = channel.transfer(&self.read, line >> self.row_bits, sectors, now);
+        let recovery = std::mem::take(&mut channel.recovery);
+        let start = channel.transfer(&self.read, line >> self.row_bits, sectors, recovery, now);
         (start, self.latencies[(self.draw >> 24) as usize] + channel.writing_until.saturating_sub(now))
     }
 
@@ -89,7 +94,8 @@ impl Dram {
     pub fn write(&mut self, channel: usize, line: Line, sectors: Sectors, write: Write, now: Time) -> Time {
         let channel = &mut self.channels[channel];
         channel.writing_until = now + self.turnaround;
-        channel.transfer(&self.writes[write as usize], line >> self.row_bits, sectors, now)
+        channel.recovery = if count(sectors) == 1 { self.recovery } else { 0 };
+        channel.transfer(&self.writes[write as usize], line >> self.row_bits, sectors, 0, now)
     }
 
     pub fn busy(&self) -> Vec<Time> {

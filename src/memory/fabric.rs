@@ -9,7 +9,9 @@ pub struct Fabric {
     /// By the partition that sends the data.
     links: [Link; MOST_PARTITIONS],
     sector: Time,
+    /// What a write or a message carries beside its data, and what the reply to a read does.
     header: Time,
+    reply_header: Time,
     pub latency: Time,
 }
 
@@ -19,6 +21,7 @@ impl Fabric {
             links: Default::default(),
             sector: figures.transfer(32.0, figures.fabric_gbps, partitions),
             header: figures.transfer(figures.fabric_header_bytes, figures.fabric_gbps, partitions),
+            reply_header: figures.transfer(figures.fabric_reply_header_bytes, figures.fabric_gbps, partitions),
             latency: cycles(figures.fabric_latency),
         }
     }
@@ -26,10 +29,10 @@ impl Fabric {
     /// Queues the data that a read asked for, and returns when it leaves.
     #[inline(always)]
     pub fn reply(&mut self, from: usize, sectors: u64, now: Time) -> Time {
-        self.links[from % MOST_PARTITIONS].reserve(now, sectors * self.sector)
+        self.links[from % MOST_PARTITIONS].reserve(now, self.reply_header + sectors * self.sector)
     }
 
-    /// Queues a write or a message, which carries a header, and returns when it leaves.
+    /// Queues a write or a message, and returns when it leaves.
     #[inline(always)]
     pub fn push(&mut self, from: usize, sectors: u64, now: Time) -> Time {
         self.links[from % MOST_PARTITIONS].reserve(now, self.header + sectors * self.sector)

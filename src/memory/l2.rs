@@ -27,6 +27,8 @@ pub struct L2 {
     slices: Vec<Slice>,
     /// For each way with a partly written sector, the bytes that are written.
     written: Vec<[u32; 4]>,
+    /// For each way that is marked `filled`, the sectors that were.
+    filled: Vec<Sectors>,
     costs: Costs,
     limits: Limits,
 }
@@ -36,17 +38,19 @@ struct Costs {
     lookups: [Time; 16],
     sector: Time,
     atomic: Time,
+    partial_write: Time,
+    rewrite: Time,
 }
 
 /// In ways of a set.
 #[derive(Default)]
 struct Limits {
     set_aside: u32,
-    /// In sixteenths of a way: the sets take turns to have one way more.
+    /// These two are in sixteenths of a way: the sets take turns to have one way more.
     dirty: usize,
+    partial: usize,
     /// The set-aside has lowered `dirty`, so lines are cleaned under pressure.
     dirty_squeezed: bool,
-    partial: u32,
 }
 
 impl L2 {
@@ -64,10 +68,13 @@ impl L2 {
             partitions,
             slices: (0..slices).map(slice).collect(),
             written: Vec::new(),
+            filled: Vec::new(),
             costs: Costs {
                 lookups: std::array::from_fn(|sectors| (count(sectors as Sectors) * sector).max(lookup)),
                 sector,
                 atomic: cycles(figures.atomic_cycles),
+                partial_write: cycles(figures.l2_partial_write_cycles),
+                rewrite: cycles(figures.l2_rewrite_cycles),
             },
             limits: Limits::default(),
         }
@@ -85,7 +92,7 @@ impl L2 {
             set_aside: ways as u32,
             dirty: (figures.l2_dirty_ways.min(room) * 16.0) as usize,
             dirty_squeezed: room < figures.l2_dirty_ways,
-            partial: figures.l2_partial_ways,
+            partial: (figures.l2_partial_ways * 16.0) as usize,
         };
     }
 
@@ -129,6 +136,13 @@ impl L2 {
         self.slices[place.slice].link.reserve(now, self.costs.lookups[usize::from(sectors % 16)])
     }
 
+    /// The same for a write, which takes longer if it has to be merged into a sector.
+    #[inline(always)]
+    pub(super) fn occupy_to_write(&mut self, place: Place, sectors: Sectors, is_partial: bool, now: Time) -> Time {
+        let least = if is_partial { self.costs.partial_write } else { 0 };
+        self.slices[place.slice].link.reserve(now, self.costs.lookups[usize::from(sectors % 16)].max(least))
+    }
+
     /// Holds a slice for what an atomic takes beyond its lookup, and returns when that starts.
     pub(super) fn take_turns(&mut self, home: Place, touch: &Touch, repeats: u64, now: Time) -> Time {
         let slice = &mut self.slices[home.slice];
@@ -164,26 +178,44 @@ impl L2 {
 
     /// Adds a store's bytes to a line. A sector becomes valid once all its bytes are written.
     #[inline(always)]
-    pub(super) fn merge_bytes(&mut self, home: Place, way: usize, touch: &Touch) {
-        let all_ways = self.sets.len() * WAYS;
-        let set = &mut self.sets[home.set];
+    pub(super) fn merge_bytes(&mut self, place: Place, way: usize, touch: &Touch) {
+        let set = &mut self.sets[place.set];
         set.validate(way, touch.whole);
-        set.soil(way, touch.sectors);
-        if set.unfinished(way) != 0 {
-            self.written.resize(all_ways, [0; 4]);
-            let written = &mut self.written[home.set * WAYS + way];
-            let earlier = if set.partial >> way & 1 != 0 { *written } else { [0; 4] };
-            *written = std::array::from_fn(|sector| earlier[sector] | touch.bytes[sector]);
-            set.validate(way, sectors_where(written, |bytes| bytes == u32::MAX));
+        let was_partial = set.partial >> way & 1 != 0;
+        if !was_partial && touch.sectors & !set.valid(way) == 0 {
+            return;
         }
-        set.partial = set.partial & !(1 << way) | u16::from(set.unfinished(way) != 0) << way;
+        self.written.resize(self.sets.len() * WAYS, [0; 4]);
+        let (set, written) = (&mut self.sets[place.set], &mut self.written[place.set * WAYS + way]);
+        let earlier = if was_partial { *written } else { [0; 4] };
+        *written = std::array::from_fn(|sector| earlier[sector] | touch.bytes[sector]);
+        set.validate(way, sectors_where(written, |bytes| bytes == u32::MAX));
+        let unfinished = sectors_where(written, |bytes| bytes != 0) & !set.valid(way);
+        set.partial = set.partial & !(1 << way) | u16::from(unfinished != 0) << way;
+    }
+
+    /// Notes the sectors of a line that were just completed from DRAM.
+    pub(super) fn note_filled(&mut self, home: Place, way: usize, sectors: Sectors) {
+        if self.costs.rewrite > 0 {
+            self.filled.resize(self.sets.len() * WAYS, 0);
+            self.filled[home.set * WAYS + way] = sectors;
+            self.sets[home.set].filled |= 1 << way;
+        }
+    }
+
+    /// Cleans the sectors of a line that were filled, and returns them and when the slice has time for that.
+    pub(super) fn clean_filled(&mut self, home: Place, way: usize, now: Time) -> (Sectors, Time) {
+        let sectors = self.filled[home.set * WAYS + way];
+        self.sets[home.set].clean(way, sectors);
+        (sectors, self.slices[home.slice].link.reserve(now, self.costs.rewrite))
     }
 
     /// The line to complete, if a set has too many partly written ones.
     #[inline(always)]
-    pub(super) fn excess_partial(&self, home: Place) -> Option<usize> {
-        let set = &self.sets[home.set];
-        (set.partial.count_ones() > self.limits.partial).then(|| set.oldest(set.partial))
+    pub(super) fn excess_partial(&self, place: Place) -> Option<usize> {
+        let set = &self.sets[place.set];
+        (set.partial.count_ones() as usize > self.ways_in(place.set, self.limits.partial))
+            .then(|| set.oldest(set.partial))
     }
 
     /// The line to clean, if a set has too many dirty ones.
@@ -196,12 +228,12 @@ impl L2 {
         let taken = dirty.count_ones() + (set.partial & dirty).count_ones();
         let limited = self.limits.dirty < 16 * self.ways as usize;
         let write = if self.limits.dirty_squeezed { Write::Forced } else { Write::Ordinary };
-        (limited && taken as usize > self.dirty_ways(home.set)).then(|| (set.oldest(dirty), write))
+        (limited && taken as usize > self.ways_in(home.set, self.limits.dirty)).then(|| (set.oldest(dirty), write))
     }
 
     #[inline(always)]
-    fn dirty_ways(&self, set: usize) -> usize {
+    fn ways_in(&self, set: usize, sixteenths: usize) -> usize {
         let turn = (set >> self.partitions.trailing_zeros()) % 16;
-        (self.limits.dirty + turn) / 16
+        (sixteenths + turn) / 16
     }
 }

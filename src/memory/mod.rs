@@ -4,9 +4,9 @@
 //! It knows no language and no vendor: `device` has turned hints into a [`Policy`].
 
 pub mod cache;
-mod coalescer;
 mod dram;
 mod fabric;
+mod gpc;
 pub mod history;
 mod l1;
 mod l2;
@@ -67,7 +67,7 @@ impl Memory {
         };
         Self {
             sms: (0..figures.sms as usize).map(sm).collect(),
-            uncore: Uncore::new(figures, placement.groups()),
+            uncore: Uncore::new(figures, placement.gpcs()),
             placement,
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
             pipelined: cycles(figures.l1_pipelined_cycles),
@@ -116,10 +116,7 @@ impl Memory {
         let sizes =
             [u64::from(l1_bytes).saturating_sub(figures.l1_reserved_kib.bytes()), figures.read_only_kib.bytes()];
         let indexes = sizes.map(|bytes| Index::new(bytes as f64, figures.l1_ways as usize));
-        let shared_rate = figures.transfer(32.0, figures.sm_read_total_gbps, busy_sms.len());
-        let read_cost = cycles(32.0 / figures.sm_read_bytes_per_cycle).max(shared_rate);
         for &sm in busy_sms {
-            self.sms[sm].port.read_cost = read_cost;
             self.sms[sm].caches.iter_mut().zip(indexes).for_each(|(cache, index)| cache.reset(index));
         }
         self.uncore.observer.begin_launch();
@@ -240,6 +237,7 @@ impl Memory {
             (Limit::L1, of_sms(|sm| &sm.pipe)),
             (Limit::SmLink, of_sms(|sm| &sm.port.to_l2)),
             (Limit::SmLink, of_sms(|sm| &sm.port.from_l2)),
+            (Limit::SmLink, self.uncore.gpcs.busy()),
             (Limit::L2, self.uncore.l2.busy()),
             (Limit::Fabric, self.uncore.fabric.busy()),
             (Limit::Dram, self.uncore.dram.busy()),

@@ -17,7 +17,7 @@ pub struct Port {
     request_cost: Time,
     least_write_cost: Time,
     /// For a sector.
-    pub read_cost: Time,
+    read_cost: Time,
     write_cost: Time,
 }
 
@@ -29,7 +29,7 @@ impl Port {
             seat,
             request_cost: cycles(figures.sm_request_cycles),
             least_write_cost: cycles(figures.sm_request_cycles * figures.sm_write_requests),
-            read_cost: 0,
+            read_cost: cycles(32.0 / figures.sm_read_bytes_per_cycle),
             write_cost: cycles(32.0 / figures.sm_write_bytes_per_cycle),
         }
     }
@@ -50,13 +50,14 @@ impl Port {
         request.tally[Count::L1Fills] += sectors;
         let sent = self.to_l2.reserve(now, self.request_cost);
         let at = request.at.max(sent).max(self.from_l2.reserve(now, sectors * self.read_cost));
-        let slot = (!request.scattered && !disabled).then(|| uncore.coalescer.slot(self.seat.group, miss.line));
-        if let Some(arrival) = slot.and_then(|slot| uncore.coalescer.join(slot, miss, now)) {
-            return Served { at: arrival.max(at + uncore.l2.least_latency()), level: Level::L2 };
+        let slot = (!request.scattered && !disabled).then(|| uncore.gpcs.slot(self.seat.gpc, miss.line));
+        if let Some((turn, arrival)) = slot.and_then(|slot| uncore.gpcs.join(self.seat.gpc, slot, request, miss)) {
+            return Served { at: arrival.max(at.max(turn) + uncore.l2.least_latency()), level: Level::L2 };
         }
+        let at = at.max(uncore.gpcs.carry(self.seat.gpc, miss.wanted, now));
         let served = uncore.read::<PLAIN>(request, self.seat.partition, miss, at);
         if let Some(slot) = slot {
-            uncore.coalescer.open(slot, miss, served.at);
+            uncore.gpcs.open(slot, request.sm, miss, served.at);
         }
         if !PLAIN && request.policy.fetch_bytes > 128 && served.level > Level::L2 && !disabled {
             uncore.prefetch(request, self.seat.partition, miss.line ^ 1);

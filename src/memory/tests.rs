@@ -33,7 +33,8 @@ struct Held {
 /// The line to evict from a full set, whose oldest line comes first.
 fn naive_victim(held: &[Held], now: Time) -> usize {
     let arrived = |held: &Held| held.arrival <= now;
-    let streaming = held.iter().rposition(|held| held.class == Class::First && held.dirty == 0 && arrived(held));
+    let streams = |held: &Held| held.class == Class::First && held.dirty == 0 && arrived(held);
+    let streaming = if held.len() > 4 { held.iter().position(streams) } else { held.iter().rposition(streams) };
     streaming
         .or(held.iter().position(|held| held.class != Class::Kept && arrived(held)))
         .or(held.iter().position(|held| held.class != Class::Kept))
@@ -63,7 +64,7 @@ fn compare<const WAYS: usize>(steps: &[Step], most_kept: usize) {
         match (action, found.zip(place)) {
             (Action::Clean | Action::Invalidate, None) => {}
             (Action::Clean, Some((way, place))) => {
-                set.clean(way);
+                set.clean(way, naive[place].dirty);
                 naive[place].dirty = 0;
             }
             (Action::Invalidate, Some((way, place))) => {

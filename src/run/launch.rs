@@ -40,12 +40,12 @@ impl Launch {
         world: &mut World,
         launch: &ir::Launch,
         occupancy: Occupancy,
-        placement: u32,
         sample: Option<usize>,
     ) -> Result<Self, Fault> {
-        let sm_order = world.memory.placement.first_wave(occupancy.blocks_per_sm, placement);
+        let blocks = launch.grid.iter().map(|&side| u64::from(side)).product();
+        let first_wave = world.memory.placement.first_wave(occupancy.blocks_per_sm, blocks);
         Ok(Self {
-            machine: Machine::new(world, launch, occupancy, &sm_order)?,
+            machine: Machine::new(world, launch, occupancy, &first_wave)?,
             kernel: launch.kernel,
             start: world.now,
             busy_before: world.memory.busy(),

@@ -61,8 +61,6 @@ pub struct Run {
     passes: u32,
     finished: Finished,
     sampled: bool,
-    /// The last launch's kernel, and the number of changes of kernel so far.
-    last_kernel: (usize, u32),
     timeline: Option<Timeline>,
     fault: Option<Diagnostic>,
 }
@@ -121,7 +119,6 @@ impl Run {
             passes,
             finished: Finished::default(),
             sampled: false,
-            last_kernel: (0, 0),
             timeline: options.explain.then(Timeline::default),
             fault: None,
         })
@@ -195,11 +192,9 @@ impl Run {
             Step::ResetPersisting => l2.limit_persisting(0),
             Step::Launch(launch) => {
                 l2.set_aside(figures, set_aside_bytes(figures, &launch.settings));
-                // Measured: a kernel that is launched again has its first blocks on the same SMs, and another kernel does not.
-                self.last_kernel = (launch.kernel, self.last_kernel.1 + u32::from(launch.kernel != self.last_kernel.0));
                 let (occupancy, sample) =
                     (self.occupancies[self.finished.launches.len()], self.estimate.then_some(self.occupancies.len()));
-                self.current = Some(Launch::new(&mut self.world, launch, occupancy, self.last_kernel.1, sample)?);
+                self.current = Some(Launch::new(&mut self.world, launch, occupancy, sample)?);
             }
         }
         Ok(())

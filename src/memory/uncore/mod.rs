@@ -10,9 +10,9 @@ mod write;
 pub use start::EARLIER_OWNER;
 
 use super::cache::Line;
-use super::coalescer::Coalescer;
 use super::dram::{Dram, Write};
 use super::fabric::Fabric;
+use super::gpc::Gpcs;
 use super::l2::L2;
 use super::link::{Time, cycles};
 use super::observer::Observer;
@@ -22,13 +22,15 @@ use crate::device::{Figures, Priority};
 
 pub struct Uncore {
     topology: Topology,
-    pub coalescer: Coalescer,
+    pub gpcs: Gpcs,
     pub l2: L2,
     pub fabric: Fabric,
     pub dram: Dram,
     pub observer: Observer,
-    /// How long after its fill a line is safe from eviction.
+    /// How long after its fill a line is safe from eviction, and how many 256ths of a request's wait come on top.
     hold: Time,
+    hold_share: u64,
+    has_partial_copies: bool,
 }
 
 /// A line that a request brings to a set, or uses there.
@@ -44,15 +46,17 @@ struct Visit {
 }
 
 impl Uncore {
-    pub fn new(figures: &Figures, groups: usize) -> Self {
+    pub fn new(figures: &Figures, gpcs: usize) -> Self {
         let topology = Topology::new(figures);
         Self {
-            coalescer: Coalescer::new(figures, groups),
+            gpcs: Gpcs::new(figures, gpcs),
             l2: L2::new(figures, &topology),
             fabric: Fabric::new(figures, topology.partitions()),
             dram: Dram::new(figures, topology.slices()),
             observer: Observer::new(),
             hold: cycles(figures.l2_hold_cycles),
+            hold_share: (figures.l2_hold_share * 256.0) as u64,
+            has_partial_copies: figures.l2_partial_copies,
             topology,
         }
     }
@@ -94,7 +98,10 @@ impl Uncore {
     #[inline(never)]
     fn allocate(&mut self, request: &Request, place: Place, line: Line, start: Time) -> usize {
         let set = &self.l2.sets[place.set];
-        let way = set.victim(start.saturating_sub(self.hold));
+        // Measured: the longer the queues, the longer a line is safe after its fill.
+        let hold = self.hold + start.saturating_sub(request.now) * self.hold_share / 256;
+        let at_slice = start + self.l2.latency(place) - self.l2.least_latency();
+        let way = set.victim(at_slice.saturating_sub(hold));
         if set.dirty >> way & 1 != 0 {
             self.write_back(place, way, Write::Ordinary, request.now);
         }

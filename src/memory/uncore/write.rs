@@ -15,7 +15,7 @@ impl Uncore {
         let (line, route) = (touch.line, self.topology.follow(touch.line));
         let (near, home) = (route.place_in(partition), route.home());
         request.tally[Count::L2Writes] += count(touch.sectors);
-        let start = self.send_home(request, near, home, touch.sectors);
+        let start = self.send_home(request, (near, home), touch.sectors, touch.whole != touch.sectors);
         let (found, priority) = (self.l2.sets[home.set].find(line), request.priority(line));
         let at_home = Visit { place: home, line, found, priority, start };
         let home_way = self.admit(request, at_home);
@@ -24,13 +24,16 @@ impl Uncore {
             let found = self.l2.sets[near.set].find(line);
             if let Some(way) = self.admit(request, Visit { place: near, found, priority: of_copy(priority), ..at_home })
             {
-                self.l2.sets[near.set].validate(way, touch.whole);
+                self.update_copy(near, way, touch, request.now);
             }
             self.l2.sets[home.set].copied |= home_way.map_or(0, |way| 1 << way);
         }
         let Some(way) = home_way else { return start.max(self.write_through(request, home, touch)) };
+        let was_filled = self.l2.sets[home.set].filled >> way & 1 != 0;
+        let rewritten = if was_filled { self.write_back_filled(home, way, request.now) } else { 0 };
         self.l2.merge_bytes(home, way, touch);
-        start.max(recalled).max(self.enforce_limits(home, request.now))
+        self.l2.sets[home.set].soil(way, touch.sectors);
+        start.max(recalled).max(rewritten).max(self.enforce_limits(home, request.now))
     }
 
     /// Updates sectors at their home, where `repeats` lanes share one address. Returns when the old value is back.
@@ -38,7 +41,7 @@ impl Uncore {
         let (line, now, route) = (touch.line, request.now, self.topology.route(touch.line));
         let (near, home) = (route.place_in(partition), route.home());
         request.tally[Count::L2Atomics] += count(touch.sectors);
-        let sent = self.send_home(request, near, home, touch.sectors);
+        let sent = self.send_home(request, (near, home), touch.sectors, false);
         let mut start = sent.max(self.l2.take_turns(home, touch, repeats, now));
         let mut trip = self.l2.latency(near) + if partition == home.partition { 0 } else { self.fabric.latency };
 
@@ -63,15 +66,32 @@ impl Uncore {
         start + trip
     }
 
+    /// Leaves a store's bytes in the partition that it passes through.
+    #[inline(always)]
+    fn update_copy(&mut self, near: Place, way: usize, touch: &Touch, now: Time) {
+        if self.has_partial_copies {
+            self.l2.merge_bytes(near, way, touch);
+            self.limit_partial(near, now);
+        } else {
+            self.l2.sets[near.set].validate(way, touch.whole);
+        }
+    }
+
     /// Carries written sectors through the near slice to their home, and returns when they are through.
     #[inline(always)]
-    fn send_home(&mut self, request: &mut Request, near: Place, home: Place, sectors: Sectors) -> Time {
-        let start = self.l2.occupy(near, sectors, request.now);
+    fn send_home(
+        &mut self,
+        request: &mut Request,
+        (near, home): (Place, Place),
+        sectors: Sectors,
+        is_partial: bool,
+    ) -> Time {
+        let start = self.l2.occupy_to_write(near, sectors, is_partial, request.now);
         if near.partition == home.partition {
             return start;
         }
         let crossing = self.push_over_fabric(request, near.partition, count(sectors));
-        start.max(crossing).max(self.l2.occupy(home, sectors, request.now))
+        start.max(crossing).max(self.l2.occupy_to_write(home, sectors, is_partial, request.now))
     }
 
     #[inline(always)]
@@ -102,8 +122,31 @@ impl Uncore {
     /// Returns when DRAM has room for that.
     #[inline(always)]
     fn enforce_limits(&mut self, home: Place, now: Time) -> Time {
-        let filled = self.l2.excess_partial(home).map_or(0, |way| self.fill_unfinished(home, way, now));
-        self.l2.excess_dirty(home).map_or(filled, |(way, write)| self.write_back(home, way, write, now))
+        let filled = self.limit_partial(home, now);
+        let Some((way, write)) = self.l2.excess_dirty(home) else { return filled };
+        // Measured: cleaning counts as a use, so what was cleaned outlasts what is still dirty.
+        self.l2.sets[home.set].touch(way);
+        self.write_back(home, way, write, now)
+    }
+
+    /// Completes the oldest partial line of a set that has too many, or drops it if it is a copy.
+    #[inline(always)]
+    fn limit_partial(&mut self, place: Place, now: Time) -> Time {
+        let Some(way) = self.l2.excess_partial(place) else { return 0 };
+        if self.l2.sets[place.set].dirty >> way & 1 == 0 {
+            self.l2.sets[place.set].invalidate(way);
+            return 0;
+        }
+        self.fill_unfinished(place, way, now)
+    }
+
+    /// Measured: sectors that were completed from DRAM go back there when their line is written again.
+    #[inline(never)]
+    fn write_back_filled(&mut self, home: Place, way: usize, now: Time) -> Time {
+        let (sectors, turn) = self.l2.clean_filled(home, way, now);
+        let set = &self.l2.sets[home.set];
+        self.observer.written_back[usize::from(set.owner[way])] += count(sectors);
+        turn.max(self.dram.write(home.slice, set.line(way), sectors, Write::Ordinary, now))
     }
 
     /// Reads the rest of a line's partly written sectors from DRAM.
@@ -116,6 +159,7 @@ impl Uncore {
         }
         set.validate(way, missing);
         self.observer.filled[usize::from(set.owner[way])] += count(missing);
+        self.l2.note_filled(home, way, missing);
         self.dram.read(self.topology.route(line).home().slice, line, missing, now).0
     }
 
@@ -130,7 +174,7 @@ impl Uncore {
             return now;
         }
         self.observer.written_back[usize::from(set.owner[way])] += count(sectors);
-        set.clean(way);
+        set.clean(way, sectors);
         self.dram.write(self.topology.route(line).home().slice, line, sectors, write, now)
     }
 }
