@@ -1,38 +1,26 @@
 // The measured cases of silicon/, as jobs.
 
-import { readFileSync } from "node:fs";
-import { at } from "../scripts/shell.js";
+import { join } from "node:path";
+import { corpora, family, load, source } from "../scripts/accuracy/corpus.js";
 
-const read = (path) => readFileSync(at(`silicon/${path}`), "utf8");
-
-function records(path) {
-  const [head, ...rows] = read(path)
-    .trim()
-    .split(/\r?\n/)
-    .map((line) => line.split(","));
-  return rows.map((cells) => Object.fromEntries(head.map((name, column) => [name, cells[column]])));
-}
+const SECTORS = ["l1_load_sectors", "l1_store_sectors", "l1_local_load_sectors", "l1_local_store_sectors"];
 
 const pairs = (text, convert) =>
   Object.fromEntries(Array.from(text.matchAll(/(\w+)=(\S+)/g), ([, name, value]) => [name, convert(value)]));
 
-/** `sectors` is how many reached L1 on the real chip, which says how long a case is. */
-export function corpus() {
-  const sectors = new Map();
-  for (const row of records("h200.csv").filter(({ run }) => run === "0")) {
-    const counts = Object.keys(row).filter((key) => /^l1_.*sectors$/.test(key));
-    sectors.set(
-      row.case,
-      counts.reduce((sum, key) => sum + Number(row[key]), sectors.get(row.case) ?? 0),
-    );
-  }
-  return records("cases.csv")
-    .filter(({ case: name, role }) => ["fitted", "untuned"].includes(role) && sectors.has(name))
-    .map(({ case: name, pattern, set, hint }) => ({
-      name,
-      family: name.split("-")[0],
-      sectors: sectors.get(name),
-      source: read(`patterns/${pattern}.pattern`),
-      options: { set: pairs(set, Number), hints: pairs(hint, (hints) => hints.replaceAll("+", ",")) },
+/** `sectors` is how many reached L1 on the real chip, which says how long a case is. `folder` holds its files. */
+export function corpus(name = "silicon") {
+  const chosen = corpora.find((each) => each.name === name);
+  const measured = load(join(chosen.folder, "h200.csv"));
+  const sectors = (launches) => launches.flatMap((launch) => SECTORS.map((key) => launch[key])).reduce((a, b) => a + b);
+  return chosen.cases
+    .filter((each) => ["fitted", "untuned"].includes(each.role) && measured.has(each.case))
+    .map((each) => ({
+      name: each.case,
+      family: family(each.case),
+      sectors: sectors(measured.get(each.case)),
+      source: source(chosen, each),
+      folder: join(chosen.folder, "patterns"),
+      options: { set: pairs(each.set, Number), hints: pairs(each.hint, (hints) => hints.replaceAll("+", ",")) },
     }));
 }

@@ -2,7 +2,7 @@
 
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -10,7 +10,12 @@ import { at, target } from "../shell.js";
 
 /** @typedef {Record<string, number>} Counters */
 /** @typedef {Map<string, Counters[]>} Results For each case, one entry a launch. */
-/** @typedef {{ case: string, role: string, pattern: string, set: string, hint: string }} Case */
+/** @typedef {{ case: string, role: string, pattern: string, set: string, hint: string, setting?: string }} Case */
+/** @typedef {"silicon" | "compiled" | "source"} CorpusName */
+/** @typedef {{ name: CorpusName, label: string, folder: string, setting: string, cases: Case[] }} Corpus */
+
+const scratch = join(target, "accuracy");
+mkdirSync(scratch, { recursive: true });
 
 export const mean = (/** @type {number[]} */ values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 export const family = (/** @type {string} */ name) => name.split("-")[0];
@@ -35,7 +40,17 @@ function rows(path) {
   return body.map((fields) => Object.fromEntries(header.map((key, column) => [key, fields[column]])));
 }
 
-export const cases = /** @type {Case[]} */ (rows(at("silicon/cases.csv")));
+/** @type {(name: CorpusName, label: string, folder: string, setting?: string) => Corpus} */
+function open(name, label, folder, setting = "") {
+  return { name, label, folder: at(folder), setting, cases: /** @type {Case[]} */ (rows(at(`${folder}/cases.csv`))) };
+}
+
+export const corpora = [
+  // The harness forces each global access to be one instruction.
+  open("silicon", "Patterns, as written", "silicon", "accesses=as_written"),
+  open("compiled", "PTX from Triton and nvcc", "silicon/compiled"),
+  open("source", "CUDA, as nvcc compiles it", "silicon/source"),
+];
 
 /**
  * Each launch's counters, averaged over the runs (or those of one run).
@@ -51,13 +66,43 @@ export function load(path, run) {
   return new Map([...groupBy(chosen, (row) => row.case)].map(([name, all]) => [name, launches(all).map(average)]));
 }
 
-/** @param {Case} each */
-export function commandLine(each) {
+/**
+ * The case's pattern, with the `set` lines of its corpus at the top and its own before the launch.
+ * @param {Corpus} corpus
+ * @param {Case} each
+ */
+export function source(corpus, each) {
+  const text = readFileSync(join(corpus.folder, "patterns", `${each.pattern}.pattern`), "utf8");
+  const lines = (settings = "") =>
+    words(settings)
+      .map((setting) => `set ${setting};\n`)
+      .join("");
+  return lines(corpus.setting) + text.replace(/^(?=\w+<<<)/m, () => lines(each.setting));
+}
+
+/**
+ * @param {Corpus} corpus
+ * @param {Case} each
+ */
+function commandLine(corpus, each) {
+  const file = join(scratch, `${each.case}.pattern`);
+  writeFileSync(file, source(corpus, each));
   return [
-    at(`silicon/patterns/${each.pattern}.pattern`),
+    file,
+    ...["-I", join(corpus.folder, "patterns")],
     ...words(each.set).flatMap((change) => ["--set", change]),
     ...words(each.hint).flatMap((change) => ["--hint", change.replaceAll("+", ",")]),
   ];
+}
+
+/**
+ * What an argument stands for: a file's bytes, those of a folder's files, or itself.
+ * @param {string} arg
+ * @returns {(Buffer | string)[]}
+ */
+function contents(arg) {
+  if (!existsSync(arg)) return [arg];
+  return statSync(arg).isFile() ? [readFileSync(arg)] : readdirSync(arg).flatMap((name) => contents(join(arg, name)));
 }
 
 /**
@@ -67,21 +112,20 @@ export function commandLine(each) {
  * @returns {Promise<Counters[][]>}
  */
 export async function simulate(binary, commands) {
-  const folder = join(target, "accuracy");
-  mkdirSync(folder, { recursive: true });
   const program = createHash("sha256").update(readFileSync(binary));
   /** @type {Counters[][]} */
   const results = [];
   const queue = commands.entries();
   async function work() {
     for (const [index, args] of queue) {
-      const inputs = args.map((arg) => (existsSync(arg) ? readFileSync(arg, "utf8") : arg));
-      const file = join(folder, program.copy().update(JSON.stringify(inputs)).digest("hex"));
+      const inputs = args.flatMap(contents).reduce((hash, input) => hash.update(input).update("\0"), program.copy());
+      const file = join(scratch, inputs.digest("hex"));
       if (!existsSync(file)) {
         const { stdout } = await promisify(execFile)(binary, ["run", ...args, "--json"], { maxBuffer: 2 ** 28 });
-        /** @type {{ launches: { counters: Counters }[] }} */
+        /** @type {{ launches: { counters: Counters, time_margin: number }[] }} */
         const report = JSON.parse(stdout);
-        writeFileSync(file, JSON.stringify(report.launches.map((launch) => launch.counters)));
+        const launches = report.launches.map(({ counters, time_margin }) => ({ ...counters, time_margin }));
+        writeFileSync(file, JSON.stringify(launches));
       }
       results[index] = JSON.parse(readFileSync(file, "utf8"));
     }
@@ -93,11 +137,12 @@ export async function simulate(binary, commands) {
 /**
  * @param {string} binary
  * @param {string} device
+ * @param {Corpus} corpus
  * @param {Case[]} chosen
  * @returns {Promise<Results>}
  */
-export async function predict(binary, device, chosen) {
-  const commands = chosen.map((each) => [...commandLine(each), "--device", device]);
+export async function predict(binary, device, corpus, chosen) {
+  const commands = chosen.map((each) => [...commandLine(corpus, each), "--device", device]);
   const results = await simulate(binary, commands);
   return new Map(chosen.map((each, index) => [each.case, results[index]]));
 }
@@ -110,7 +155,12 @@ export function toCsv(results) {
   const columns = Object.keys(rows(at("silicon/h200.csv"))[0]);
   const keys = columns.slice(columns.indexOf("load_requests"), columns.indexOf("time_ns") + 1);
   const lines = [...results].flatMap(([name, launches]) =>
-    launches.map((counters, launch) => [name, launch, ...keys.map((key) => Math.round(counters[key]))]),
+    launches.map((counters, launch) => [
+      name,
+      launch,
+      ...keys.map((key) => Math.round(counters[key])),
+      counters.time_margin,
+    ]),
   );
-  return `${[["case", "launch", ...keys], ...lines].join("\n")}\n`;
+  return `${[["case", "launch", ...keys, "time_margin"], ...lines].join("\n")}\n`;
 }

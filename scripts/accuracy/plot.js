@@ -51,7 +51,7 @@ function draw({ title, axis, value, miss }, series) {
     `<text x="-6" y="${SIDE - x(tick) + 4}" text-anchor="end">${compact.format(tick)}</text>`,
   ]);
   const dots = series.map(({ trial }, index) => {
-    const scored = launches(trial).filter(({ p, m }) => miss(p, m) !== undefined);
+    const scored = launches(trial).filter(({ p, m }) => miss(p, m, trial.corpus) !== undefined);
     const points = new Set(scored.map(({ p, m }) => `M${x(value(m))} ${SIDE - x(value(p))}h0`));
     return `<path d="${[...points].join("")}" stroke="${COLOURS[index]}" stroke-width="4" stroke-linecap="round" opacity=".7"/>`;
   });

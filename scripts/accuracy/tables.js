@@ -2,8 +2,8 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { at, fail } from "../shell.js";
-import { groupBy } from "./corpus.js";
-import { BEST_HINT, choices, FIGURES, meanError } from "./score.js";
+import { groupBy, mean } from "./corpus.js";
+import { BEST_HINT, choices, EFFECT, effects, FIGURES, meanError } from "./score.js";
 
 /** @typedef {import("./score.js").Trial} Trial */
 
@@ -20,7 +20,7 @@ export function markdown([header, ...body]) {
 
 /** @param {[string, Trial]} row */
 function errorRow([label, trial]) {
-  const errors = figures.map(({ miss }) => meanError(trial, miss));
+  const errors = [...figures.map(({ miss }) => meanError(trial, miss)), mean(effects(trial))];
   const groups = choices(trial);
   const picked = groups.length ? `${groups.filter(({ right }) => right).length} of ${groups.length}` : "-";
   return [label, trial.names.length, ...errors.map((error) => (Number.isNaN(error) ? "-" : error.toFixed(2))), picked];
@@ -28,18 +28,19 @@ function errorRow([label, trial]) {
 
 /**
  * @param {[string, Trial][]} rows
- * @param {{ targets?: boolean }} [options]
+ * @param {import("./corpus.js").CorpusName} [corpus] Whose limits and goals end the table.
  */
-export function errorTable(rows, { targets } = {}) {
-  const header = ["Mean error", "Cases", ...figures.map(({ label }) => label), BEST_HINT.label];
-  const bounds = [
-    ["*Limit*", "", ...figures.map(({ limit }) => limit), `${BEST_HINT.limit}%`],
-    ["*Goal*", "", ...figures.map(({ goal }) => goal), `${BEST_HINT.goal}%`],
-  ];
+export function errorTable(rows, corpus) {
+  const columns = [...figures, EFFECT, BEST_HINT];
+  const boundRow = (/** @type {string} */ label, /** @type {number} */ which) =>
+    corpus
+      ? [[label, "", ...columns.map((column) => `${column.bounds[corpus][which]}${column === BEST_HINT ? "%" : ""}`)]]
+      : [];
   return markdown([
-    header,
+    ["Mean error", "Cases", ...columns.map(({ label }) => label)],
     ...rows.filter(([, trial]) => trial.names.length).map(errorRow),
-    ...(targets ? bounds : []),
+    ...boundRow("*Limit*", 0),
+    ...boundRow("*Goal*", 1),
   ]);
 }
 
