@@ -54,6 +54,7 @@ impl Reader {
     fn read(&mut self, tokens: &[lexer::Token]) -> Parsed {
         let (mut expanded, mut errors) = (Vec::new(), Vec::new());
         let error = self.preprocessor.run(tokens, &mut expanded).err();
+        let error = self.preprocessor.missing_module.take().map(Box::new).or(error);
         let items = self.parser.file(expanded, &mut errors);
         // The text stops short at the preprocessor's error, which explains any others.
         Parsed { items, errors: error.map_or(errors, |error| vec![*error]) }

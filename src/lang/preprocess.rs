@@ -22,6 +22,8 @@ pub struct Preprocessor {
     including: Vec<FileId>,
     read_once: Vec<FileId>,
     included_bytes: usize,
+    /// An error that does not stop the reading, as the controls need the declarations that follow.
+    pub missing_module: Option<Diagnostic>,
 }
 
 struct Macro {
@@ -68,7 +70,7 @@ impl Preprocessor {
         let found = self.sources.find(&name, span.file);
         if found.is_none() && name.to_ascii_lowercase().ends_with(".ptx") {
             let error = Diagnostic::error(span, format!("the file `{name}` is missing"));
-            return Err(error.with_help("put it beside the pattern, or drop it on the page").into());
+            self.missing_module.get_or_insert(error.with_help("put it beside the pattern, or drop it on the page"));
         }
         let Some(file) = found.filter(|file| !self.read_once.contains(file)) else { return Ok(()) };
         if self.including.len() >= limits::INCLUDE_NESTING {

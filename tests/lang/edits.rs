@@ -88,6 +88,13 @@ fn a_control_finds_what_a_header_declares_and_edits_only_the_pattern() {
 }
 
 #[test]
+fn the_controls_do_without_a_module() {
+    let source = "#include \"k.ptx\"\ndevice h100;\nbuffer float x[8];\nk<<<1, 8>>>(x);";
+    assert_eq!(outline(source).buffers[0].name, "x");
+    assert_eq!(apply(source, &set_device(source, "h200")), source.replace("h100", "h200"));
+}
+
+#[test]
 fn a_constant_keeps_its_unit() {
     let set = |source, value| apply(source, &set_constant(source, "N", value));
     assert_eq!(set("const int N = 48 * MiB; // hot", 20 << 20), "const int N = 20 * MiB; // hot");

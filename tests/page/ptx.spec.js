@@ -73,6 +73,8 @@ test("dropped PTX is included", async ({ page, playground }) => {
   await page.locator(".problem .primary").click();
   await playground.finished();
   await expect(playground.editor).toContainText('#include "twice.ptx"');
+  await playground.hint("L2 for p0", "l2_evict_first");
+  await expect(playground.editor).toContainText("hint(l2_evict_first)");
   await playground.button("twice.py").click();
   await expect(page.locator(".access b")).toHaveText(["4", "4"]);
 });

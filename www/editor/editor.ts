@@ -85,10 +85,10 @@ export class Editor {
     [this.#text, this.#file, this.#opened, this.#marked] = [text, file, opened, []];
     this.#typing.interrupt();
     this.#view.setState(this.#freshState());
-    const first = accessMarks(this.#session, this.#view.state.doc).iter();
+    const first = accessMarks(this.#session, this.#session.shown?.report, this.#view.state.doc).iter();
     const start = file && first.value ? first.from : 0;
     this.#view.dispatch({
-      effects: this.#scrolls.get(file) ?? EditorView.scrollIntoView(start, { y: "nearest", yMargin: 60 }),
+      effects: this.#scrolls.get(file) ?? EditorView.scrollIntoView(start, { y: "start", yMargin: 60 }),
     });
   }
 
@@ -111,7 +111,7 @@ export class Editor {
     const { state } = this.#view;
     const faults = source.trim() ? underlines(run.diagnostics, this.#file, state.doc) : [];
     this.#view.dispatch(setDiagnostics(state, faults), {
-      effects: showAccesses.of(accessMarks(this.#session, state.doc)),
+      effects: showAccesses.of(accessMarks(this.#session, run.report, state.doc)),
     });
   }
 

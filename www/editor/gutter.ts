@@ -2,6 +2,7 @@
 
 import { type Extension, RangeSet, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, EditorView, GutterMarker, gutter } from "@codemirror/view";
+import type { Report } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, render } from "../ui/dom.ts";
 import { number, percent } from "../ui/format.ts";
@@ -55,8 +56,8 @@ function row(session: Session, { accesses, indices }: Row): Child {
 }
 
 /** A marker for each line with an access, under a heading on the line before the first. */
-export function accessMarks(session: Session, doc: Text): RangeSet<Marker> {
-  const rows = rowsByLine(session.run.report?.accesses ?? [], session.file?.name ?? null);
+export function accessMarks(session: Session, report: Report | undefined, doc: Text): RangeSet<Marker> {
+  const rows = rowsByLine(report?.accesses ?? [], session.file?.name ?? null);
   // A source file may be shorter than the one that was compiled.
   const lines = [...rows.keys()].filter((line) => line <= doc.lines).sort((a, b) => a - b);
   const mark = (line: number, content: Child[]) => new Marker(content).range(doc.line(line).from);

@@ -28,6 +28,13 @@ export function originOf({ origin }: Access): Origin | undefined {
 
 const encoded = new WeakMap<Attachment, Uint8Array>();
 
+/** Bytes cross into the model far faster than a string does, so each text is encoded once. */
+function bytesOf(file: Attachment): Uint8Array | undefined {
+  if (typeof file.contents !== "string") return file.contents;
+  if (!encoded.has(file)) encoded.set(file, new TextEncoder().encode(file.contents));
+  return encoded.get(file);
+}
+
 /** The text of an access. A span in a file counts bytes. */
 export function snippetOf(
   { span, file }: Pick<Access, "span" | "file">,
@@ -36,14 +43,13 @@ export function snippetOf(
 ): string {
   if (file === null) return source.slice(span.start, span.end);
   const found = files.find(({ name }) => name === file);
-  if (typeof found?.contents !== "string") return "";
-  if (!encoded.has(found)) encoded.set(found, new TextEncoder().encode(found.contents));
-  return new TextDecoder().decode(encoded.get(found)?.subarray(span.start, span.end));
+  return new TextDecoder().decode(found && bytesOf(found)?.subarray(span.start, span.end));
 }
 
 /** Files as the model takes them. */
 export function contentsOf(files: Attachment[] = []): Options["files"] {
-  return Object.fromEntries(files.flatMap(({ name, contents }) => (contents === undefined ? [] : [[name, contents]])));
+  const present = files.filter(({ contents }) => contents !== undefined);
+  return Object.fromEntries(present.map((file) => [file.name, bytesOf(file) as Uint8Array]));
 }
 
 /** The files that may bear on the pattern's declarations, and are small enough to read at each keystroke. */
