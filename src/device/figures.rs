@@ -101,6 +101,8 @@ figures! {
     tensor_multiply_adds: f64 = 512 in 1..=65536,
     /// The share of that which `mma` reaches, as against `wgmma`.
     tensor_synchronous_share: f64 = 1 in 0.01..=1,
+    /// The share of `clock_mhz` at which the SMs run a kernel that uses the tensor cores.
+    tensor_clock_share: f64 = 1 in 0.1..=1,
     /// From an instruction to one that needs its result.
     instruction_cycles: f64 = 1 in 0..=100,
     /// Between two independent instructions of one warp.
@@ -250,6 +252,8 @@ figures! {
     dram_stall_share: f64 = 0 in 0..=1,
     /// The longest such stall.
     dram_stall_cycles: f64 = 0 in 0..=10000,
+    /// What a read waits on average for its bank when the channel is always busy.
+    dram_crowding_cycles: f64 = 0 in 0..=10000,
     /// As a data sheet gives it. It serves only to scale the sustained rates.
     dram_peak_gbps: f64 = 0 in 0..=1000000,
     /// Sustained, for a stream of reads.

@@ -1,6 +1,6 @@
 //! Errors that show only while a kernel runs, and their wording.
 
-use super::code::{Cause, SiteId};
+use super::code::{Cause, Op, SiteId, Step};
 use super::stuck::MOST_TRIPS;
 use super::threads::thread_index;
 use super::values::{CauseId, Store, Value};
@@ -131,7 +131,15 @@ impl Machine {
                 "use smaller tiles, or fewer buffers".into(),
             ),
         };
-        Diagnostic::error(code.spans[warp.pc.saturating_sub(1) as usize], message).with_help(help).into()
+        // A warp that waits has gone back to where it tries again.
+        let waits_at = |step: &Step| match trouble {
+            Trouble::EndlessWait => matches!(step.op, Op::Repeat { target, .. } if target == warp.pc),
+            _ => matches!(step.op, Op::Barrier { .. } | Op::Mbarrier(..)),
+        };
+        let last = warp.pc.saturating_sub(1) as usize;
+        let is_waiting = matches!(trouble, Trouble::EndlessWait | Trouble::Deadlock);
+        let further = code.steps[last..].iter().position(|step| !is_waiting || waits_at(step)).unwrap_or(0);
+        Diagnostic::error(code.spans[last + further], message).with_help(help).into()
     }
 
     fn thread(&self, warp: &Warp, lane: usize) -> String {

@@ -88,7 +88,7 @@ impl Interpreter {
             threads: threads.collect(),
             frame,
             pipes: Pipes::new((figures.sms * figures.schedulers) as usize),
-            load_store: LoadStore::new(figures, plan.code.sites.len()),
+            load_store: LoadStore::new(figures, &plan.code),
             trips: 0,
             back_edge: super::compile::back_edge(figures),
             regions: FxHashMap::default(),

@@ -15,7 +15,7 @@ mod pipes;
 mod scheduler;
 mod scout;
 mod stuck;
-#[cfg(test)]
+#[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;
 mod threads;
 mod unknown;

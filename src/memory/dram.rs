@@ -1,7 +1,7 @@
 //! DRAM channels: bandwidth, the cost of opening a row, and stalls.
 
 use super::cache::{Line, Sectors, count};
-use super::link::{Link, Time, cycles};
+use super::link::{CYCLE, Link, Time, cycles};
 use crate::device::Figures;
 
 #[derive(Clone, Copy, Default)]
@@ -12,14 +12,23 @@ struct Channel {
     writing_until: Time,
     /// What the next read pays for following a write of a lone sector.
     recovery: Time,
+    /// How busy it has been over about the last `WINDOW`, as of its latest transfer.
+    recently_busy: Time,
+    latest: Time,
 }
+
+/// Long enough to hold many transfers, and short beside a launch.
+const WINDOW: Time = 2048 * CYCLE;
 
 impl Channel {
     /// Returns when the transfer starts.
     #[inline(always)]
     fn transfer(&mut self, cost: &Cost, row: Line, sectors: Sectors, extra: Time, now: Time) -> Time {
         let least = if std::mem::replace(&mut self.open_row, row) == row { 0 } else { cost.new_row };
-        self.link.reserve(now, (count(sectors) * cost.sector).max(least) + extra)
+        let (duration, idle) = ((count(sectors) * cost.sector).max(least) + extra, now.saturating_sub(self.latest).min(WINDOW));
+        self.recently_busy = (self.recently_busy - self.recently_busy * idle / WINDOW + duration).min(WINDOW);
+        self.latest = now;
+        self.link.reserve(now, duration)
     }
 }
 
@@ -45,6 +54,7 @@ pub struct Dram {
     writes: [Cost; 2],
     turnaround: Time,
     recovery: Time,
+    crowding: Time,
     /// The logarithm of the lines that share the cost of opening a row.
     row_bits: u32,
     /// What a read adds to L2's latency, in 256 equally likely draws.
@@ -68,6 +78,7 @@ impl Dram {
             writes: write_rates.map(|gbps| cost(gbps, figures.dram_write_row_bytes)),
             turnaround: cycles(figures.dram_turnaround_cycles),
             recovery: figures.transfer(figures.dram_recovery_bytes, figures.dram_read_gbps, channels),
+            crowding: cycles(figures.dram_crowding_cycles),
             row_bits: (figures.dram_row_bytes / 128).ilog2(),
             latencies: std::array::from_fn(|index| cycles(unstalled + stall((index as f64 + 0.5) / 256.0))),
             draw: 0,
@@ -86,7 +97,10 @@ impl Dram {
         let channel = &mut self.channels[channel];
         let recovery = std::mem::take(&mut channel.recovery);
         let start = channel.transfer(&self.read, line >> self.row_bits, sectors, recovery, now);
-        (start, self.latencies[(self.draw >> 24) as usize] + channel.writing_until.saturating_sub(now))
+        // The busier a channel, the likelier a read finds its bank taken. Few reads do, and those wait long.
+        let luck = Time::from(self.draw >> 16 & 0xff);
+        let crowded = self.crowding * channel.recently_busy / WINDOW * (3 * luck * luck) / 65536;
+        (start, self.latencies[(self.draw >> 24) as usize] + crowded + channel.writing_until.saturating_sub(now))
     }
 
     /// Returns when the transfer starts.

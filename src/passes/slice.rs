@@ -216,7 +216,7 @@ impl Walk<'_> {
             }
             Stmt::AsyncLoad { from, to } => {
                 self.access(node, guard, from);
-                self.access(node, guard, to);
+                self.reads(node, &to.address, Edge::Control);
                 self.loads(node, from);
                 self.stores(node, self.memory(to), false);
             }

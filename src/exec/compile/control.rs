@@ -2,6 +2,7 @@
 
 use super::Compiler;
 use super::instructions::Mix;
+use super::timeline::Made;
 use crate::diagnostic::Span;
 use crate::exec::code::{Op, Pc};
 use crate::exec::values::Reg;
@@ -10,6 +11,8 @@ use crate::passes::slice::Need;
 
 /// The assembler runs an `if` this short under a predicate, so every warp pays for it.
 const PREDICATED_STATEMENTS: usize = 3;
+/// A branch, and for most the two instructions that bring its lanes together again.
+const BRANCH_INSTRUCTIONS: f64 = 2.0;
 
 /// A jump whose target is still to come, and the latest load that is back when it is taken.
 #[derive(Clone, Copy)]
@@ -54,6 +57,7 @@ impl Compiler<'_> {
 
     pub(super) fn exit(&mut self, label: Label, condition: Option<Reg>) {
         if condition.is_none() {
+            self.timeline.charge(Made::default(), Mix::plain(0.5), 0.0);
             self.settle();
         }
         let jump = self.jump(condition.map(|reg| (reg, true)));
@@ -96,12 +100,12 @@ impl Compiler<'_> {
             }
         } else {
             // Unrolling leaves one test for all its trips.
-            let share = if matches!(sides, [[Stmt::Exit(_)], []]) && self.timeline.depth > 0 {
-                self.timeline.unrolled
-            } else {
-                1
-            };
-            self.timeline.charge(tested, Mix::plain(1.0).times(1.0 / f64::from(share)), 0.0);
+            let leaves_loop = matches!(sides, [[Stmt::Exit(label)], []] if Some(*label) == self.nest.label);
+            self.timeline.charge(
+                tested,
+                Mix::plain(if leaves_loop { 1.0 / f64::from(self.timeline.unrolled) } else { BRANCH_INSTRUCTIONS }),
+                0.0,
+            );
             self.spend_unless_few();
             if self.timeline.dependent.mix.all > 0.0 {
                 self.settle();

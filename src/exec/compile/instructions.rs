@@ -104,11 +104,11 @@ fn division(op: BinaryOp, signed: bool, is_wide: bool, divisor: Traits) -> Mix {
         (Some(by), _) if by.count_ones() == 1 => Mix::integer(if signed { 2.0 + extra } else { 1.0 }),
         (Some(_), false) => Mix::special(2.0 + extra, 0.0),
         (Some(_), true) => Mix::special(10.0 + 2.0 * extra, 0.0),
-        // Only the corrections to a reciprocal stay in the loop.
-        (None, false) if divisor.invariant => Mix::special(8.0 + 2.0 * extra, 0.0),
-        (None, false) => Mix::special(17.0 + 3.0 * extra, 3.0),
+        // The reciprocal leaves a simple loop, but not a branch in one.
+        (None, false) if divisor.invariant => Mix::special(14.0 + 2.0 * extra, 1.0),
+        (None, false) => Mix::special(20.0 + 2.0 * extra, 3.0),
         // It tests whether both fit 32 bits, as they nearly always do.
-        (None, true) => Mix::special(24.0 + extra, 3.0),
+        (None, true) => Mix::special(28.0 + extra, 3.0),
     }
 }
 

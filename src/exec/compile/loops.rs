@@ -17,6 +17,7 @@ const MOST_WEIGHT: u64 = 1 << 14;
 /// What the loops around a statement mean for it.
 #[derive(Clone, Copy)]
 pub struct Nest {
+    pub label: Option<Label>,
     /// The innermost loop's trips whose loads go out together.
     pub batch: u32,
     /// How many trips one stands for.
@@ -26,7 +27,7 @@ pub struct Nest {
 }
 
 impl Nest {
-    pub const OUTSIDE: Self = Self { batch: 1, weight: 1, only_tests: false };
+    pub const OUTSIDE: Self = Self { label: None, batch: 1, weight: 1, only_tests: false };
 }
 
 /// What a loop's body holds, at any depth.
@@ -73,7 +74,7 @@ impl Compiler<'_> {
         self.settle();
         let outer = (self.nest, self.timeline.unrolled, self.timeline.waited);
         let only_tests = contents.tests == 1 && !contents.effects && !contents.loops;
-        self.nest = Nest { batch, weight: self.nest.weight * stand_in.unwrap_or(1), only_tests };
+        self.nest = Nest { label: Some(label), batch, weight: self.nest.weight * stand_in.unwrap_or(1), only_tests };
         (self.timeline.depth, self.timeline.unrolled) = (self.timeline.depth + 1, unrolled);
         for &var in &contents.writes {
             let is_loaded = contents.loaded.contains(&var) || (batch > 1 && contents.derived.contains(&var));

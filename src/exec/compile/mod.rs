@@ -58,7 +58,12 @@ struct Compiler<'a> {
 
 pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Device, occupancy: Occupancy) -> Code {
     let (kernel, figures) = (&program.kernels[launch.kernel], &device.figures);
-    let variables = kernel.variables as usize;
+    let (variables, mut slowdown) = (kernel.variables as usize, 1.0);
+    each_statement(&kernel.body, &mut |stmt| {
+        if matches!(stmt, Stmt::Matrix(_)) {
+            slowdown = 1.0 / figures.tensor_clock_share;
+        }
+    });
     let mut compiler = Compiler {
         kernel,
         launch,
@@ -68,13 +73,13 @@ pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Devic
         writes: vec![0; variables],
         reads: vec![0; variables],
         variables: vec![None; variables],
-        code: Code::default(),
+        code: Code { slowdown, ..Code::default() },
         fixed: Vec::new(),
         constants: FxHashMap::default(),
         latest_temporary: None,
         span: kernel.span,
         open: Vec::new(),
-        timeline: Timeline::new(figures, kernel.variables),
+        timeline: Timeline::new(figures, slowdown, kernel.variables),
         stored: vec![Made::default(); kernel.arrays.len()],
         registers: occupancy.registers,
         words_in_flight: 0,
@@ -187,6 +192,9 @@ impl Compiler<'_> {
                 if self.writes[var.0 as usize] == 1 {
                     self.timeline.define(*var, made)
                 } else {
+                    // Where paths meet, a copy or a constant often takes a move.
+                    let moves = if value.operands().is_empty() { 0.5 } else { 0.0 };
+                    self.timeline.charge(Made::default(), Mix::plain(moves), 0.0);
                     self.timeline.redefine(*var, made)
                 }
                 if self.need(*var) > Need::None {

@@ -75,6 +75,7 @@ pub struct Run {
 
 pub struct Timeline<'a> {
     figures: &'a Figures,
+    slowdown: f64,
     variables: Vec<Made>,
     seen: FxHashSet<u64>,
     pub free: Run,
@@ -90,9 +91,10 @@ pub struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new(figures: &'a Figures, variables: u32) -> Self {
+    pub fn new(figures: &'a Figures, slowdown: f64, variables: u32) -> Self {
         Self {
             figures,
+            slowdown,
             variables: (0..variables).map(|var| Made { id: mix(0, var), ..Made::default() }).collect(),
             seen: FxHashSet::default(),
             free: Run { number: 1, ..Run::default() },
@@ -294,7 +296,7 @@ impl<'a> Timeline<'a> {
 
     /// Of a matrix instruction that goes on by itself.
     pub fn cost_of_matrix(&self, matrix: &Matrix) -> Cost {
-        let held = ticks(self.tensor_cycles(matrix));
+        let held = ticks(self.tensor_cycles(matrix) * self.slowdown);
         Cost { issue: 0, pipes: [0, 0, held], latency: held.saturating_add(ticks(self.figures.l1_latency)) }
     }
 
@@ -306,7 +308,7 @@ impl<'a> Timeline<'a> {
         let issue = (all * schedulers / figures.issue_per_cycle).max(on_pipe(integer, figures.integer_lanes));
         let pipes = [on_pipe(special, figures.special_lanes), on_pipe(double, figures.fp64_lanes), run.tensor];
         let chain = if run.serial { run.finish } else { run.finish / f64::from(self.unrolled) };
-        let scaled = |cycles: f64| ticks(cycles * weight as f64);
+        let scaled = |cycles: f64| ticks(cycles * self.slowdown * weight as f64);
         Cost {
             issue: scaled(issue),
             pipes: pipes.map(scaled),

@@ -123,13 +123,12 @@ impl LoadStore {
         [source, index]: [Reg; 2],
     ) -> Outcome<()> {
         self.global(turn, frame, from, source)?;
-        let (code, before) = (&turn.plan.code, turn.warp.shared);
-        self.array(turn, frame, to, index)?;
-        turn.warp.shared = before;
+        let code = &turn.plan.code;
         let array = code[to].array.unwrap_or_default();
         if code.arrays[array].kept {
             let (pointers, offsets) = (addresses(frame, &code[from], source), addresses(frame, &code[to], index));
-            for lane in lanes_of(turn.warp.active & !frame.get(index).unknown) {
+            let is_inside = |&lane: &usize| (offsets[lane] as u64) < code.arrays[array].bytes;
+            for lane in lanes_of(turn.warp.active & !frame.get(index).unknown).filter(is_inside) {
                 turn.store.copy(pointer_to_copy(turn, array, 0) + offsets[lane], pointers[lane], code[to].bytes.into());
             }
         }

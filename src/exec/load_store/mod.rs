@@ -68,18 +68,19 @@ fn addresses(frame: &Frame, site: &Site, index: Reg) -> Lanes {
 }
 
 impl LoadStore {
-    pub fn new(figures: &Figures, sites: usize) -> Self {
+    pub fn new(figures: &Figures, code: &Code) -> Self {
+        let in_sm = |count: f64| cycles(count * code.slowdown);
         Self {
             targets: Vec::new(),
             target_numbers: FxHashMap::default(),
-            habits: vec![Habit { target: u32::MAX, footprint: u16::MAX }; sites],
+            habits: vec![Habit { target: u32::MAX, footprint: u16::MAX }; code.sites.len()],
             coalescer: Coalescer::new(),
             known: KnownFootprints::default(),
             footprint: Footprint::default(),
             times: Times {
-                l1_request: cycles(figures.l1_request_cycles),
-                l1_pass: cycles(128.0 / figures.l1_bytes_per_cycle),
-                l1_tag: cycles(figures.l1_tag_cycles),
+                l1_request: in_sm(figures.l1_request_cycles),
+                l1_pass: in_sm(128.0 / figures.l1_bytes_per_cycle),
+                l1_tag: in_sm(figures.l1_tag_cycles),
                 store_queue: cycles(figures.store_queue_cycles),
             },
             lines: 0,
@@ -208,7 +209,9 @@ fn send(
 ) -> Time {
     let (Access { site, index, lanes }, warp, touches) = (access, &mut *turn.warp, &footprint.touches[..]);
     let Some(memory) = turn.memory.as_deref_mut().filter(|_| !site.unseen) else { return 0 };
-    let held = (footprint.passes * times.l1_pass).max(touches.len() as u64 * times.l1_tag).max(times.l1_request);
+    // Measured: data on its way to shared memory takes no pass over the banks from other accesses.
+    let passes = if site.operation == Operation::AsyncCopy { 0 } else { footprint.passes };
+    let held = (passes * times.l1_pass).max(touches.len() as u64 * times.l1_tag).max(times.l1_request);
     let at = warp.time.max(memory.occupy_l1(warp.sm.into(), turn.now, held));
     let request = target.issue(warp.sm, footprint, at, turn.now);
     let done = match site.kind {

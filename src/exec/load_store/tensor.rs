@@ -86,7 +86,6 @@ impl LoadStore {
             let done = self.send_runs(turn, number, at, true);
             match direction {
                 TensorDirection::ToShared => {
-                    let done = done.max(self.stream_shared(turn, bytes));
                     turn.block.barriers.deliver((array as u16, barrier), 0, bytes as i64, done);
                     if turn.plan.code.arrays[array].kept && (offset as u64) < turn.plan.code.arrays[array].bytes {
                         // A box with rows may be swizzled on its way.
@@ -98,7 +97,6 @@ impl LoadStore {
                     }
                 }
                 TensorDirection::ToGlobal => {
-                    let done = done.max(self.stream_shared(turn, bytes));
                     turn.warp.queue(Queue::TensorCopies).add(done);
                 }
                 TensorDirection::ToL2 => {}
