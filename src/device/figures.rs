@@ -101,6 +101,8 @@ figures! {
     tensor_multiply_adds: f64 = 512 in 1..=65536,
     /// The share of that which `mma` reaches, as against `wgmma`.
     tensor_synchronous_share: f64 = 1 in 0.01..=1,
+    /// From the end of an asynchronous matrix instruction's turn to its result.
+    tensor_latency: f64 = 0 in 0..=1000,
     /// The share of `clock_mhz` at which the SMs run a kernel that uses the tensor cores.
     tensor_clock_share: f64 = 1 in 0.1..=1,
     /// From an instruction to one that needs its result.

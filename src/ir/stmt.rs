@@ -33,6 +33,8 @@ pub enum Stmt {
         result: Var,
         value: Expr,
         lane: Expr,
+        /// It only spells out where another instruction puts its values, and costs nothing.
+        unseen: bool,
     },
     /// A bit for each active lane in which the condition is not 0.
     Ballot(Var, Expr),

@@ -25,7 +25,8 @@ impl Channel {
     #[inline(always)]
     fn transfer(&mut self, cost: &Cost, row: Line, sectors: Sectors, extra: Time, now: Time) -> Time {
         let least = if std::mem::replace(&mut self.open_row, row) == row { 0 } else { cost.new_row };
-        let (duration, idle) = ((count(sectors) * cost.sector).max(least) + extra, now.saturating_sub(self.latest).min(WINDOW));
+        let (duration, idle) =
+            ((count(sectors) * cost.sector).max(least) + extra, now.saturating_sub(self.latest).min(WINDOW));
         self.recently_busy = (self.recently_busy - self.recently_busy * idle / WINDOW + duration).min(WINDOW);
         self.latest = now;
         self.link.reserve(now, duration)

@@ -72,7 +72,8 @@ impl Compiler<'_> {
         let (space, mut made) = (self.space(access), self.operands(stmt));
         let reads = !matches!(stmt, Stmt::Store(..));
         if self.reaches_caches(access) {
-            self.timeline.charge(made, Mix::plain(1.0), 0.0);
+            // The caches' latencies count from the instruction's start.
+            self.timeline.charge(made, Mix { chain: 0.0, ..Mix::plain(1.0) }, 0.0);
             self.spend_before_access();
             if !stmt.results().is_empty() || matches!(stmt, Stmt::Load(..)) {
                 self.words_in_flight += u32::from(access.bytes).div_ceil(4);
@@ -84,18 +85,20 @@ impl Compiler<'_> {
                 .map(|array| self.stored[array])
                 .filter(|&stored| reads && self.timeline.is_pending(stored));
             made = earlier.map_or(made, |stored| self.timeline.both(made, stored));
-            let count = if space == Some(Space::Registers) { 0.0 } else { 1.0 };
+            let in_registers = space == Some(Space::Registers);
+            // An unseen access to an array only spells out where another instruction puts its values.
+            let count = if in_registers || (access.unseen && space.is_some()) { 0.0 } else { 1.0 };
             made = self.timeline.charge(
                 made,
                 Mix::plain(count),
-                if reads { count * self.figures.shared_latency } else { 0.0 },
+                if reads && !in_registers { self.figures.shared_latency } else { 0.0 },
             );
             if let Some(array) = access.array.filter(|_| !reads) {
                 self.stored[array] = self.timeline.both(made, self.stored[array]);
             }
         }
         self.give_results(stmt, made);
-        self.reaches_caches(access) || space == Some(Space::Shared)
+        self.reaches_caches(access) || (space == Some(Space::Shared) && !access.unseen)
     }
 
     /// Emits an access that fills these variables.

@@ -247,8 +247,13 @@ impl Compiler<'_> {
     fn across_lanes(&mut self, stmt: &Stmt, op: Op, result: Var) {
         // All but a vote go through shared memory's crossbar.
         let crosses = !matches!(op, Op::Ballot);
-        let made = self.instruction(stmt, if crosses { self.figures.shared_latency } else { 0.0 });
-        self.timeline.run_of(made).shuffles += f64::from(u8::from(crosses));
+        if let Stmt::Shuffle { value, unseen: true, .. } = stmt {
+            let made = self.timeline.compute(value);
+            self.give_results(stmt, made);
+        } else {
+            let made = self.instruction(stmt, if crosses { self.figures.shared_latency } else { 0.0 });
+            self.timeline.run_of(made).shuffles += f64::from(u8::from(crosses));
+        }
         let need = self.need(result);
         if need > Need::None {
             let operands: Vec<_> = stmt.exprs().into_iter().map(|expr| self.value(expr, need)).collect();

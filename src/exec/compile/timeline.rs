@@ -297,7 +297,7 @@ impl<'a> Timeline<'a> {
     /// Of a matrix instruction that goes on by itself.
     pub fn cost_of_matrix(&self, matrix: &Matrix) -> Cost {
         let held = ticks(self.tensor_cycles(matrix) * self.slowdown);
-        Cost { issue: 0, pipes: [0, 0, held], latency: held.saturating_add(ticks(self.figures.l1_latency)) }
+        Cost { issue: 0, pipes: [0, 0, held], latency: held.saturating_add(ticks(self.figures.tensor_latency)) }
     }
 
     /// Of a run that stands for `weight` trips.

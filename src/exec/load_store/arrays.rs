@@ -34,7 +34,7 @@ impl LoadStore {
         let (site, value, active) = (&turn.plan.code[id], frame.get(index), turn.warp.active);
         let layout = turn.plan.code.arrays[site.array.unwrap_or_default()];
         // The usual access: to shared memory, with a shape, and moving nothing that matters.
-        if layout.space == Space::Shared && !layout.kept && value.unknown == 0 && !value.is_loose() {
+        if layout.space == Space::Shared && !layout.kept && !site.unseen && value.unknown == 0 && !value.is_loose() {
             let slot = &mut self.habits[id.0 as usize].footprint;
             let known = self.known.find(slot, &mut self.coalescer, site, frame, index, active);
             if known.fits(site.address(value.base), layout.bytes) && site.atomic.is_none() {
@@ -57,6 +57,7 @@ impl LoadStore {
             return Trouble::OutsideArray { lane, site: id, offset: offsets[lane] }.into();
         }
         match layout.space {
+            _ if site.unseen => {}
             Space::Local if access.lanes != active => return Trouble::UnknownAddress(value).into(),
             Space::Local => self.local(turn, frame, id, access, &offsets),
             Space::Shared => {

@@ -105,7 +105,7 @@ impl Lowerer {
         let mut parts = Vec::new();
         for part in value.parts {
             let result = self.variable(true);
-            self.emit(Stmt::Shuffle { result, value: part.expr, lane: lane.clone() });
+            self.emit(Stmt::Shuffle { result, value: part.expr, lane: lane.clone(), unseen: false });
             parts.push(Scalar { expr: Expr::Var(result), tag: self.merge(part.tag, Tag::None)? });
         }
         Ok(Value { parts, ..value })

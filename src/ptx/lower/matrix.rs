@@ -78,6 +78,7 @@ impl Lowering<'_> {
                     result: start,
                     value: rows.address.clone(),
                     lane: (row + matrix * ROWS).free(),
+                    unseen: true,
                 });
                 place.address = (Word(Expr::Var(start)) + column).free();
                 if loads {

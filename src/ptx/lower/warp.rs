@@ -47,7 +47,7 @@ impl Lowering<'_> {
             _ => limit.below(source.clone()).equals(0),
         };
         let (result, lane) = (self.temporary(), is_inside.clone().choose(source, lane()).free());
-        self.emit(Stmt::Shuffle { result, value, lane });
+        self.emit(Stmt::Shuffle { result, value, lane, unseen: false });
         self.write_parts(instruction.operand(0), vec![(Expr::Var(result), ty.int()), (is_inside.free(), TRUTH)])
     }
 
