@@ -27,6 +27,7 @@ function fakeStores() {
   });
   const kept = new Map();
   const files = {
+    keys: async () => [...kept.keys()],
     getMany: async (keys) => keys.map((key) => kept.get(key)),
     setMany: async (entries) => void entries.map(([key, contents]) => kept.set(key, contents)),
     delMany: async (keys) => void keys.map((key) => kept.delete(key)),

@@ -24,6 +24,7 @@ export interface Stores {
   /** Throws where the browser denies storage. */
   local(): Storage;
   files: {
+    keys(): Promise<string[]>;
     getMany(keys: string[]): Promise<Attachment["contents"][]>;
     setMany(entries: [string, Attachment["contents"]][]): Promise<void>;
     delMany(keys: string[]): Promise<void>;
@@ -34,6 +35,8 @@ export class Drafts {
   readonly #stores: Stores;
   /** Drafts that storage has refused, or is yet to take whole. They last as long as the tab. */
   readonly #unsaved = new Map<string, Draft>();
+  /** Files are written one draft at a time, so that quick edits to a large one skip the versions in between. */
+  #writing: Promise<unknown> = Promise.resolve();
 
   constructor(stores: Stores) {
     this.#stores = stores;
@@ -66,32 +69,43 @@ export class Drafts {
   save(doc: Doc, last: Draft | undefined): { draft: Draft; saved: Promise<void> } {
     const ours = last && this.#entry(last.id) === last.entry ? last : undefined;
     const draft = { id: ours?.id ?? uniqueId(), savedAt: Date.now(), doc, entry: ours?.entry };
-    // After a write that failed or is under way, no file can be taken to be there.
-    const stored = ours && !this.#unsaved.has(ours.id) ? filesOf(ours.doc) : [];
+    const hasItsFiles = idsOf(doc) === (ours ? idsOf(ours.doc) : "") && !this.#unsaved.has(draft.id);
     if (last) this.#unsaved.delete(last.id);
     this.#unsaved.set(draft.id, draft);
-    return { draft, saved: this.#write(draft, stored, ours ? filesOf(ours.doc) : []) };
+    return { draft, saved: this.#write(draft, hasItsFiles) };
   }
 
   async delete(draft: Draft): Promise<void> {
     this.#unsaved.delete(draft.id);
     attempt(() => this.#stores.local().removeItem(PREFIX + draft.id));
-    await this.#deleteFiles(draft, filesOf(draft.doc));
+    // Where the store is denied, it holds nothing to delete.
+    await this.#inTurn(() => this.#keepOnly(draft, [])).catch(() => {});
   }
 
-  async #write(draft: Draft, stored: Attachment[], before: Attachment[]): Promise<void> {
+  async #write(draft: Draft, hasItsFiles: boolean): Promise<void> {
     try {
       this.#writeEntry(draft, draft.doc);
     } catch {
       // The text matters more than its history.
       this.#writeEntry(draft, { ...draft.doc, past: [], future: [] });
     }
-    const files = filesOf(draft.doc);
-    const added = files.filter((file) => !stored.includes(file));
-    if (added.length > 0) await this.#stores.files.setMany(added.map((file) => [keyOf(draft, file), file.contents]));
-    if (this.#unsaved.get(draft.id) === draft) this.#unsaved.delete(draft.id);
-    const dropped = before.filter((file) => !files.includes(file));
-    await this.#deleteFiles(draft, dropped);
+    const isLatest = (): boolean => this.#unsaved.get(draft.id) === draft;
+    if (!hasItsFiles) await this.#inTurn(async () => isLatest() && this.#keepOnly(draft, filesOf(draft.doc)));
+    if (isLatest()) this.#unsaved.delete(draft.id);
+  }
+
+  #inTurn(work: () => Promise<unknown>): Promise<unknown> {
+    this.#writing = this.#writing.then(work, work);
+    return this.#writing;
+  }
+
+  /** Makes these the draft's files in the store. */
+  async #keepOnly(draft: Draft, files: Attachment[]): Promise<void> {
+    const store = this.#stores.files;
+    const wanted = new Map(files.map((file) => [keyOf(draft, file), file.contents]));
+    const stored = (await store.keys()).filter((key) => key.startsWith(`${draft.id}/`));
+    await store.setMany([...wanted].filter(([key]) => !stored.includes(key)));
+    await store.delMany(stored.filter((key) => !wanted.has(key)));
   }
 
   #writeEntry(draft: Draft, { now, past, future }: Doc): void {
@@ -99,10 +113,6 @@ export class Drafts {
     const entry = toJson({ version: VERSION, ...now, past: kept(past), future: kept(future), savedAt: draft.savedAt });
     this.#stores.local().setItem(PREFIX + draft.id, entry);
     draft.entry = entry;
-  }
-
-  async #deleteFiles(draft: Draft, files: Attachment[]): Promise<void> {
-    if (files.length > 0) await this.#stores.files.delMany(files.map((file) => keyOf(draft, file)));
   }
 
   #entry(id: string): string | undefined {
@@ -126,6 +136,14 @@ function filesOf({ now, past, future }: Doc): Attachment[] {
   const holders = [now, ...[...past, ...future].map(({ parts }) => parts)];
   const files = holders.flatMap(({ files, baseline }) => [files ?? [], baseline?.files ?? []]);
   return [...new Set(files.flat())];
+}
+
+function idsOf(doc: Doc): string {
+  return String(
+    filesOf(doc)
+      .map(({ id }) => id)
+      .sort(),
+  );
 }
 
 function toJson(value: unknown): string {

@@ -1,6 +1,6 @@
 // The full playground: the text and its controls on one side, the answer and its charts on the other.
 
-import { createStore, delMany, getMany, setMany } from "idb-keyval";
+import { createStore, delMany, getMany, keys, setMany } from "idb-keyval";
 import { hitChart } from "../charts/hits.ts";
 import { latencyChart } from "../charts/latency.ts";
 import { memoryChart } from "../charts/memory.ts";
@@ -60,9 +60,10 @@ function placeInBrowser(session: Session): Place {
   const drafts = new Drafts({
     local: () => localStorage,
     files: {
-      getMany: async (keys) => getMany(keys, store),
+      keys: async () => keys<string>(store),
+      getMany: async (wanted) => getMany(wanted, store),
       setMany: async (entries) => setMany(entries, store),
-      delMany: async (keys) => delMany(keys, store),
+      delMany: async (unwanted) => delMany(unwanted, store),
     },
   });
   const place = new Place(session, drafts, window);
