@@ -1,9 +1,8 @@
 //! The syntax tree. The top level, a struct's members and a function's body are all lists of statements.
 
-use super::Fallible;
 use super::lexer::Name;
 use super::types::{Qualifiers, Type};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::Dialect;
 use std::rc::Rc;
 
@@ -16,8 +15,19 @@ pub struct Ident {
 
 /// `a::b<T>::c`.
 pub struct Path {
+    pub root: Root,
     pub qualifiers: Vec<Segment>,
     pub last: Segment,
+}
+
+/// Where a path's first name is looked for.
+pub enum Root {
+    /// From the namespace in which it is written, outwards.
+    Within(Name),
+    /// `::a`.
+    Global,
+    /// `decltype(x)::a`.
+    TypeOf(Box<Expr>),
 }
 
 pub struct Segment {
@@ -29,6 +39,8 @@ pub struct Segment {
 pub enum Argument {
     Type(TypeName),
     Value(Expr),
+    /// `pattern...`, with the pattern's words, among which are its packs.
+    Expand(Box<Argument>, Words),
 }
 
 pub struct TypeName {
@@ -79,7 +91,21 @@ pub enum ExprKind {
     Sizeof(Box<Argument>),
     Alignof(Box<Argument>),
     Braces(Vec<Expr>),
+    /// `.name = value`, in braces.
+    Designated(Name, Box<Expr>),
     Lambda(Rc<Function>, Captures),
+    /// `pattern...` in a list, with the pattern's words, among which are its packs.
+    Expand(Box<Expr>, Words),
+    Fold(Box<Fold>),
+    /// `sizeof...(pack)`.
+    PackLength(Name),
+}
+
+/// `(before op ... op after)`, where one side has packs and the other may be missing.
+pub struct Fold {
+    pub operator: Operator,
+    pub before: Option<(Expr, Words)>,
+    pub after: Option<(Expr, Words)>,
 }
 
 #[derive(Default)]
@@ -87,6 +113,8 @@ pub struct Captures {
     pub all_by_value: bool,
     /// Names captured the other way.
     pub exceptions: Vec<Name>,
+    /// `[name = value]`.
+    pub declared: Vec<Rc<Variable>>,
 }
 
 pub struct Stmt {
@@ -98,7 +126,14 @@ pub enum StmtKind {
     Expr(Expr),
     Block(Vec<Stmt>),
     Variable(Rc<Variable>),
+    /// `auto [a, b] = pair`.
+    Unpack(Rc<Variable>, Vec<Name>),
     Alias(Ident, Box<TypeName>),
+    /// The items that follow are in this namespace, such as `a::b`.
+    Namespace(Name),
+    /// `using a::b`, or `using namespace a` with an empty last name.
+    Using(Box<Path>),
+    Broken(Box<Broken>),
     Struct(Box<Struct>),
     Enum(Box<Enum>),
     Function(Rc<Function>),
@@ -116,6 +151,8 @@ pub enum StmtKind {
     Switch(Expr, Vec<Case>),
     Break,
     Continue,
+    Label(Name),
+    Goto(Name),
     Return(Option<Expr>),
     Asm(Asm),
     Module(Rc<crate::ptx::Module>),
@@ -123,6 +160,17 @@ pub enum StmtKind {
     Buffer(Box<Buffer>),
     Set(Box<Setting>),
     Launch(Box<Launch>),
+}
+
+/// What could not be parsed.
+pub struct Broken {
+    /// What it seems to declare.
+    pub names: Vec<Name>,
+    pub error: Rc<Diagnostic>,
+    /// A device function or a specialisation, for which another of its name cannot stand in.
+    pub is_overload: bool,
+    /// As a member, it would change its struct's layout.
+    pub is_field: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -144,6 +192,8 @@ pub struct Variable {
     pub ty: TypeName,
     pub storage: Storage,
     pub align: Option<Rc<Argument>>,
+    /// For a parameter that is a pack: the words of its type.
+    pub pack: Option<Words>,
     /// `x(a, b)` is held as `x{a, b}`.
     pub value: Option<Expr>,
 }
@@ -152,6 +202,7 @@ pub struct Struct {
     pub name: Ident,
     pub union: bool,
     pub align: Option<Rc<Argument>>,
+    pub bases: Vec<Rc<Variable>>,
     /// `None` in a forward declaration.
     pub members: Option<Vec<Stmt>>,
 }
@@ -168,6 +219,7 @@ pub struct TemplateParameter {
     /// `None` for a type.
     pub ty: Option<TypeName>,
     pub default: Option<Argument>,
+    pub is_pack: bool,
 }
 
 /// The `template <...>` line, and the arguments after the name in a specialisation.
@@ -186,19 +238,22 @@ pub struct Template {
 
 /// A constructor's name, which no other function can have.
 pub const CONSTRUCTOR: &str = "constructor of";
+/// The name of `operator T()`, whose result is `T`.
+pub const CONVERSION: &str = "conversion of";
+/// The type of a pointer to any function. A variable of it takes the type of the function that it is given.
+pub const FUNCTION_TYPE: &str = "__function";
 
 pub struct Function {
     pub name: Ident,
-    /// The namespace that it is in, or the class before `::` in its name.
+    /// The class or the namespace before `::` in its name.
     pub scope: Option<Name>,
     pub generics: Generics,
     pub kernel: Option<Dialect>,
     pub launch_bounds: Rc<[Expr]>,
     pub result: TypeName,
     pub parameters: Vec<Variable>,
-    pub initializers: Vec<(Ident, Expr)>,
-    /// Host code that does not parse is an error only if it is called.
-    pub body: Option<Fallible<Vec<Stmt>>>,
+    pub initializers: Vec<(Path, Expr)>,
+    pub body: Option<Vec<Stmt>>,
     /// The body's tokens.
     pub words: Words,
 }
@@ -272,7 +327,7 @@ pub struct Launch {
 
 impl Path {
     pub fn of(name: Ident) -> Self {
-        Self { qualifiers: Vec::new(), last: Segment { name, arguments: None } }
+        Self { root: Root::Within("".into()), qualifiers: Vec::new(), last: Segment { name, arguments: None } }
     }
 }
 
@@ -286,7 +341,35 @@ impl Expr {
     }
 }
 
+impl Stmt {
+    /// What a declaration names; `None` for any other statement.
+    pub fn declared(&self) -> Option<Vec<Name>> {
+        let name = match &self.kind {
+            StmtKind::Variable(variable) => &variable.name,
+            StmtKind::Alias(name, _) => name,
+            StmtKind::Struct(structure) => &structure.name,
+            StmtKind::Enum(enumeration) => {
+                let items = enumeration.items.iter().map(|item| &item.0);
+                return Some(items.chain([&enumeration.name]).map(|name| name.text.clone()).collect());
+            }
+            StmtKind::Broken(broken) => return Some(broken.names.clone()),
+            _ => return None,
+        };
+        Some(vec![name.text.clone()])
+    }
+}
+
+impl Variable {
+    pub fn new(name: Ident, ty: TypeName) -> Self {
+        Self { name, ty, storage: Storage::default(), align: None, pack: None, value: None }
+    }
+}
+
 impl TypeName {
+    pub fn function(span: Span) -> Self {
+        Self::of(Base::Named(Path::of(Ident { text: FUNCTION_TYPE.into(), span })), span)
+    }
+
     pub fn of(base: Base, span: Span) -> Self {
         Self { base: Rc::new(base), qualifiers: Qualifiers::default(), layers: Vec::new(), reference: false, span }
     }

@@ -19,7 +19,7 @@ pub enum Kind {
     #[token("\"", |lexer| quoted(lexer, b'"'))]
     Text,
     // `>>` is two tokens, since it may close two lists of template arguments.
-    #[regex(r"[-+*/%^&|<>=!]=?|[~?:;,.(){}\[\]#]|\+\+|--|&&|\|\||<<[<=]?|->|::|##")]
+    #[regex(r"[-+*/%^&|<>=!]=?|[~?:;,.(){}\[\]#]|\+\+|--|&&|\|\||<<[<=]?|->|::|##|\.\.\.")]
     Symbol,
     #[regex(r"[ \t\x0b\x0c]+|\\[ \t]*(\r\n|\r|\n)|[\u{a0}\u{2000}-\u{200f}\u{202f}\u{2060}\u{3000}\u{feff}]")]
     #[token("//", line_comment)]

@@ -11,7 +11,7 @@ pub const INCLUDE_NESTING: usize = 32;
 /// Of a name or a number. Mangled names are long.
 pub const WORD_BYTES: usize = 16 << 10;
 /// Tokens that macro expansion may read or write.
-pub const MACRO_TOKENS: usize = 300_000;
+pub const MACRO_TOKENS: usize = 2_000_000;
 /// Levels of statements, expressions, types or macro arguments in the text.
 pub const NESTING: u32 = 128;
 /// Levels of statements and expressions once calls are inlined.

@@ -15,6 +15,7 @@ pub mod limits;
 mod lower;
 mod outline;
 mod parser;
+mod pasted;
 pub(crate) mod preprocess;
 
 mod scopes;
@@ -37,10 +38,19 @@ fn fail<T>(span: Span, message: impl Into<String>) -> Fallible<T> {
     Err(Diagnostic::error(span, message).into())
 }
 
+const HOW_TO_GET_PTX: &str =
+    "compile the kernel with `nvcc -ptx -lineinfo -arch=sm_90 kernel.cu`, and use its PTX instead";
+
+/// The error for valid C++ that has no model here. `subject` ends with its verb.
+fn unsupported(span: Span, subject: &str) -> Diagnostic {
+    Diagnostic::error(span, format!("{subject} not supported")).with_help(HOW_TO_GET_PTX)
+}
+
 /// A pattern's top-level statements, less those that have errors.
 pub(crate) struct Parsed {
     pub items: Vec<ast::Stmt>,
     pub errors: Vec<Diagnostic>,
+    macros: Vec<(lexer::Name, Option<i64>)>,
 }
 
 /// The macros and names that the text so far has declared.
@@ -57,7 +67,7 @@ impl Reader {
         let error = self.preprocessor.missing_module.take().map(Box::new).or(error);
         let items = self.parser.file(expanded, &mut errors);
         // The text stops short at the preprocessor's error, which explains any others.
-        Parsed { items, errors: error.map_or(errors, |error| vec![*error]) }
+        Parsed { items, errors: error.map_or(errors, |error| vec![*error]), macros: self.preprocessor.own_macros() }
     }
 }
 
@@ -67,6 +77,11 @@ const PRELUDE_TEXT: &str = concat!(
     include_str!("prelude/std.h"),
     include_str!("prelude/intrinsics.h"),
     include_str!("prelude/groups.h"),
+    include_str!("prelude/async.h"),
+    include_str!("prelude/cub.h"),
+    include_str!("prelude/wmma.h"),
+    include_str!("prelude/libraries.h"),
+    include_str!("prelude/host.h"),
     include_str!("prelude/ascend.h"),
 );
 
@@ -87,7 +102,7 @@ pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
     let tokens = lexer::tokenize_within(source, FileId::PATTERN, limits::SOURCE_BYTES);
     let Some((tokens, _)) = tokens else {
         let message = format!("a pattern has at most {} KiB of text, apart from its PTX", limits::SOURCE_BYTES >> 10);
-        return Parsed { items: Vec::new(), errors: vec![Diagnostic::error(None, message)] };
+        return Parsed { items: Vec::new(), errors: vec![Diagnostic::error(None, message)], macros: Vec::new() };
     };
     let mut reader = PRELUDE.with(|(reader, _)| reader.clone());
     reader.preprocessor.sources = sources.clone();
@@ -109,10 +124,8 @@ pub fn compile(source: &str, options: &Options) -> Result<Program, Vec<Diagnosti
         |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|diagnostic| diagnostic.locate(&sources)).collect();
     check_files(&options.files).map_err(|error| vec![error])?;
     let parsed = parse_sources(&sources, options);
-    if !parsed.errors.is_empty() {
-        return Err(locate(parsed.errors));
-    }
-    let program = check(&sources, &parsed, options).map_err(|error| locate(vec![*error]))?;
+    let checked = if parsed.errors.is_empty() { check(&sources, &parsed, options) } else { Err(parsed.errors) };
+    let program = checked.map_err(|errors| locate(pasted::cause(source).map_or(errors, |cause| vec![cause])))?;
     Ok(Program { diagnostics: locate(program.diagnostics), ..program })
 }
 
@@ -125,13 +138,19 @@ fn check_files(files: &Files) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(None, message))
 }
 
-fn check(sources: &Sources, parsed: &Parsed, options: &Options) -> Fallible<Program> {
-    let mut lowerer = lowerer(sources, options)?;
-    parsed.items.iter().try_for_each(|item| lowerer.item(item))?;
-    lowerer.check_preferences()?;
-    if lowerer.program.kernels.is_empty() {
-        return Err(lowerer.missing_launch(sources.text(FileId::PATTERN)).into());
+fn check(sources: &Sources, parsed: &Parsed, options: &Options) -> Result<Program, Vec<Diagnostic>> {
+    let alone = |error: Box<Diagnostic>| vec![*error];
+    let mut lowerer = lowerer(sources, options).map_err(alone)?;
+    parsed.items.iter().try_for_each(|item| lowerer.item(item)).map_err(alone)?;
+    if lowerer.host.kernels.is_empty() && lowerer.program.kernels.is_empty() && !lowerer.host.skipped.is_empty() {
+        return Err(lowerer.host.skipped);
     }
-    lowerer.check_options()?;
+    lowerer.check_preferences().map_err(alone)?;
+    if lowerer.program.kernels.is_empty() {
+        lowerer.host.macros.clone_from(&parsed.macros);
+        return Err(vec![lowerer.missing_launch(sources.text(FileId::PATTERN), options)]);
+    }
+    lowerer.check_options().map_err(alone)?;
+    lowerer.note_skipped();
     Ok(lowerer.program)
 }

@@ -2,7 +2,7 @@
 //!
 //! A token from a macro's body takes the span of the macro's use; its arguments keep their own.
 
-use super::lexer::{Kind, Name, Token, among, tokenize, tokenize_within};
+use super::lexer::{Kind, Name, Token, among, closing, tokenize, tokenize_within};
 use super::scopes::Scopes;
 use super::{Fallible, fail, include, limits, lower, parser};
 use crate::diagnostic::{Diagnostic, FileId, Span};
@@ -24,6 +24,9 @@ pub struct Preprocessor {
     included_bytes: usize,
     /// An error that does not stop the reading, as the controls need the declarations that follow.
     pub missing_module: Option<Diagnostic>,
+    /// Under `#pragma pack(N)`.
+    packs: bool,
+    counter: u32,
 }
 
 struct Macro {
@@ -91,6 +94,13 @@ impl Preprocessor {
         Ok(())
     }
 
+    /// The macros that are not the prelude's, each with its value if it is one number.
+    pub fn own_macros(&self) -> Vec<(Name, Option<i64>)> {
+        let own = self.macros.since(0).filter_map(|(name, definition)| Some((name, &definition.as_ref()?.body)));
+        let own = own.filter(|(_, body)| body.first().is_none_or(|first| first.span != Span::default()));
+        own.map(|(name, body)| (name.clone(), spell(body).trim_matches(['(', ')']).parse().ok())).collect()
+    }
+
     fn live(&self) -> bool {
         self.conditions.last().is_none_or(|condition| condition.live)
     }
@@ -138,7 +148,8 @@ impl Preprocessor {
                 output.push(Token::new(Kind::Symbol, ")", span));
             }
             [word] if word.is("once") => self.read_once.extend(self.including.last()),
-            [word, ..] if word.is("pack") => return fail(span, "`#pragma pack` is not supported"),
+            [word, rest @ ..] if word.is("pack") => self.packs = rest.iter().any(|token| token.kind == Kind::Number),
+            [word] if word.is("nounroll") => self.pragma(span, &tokens_at("unroll 1", span), depth, output)?,
             _ => {}
         }
         Ok(())
@@ -153,7 +164,7 @@ impl Preprocessor {
             };
             let names = body[1..close].split(|token| token.is(",")).filter_map(<[Token]>::first);
             parameters =
-                Some(names.map(|name| if name.is(".") { VARIADIC.into() } else { name.text.clone() }).collect());
+                Some(names.map(|name| if name.is("...") { VARIADIC.into() } else { name.text.clone() }).collect());
             body = &body[close + 1..];
         }
         self.macros.define(name, Some(Rc::new(Macro { parameters, body: body.to_vec() })));
@@ -177,10 +188,18 @@ impl Preprocessor {
         }
         let mut expanded = Vec::new();
         self.expand(replaced, 0, &mut expanded)?;
-        for token in expanded.iter_mut().filter(|token| token.kind == Kind::Word) {
-            *token = truth(token.is("true"), token.span);
+        // A name that is left is 0, with its arguments if it has any: `__has_include(<x>)`, or a missing header's macro.
+        let (mut numbers, mut rest) = (Vec::new(), &expanded[..]);
+        while let [token, after @ ..] = rest {
+            let is_word = token.kind == Kind::Word;
+            numbers.push(if is_word { truth(token.is("true"), token.span) } else { token.clone() });
+            rest = if is_word && after.first().is_some_and(|open| open.is("(")) {
+                &after[closing(after, 0) + 1..]
+            } else {
+                after
+            };
         }
-        lower::is_true(&parser::lone_expression(expanded, directive.span)?)
+        lower::is_true(&parser::lone_expression(numbers, directive.span)?)
     }
 
     /// `pending` is a stack of what is still to be read, in which `End` closes a macro's expansion.
@@ -192,7 +211,7 @@ impl Preprocessor {
                 self.lookup(&token.text).filter(|found| !token.inert && (called || found.parameters.is_none()));
             let pragma = token.is("_Pragma") && called;
             if definition.is_none() && !pragma || self.active.contains(&token.text) {
-                output.push(Token { inert: token.inert || definition.is_some(), ..token });
+                self.pass_on(Token { inert: token.inert || definition.is_some(), ..token }, output);
                 continue;
             }
             if depth + self.active.len() as u32 > limits::NESTING {
@@ -207,9 +226,7 @@ impl Preprocessor {
                 arguments = self.arguments(&token, &parameters, &mut pending, &mut span)?;
             }
             let Some(definition) = definition else {
-                let words = tokenize(spell(&arguments[0]).trim_matches('"'));
-                let words: Vec<_> = words.into_iter().map(|word| Token { span, ..word }).collect();
-                self.pragma(span, &words, depth, output)?;
+                self.pragma(span, &tokens_at(spell(&arguments[0]).trim_matches('"'), span), depth, output)?;
                 continue;
             };
             let mut body = self.substitute(&definition, &arguments, span, depth)?;
@@ -221,6 +238,20 @@ impl Preprocessor {
             pending.extend(body.into_iter().rev());
         }
         Ok(())
+    }
+
+    /// Appends a token that is no macro, or what it stands for if it is predefined.
+    fn pass_on(&mut self, token: Token, output: &mut Vec<Token>) {
+        let number = match &*token.text {
+            "__LINE__" => self.sources.line(token.span),
+            "__COUNTER__" => {
+                self.counter += 1;
+                self.counter - 1
+            }
+            "struct" if self.packs => return output.extend(tokens_at("struct __attribute__((packed))", token.span)),
+            _ => return output.push(token),
+        };
+        output.push(Token { kind: Kind::Number, text: number.to_string().into(), ..token });
     }
 
     fn next(&mut self, pending: &mut Vec<Token>) -> Option<Token> {
@@ -283,7 +314,7 @@ impl Preprocessor {
         let argument = |token: &Token| {
             definition.parameters.iter().flatten().position(|name| *name == token.text).map(|index| &arguments[index])
         };
-        let body = &definition.body;
+        let body = &*with_options(&definition.body, arguments.last().is_some_and(|last| !last.is_empty()));
         let mut result: Vec<Token> = Vec::new();
         // Where the left operand of `##` starts in the result.
         let mut operand = 0;
@@ -315,14 +346,28 @@ impl Preprocessor {
             } else if operand < start && start < result.len() {
                 let text = format!("{}{}", result[start - 1].text, result[start].text);
                 self.spend(text.len(), span)?;
-                result.splice(
-                    start - 1..=start,
-                    tokenize(&text).into_iter().map(|token| Token { span, starts_line: false, ..token }),
-                );
+                result.splice(start - 1..=start, tokens_at(&text, span));
             }
         }
         Ok(result)
     }
+}
+
+/// Replaces each `__VA_OPT__(tokens)` with its tokens, or with nothing.
+fn with_options(mut body: &[Token], keeps: bool) -> Vec<Token> {
+    let mut result = Vec::new();
+    while let Some(at) = body.windows(3).position(|three| three[0].is("__VA_OPT__") && three[1].is("(")) {
+        let close = closing(body, at + 1);
+        result.extend_from_slice(&body[..at]);
+        result.extend_from_slice(&body[at + 2..if keeps { close } else { at + 2 }]);
+        body = &body[close + 1..];
+    }
+    result.extend_from_slice(body);
+    result
+}
+
+fn tokens_at(text: &str, span: Span) -> Vec<Token> {
+    tokenize(text).into_iter().map(|token| Token { span, starts_line: false, ..token }).collect()
 }
 
 fn macro_name(span: Span, tokens: &[Token]) -> Fallible<Name> {

@@ -11,6 +11,7 @@ pub struct Size {
 
 /// More than this is not a halo or a last row pointer, and rounds the factor up instead.
 const MOST_PLUS: i64 = 1024;
+const MOST_FACTORS: usize = 6;
 
 impl Size {
     pub fn constant(value: i64) -> Self {
@@ -42,9 +43,15 @@ impl Size {
             }
         }
         let unscaled = Self { powers, ..Self::constant(1) };
-        let mut size = unscaled.scaled_to(largest.0, &largest.1);
+        // A count that is no product of the constants is left as a number.
+        let is_product = unscaled.factors(1).count() <= MOST_FACTORS && unscaled.numerator(&largest.1) < 1 << 40;
+        let Some(mut size) = is_product.then(|| unscaled.scaled_to(largest.0, &largest.1)) else {
+            return Self::constant(count);
+        };
         size.plus += (count - size.at(values)).max(0);
-        size
+        let is_close =
+            size.at(values) / 4 <= count && size.numerator(values).saturating_add(size.divisor) <= i32::MAX.into();
+        if is_close { size } else { Self::constant(count) }
     }
 
     fn scaled_to(self, count: i64, values: &[i64]) -> Self {
@@ -74,10 +81,16 @@ impl Size {
         self.powers.iter().enumerate().flat_map(repeated)
     }
 
+    fn product(&self, sign: i32, first: i64, values: &[i64]) -> i64 {
+        self.factors(sign).fold(first, |all, constant| all.saturating_mul(values[constant]))
+    }
+
+    fn numerator(&self, values: &[i64]) -> i64 {
+        self.product(1, self.times, values)
+    }
+
     pub fn at(&self, values: &[i64]) -> i64 {
-        let product =
-            |sign, first: i64| self.factors(sign).fold(first, |all, constant| all.saturating_mul(values[constant]));
-        let (above, below) = (product(1, self.times), product(-1, self.divisor).max(1));
+        let (above, below) = (self.numerator(values), self.product(-1, self.divisor, values).max(1));
         (above / below + i64::from(above % below > 0)).saturating_add(self.plus)
     }
 

@@ -10,7 +10,7 @@ use warmline::{Options, lang};
 fn integers_follow_cpp() {
     assert_none(cases(include_str!("values.txt")).filter_map(|(name, text)| {
         let (definitions, body) = text.split_once("// kernel\n").unwrap_or(("", text));
-        let source = format!("#define CHECK(holds) if (!(holds)) x[-1] = 0\n{definitions}{}", in_kernel(body));
+        let source = format!("#define CHECK(...) if (!(__VA_ARGS__)) x[-1] = 0\n{definitions}{}", in_kernel(body));
         run(&source)
             .err()
             .map(|errors| format!("{name}: {} at {}", errors[0].message, errors[0].span.unwrap().text(&source)))

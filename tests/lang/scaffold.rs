@@ -55,3 +55,24 @@ fn a_flat_kernel_gets_a_thread_for_each_element() {
     let source = fixed(&saxpy[..saxpy.find("\nbuffer ").unwrap()]);
     assert!(source.ends_with("buffer float y[N];\n\nsaxpy<<<(N + 255) / 256, 256>>>(N, 1.0f, x, y);\n"), "{source}");
 }
+
+#[test]
+fn a_whole_program_gives_its_own_sizes_settings_and_launches() {
+    let program = include_str!("program.cu");
+    let expected = "
+// From `main`, run without arguments. The buffers' contents are guesses: put in your own.
+const int COUNT = 100000;
+const int THREADS = 128;
+buffer float table[4096] hint(l2_persist(0.5));
+buffer int ids[COUNT] = hash(i) % 4096;
+buffer float out[COUNT * 2];
+
+set l2_set_aside = 1048576;
+set cache_config(lookup) = prefer_l1;
+for (int pass = 0; pass < 3; pass++) lookup<2><<<(COUNT + THREADS - 1) / THREADS, THREADS>>>(table, ids, out, COUNT, 0.5f);
+";
+    let source = fixed(program);
+    assert_eq!(&source[program.len()..], expected);
+    let options = Options { set: [("COUNT".into(), 1000)].into(), ..Options::default() };
+    assert_eq!(simulate(&source, &options).unwrap().total.buffers["out"].useful_bytes, 3.0 * 2000.0 * 4.0);
+}

@@ -30,7 +30,7 @@ impl Lowerer {
                 Type::Array(element, _) => Ok(place.pointer_as((*element).clone())),
                 _ => self.load(place, &[]),
             },
-            Operand::List(_) => self.fail("a braced list needs a type here"),
+            Operand::List(_) | Operand::Named(..) => self.fail("a braced list needs a type here"),
         }
     }
 

@@ -37,6 +37,12 @@ impl Lowerer {
 
     /// `operator` is a binary operator's text, `min` or `max`.
     pub(super) fn arithmetic(&mut self, operator: &str, a: Value, b: Value) -> Fallible<Value> {
+        let operands = if self.is_rehearsing() { vec![a.clone(), b.clone()] } else { Vec::new() };
+        let result = self.operate(operator, a, b)?;
+        Ok(self.derived(result, operator, &operands))
+    }
+
+    fn operate(&mut self, operator: &str, a: Value, b: Value) -> Fallible<Value> {
         let (op, swapped) = operation_of(operator);
         let (a, b) = if swapped || op == Add && b.ty.is_pointer() { (b, a) } else { (a, b) };
         let compares = matches!(op, Eq | Ne | Lt | Le);

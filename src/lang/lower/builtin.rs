@@ -14,7 +14,7 @@ use crate::lang::types::Type;
 
 /// These move no data, so their arguments are not even read.
 const NO_EFFECT: &str = "__syncwarp __threadfence_block __builtin_assume __assume \
-    __builtin_unreachable cudaDeviceSynchronize cudaStreamSynchronize cudaGetLastError PipeBarrier pipe_barrier \
+    __builtin_unreachable cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion cudaDeviceSynchronize cudaStreamSynchronize cudaGetLastError PipeBarrier pipe_barrier \
     SetFlag WaitFlag set_flag wait_flag InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone \
     KERNEL_TASK_TYPE_DEFAULT ASSERT";
 
@@ -91,7 +91,8 @@ impl Lowerer {
     /// `None` if there is no such function.
     #[inline(never)]
     pub(super) fn builtin(&mut self, name: &str, arguments: Vec<Operand>) -> Fallible<Option<Value>> {
-        let values = arguments.into_iter().map(|argument| self.read(argument)).collect::<Fallible<Vec<_>>>()?;
+        let values =
+            arguments.into_iter().map(|argument| self.read_scalar(argument, None)).collect::<Fallible<Vec<_>>>()?;
         if let Some(primitive) = name.strip_prefix("__warmline_").filter(|_| self.frame.in_prelude) {
             return self.primitive(primitive, values).map(Some);
         }
@@ -129,12 +130,13 @@ impl Lowerer {
             ("memset", [to, byte, bytes]) if byte.as_constant() == Some(0) => {
                 self.copy_bytes(to.clone(), None, bytes)?
             }
-            ("printf" | "assert" | "__trap", _) => Value::VOID,
+            ("printf" | "assert" | "__assert_fail" | "__trap" | "__brkpt" | "abort", _) => Value::VOID,
             ("flush_l2", []) => self.step(Step::FlushL2).map(|()| Value::VOID)?,
             ("reset_persisting" | "cudaCtxResetPersistingL2Cache", []) => {
+                self.record_line("reset_persisting();");
                 self.step(Step::ResetPersisting).map(|()| Value::VOID)?
             }
-            _ => return self.maths(name, values),
+            _ => return Ok(self.maths(name, values.clone())?.map(|result| self.derived(result, name, &values))),
         }))
     }
 

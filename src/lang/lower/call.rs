@@ -2,12 +2,12 @@
 
 use super::Lowerer;
 use super::names::Binding;
-use super::overload::Callee;
+use super::overload::{Callee, Generic};
 use super::value::{Operand, Place, Scalar, Tag, Value};
 use crate::ir::{Expr, Label, Stmt, Var};
-use crate::lang::Fallible;
 use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
 use crate::lang::types::Type;
+use crate::lang::{Fallible, limits};
 
 /// Where a function's `return`s go.
 pub struct Returns {
@@ -21,19 +21,58 @@ pub struct Returns {
 }
 
 impl Lowerer {
-    /// Evaluates arguments in order. A place stays one only where some candidate takes a reference.
+    /// Evaluates arguments in order. A place stays one only where some candidate may take a reference.
     pub(super) fn arguments(&mut self, arguments: &[ast::Expr], candidates: &[Binding]) -> Fallible<Vec<Operand>> {
+        let by_reference = |candidate: &Binding, position: usize| match candidate {
+            Binding::Function(function, _) => {
+                let pack = function.parameters.last().filter(|last| last.pack.is_some());
+                function.parameters.get(position).or(pack).is_some_and(|parameter| parameter.ty.reference)
+            }
+            _ => true,
+        };
+        self.operands(arguments, &|position| candidates.iter().any(|candidate| by_reference(candidate, position)))
+    }
+
+    /// The items of a braced list, which may be a constructor's arguments.
+    pub(super) fn items(&mut self, items: &[ast::Expr]) -> Fallible<Vec<Operand>> {
+        self.operands(items, &|_| true)
+    }
+
+    fn operands(&mut self, list: &[ast::Expr], keeps_place: &dyn Fn(usize) -> bool) -> Fallible<Vec<Operand>> {
         let mut operands = Vec::new();
-        for (position, argument) in arguments.iter().enumerate() {
-            let by_reference = |candidate: &Binding| matches!(candidate, Binding::Function(function, _) if function.parameters.get(position).is_some_and(|parameter| parameter.ty.reference));
-            operands.push(match self.operand(argument)? {
-                Operand::Place(place) if !candidates.iter().any(by_reference) => {
-                    Operand::Value(self.read(Operand::Place(place))?)
+        for item in list {
+            match &item.kind {
+                ExprKind::Expand(pattern, words) => {
+                    self.expand(words, &mut |this| this.push_operand(pattern, keeps_place, &mut operands))?
                 }
-                operand => operand,
-            });
+                _ => self.push_operand(item, keeps_place, &mut operands)?,
+            }
         }
         Ok(operands)
+    }
+
+    fn push_operand(
+        &mut self,
+        expr: &ast::Expr,
+        keeps_place: &dyn Fn(usize) -> bool,
+        operands: &mut Vec<Operand>,
+    ) -> Fallible<()> {
+        let site = self.site;
+        let operand = match self.operand(expr) {
+            // A function of `main`'s may be passed host data, and still launch.
+            Err(_) if self.is_rehearsing() && self.work <= limits::WORK => {
+                self.site = site;
+                Operand::List(Vec::new())
+            }
+            operand => operand?,
+        };
+        let operand = match operand {
+            Operand::Place(place) if !keeps_place(operands.len()) => Operand::Value(self.read(Operand::Place(place))?),
+            Operand::Place(place) => Operand::Place(Place { address: self.stable(place.address), ..place }),
+            operand => operand,
+        };
+        operands.push(operand);
+        Ok(())
     }
 
     #[inline(never)]
@@ -41,8 +80,8 @@ impl Lowerer {
         let object = match &callee.kind {
             ExprKind::Path(path) => {
                 let found = self.candidates(path)?;
-                if !matches!(found.first(), Some(Binding::Place(_) | Binding::Constant(_))) {
-                    return self.call_named(path, found, arguments);
+                if !matches!(found.first(), Some(Binding::Place(_) | Binding::Constant(_) | Binding::Reference(_))) {
+                    return self.call_named(path, found, None, arguments);
                 }
                 self.operand(callee)?
             }
@@ -60,22 +99,30 @@ impl Lowerer {
         if let Type::Struct(id) = *object.ty()
             && !self.structs[id].functions.is_empty()
         {
-            return self.call_named(&path, self.structs[id].functions.clone(), arguments);
+            return self.call_named(&path, self.structs[id].functions.clone(), Some(id), arguments);
         }
         let object = self.materialise(object)?;
         self.call_on(object, &path.last, arguments)
     }
 
+    /// `passed` is the type of the function, if it came as a value.
     #[inline(never)]
-    fn call_named(&mut self, path: &ast::Path, found: Vec<Binding>, arguments: &[ast::Expr]) -> Fallible<Operand> {
+    fn call_named(
+        &mut self,
+        path: &ast::Path,
+        found: Vec<Binding>,
+        passed: Option<usize>,
+        arguments: &[ast::Expr],
+    ) -> Fallible<Operand> {
         if found.is_empty() && self.is_ignored(path, arguments)? {
             return Ok(Operand::Value(Value::VOID));
         }
         let arguments = self.arguments(arguments, &found)?;
         let chosen = match found.first() {
             Some(Binding::Function(..)) => {
-                let explicit = self.generics(&path.last)?;
-                Some(self.choose_overload(&found, &explicit, &arguments.iter().collect::<Vec<_>>()))
+                let explicit = passed.map(|id| self.structs[id].arguments.clone()).unwrap_or_default();
+                let explicit = [explicit, self.generics(&path.last)?].concat();
+                Some(self.choose_function(path, &found, &explicit, &arguments))
             }
             Some(_) => {
                 let Binding::Type(ty) = self.apply_arguments(found, &path.last)? else {
@@ -98,6 +145,27 @@ impl Lowerer {
         }
     }
 
+    /// Where nothing nearby fits, an unqualified name may mean a function of another namespace, as its arguments do.
+    #[inline(never)]
+    fn choose_function(
+        &mut self,
+        path: &ast::Path,
+        found: &[Binding],
+        explicit: &[Generic],
+        arguments: &[Operand],
+    ) -> Fallible<Callee> {
+        let arguments: Vec<_> = arguments.iter().collect();
+        self.choose_overload(found, explicit, &arguments).or_else(|error| {
+            let is_unqualified = path.qualifiers.is_empty() && matches!(path.root, ast::Root::Within(_));
+            let all: Vec<_> = self.visible(&path.last.name.text).filter(|_| is_unqualified).cloned().collect();
+            if all.len() > found.len() {
+                self.choose_overload(&all, explicit, &arguments).map_err(|_| error)
+            } else {
+                Err(error)
+            }
+        })
+    }
+
     /// Calls one of the prelude's functions.
     pub(super) fn call_prelude(&mut self, name: &str, arguments: Vec<Value>) -> Fallible<Value> {
         let found = self.names.find(name).filter(|(at, _)| *at < self.prelude_end);
@@ -112,19 +180,25 @@ impl Lowerer {
     fn implicit_object(&mut self, owner: Option<usize>) -> Fallible<Option<Place>> {
         let this = self.visible("this").next().cloned();
         match this {
-            Some(Binding::Constant(this)) if this.ty.inner() == owner.map(Type::Struct).as_ref() => {
+            Some(Binding::Constant(this))
+                if this
+                    .ty
+                    .inner()
+                    .zip(owner)
+                    .is_some_and(|(own, owner)| self.base_offset(own, &Type::Struct(owner)).is_some()) =>
+            {
                 self.dereference(this).map(Some)
             }
             _ => Ok(None),
         }
     }
 
-    fn methods(&mut self, ty: &Type, name: &str) -> Vec<Binding> {
+    pub(super) fn methods(&mut self, ty: &Type, name: &str) -> Vec<Binding> {
         let Type::Struct(id) = *ty else { return Vec::new() };
         self.work += self.structs[id].members.len() / 8;
         self.structs[id]
             .member(name)
-            .filter(|member| matches!(member, Binding::Function(_, owner) if *owner == Some(id)))
+            .filter(|member| matches!(member, Binding::Function(_, Some(owner)) if self.base_offset(ty, &Type::Struct(*owner)).is_some()))
             .cloned()
             .collect()
     }
@@ -200,17 +274,18 @@ impl Lowerer {
     #[inline(never)]
     fn bind_arguments(&mut self, callee: &Callee, mut this: Option<Place>, arguments: Vec<Operand>) -> Fallible<()> {
         let function = &callee.function;
-        if let Some(object) =
-            this.as_mut().filter(|_| callee.owner.is_some_and(|owner| !self.structs[owner].is_closure))
-        {
-            let address = self.leaf(object.address.clone());
-            object.address = self.stable(address);
-            self.define_this(object.clone());
+        if let Some(owner) = callee.owner.filter(|&owner| !self.structs[owner].is_closure) {
+            this = this.map(|object| self.pinned(self.as_base(object, &Type::Struct(owner))));
+            this.iter().for_each(|object| self.define_this(object.clone()));
         }
-        self.define_generics(&function.generics.parameters, callee.generics.iter().cloned().map(Some).collect())?;
+        self.define_callee_generics(callee)?;
         self.work += function.words.len() * function.parameters.len() / 256;
         let mut arguments = arguments.into_iter();
         for parameter in &function.parameters {
+            if parameter.pack.is_some() {
+                self.bind_pack(parameter, arguments.by_ref().collect())?;
+                continue;
+            }
             let argument = match (arguments.next(), &parameter.value) {
                 // nvcc reads a vector that is passed by `const&` with one instruction.
                 (Some(Operand::Place(place)), _)
@@ -240,29 +315,28 @@ impl Lowerer {
     /// Lowers a function's body in the current frame, and gives what it returns.
     pub(super) fn run_body(&mut self, function: &ast::Function) -> Fallible<Operand> {
         let Some(body) = &function.body else { return Ok(Operand::Value(Value::VOID)) };
-        self.frame.namespace.clone_from(&function.scope);
         let start = self.out.len();
-        self.expect_result(&function.result)?;
+        self.expect_result(function)?;
         if let Some(ty) =
             self.frame.returns.as_ref().and_then(|returns| returns.ty.clone()).filter(|_| self.unevaluated)
         {
             let value = self.opaque(ty, Vec::new())?;
-            return if function.result.reference {
+            return if returns_place(function) {
                 self.dereference(value).map(Operand::Place)
             } else {
                 Ok(Operand::Value(value))
             };
         }
-        self.block(body.as_ref().map_err(Clone::clone)?)?;
+        self.block(body)?;
         self.take_result(function, start)
     }
 
     #[inline(never)]
-    fn expect_result(&mut self, result: &ast::TypeName) -> Fallible<()> {
+    fn expect_result(&mut self, function: &ast::Function) -> Fallible<()> {
+        let (result, reference) = (&function.result, returns_place(function));
         let declared = if matches!(*result.base, Base::Auto) { None } else { Some(self.resolve_type(result, None)?) };
-        let ty = declared.map(|(ty, qualifiers)| if result.reference { ty.pointer(qualifiers) } else { ty });
-        self.frame.returns =
-            Some(Returns { label: self.label(), ty, reference: result.reference, value: None, variables: Vec::new() });
+        let ty = declared.map(|(ty, qualifiers)| if reference { ty.pointer(qualifiers) } else { ty });
+        self.frame.returns = Some(Returns { label: self.label(), ty, reference, value: None, variables: Vec::new() });
         Ok(())
     }
 
@@ -314,4 +388,10 @@ impl Lowerer {
         self.frame.returns = Some(returns);
         Ok(())
     }
+}
+
+/// A `const` reference to one of several things, as `max` returns, is as good as their value.
+fn returns_place(function: &ast::Function) -> bool {
+    let has_several = || function.words.iter().filter(|word| &***word == "return").count() > 1;
+    function.result.reference && !(function.result.qualifiers.constant && has_several())
 }

@@ -17,14 +17,44 @@ impl Lowerer {
         Ok(())
     }
 
+    /// What comes before a label is a block that `goto` leaves.
     fn sequence(&mut self, statements: &[ast::Stmt]) -> Fallible<()> {
+        let start = self.out.len();
+        self.open_labels(statements);
         for statement in statements {
-            if self.has_left() {
-                break;
+            if let StmtKind::Label(_) = statement.kind
+                && let Some((_, label)) = self.frame.gotos.pop()
+            {
+                self.frame.nesting -= 1;
+                self.close_block(label, start);
+            } else if !self.has_left() {
+                if self.is_rehearsing() && !self.frame.in_prelude {
+                    self.rehearse_statement(statement)
+                } else {
+                    self.statement(statement)
+                }?;
             }
-            self.statement(statement)?;
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn open_labels(&mut self, statements: &[ast::Stmt]) {
+        for statement in statements.iter().rev() {
+            if let StmtKind::Label(name) = &statement.kind {
+                let label = self.label();
+                self.frame.gotos.push((name.clone(), label));
+                self.frame.nesting += 1;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn goto(&mut self, name: &str) -> Fallible<()> {
+        match self.frame.gotos.iter().rfind(|ahead| &*ahead.0 == name) {
+            Some(&(_, label)) => self.jump(Some(label)),
+            None => self.unsupported("a `goto` that goes back, or into a block, is"),
+        }
     }
 
     pub(super) fn statement(&mut self, statement: &ast::Stmt) -> Fallible<()> {
@@ -33,6 +63,15 @@ impl Lowerer {
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Block(statements) => self.block(statements),
             StmtKind::Variable(variable) => self.declare(variable),
+            StmtKind::Unpack(whole, names) => self.unpack(whole, names),
+            StmtKind::Namespace(name) => {
+                self.namespace = name.clone();
+                Ok(())
+            }
+            StmtKind::Using(path) => self.using(path),
+            StmtKind::Broken(broken) => Err(Box::new((*broken.error).clone())),
+            StmtKind::Label(_) => Ok(()),
+            StmtKind::Goto(name) => self.goto(name),
             StmtKind::Alias(name, ty) => self.alias(name, ty),
             StmtKind::Struct(structure) => self.define_struct(structure, None),
             StmtKind::Enum(enumeration) => self.define_enum(enumeration),
@@ -79,7 +118,11 @@ impl Lowerer {
 
     #[inline(never)]
     fn static_assert(&mut self, condition: &ast::Expr, message: &str) -> Fallible<()> {
-        if self.integer(condition)? != 0 {
+        // One that cannot be worked out, as it names what a missing header has, is taken to hold.
+        let site = self.site;
+        let holds = self.integer(condition).map_or(true, |value| value != 0);
+        self.site = site;
+        if holds {
             return Ok(());
         }
         self.fail(format!("this static assertion fails{}{message}", if message.is_empty() { "" } else { ": " }))

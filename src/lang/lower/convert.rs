@@ -31,6 +31,7 @@ impl Lowerer {
 
     /// Converts as a cast does.
     pub(super) fn convert(&mut self, operand: Operand, to: &Type) -> Fallible<Value> {
+        let operand = self.adapted(operand, Some(to))?;
         if matches!(to, Type::Struct(_) | Type::Array(..)) && operand.ty() != to || matches!(operand, Operand::List(_))
         {
             let place = self.temporary(to.clone());
@@ -50,13 +51,19 @@ impl Lowerer {
                 return self.fail(format!("this does not fit in `{}`", self.layouts.name(to)));
             }
             (from, _) if let (Some(from), Some(int)) = (from.int(), to.int()) => {
+                let adjustment = self.base_adjustment(&value.ty, to);
                 let Scalar { expr, tag } = value.scalar();
+                let expr = fold::offset(expr, adjustment as u64);
                 // Only a pointer carries the promise of `__restrict__`.
                 let tag =
                     if to.is_pointer() || !matches!(tag, Tag::Points(Region::Global { .. })) { tag } else { Tag::None };
                 Value::new(to.clone(), Scalar { expr: self.bounded(fold::cast(expr, Some(from), int)), tag })
             }
-            (from, _) if from.is_number() && to.is_number() => self.convert_float(value, to, Rounding::ToZero)?,
+            (from, _) if from.is_number() && to.is_number() => {
+                let result = self.convert_float(value.clone(), to, Rounding::ToZero)?;
+                let cast = if to.is_integer() { "long".into() } else { self.layouts.name(to) };
+                self.derived(result, &cast, &[value])
+            }
             (from, _) => return self.mismatch(&format!("`{}`", self.layouts.name(to)), from),
         })
     }
@@ -90,8 +97,9 @@ impl Lowerer {
     /// Gives a new variable its first value.
     pub(super) fn initialise(&mut self, place: Place, operand: Operand) -> Fallible<()> {
         let outer = self.deepen()?;
+        let operand = self.adapted(operand, Some(&place.ty))?;
         match operand {
-            Operand::List(mut items) if items.len() == 1 && items[0].ty() == &place.ty => {
+            Operand::List(mut items) if items.len() == 1 && self.is_copied_whole(items[0].ty(), &place.ty) => {
                 self.initialise(place, items.remove(0))?
             }
             Operand::List(items) if self.has_constructor(&place.ty) => self.construct(place, items)?,
@@ -118,6 +126,10 @@ impl Lowerer {
         Ok(())
     }
 
+    fn is_copied_whole(&mut self, from: &Type, to: &Type) -> bool {
+        from == to || self.base_offset(from, to).is_some() || self.conversion_to(from, Some(to)).is_some()
+    }
+
     pub(super) fn has_constructor(&self, ty: &Type) -> bool {
         matches!(ty, Type::Struct(id) if self.structs[*id].member(CONSTRUCTOR).next().is_some())
     }
@@ -127,10 +139,31 @@ impl Lowerer {
         let outer = self.deepen()?;
         if matches!(place.ty, Type::Array(..) | Type::Struct(_)) {
             for (index, element) in self.elements(&place)?.into_iter().enumerate() {
-                let whole = |item: &mut Operand| {
-                    matches!(item, Operand::List(_)) || item.ty() == &element.ty || self.has_constructor(&element.ty)
+                let field = if let Type::Struct(id) = place.ty {
+                    Some(self.structs[id].fields[index].variable.clone())
+                } else {
+                    None
                 };
-                match items.front_mut().map(whole) {
+                let is_whole = match items.front_mut() {
+                    Some(Operand::Named(name, _)) if field.as_ref().is_none_or(|field| field.name.text != *name) => {
+                        None
+                    }
+                    Some(item) => {
+                        if let Operand::Named(_, value) = item {
+                            *item = (**value).clone();
+                        }
+                        if field.is_some_and(|field| field.ty.reference) {
+                            *item = Operand::Value(self.materialise(item.clone())?.pointer());
+                        }
+                        Some(
+                            matches!(item, Operand::List(_))
+                                || self.is_copied_whole(item.ty(), &element.ty)
+                                || self.has_constructor(&element.ty),
+                        )
+                    }
+                    None => None,
+                };
+                match is_whole {
                     Some(true) => self.initialise(element, items.pop_front().unwrap_or(Operand::List(Vec::new())))?,
                     None if self.default_field(&place, index)? => {}
                     None => self.initialise(element, Operand::List(Vec::new()))?,

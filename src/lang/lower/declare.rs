@@ -6,6 +6,7 @@ use super::value::{Operand, Place, Region, Value};
 use crate::diagnostic::Severity;
 use crate::ir::{Array, Dialect, Expr, Space, Stmt};
 use crate::lang::ast::{self, ExprKind};
+use crate::lang::lexer::Name;
 use crate::lang::types::{INT, Type};
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
@@ -22,6 +23,9 @@ impl Lowerer {
     pub(super) fn declare(&mut self, variable: &Rc<ast::Variable>) -> Fallible<()> {
         let ast::Variable { storage, ty, name, .. } = &**variable;
         let is_fixed = storage.constexpr || storage.constant || ty.qualifiers.constant;
+        if storage.is_extern && !storage.shared && !storage.device && variable.value.is_none() {
+            return Ok(());
+        }
         if self.at_top_level() {
             self.check_unique(name)?;
         }
@@ -31,7 +35,7 @@ impl Lowerer {
             } else {
                 Binding::Place(self.shared_place(variable)?)
             };
-            self.names.define(name.text.clone(), binding);
+            self.define_variable(name, binding);
             return Ok(());
         }
         if storage.device && !is_fixed {
@@ -47,7 +51,12 @@ impl Lowerer {
         let result = match &variable.value {
             Some(value) => self.operand(value).and_then(|operand| {
                 self.point_at(value.span);
-                let operand = self.overridden(variable, operand)?;
+                let operand = match self.overridden(variable, operand)? {
+                    Operand::Value(value) if self.is_rehearsing() && !self.frame.in_prelude => {
+                        Operand::Value(self.named_size(&name.text, value))
+                    }
+                    other => other,
+                };
                 self.bind(variable, operand)
             }),
             None => self.declare_empty(variable),
@@ -62,8 +71,43 @@ impl Lowerer {
         qualifiers.constant |= variable.storage.constant;
         let place = self.new_variable(&variable.name, ty)?;
         self.construct_default(place.clone())?;
-        self.names.define(variable.name.text.clone(), Binding::Place(Place { qualifiers, ..place }));
+        self.define_variable(&variable.name, Binding::Place(Place { qualifiers, ..place }));
         Ok(())
+    }
+
+    /// An anonymous union lends its members' names to the scope around it.
+    fn define_variable(&mut self, name: &ast::Ident, binding: Binding) {
+        match binding {
+            Binding::Place(place) if name.text.is_empty() => self.define_fields(&place),
+            _ => self.names.define(name.text.clone(), binding),
+        }
+    }
+
+    /// `auto [a, b] = pair`.
+    #[inline(never)]
+    pub(super) fn unpack(&mut self, whole: &Rc<ast::Variable>, names: &[Name]) -> Fallible<()> {
+        self.declare(whole)?;
+        let Some(Binding::Place(place)) = self.visible(&whole.name.text).next().cloned() else { return Ok(()) };
+        let parts: Vec<_> = match place.ty {
+            Type::Array(..) => self.elements(&place)?.into_iter().map(Binding::Place).collect(),
+            _ => self.fields(&place).into_iter().map(|field| field.1).collect(),
+        };
+        if parts.len() != names.len() {
+            return self.fail(format!(
+                "`{}` has {} parts, not {}",
+                self.layouts.name(&place.ty),
+                parts.len(),
+                names.len()
+            ));
+        }
+        names.iter().zip(parts).for_each(|(name, part)| self.names.define(name.clone(), part));
+        Ok(())
+    }
+
+    /// The place at its present address, whatever is assigned later.
+    pub(super) fn pinned(&mut self, place: Place) -> Place {
+        let address = self.leaf(place.address);
+        Place { address: self.stable(address), ..place }
     }
 
     pub(super) fn check_complete(&self, ty: &Type) -> Fallible<()> {
@@ -103,11 +147,16 @@ impl Lowerer {
             }
             _ => {}
         }
+        let operand = match operand {
+            Operand::List(mut items) if variable.ty.reference && items.len() == 1 && *items[0].ty() == ty => {
+                items.remove(0)
+            }
+            _ => self.adapted(operand, Some(&ty))?,
+        };
         self.site.node = std::ptr::from_ref(variable).addr();
         let place = match operand {
             Operand::Place(place) if variable.ty.reference && place.ty == ty => {
-                let address = self.leaf(place.address);
-                Place { address: self.stable(address), qualifiers: qualifiers.and(place.qualifiers), ..place }
+                Place { qualifiers: qualifiers.and(place.qualifiers), ..self.pinned(place) }
             }
             _ => {
                 let operand = if qualifiers.restrict { self.restrict(operand, &ty)? } else { operand };
@@ -179,27 +228,20 @@ impl Lowerer {
         })
     }
 
-    /// Refuses a second top-level type of one name, which another namespace would have kept apart.
-    pub(super) fn check_same_type(&self, name: &ast::Ident, ty: &Type) -> Fallible<()> {
-        match self.names.find(&name.text).next() {
-            Some((at, Binding::Type(first))) if self.at_top_level() && at >= self.prelude_end && first != ty => self
-                .fail_with(
-                    format!("`{}` is already defined", name.text),
-                    "namespaces share one scope here, so rename one of them",
-                ),
-            _ => Ok(()),
-        }
-    }
-
-    /// Refuses a second top-level variable, buffer or constant of one name.
+    /// Refuses a second top-level variable, buffer or constant of one name in one namespace.
     pub(super) fn check_unique(&self, name: &ast::Ident) -> Fallible<()> {
-        if self.declares(&name.text) { fail(name.span, format!("`{}` is already defined", name.text)) } else { Ok(()) }
+        let is_same = |(at, binding): (usize, &Binding)| {
+            matches!(binding, Binding::Place(_)) && at >= self.prelude_end && self.is_in_this_namespace(at)
+        };
+        if self.names.find(&name.text).any(is_same) {
+            return fail(name.span, format!("`{}` is already defined", name.text));
+        }
+        Ok(())
     }
 
     #[inline(never)]
     pub(super) fn alias(&mut self, name: &ast::Ident, ty: &ast::TypeName) -> Fallible<()> {
         let (ty, _) = self.resolve_type(ty, None)?;
-        self.check_same_type(name, &ty)?;
         if let Type::Struct(id) = ty
             && self.layouts.0[id].name.contains('#')
         {
@@ -239,9 +281,12 @@ impl Lowerer {
         if &*function.name.text == "main" {
             self.remark(Severity::Warning, "`main` is not run; launches go at the top level");
         }
-        // The qualified name finds a method that is defined outside its class, and a namespace's own function first.
+        // The qualified name finds a method that is defined outside its class.
         if let Some(scope) = &function.scope {
             self.names.define(format!("{scope}::{}", function.name.text).into(), binding.clone());
+            if matches!(self.visible(scope).next(), Some(Binding::Type(_) | Binding::Template(..))) {
+                return Ok(());
+            }
         }
         self.names.define(function.name.text.clone(), binding);
         Ok(())

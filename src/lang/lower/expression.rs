@@ -16,8 +16,19 @@ impl Lowerer {
         self.read(operand)
     }
 
+    /// A value, through a conversion operator if it is a struct that has one.
+    fn scalar_value(&mut self, expr: &ast::Expr, wanted: Option<&Type>) -> Fallible<Value> {
+        let operand = self.operand(expr)?;
+        self.read_scalar(operand, wanted)
+    }
+
+    pub(super) fn read_scalar(&mut self, operand: Operand, wanted: Option<&Type>) -> Fallible<Value> {
+        let operand = self.adapted(operand, wanted)?;
+        self.read(operand)
+    }
+
     pub(super) fn condition(&mut self, expr: &ast::Expr) -> Fallible<Expr> {
-        let value = self.value(expr)?;
+        let value = self.scalar_value(expr, Some(&Type::Bool))?;
         let outer = self.enter(expr, expr.span)?;
         let truth = self.truth(value)?;
         if self.folding && fold::constant(&truth).is_none() {
@@ -35,7 +46,7 @@ impl Lowerer {
     pub(super) fn constant(&mut self, expr: &ast::Expr) -> Fallible<Value> {
         let (folding, out) = (std::mem::replace(&mut self.folding, true), std::mem::take(&mut self.out));
         let unevaluated = std::mem::take(&mut self.unevaluated);
-        let value = self.value(expr);
+        let value = self.scalar_value(expr, None);
         (self.folding, self.out, self.unevaluated) = (folding, out, unevaluated);
         value
     }
@@ -98,7 +109,11 @@ impl Lowerer {
             ExprKind::Member(object, member) => self.member(object, &member.name),
             ExprKind::Call(callee, arguments) => self.call(callee, arguments),
             ExprKind::Cast(ty, operand) => self.cast(ty, operand),
-            ExprKind::Braces(items) => self.arguments(items, &[]).map(Operand::List),
+            ExprKind::Braces(items) => self.items(items).map(Operand::List),
+            ExprKind::Designated(name, value) => {
+                self.operand(value).map(|value| Operand::Named(name.clone(), value.into()))
+            }
+            ExprKind::Fold(fold) => self.fold_pack(fold),
             kind => self.literal(kind).map(Operand::Value),
         }?;
         if let Operand::Place(place) = &mut operand {
@@ -114,6 +129,8 @@ impl Lowerer {
             ExprKind::Integer(value, ty) => Ok(Value::constant(ty.clone(), *value)),
             ExprKind::Real(value, ty) => Ok(self.real(ty.clone(), *value)),
             ExprKind::Lambda(function, captures) => self.closure(function, captures),
+            ExprKind::PackLength(name) => self.pack_length(name),
+            ExprKind::Expand(..) => self.fail("`...` cannot stand here"),
             ExprKind::Sizeof(of) => self.measured(of).map(|ty| Value::constant(SIZE, self.layouts.bytes(&ty) as i64)),
             ExprKind::Alignof(of) => self.measured(of).map(|ty| Value::constant(SIZE, self.layouts.align(&ty) as i64)),
             _ => Ok(Value::constant(Type::Void.pointer(Qualifiers::default()), 1)),
@@ -143,6 +160,10 @@ impl Lowerer {
             Binding::Place(place) if self.body.dialect == Some(Dialect::Ascend) && self.is_cuda_index(name, &place) => {
                 self.fail_with("this is CUDA, in an Ascend kernel", "use `GetBlockIdx()` and `GetBlockNum()`")
             }
+            Binding::Place(place) if self.is_rehearsing() && self.is_top_level_constant(name) => {
+                let value = self.load(place, &[])?;
+                Ok(Operand::Value(self.named_constant(name, value)))
+            }
             Binding::Place(place) => Ok(Operand::Place(place)),
             Binding::Constant(value) => Ok(Operand::Value(value)),
 
@@ -170,7 +191,7 @@ impl Lowerer {
         if let Some(result) = self.overloaded(operator, &[&operand])? {
             return Ok(result);
         }
-        let value = self.read(operand)?;
+        let value = self.read_scalar(operand, None)?;
         if operator == "*" {
             self.dereference(value).map(Operand::Place)
         } else {
@@ -201,11 +222,11 @@ impl Lowerer {
     }
 
     #[inline(never)]
-    fn binary(&mut self, operator: &str, left: Operand, right: Operand) -> Fallible<Operand> {
+    pub(super) fn binary(&mut self, operator: &str, left: Operand, right: Operand) -> Fallible<Operand> {
         if let Some(result) = self.overloaded(operator, &[&left, &right])? {
             return Ok(result);
         }
-        let (left, right) = (self.read(left)?, self.read(right)?);
+        let (left, right) = (self.read_scalar(left, None)?, self.read_scalar(right, None)?);
         self.arithmetic(operator, left, right).map(Operand::Value)
     }
 
@@ -234,7 +255,7 @@ impl Lowerer {
         if let Some(result) = self.overloaded("[]", &[&array, &Operand::Value(index.clone())])? {
             return Ok(result);
         }
-        let pointer = self.read(array)?;
+        let (pointer, index) = (self.read_scalar(array, None)?, self.read_scalar(Operand::Value(index), None)?);
         if !pointer.ty.is_pointer() {
             return self.mismatch("a pointer or an array", &pointer.ty);
         }
@@ -250,7 +271,9 @@ impl Lowerer {
         let (ty, qualifiers) = self.resolve_type(name, None)?;
         match self.operand(operand)? {
             operand if name.reference => {
-                Ok(Operand::Place(Place { ty, qualifiers, member: None, ..self.materialise(operand)? }))
+                let pointer = Operand::Value(self.materialise(operand)?.pointer());
+                let pointer = self.convert(pointer, &ty.pointer(qualifiers))?;
+                self.dereference(pointer).map(Operand::Place)
             }
             Operand::List(items) => self.create(&ty, items),
             operand => self.convert(operand, &ty).map(Operand::Value),
@@ -266,6 +289,13 @@ impl Lowerer {
     #[inline(never)]
     fn increment(&mut self, operator: &str, target: &ast::Expr, gives_old: bool) -> Fallible<Operand> {
         let target = self.operand(target)?;
+        let postfix_mark = Operand::Value(Value::constant(INT, 0));
+        let postfix = if gives_old { self.overloaded(operator, &[&target, &postfix_mark])? } else { None };
+        if let Some(result) =
+            postfix.map_or_else(|| self.overloaded(operator, &[&target]), |result| Ok(Some(result)))?
+        {
+            return Ok(result);
+        }
         self.modify(&operator[1..], target, Operand::Value(Value::constant(INT, 1)), gives_old)
     }
 

@@ -16,6 +16,12 @@ use std::rc::Rc;
 pub struct Host {
     /// The top-level integer constants.
     pub constants: Vec<(Name, i64)>,
+    /// The pattern's macros, each with its value if it is one number.
+    pub macros: Vec<(Name, Option<i64>)>,
+    /// The errors of the first declarations that were left out.
+    pub skipped: Vec<Diagnostic>,
+    /// The last name of each namespace that a `using` has opened.
+    pub(super) used_namespaces: Vec<Name>,
     /// Every kernel that is defined.
     pub kernels: Vec<Rc<ast::Function>>,
     /// What each of the program's C++ kernels was made from, and its number.
@@ -34,6 +40,7 @@ impl Lowerer {
         let mut lowerer = Self { prelude_end: usize::MAX, ..Self::default() };
         prelude.iter().try_for_each(|item| lowerer.item(item))?;
         lowerer.prelude_end = lowerer.globals_end;
+        debug_assert_eq!(lowerer.host.skipped, []);
         lowerer.host = Host::default();
         lowerer.options = Options { set: options.set.clone(), hints: options.hints.clone(), ..Options::default() };
         Ok(lowerer)
@@ -44,12 +51,15 @@ impl Lowerer {
         (self.folding, self.frame, self.site) = (true, Frame::default(), Site::default());
         (self.body, self.out) = (Body::default(), Vec::new());
         self.frame.in_prelude = item.span == Span::default();
-        let result = self.statement(item);
-        if result.is_err() {
-            self.names.close(self.globals_end);
-        }
-        self.globals_end = self.names.mark();
+        let result = self.statement_or_skip(item);
+        self.publish_names();
         result
+    }
+
+    /// Makes the names so far visible to every function.
+    fn publish_names(&mut self) {
+        self.globals_end = self.names.mark();
+        self.homes.resize(self.globals_end, self.namespace.clone());
     }
 
     /// Refuses overrides that name nothing.
@@ -72,6 +82,7 @@ impl Lowerer {
         if !self.at_top_level()
             || !(variable.storage.constexpr || variable.ty.qualifiers.constant)
             || !variable.ty.layers.is_empty()
+            || self.declares(&variable.name.text)
         {
             return Ok(operand);
         }
@@ -183,6 +194,8 @@ impl Lowerer {
             }),
         );
         if let Some(formula) = formula {
+            // It may hold its own addresses.
+            self.publish_names();
             let last = self.program.buffers.len() - 1;
             self.program.buffers[last].contents = self.formula_contents(formula, &element, length)?;
         }
@@ -205,6 +218,12 @@ impl Lowerer {
     /// Whether the pattern itself has a top-level variable or constant of this name.
     pub fn declares(&self, name: &str) -> bool {
         matches!(self.names.find(name).next(), Some((at, Binding::Place(_))) if at >= self.prelude_end)
+    }
+
+    /// Whether the name means one of the constants that a caller can set.
+    pub(super) fn is_top_level_constant(&self, name: &str) -> bool {
+        let is_hidden = self.names.find(name).any(|(at, _)| at >= self.frame.base.max(self.globals_end));
+        !is_hidden && self.host.constants.iter().any(|constant| &*constant.0 == name)
     }
 
     fn buffer_hints(&mut self, buffer: &ast::Buffer) -> Fallible<Vec<Hint>> {

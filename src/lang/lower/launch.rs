@@ -3,7 +3,7 @@
 use super::names::Binding;
 use super::overload::Callee;
 use super::storage::Facts;
-use super::value::{Operand, Region, Scalar, Tag, Value};
+use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Body, Lowerer, fold};
 use crate::diagnostic::Severity;
 use crate::ir::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt, Var};
@@ -29,7 +29,7 @@ impl Lowerer {
     #[inline(never)]
     pub(super) fn launch(&mut self, launch: &ast::Launch) -> Fallible<()> {
         if self.body.dialect.is_some() || !self.folding {
-            return self.fail("launches from inside a kernel are not supported");
+            return self.fail_with("launches from inside a kernel are not supported", "launch it at the top level");
         }
         if let Some(entry) = self.entry_named(&launch.kernel)? {
             return self.launch_entry(launch, &entry);
@@ -38,18 +38,29 @@ impl Lowerer {
         if found.is_empty() {
             return self.unknown("kernel", &launch.kernel);
         }
+        let mut explicit = self.generics(&launch.kernel.last)?;
+        // A variable or a parameter may hold the kernel.
+        if let Some(
+            Binding::Place(Place { ty: Type::Struct(id), .. }) | Binding::Constant(Value { ty: Type::Struct(id), .. }),
+        ) = found.first()
+        {
+            (found, explicit) = (self.structs[*id].functions.clone(), self.structs[*id].arguments.clone());
+        }
         found.retain(|binding| matches!(binding, Binding::Function(function, _) if function.kernel.is_some()));
         if found.is_empty() {
             return self.fail_with(format!("`{}` is not a kernel", name.text), "a kernel is declared `__global__`");
         }
-        let (explicit, operands) = (self.generics(&launch.kernel.last)?, self.arguments(&launch.arguments, &[])?);
+        let operands = self.arguments(&launch.arguments, &[])?;
         let callee = self.choose_overload(&found, &explicit, &operands.iter().collect::<Vec<_>>())?;
         let (grid, block, dynamic_shared_bytes) = self.configuration(&launch.configuration, callee.function.kernel)?;
         let outer = self.open_frame(callee.function.name.span, None);
-        let arguments = self.launch_arguments(&callee, operands);
+        let arguments = self.launch_arguments(&callee, operands.clone());
         self.close_frame(outer);
         let (arguments, kernel) = (arguments?, self.kernel(&callee)?);
-        let settings = self.settings_for(&|other| other == &*name.text);
+        if self.is_rehearsing() {
+            return self.record_launch(launch, &callee, &explicit, operands);
+        }
+        let settings = self.settings_for(&|other| other == &*callee.function.name.text);
         self.step(Step::Launch(Launch {
             kernel,
             span: self.site.span,
@@ -135,14 +146,27 @@ impl Lowerer {
         })
     }
 
+    /// Each parameter with its type, and a pack once for each of its elements.
+    fn parameter_types<'a>(
+        &mut self,
+        kernel: &'a ast::Function,
+    ) -> Fallible<Vec<(&'a ast::Variable, Type, Qualifiers)>> {
+        let mut all = Vec::new();
+        for parameter in &kernel.parameters {
+            let mut add =
+                |this: &mut Self| this.parameter_type(parameter).map(|(ty, own)| all.push((parameter, ty, own)));
+            match &parameter.pack {
+                Some(words) => self.expand(words, &mut add)?,
+                None => add(self)?,
+            }
+        }
+        Ok(all)
+    }
+
     fn launch_arguments(&mut self, callee: &Callee, operands: Vec<Operand>) -> Fallible<Vec<Option<i64>>> {
-        self.define_generics(
-            &callee.function.generics.parameters,
-            callee.generics.iter().cloned().map(Some).collect(),
-        )?;
+        self.define_callee_generics(callee)?;
         let (mut operands, mut arguments) = (operands.into_iter(), Vec::new());
-        for parameter in &callee.function.parameters {
-            let (ty, _) = self.parameter_type(parameter)?;
+        for (parameter, ty, _) in self.parameter_types(&callee.function)? {
             let operand = match (operands.next(), &parameter.value) {
                 (None, Some(default)) => self.operand(default)?,
                 (given, _) => given.unwrap_or(Operand::List(Vec::new())),
@@ -170,14 +194,15 @@ impl Lowerer {
         }
         let host = std::mem::take(&mut self.body);
         let mut bounds = [None; 2];
-        let (body, _) = self.until_settled(function.kernel, &mut |lowerer| {
+        let lowered = self.until_settled(function.kernel, &mut |lowerer| {
             lowerer.point_at(function.name.span);
             lowerer.bind_parameters(callee)?;
             bounds = [0, 1].map(|place| lowerer.launch_bound(function.launch_bounds.get(place)?));
             lowerer.run_body(function)?;
             Ok((std::mem::take(&mut lowerer.out), Expr::Const(0)))
-        })?;
+        });
         let Body { variables, arrays, dialect, restricted, .. } = std::mem::replace(&mut self.body, host);
+        let (body, _) = lowered?;
         let (name, dialect) = (function.name.text.to_string(), dialect.unwrap_or(Dialect::Cuda));
         self.program.kernels.push(Kernel {
             name,
@@ -202,13 +227,9 @@ impl Lowerer {
     }
 
     fn bind_parameters(&mut self, callee: &Callee) -> Fallible<()> {
-        self.define_generics(
-            &callee.function.generics.parameters,
-            callee.generics.iter().cloned().map(Some).collect(),
-        )?;
+        self.define_callee_generics(callee)?;
         let mut values = Vec::new();
-        for parameter in &callee.function.parameters {
-            let (ty, own) = self.parameter_type(parameter)?;
+        for (_, ty, own) in self.parameter_types(&callee.function)? {
             let read_only = own.restrict && matches!(ty, Type::Pointer(_, Qualifiers { constant: true, .. }));
             let tag = if ty.is_pointer() { Tag::Points(Region::Global { read_only }) } else { Tag::None };
             if own.restrict && ty.is_pointer() {
@@ -218,12 +239,14 @@ impl Lowerer {
                 self.leaves(&ty)?.iter().map(|_| Scalar { expr: Expr::Var(self.variable(true)), tag }).collect();
             values.push(Value { ty, parts });
         }
-        callee
-            .function
-            .parameters
-            .iter()
-            .zip(values)
-            .try_for_each(|(parameter, value)| self.bind(parameter, Operand::Value(value)))
+        let mut values = values.into_iter().map(Operand::Value);
+        for parameter in &callee.function.parameters {
+            match parameter.pack {
+                Some(_) => self.bind_pack(parameter, values.by_ref().collect())?,
+                None => values.next().into_iter().try_for_each(|value| self.bind(parameter, value))?,
+            }
+        }
+        Ok(())
     }
 
     /// Repeats a pass in a fresh body until it learns nothing new; `self.body` is then that pass's.

@@ -1,6 +1,6 @@
 //! Loops, and what a compiler can tell about their trip counts.
 
-use super::value::Operand;
+use super::value::{Operand, Place};
 use super::{Lowerer, fold};
 use crate::ir::{BinaryOp, Expr, Label, Stmt, Unroll, Var};
 use crate::lang::types::Type;
@@ -35,10 +35,12 @@ impl Lowerer {
     #[inline(never)]
     pub(super) fn repeat_now(&mut self, repeat: &ast::Loop) -> Fallible<()> {
         let (end, start, mut skips_test) = (self.label(), self.out.len(), repeat.tests_last);
+        let (counts, mut trips) = (self.rehearsal_counts(), 0);
         while std::mem::take(&mut skips_test) || self.holds(repeat.condition.as_ref())? != Expr::Const(0) {
             self.site = self.deepen()?;
             self.trip(&repeat.body, end)?;
-            if self.has_left() {
+            trips += 1;
+            if self.has_left() || self.is_rehearsing() && self.has_rehearsed_enough(trips, counts) {
                 break;
             }
             repeat.step.iter().try_for_each(|step| self.discard(step))?;
@@ -131,6 +133,10 @@ impl Lowerer {
         let elements = match self.operand(array)? {
             Operand::Place(place) if matches!(place.ty, Type::Array(..)) => {
                 self.elements(&place)?.into_iter().map(Operand::Place).collect()
+            }
+            // Such as `std::array`.
+            Operand::Place(place) if let [inner @ Place { ty: Type::Array(..), .. }] = &self.elements(&place)?[..] => {
+                self.elements(inner)?.into_iter().map(Operand::Place).collect()
             }
             Operand::List(items) => items,
             other => return self.mismatch("an array", other.ty()),

@@ -24,15 +24,20 @@ mod entry_scaffold;
 mod expression;
 mod formula;
 mod host;
+mod inherit;
 mod launch;
+mod lookup;
 mod loops;
 mod maths;
 mod names;
 mod overload;
+mod pack;
 mod primitive;
+mod rehearsal;
 mod reload;
 mod scaffold;
 mod settings;
+mod skip;
 mod storage;
 mod structs;
 mod value;
@@ -51,11 +56,16 @@ pub struct Lowerer {
     pub program: Program,
     pub host: host::Host,
     options: Options,
+    /// While `main` is run for the one-click fix.
+    rehearsal: Option<rehearsal::Rehearsal>,
 
     names: Scopes<Binding>,
     /// Where the prelude's names end, and where the top level's do.
     prelude_end: usize,
     globals_end: usize,
+    /// The namespace of each top-level name, and the one that is being read.
+    homes: Vec<Name>,
+    namespace: Name,
     frame: Frame,
     /// The functions being inlined.
     calls: Vec<std::rc::Rc<ast::Function>>,
@@ -68,6 +78,8 @@ pub struct Lowerer {
     folding: bool,
     /// Only an expression's type is wanted, as in `sizeof`.
     unevaluated: bool,
+    /// An argument is being tried on a parameter's constructors.
+    tries_constructor: bool,
     body: Body,
     /// The statements of the innermost block so far.
     out: Vec<Stmt>,
@@ -93,11 +105,11 @@ struct Frame {
     /// Its names start here; the caller's are hidden.
     base: usize,
     in_prelude: bool,
-    /// Its namespace, whose functions it sees first.
-    namespace: Option<Name>,
     returns: Option<call::Returns>,
     break_to: Option<Label>,
     continue_to: Option<Label>,
+    /// The labels that lie ahead in the open blocks.
+    gotos: Vec<(Name, Label)>,
     /// How many run-time branches and loops enclose the current statement.
     nesting: u32,
 }
@@ -110,6 +122,8 @@ struct Body {
     arrays: Vec<crate::ir::Array>,
     /// The declaration, size, array and offset of each `__shared__` variable.
     shared: Vec<(usize, u64, usize, u64)>,
+    /// Each constant that is indexed at run time, and its array.
+    constant_arrays: Vec<(usize, usize)>,
     /// How many `Exit`s target each label.
     exits: Vec<u32>,
     restricted: std::collections::BTreeSet<Var>,
@@ -139,6 +153,11 @@ impl Lowerer {
 
     fn fail_with<T>(&self, message: impl Into<String>, help: &str) -> Fallible<T> {
         Err(self.error(message).with_help(help).into())
+    }
+
+    /// `subject` ends with its verb.
+    fn unsupported<T>(&self, subject: &str) -> Fallible<T> {
+        Err(super::unsupported(self.site.span, subject).into())
     }
 
     /// Adds a warning or a note, once.

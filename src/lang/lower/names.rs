@@ -1,10 +1,9 @@
 //! What names mean, and the types that they spell.
-//!
-//! Namespaces are not scopes: a qualifier that is not a type is dropped.
 
+use super::lookup::LIBRARIES;
 use super::value::{Place, Value};
 use super::{Frame, Lowerer, builtin};
-use crate::diagnostic::Span;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::lang::ast::{self, Argument, Base, ExprKind, Layer};
 use crate::lang::lexer::{Name, among};
 use crate::lang::types::{Qualifiers, Type};
@@ -21,20 +20,21 @@ pub enum Binding {
     /// With the struct that it is a member of.
     Function(Rc<ast::Function>, Option<usize>),
     Template(Rc<ast::Template>, Option<usize>),
+    /// A member that is a reference, by the place of the pointer that holds it.
+    Reference(Place),
+    Pack(Rc<[Binding]>),
+    /// A declaration that was left out, and why.
+    Broken {
+        error: Rc<Diagnostic>,
+        is_overload: bool,
+    },
 }
 
 /// Names from libraries that have no model here.
-const LIBRARIES: &str = "cub thrust cute cutlass wmma nvcuda at torch cuda";
-pub const UNMODELLED: &str = "tex1Dfetch tex1D tex2D tex3D surf2Dread surf2Dwrite cudaTextureObject_t malloc free cudaMalloc \
-    cudaMemcpy cudaFree cudaMemset this_cluster memcpy_async Matmul LoadData Mmad Fixpipe GET_TILING_DATA";
+pub const UNMODELLED: &str = "tex1D tex2D tex3D surf2Dread surf2Dwrite malloc free \
+    cudaMemcpy cudaFree this_cluster Matmul LoadData Mmad Fixpipe GET_TILING_DATA";
 
 impl Lowerer {
-    /// The definitions of a name that the current function can see, innermost first.
-    pub(super) fn visible(&self, name: &str) -> impl Iterator<Item = &Binding> {
-        let globals = if self.frame.in_prelude { self.prelude_end.min(self.globals_end) } else { self.globals_end };
-        self.names.find(name).filter(move |(at, _)| *at >= self.frame.base || *at < globals).map(|(_, binding)| binding)
-    }
-
     /// The current function's own names.
     pub(super) fn locals(&mut self) -> Vec<(Name, Binding)> {
         let locals = self.names.since(self.frame.base.max(self.globals_end));
@@ -62,39 +62,6 @@ impl Lowerer {
         self.names.close(std::mem::replace(&mut self.frame, outer).base);
     }
 
-    /// Every meaning of a path's last name, innermost first, before its template arguments apply.
-    pub(super) fn candidates(&mut self, path: &ast::Path) -> Fallible<Vec<Binding>> {
-        let mut scope: Option<(&Name, Option<usize>)> = None;
-        for segment in &path.qualifiers {
-            let found = self.within(scope, &segment.name.text);
-            let is_type = matches!(found.first(), Some(Binding::Type(_) | Binding::Template(..)));
-            let binding = if is_type { Some(self.apply_arguments(found, segment)?) } else { None };
-            scope = Some((
-                &segment.name.text,
-                if let Some(Binding::Type(Type::Struct(id))) = binding { Some(id) } else { None },
-            ));
-        }
-        Ok(self.within(scope, &path.last.name.text))
-    }
-
-    /// Looks in a struct, or else in an enum or namespace of the given name.
-    fn within(&mut self, scope: Option<(&Name, Option<usize>)>, name: &str) -> Vec<Binding> {
-        let found: Vec<_> = match scope {
-            Some((_, Some(id))) => self.structs[id].member(name).cloned().collect(),
-            Some((scope, None)) => {
-                self.visible(&format!("{scope}::{name}")).chain(self.visible(name)).cloned().collect()
-            }
-            None => match &self.frame.namespace {
-                Some(own) if self.names.find(name).all(|(at, _)| at < self.frame.base) => {
-                    return self.within(Some((&own.clone(), None)), name);
-                }
-                _ => self.visible(name).cloned().collect(),
-            },
-        };
-        self.work += found.len() + self.names.find(name).count() / 8;
-        found
-    }
-
     pub(super) fn resolve(&mut self, path: &ast::Path) -> Fallible<Binding> {
         let found = self.candidates(path)?;
         if found.is_empty() {
@@ -109,11 +76,17 @@ impl Lowerer {
     /// The innermost meaning, instantiated if it is a template.
     pub(super) fn apply_arguments(&mut self, mut found: Vec<Binding>, segment: &ast::Segment) -> Fallible<Binding> {
         let is_template = |binding: &Binding| matches!(binding, Binding::Template(..));
-        if is_template(&found[0]) || segment.arguments.is_some() && found.iter().any(is_template) {
+        if is_template(&found[0])
+            || segment.arguments.is_some()
+                && !matches!(found[0], Binding::Function(..))
+                && found.iter().any(is_template)
+        {
             return self.instantiate(&found, segment);
         }
         match found.swap_remove(0) {
             Binding::Shared(variable) => self.shared_place(&variable).map(Binding::Place),
+            Binding::Reference(pointer) => self.referent(pointer).map(Binding::Place),
+            Binding::Pack(_) => self.fail(format!("`{}` is a pack, which needs `...`", segment.name.text)),
             other => Ok(other),
         }
     }
@@ -122,23 +95,28 @@ impl Lowerer {
     pub(super) fn unknown<T>(&mut self, what: &str, path: &ast::Path) -> Fallible<T> {
         let name = &path.last.name;
         self.point_at(name.span);
-        if let Some(library) = path.qualifiers.first().filter(|first| among(LIBRARIES, &first.name.text)) {
-            let message = format!("`{}::{}` is not supported", library.name.text, name.text);
-            return self.fail_with(message, "libraries are not read; write out the loads and stores that it makes");
+        if path.qualifiers.first().is_some_and(|first| among(LIBRARIES, &first.name.text)) {
+            let names: Vec<_> = path.qualifiers.iter().chain([&path.last]).map(|segment| &*segment.name.text).collect();
+            return self.unsupported(&format!("`{}` is", names.join("::")));
         }
         if among(UNMODELLED, &name.text) {
             let help = match &*name.text {
                 "GET_TILING_DATA" => "make the tiling struct a parameter of the kernel, and pass `{...}` in the launch",
-                "cudaMalloc" | "malloc" => "declare the memory at the top level, as in `buffer float x[1024];`",
+                "malloc" => "declare the memory at the top level, as in `buffer float x[1024];`",
                 _ => "write plain loads and stores with the same addresses",
             };
             return self.fail_with(format!("`{}` is not supported", name.text), help);
         }
-        self.work += self.names.mark();
+        // Nobody reads the errors of a rehearsal, and a suggestion is dear.
+        if self.is_rehearsing() {
+            return self.fail(format!("unknown {what} `{}`", name.text));
+        }
+        self.work += self.names.mark() / 8;
         let mut known: Vec<&str> = self.names.since(0).map(|(known, _)| &**known).collect();
         known.extend("int float double unsigned const buffer device set return __global__ __shared__".split(' '));
         known.extend(builtin::NAMES.iter().flat_map(|list| list.split(' ')));
         known.extend(self.host.entries.iter().map(|entry| crate::ptx::names::short(&entry.function().name)));
+        known.retain(|known| !known.starts_with("__maths_"));
         known.reverse();
         let error = self.error(format!("unknown {what} `{}`", name.text));
         let help = if self.frame.base == 0 && what == "name" {
@@ -159,6 +137,7 @@ impl Lowerer {
             },
             Argument::Value(ast::Expr { kind: ExprKind::Path(path), .. }) => Ok(self.resolve(path)?),
             Argument::Value(expr) => Err(expr),
+            Argument::Expand(..) => return self.fail("`...` cannot stand here"),
         };
         self.site = outer;
         Ok(meaning)
@@ -188,6 +167,11 @@ impl Lowerer {
                 let Binding::Type(ty) = self.apply_arguments(found, &path.last)? else {
                     return self.fail(format!("`{}` is not a type", path.last.name.text));
                 };
+                let is_function = matches!(ty, Type::Struct(id) if &*self.structs[id].name == ast::FUNCTION_TYPE);
+                if let Some(given @ Type::Struct(_)) = initial.filter(|_| is_function) {
+                    self.site = outer;
+                    return Ok((given.clone(), qualifiers));
+                }
                 ty
             }
         };

@@ -18,7 +18,9 @@ impl Lowerer {
                 let builtins = [Builtin::ThreadIdx, Builtin::BlockIdx, Builtin::BlockDim, Builtin::GridDim];
                 Value::new(UNSIGNED, Expr::Builtin(builtins[number(0) as usize / 3], number(0) as u8 % 3))
             }
+            "lane" => Value::new(INT, Expr::Builtin(Builtin::Lane, 0)),
             "clock" => Value::new(LONG, self.leaf_of(Expr::Builtin(Builtin::Cycles, 0))),
+            _ if let Some(name) = name.strip_prefix("host_") => self.host_primitive(name, &values)?,
             "hash" => bits(UnaryOp::Hash, UNSIGNED),
             "popc" => bits(UnaryOp::PopCount, INT),
             "clz" => bits(UnaryOp::LeadingZeros, INT),

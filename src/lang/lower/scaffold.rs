@@ -3,11 +3,13 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::overload::{Callee, Generic};
+use crate::device::Device;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::ir::{Dialect, Int};
-use crate::lang::lexer::{Kind, Token, tokenize};
+use crate::lang::lexer::{Name, among};
 use crate::lang::types::{FLOAT, Float, INT, Type};
 use crate::lang::{Fallible, ast, edit};
+use crate::options::Options;
 use crate::scaffold::{self, Element, Parameter, Request, Scalar, has_any};
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -43,12 +45,18 @@ impl Argument {
 
 impl Lowerer {
     /// The error for a pattern that launches nothing.
-    pub fn missing_launch(&mut self, source: &str) -> Diagnostic {
+    pub fn missing_launch(&mut self, source: &str, options: &Options) -> Diagnostic {
         let mut kernels = self.host.kernels.clone();
         kernels.sort_by_key(|kernel| kernel.name.span.file != FileId::PATTERN);
+        let device = Device::select(options, self.program.device.as_ref());
+        if let (Some(kernel), Ok(device)) = (kernels.first(), device)
+            && let Some(lines) = self.rehearse(&device, self.macros())
+        {
+            return never_launched(&kernel.name, source, &lines);
+        }
         let mut first_error = None;
         for kernel in &kernels {
-            match self.draft(kernel, source) {
+            match self.draft(kernel) {
                 Ok(lines) => return never_launched(&kernel.name, source, &lines),
                 Err(error) => first_error = first_error.or(Some(*error)),
             }
@@ -66,7 +74,7 @@ impl Lowerer {
     }
 
     /// Tries arguments for the kernel's template until it can be lowered.
-    fn draft(&mut self, kernel: &Rc<ast::Function>, source: &str) -> Fallible<Vec<String>> {
+    fn draft(&mut self, kernel: &Rc<ast::Function>) -> Fallible<Vec<String>> {
         let is_template = !kernel.generics.parameters.is_empty();
         let others = OTHER_INTEGERS.map(|integer| (FLOAT, Some(integer)));
         let guesses = [(FLOAT, None), (Type::Float(Float::Half), None), (INT, None)].into_iter().chain(others);
@@ -74,7 +82,7 @@ impl Lowerer {
         for guess in guesses.take(if is_template { usize::MAX } else { 1 }) {
             self.point_at(kernel.name.span);
             let outer = self.open_frame(kernel.name.span, None);
-            let lines = self.draft_instance(kernel, &guess, source);
+            let lines = self.draft_instance(kernel, &guess);
             self.close_frame(outer);
             match lines {
                 Ok(lines) => return Ok(lines),
@@ -88,10 +96,16 @@ impl Lowerer {
         Err(error)
     }
 
-    fn draft_instance(&mut self, kernel: &Rc<ast::Function>, guess: &Guess, source: &str) -> Fallible<Vec<String>> {
+    fn draft_instance(&mut self, kernel: &Rc<ast::Function>, guess: &Guess) -> Fallible<Vec<String>> {
         let templated = &kernel.generics.parameters;
-        let needed = templated.iter().rposition(|parameter| parameter.default.is_none()).map_or(0, |last| last + 1);
-        let guesses = templated[..needed].iter().map(|parameter| Some(guess_generic(parameter, guess))).collect();
+        let needed = templated
+            .iter()
+            .rposition(|parameter| parameter.default.is_none() && !parameter.is_pack)
+            .map_or(0, |last| last + 1);
+        let guesses = templated[..needed]
+            .iter()
+            .map(|parameter| Some(guess_generic(parameter, guess, &kernel.words.0)))
+            .collect();
         let generics = self.define_generics(templated, guesses)?;
         let spelt: Vec<_> = generics[..needed].iter().map(|generic| self.spell(generic)).collect();
         let name = if needed == 0 {
@@ -100,27 +114,29 @@ impl Lowerer {
             format!("{}<{}>", kernel.name.text, spelt.join(", "))
         };
 
-        let (words, is_ascend) = (tokenize(source), kernel.kernel == Some(Dialect::Ascend));
-        let mut known = self.known_constants(&words);
+        let is_ascend = kernel.kernel == Some(Dialect::Ascend);
+        let mut known = self.known_constants();
         known.extend(templated.iter().zip(&generics).filter_map(|(parameter, generic)| match generic {
             // It suggests a block's size, but is no name at the top level.
             Generic::Integer(value @ ..=1024) => Some((parameter.name.text.to_string(), *value)),
             _ => None,
         }));
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
-        for parameter in &kernel.parameters {
+        for parameter in kernel.parameters.iter().filter(|parameter| parameter.pack.is_none()) {
             let (ty, _) = self.parameter_type(parameter)?;
             arguments.push(self.guess_argument(&parameter.name.text, &ty, is_ascend, &mut parameters)?);
         }
         let number = self.kernel(&Callee { function: kernel.clone(), owner: None, generics })?;
-        let is_macro = |name: &str| words.windows(2).any(|pair| pair[0].is("define") && pair[1].is(name));
+        let macros = self.macros();
         let mut draft = scaffold::draft(&Request {
             kernel: &self.program.kernels[number],
             parameters,
             block: is_ascend.then_some([1; 3]),
             blocks: is_ascend.then_some(ASCEND_CORES),
             known,
-            is_taken: &|name| is_macro(name) || self.names.find(name).any(|(at, _)| at < self.globals_end),
+            is_taken: &|name| {
+                macros.iter().any(|own| own == name) || self.names.find(name).any(|(at, _)| at < self.globals_end)
+            },
         });
         if is_ascend && self.program.device.is_none() {
             draft.lines.insert(0, "device ascend-a2;".into());
@@ -128,15 +144,15 @@ impl Lowerer {
         Ok(draft.with_launch(&name, &Argument::spell_all(&arguments, &mut draft.arguments.iter().cloned().collect())))
     }
 
+    fn macros(&self) -> Vec<String> {
+        self.host.macros.iter().map(|found| found.0.to_string()).collect()
+    }
+
     /// The pattern's constants, and its macros that are one number.
-    fn known_constants(&self, words: &[Token]) -> Vec<(String, i64)> {
-        let defined = words.chunk_by(|_, next| !next.starts_line).filter_map(|line| match line {
-            [_, define, name, value] if define.is("define") && value.kind == Kind::Number => {
-                Some((name.text.to_string(), value.text.parse().ok()?))
-            }
-            _ => None,
-        });
-        self.host.constants.iter().map(|(name, value)| (name.to_string(), *value)).chain(defined).collect()
+    fn known_constants(&self) -> Vec<(String, i64)> {
+        let defined = self.host.macros.iter().filter_map(|(name, value)| Some((name, (*value)?)));
+        let constants = self.host.constants.iter().map(|(name, value)| (name, *value));
+        constants.chain(defined).map(|(name, value)| (name.to_string(), value)).collect()
     }
 
     /// Adds one parameter for each scalar of the type.
@@ -258,13 +274,20 @@ impl Lowerer {
     }
 }
 
-fn guess_generic(ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter, guess: &Guess) -> Generic {
+fn guess_generic(
+    ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter,
+    guess: &Guess,
+    words: &[Name],
+) -> Generic {
     let name = &*name.text;
+    // The host code that launches it often has a constant of the same name.
+    let assigned = words.windows(4).filter(|four| &*four[0] == name && &*four[1] == "=" && among("; ,", &four[3]));
+    let in_the_text = assigned.into_iter().find_map(|four| four[2].parse().ok());
     Generic::Integer(match ty.as_ref().map(|ty| &*ty.base) {
         None if has_any(name, &["index", "idx"]) => return Generic::Type(INT),
         None => return Generic::Type(guess.0.clone()),
         Some(ast::Base::Builtin(Type::Bool)) => 1,
-        _ if let Some(integer) = guess.1 => integer,
+        _ if let Some(integer) = in_the_text.or(guess.1) => integer,
         _ if has_any(name, &["per_", "items", "vec", "unroll"]) => 4,
         _ if has_any(name, &["thread", "block", "head_"]) => 128,
         _ if has_any(name, &["tile", "warp_size"]) => 32,

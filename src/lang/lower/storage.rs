@@ -6,14 +6,14 @@
 use super::value::{Place, Region, Scalar, Tag};
 use super::{Lowerer, fold};
 use crate::diagnostic::{Severity, Span};
-use crate::ir::{Array, BinaryOp, Dialect, Expr, Int, Space, Stmt, Var};
+use crate::ir::{Access, Array, Dialect, Expr, Field, Known, Space, Stmt, Var};
 use crate::lang::Fallible;
 use crate::lang::ast::Ident;
 use crate::lang::types::{Leaf, Qualifiers, Type};
 use std::collections::HashSet;
 
 pub struct Object {
-    name: Ident,
+    pub name: Ident,
     /// The node that declared it.
     node: usize,
     bytes: u64,
@@ -126,22 +126,53 @@ impl Lowerer {
 
     /// Reads a constant array at an index that may be known only at run time.
     fn read_table(&mut self, object: usize, address: &Expr, leaf: Leaf) -> Fallible<Expr> {
-        let Object { name, bytes, cells, .. } = &self.objects[object];
+        let Object { name, bytes, .. } = &self.objects[object];
         if fold::constant(address).is_some_and(|offset| offset as u64 >= *bytes) {
             return self.fail(format!("this is outside `{}`", name.text));
         }
-        let entries = cells.iter().filter(|cell| !leaf.is_float && cell.leaf.int == leaf.int);
-        let entries: Vec<_> = entries.filter_map(|cell| Some((cell.leaf.offset, cell.known.clone()?))).collect();
-        self.work += 16 * cells.len();
-        self.remark(Severity::Note, "constant arrays are read through the constant cache, which is not modelled");
-        let offset = self.leaf(fold::offset(address.clone(), leaf.offset));
-        let mut value =
-            entries.first().map_or(fold::opaque(vec![offset.clone()], self.site.span), |entry| entry.1.clone());
-        for (at, entry) in entries.into_iter().skip(1) {
-            let here = self.operation(BinaryOp::Eq, Int::I64, offset.clone(), Expr::Const(at as i64));
-            value = self.bounded(fold::select(here, entry, value));
+        if self.folding || self.unevaluated {
+            return Ok(Expr::Opaque(Vec::new(), self.site.span));
         }
-        Ok(value)
+        self.remark(Severity::Note, "constant arrays are read through the constant cache, which is not modelled");
+        let (array, result) = (self.constant_array(object), self.variable(true));
+        let access = Access {
+            array: Some(array),
+            address: fold::offset(address.clone(), leaf.offset),
+            bytes: leaf.bytes,
+            hints: Vec::new(),
+            read_only: false,
+            unseen: false,
+            known: Known::default(),
+            span: self.site.span,
+        };
+        self.emit(Stmt::Load(access, vec![Field { offset: 0, int: Some(leaf.int), value: result }]));
+        Ok(Expr::Var(result))
+    }
+
+    /// The kernel's copy of a constant array. It has contents if any element was given.
+    fn constant_array(&mut self, object: usize) -> usize {
+        if let Some(&(_, array)) = self.body.constant_arrays.iter().find(|found| found.0 == object) {
+            return array;
+        }
+        let Object { name, bytes, cells, .. } = &self.objects[object];
+        let mut contents = None;
+        for cell in cells {
+            let Some(Expr::Const(bits)) = cell.known else { continue };
+            let (all, width) = (contents.get_or_insert_with(|| vec![0; *bytes as usize]), usize::from(cell.leaf.bytes));
+            all[cell.leaf.offset as usize..][..width].copy_from_slice(&bits.to_le_bytes()[..width]);
+        }
+        self.work += cells.len() + *bytes as usize / 64;
+        let (name, span, bytes) = (name.text.to_string(), name.span, *bytes as u32);
+        self.body.arrays.push(Array {
+            name,
+            span,
+            space: Space::Constant,
+            bytes,
+            dynamic: false,
+            contents: contents.map(Into::into),
+        });
+        self.body.constant_arrays.push((object, self.body.arrays.len() - 1));
+        self.body.arrays.len() - 1
     }
 
     pub(super) fn write_cell(

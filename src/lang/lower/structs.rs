@@ -14,9 +14,14 @@ use std::rc::Rc;
 pub struct Struct {
     pub name: Name,
     pub union: bool,
+    /// A base class that takes room is a field without a name.
     pub fields: Vec<Field>,
+    /// Each base class, however far back, with its offset.
+    pub bases: Vec<(usize, u64)>,
     /// What its methods can see, apart from its fields: its own members, and the names around its definition.
     pub members: Vec<(Name, Binding)>,
+    /// Where the names around it end among the members.
+    own_from: usize,
     /// The arguments of the template that it is an instance of.
     pub arguments: Vec<Generic>,
     pub is_closure: bool,
@@ -62,14 +67,16 @@ impl Lowerer {
     #[inline(never)]
     pub(super) fn define_struct(&mut self, structure: &ast::Struct, id: Option<usize>) -> Fallible<()> {
         let name = &structure.name.text;
-        let declared = match self.visible(name).next() {
-            Some(Binding::Type(Type::Struct(id))) if structure.members.is_none() || self.layouts.0[*id].align == 0 => {
-                Some(*id)
-            }
+        let declared =
+            self.names.find(name).next().filter(|(at, _)| *at >= self.frame.base && self.is_in_this_namespace(*at));
+        let declared = match (declared, self.visible(name).next(), &structure.members) {
+            (Some((_, Binding::Type(Type::Struct(id)))), ..) if self.layouts.0[*id].align == 0 => Some(*id),
+            // As in `struct Node* next`.
+            (_, Some(_), None) if id.is_none() => return Ok(()),
             _ => None,
         };
         let id = id.or(declared).unwrap_or_else(|| self.new_struct(name, Vec::new()));
-        self.check_same_type(&structure.name, &Type::Struct(id))?;
+        let around = self.locals();
         self.names.define(name.clone(), Binding::Type(Type::Struct(id)));
         let Some(members) = &structure.members else { return Ok(()) };
         let mark = self.names.mark();
@@ -78,33 +85,77 @@ impl Lowerer {
             leaves: Some(Vec::new()),
             ..Layout::default()
         };
-        self.structs[id].union = structure.union;
-        for member in members {
-            match &member.kind {
-                StmtKind::Variable(field) if !field.storage.is_static => self.add_field(id, field, &mut layout)?,
-                StmtKind::Function(method) => {
-                    self.structs[id].constructs |= &*method.name.text == CONSTRUCTOR;
-                    self.define_function(method, Some(id))?;
-                }
-                StmtKind::Template(template) => {
-                    self.names.define(template.name.text.clone(), Binding::Template(template.clone(), Some(id)))
-                }
-                _ => self.while_folding(member)?,
-            }
+        let own = &mut self.structs[id];
+        (own.union, own.members) = (structure.union, around);
+        own.members.retain(|member| &*member.0 != CONSTRUCTOR);
+        own.own_from = own.members.len();
+        let inherits_constructors = members.iter().any(|member| matches!(&member.kind, StmtKind::Using(path) if path.qualifiers.last().is_some_and(|base| base.name.text == path.last.name.text)));
+        structure.bases.iter().try_for_each(|base| self.add_base(id, base, inherits_constructors, &mut layout))?;
+        // A member may use the methods before it, so each is visible to them at once.
+        let mut seen = mark - 1;
+        for member in members.iter().map(Some).chain([None]) {
+            let added = self.names.since(seen).map(|(name, binding)| (name.clone(), binding.clone()));
+            self.structs[id].members.extend(added);
+            seen = self.names.mark();
+            member.into_iter().try_for_each(|member| self.add_member(id, member, &mut layout))?;
         }
-        self.structs[id].members = self.locals();
-        self.structs[id].members.retain(|(name, binding)| {
-            &**name != CONSTRUCTOR || matches!(binding, Binding::Function(_, owner) if *owner == Some(id))
-        });
         self.names.close(mark);
         layout.bytes = layout.bytes.max(1).next_multiple_of(layout.align);
         self.layouts.0[id] = Layout { name: std::mem::take(&mut self.layouts.0[id].name), ..layout };
         Ok(())
     }
 
+    fn add_member(&mut self, id: usize, member: &ast::Stmt, layout: &mut Layout) -> Fallible<()> {
+        match &member.kind {
+            StmtKind::Variable(field) if !field.storage.is_static => self.add_field(id, field, layout).map(drop),
+            StmtKind::Function(method) => {
+                self.structs[id].constructs |= &*method.name.text == CONSTRUCTOR;
+                self.define_function(method, Some(id))
+            }
+            StmtKind::Template(template) => {
+                self.names.define(template.name.text.clone(), Binding::Template(template.clone(), Some(id)));
+                Ok(())
+            }
+            StmtKind::Using(_) => Ok(()),
+            _ => self.while_folding(member),
+        }
+    }
+
+    #[inline(never)]
+    fn add_base(
+        &mut self,
+        id: usize,
+        variable: &Rc<ast::Variable>,
+        inherits_constructors: bool,
+        layout: &mut Layout,
+    ) -> Fallible<()> {
+        let (ty, _) = self.resolve_type(&variable.ty, None)?;
+        let Type::Struct(base) = ty else { return self.mismatch("a struct", &ty) };
+        self.check_complete(&ty)?;
+        let offset = if self.structs[base].fields.is_empty() { 0 } else { self.add_field(id, variable, layout)? };
+        let further = self.structs[base].bases.iter().map(|&(further, inner)| (further, offset + inner));
+        let bases: Vec<_> = std::iter::once((base, offset)).chain(further).collect();
+        // The template's own parameters hide a base's names.
+        let is_hidden =
+            |name: &Name| self.structs[id].members[..self.structs[id].own_from].iter().any(|own| own.0 == *name);
+        let inherited = self.structs[base].members[self.structs[base].own_from..].iter();
+        let inherited = inherited.filter(|(name, _)| {
+            if &**name == CONSTRUCTOR {
+                inherits_constructors
+            } else {
+                !is_hidden(name) && *name != self.structs[id].name
+            }
+        });
+        let inherited: Vec<_> = inherited.cloned().collect();
+        self.work += 4 * (bases.len() + inherited.len());
+        inherited.into_iter().for_each(|(name, binding)| self.names.define(name, binding));
+        self.structs[id].bases.extend(bases);
+        Ok(())
+    }
+
     fn while_folding(&mut self, member: &ast::Stmt) -> Fallible<()> {
         let outer = (std::mem::replace(&mut self.folding, true), std::mem::take(&mut self.unevaluated));
-        let result = self.statement(member);
+        let result = self.statement_or_skip(member);
         (self.folding, self.unevaluated) = outer;
         result
     }
@@ -114,17 +165,16 @@ impl Lowerer {
         match self.generic(argument)? {
             Generic::Type(ty) => Ok(self.layouts.align(&ty).max(1)),
             Generic::Integer(bytes @ 1..=4096) if bytes.count_ones() == 1 => Ok(bytes as u64),
-            Generic::Integer(bytes) => self.fail(format!("an alignment is a power of two up to 4096, not {bytes}")),
+            other => self.fail(format!("an alignment is a power of two up to 4096, not {}", self.spell(&other))),
         }
     }
 
+    /// Gives its offset.
     #[inline(never)]
-    fn add_field(&mut self, id: usize, variable: &Rc<ast::Variable>, layout: &mut Layout) -> Fallible<()> {
-        let (ty, _) = self.resolve_type(&variable.ty, None)?;
+    fn add_field(&mut self, id: usize, variable: &Rc<ast::Variable>, layout: &mut Layout) -> Fallible<u64> {
+        let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
+        let ty = if variable.ty.reference { ty.pointer(qualifiers) } else { ty };
         self.point_at(variable.name.span);
-        if variable.ty.reference {
-            return self.fail_with("references as members are not supported", "use a pointer");
-        }
         self.check_complete(&ty)?;
         let (bytes, align) =
             (self.layouts.bytes(&ty), self.layouts.align(&ty).max(self.alignment(variable.align.as_deref())?));
@@ -151,19 +201,24 @@ impl Lowerer {
         }
         self.structs[id].constructs |= variable.value.is_some() || self.constructs(&ty);
         self.structs[id].fields.push(Field { variable: variable.clone(), ty, offset });
-        Ok(())
+        Ok(offset)
     }
 
     fn constructs(&self, ty: &Type) -> bool {
         matches!(ty.element(), Type::Struct(id) if self.structs[*id].constructs)
     }
 
-    /// Each field's name and place, with those of anonymous members.
-    pub(super) fn fields(&mut self, object: &Place) -> Vec<(Name, Place)> {
-        let (mut found, mut pending) = (Vec::new(), vec![object.clone()]);
-        while let Some(object) = pending.pop() {
+    /// Each field in order, with those of its bases and anonymous members. A later one hides an earlier.
+    pub(super) fn fields(&mut self, object: &Place) -> Vec<(Name, Binding)> {
+        let (mut found, mut pending) = (Vec::new(), vec![(None::<Rc<ast::Variable>>, object.clone())]);
+        while let Some((variable, object)) = pending.pop() {
+            if let Some(variable) = variable.filter(|variable| !variable.name.text.is_empty()) {
+                let binding = if variable.ty.reference { Binding::Reference(object) } else { Binding::Place(object) };
+                found.push((variable.name.text.clone(), binding));
+                continue;
+            }
             let Type::Struct(id) = object.ty else { continue };
-            for field in &self.structs[id].fields {
+            for field in self.structs[id].fields.iter().rev() {
                 self.work += 1;
                 let mut place = Place {
                     ty: field.ty.clone(),
@@ -173,11 +228,16 @@ impl Lowerer {
                 };
                 place.qualifiers.volatile |=
                     field.variable.ty.qualifiers.volatile && field.variable.ty.layers.is_empty();
-                let name = field.variable.name.text.clone();
-                if name.is_empty() { pending.push(place) } else { found.push((name, place)) }
+                pending.push((Some(field.variable.clone()), place));
             }
         }
         found
+    }
+
+    /// What a member that is a reference refers to.
+    pub(super) fn referent(&mut self, pointer: Place) -> Fallible<Place> {
+        let pointer = self.load(pointer, &[])?;
+        self.dereference(pointer)
     }
 
     #[inline(never)]
@@ -191,10 +251,9 @@ impl Lowerer {
     pub(super) fn field(&mut self, object: &Place, name: &ast::Ident) -> Fallible<Operand> {
         let fields = self.fields(object);
         let members = if let Type::Struct(id) = object.ty { &self.structs[id].members[..] } else { &[] };
-        if let Some((_, place)) = fields.iter().find(|field| field.0 == name.text) {
-            return Ok(Operand::Place(place.clone()));
-        }
-        match members.iter().rfind(|member| member.0 == name.text) {
+        match members.iter().chain(&fields).rfind(|member| member.0 == name.text) {
+            Some((_, Binding::Reference(pointer))) => self.referent(pointer.clone()).map(Operand::Place),
+            Some((_, Binding::Broken { error, .. })) => Err(Box::new((**error).clone())),
             Some((_, Binding::Place(place))) => Ok(Operand::Place(place.clone())),
             Some((_, Binding::Constant(value))) => Ok(Operand::Value(value.clone())),
             _ => {
@@ -221,10 +280,12 @@ impl Lowerer {
         result.map(|()| true)
     }
 
+    pub(super) fn define_fields(&mut self, object: &Place) {
+        self.fields(object).into_iter().for_each(|(name, binding)| self.names.define(name, binding));
+    }
+
     pub(super) fn define_this(&mut self, object: Place) {
-        for (name, place) in self.fields(&object) {
-            self.names.define(name, Binding::Place(place));
-        }
+        self.define_fields(&object);
         self.names.define("this".into(), Binding::Constant(object.pointer()));
     }
 
@@ -238,47 +299,77 @@ impl Lowerer {
     }
 
     /// Gives each field its value from a constructor's list or from its declaration.
-    pub(super) fn construct_fields(&mut self, object: &Place, given: &[(ast::Ident, ast::Expr)]) -> Fallible<()> {
+    pub(super) fn construct_fields(&mut self, object: &Place, given: &[(ast::Path, ast::Expr)]) -> Fallible<()> {
         if !self.constructs(&object.ty) {
             return Ok(());
         }
         let outer = self.deepen()?;
+        if let Some(value) = self.initializer_of_class(given, &object.ty) {
+            let arguments = self.operand(value)?;
+            return self.initialise(object.clone(), arguments).map(|()| self.site = outer);
+        }
         for (index, place) in self.elements(object)?.into_iter().enumerate() {
-            let name = if let Type::Struct(id) = object.ty {
-                Some(&self.structs[id].fields[index].variable.name.text)
+            let field = if let Type::Struct(id) = object.ty {
+                Some(self.structs[id].fields[index].variable.clone())
             } else {
                 None
             };
-            if let Some((_, value)) = given.iter().find(|(field, _)| Some(&field.text) == name) {
-                let value = self.operand(value)?;
-                self.initialise(place, value)?;
-            } else if !self.default_field(object, index)? {
-                self.construct_default(place)?;
+            let value = match &field {
+                Some(base) if base.name.text.is_empty() => self.initializer_of_class(given, &place.ty),
+                Some(field) => {
+                    given.iter().find(|(path, _)| path.last.name.text == field.name.text).map(|found| &found.1)
+                }
+                None => None,
+            };
+            match value.map(|value| self.operand(value)).transpose()? {
+                Some(Operand::List(mut items)) if items.len() == 1 && field.is_some_and(|field| field.ty.reference) => {
+                    let pointer = self.materialise(items.remove(0))?.pointer();
+                    self.initialise(place, Operand::Value(pointer))?;
+                }
+                Some(value) => self.initialise(place, value)?,
+                None if self.default_field(object, index)? => {}
+                None => self.construct_default(place)?,
             }
         }
         self.site = outer;
         Ok(())
     }
 
+    /// The entry of a constructor's list that names a base, or the class itself.
+    fn initializer_of_class<'a>(&mut self, given: &'a [(ast::Path, ast::Expr)], class: &Type) -> Option<&'a ast::Expr> {
+        let site = self.site;
+        let found = given.iter().find(|(path, _)| {
+            let found = self.candidates(path).unwrap_or_default();
+            let is_type = matches!(found.first(), Some(Binding::Type(_) | Binding::Template(..)));
+            is_type && matches!(self.apply_arguments(found, &path.last), Ok(Binding::Type(ty)) if ty == *class)
+        });
+        self.site = site;
+        found.map(|found| &found.1)
+    }
+
     pub(super) fn construct(&mut self, place: Place, arguments: Vec<Operand>) -> Fallible<()> {
-        self.call_method(
-            place,
-            &ast::Segment { name: ast::Ident { text: CONSTRUCTOR.into(), span: self.site.span }, arguments: None },
-            arguments,
-        )
-        .map(drop)
+        let constructors = self.methods(&place.ty, CONSTRUCTOR);
+        match self.choose_overload(&constructors, &[], &arguments.iter().collect::<Vec<_>>()) {
+            Ok(callee) => self.inline(&callee, Some(place), arguments).map(drop),
+            // The constructor that is `= default`.
+            Err(_) if arguments.is_empty() => self.construct_fields(&place, &[]),
+            Err(error) => Err(error),
+        }
     }
 
     /// A function that is passed by name is a type of its own, as a lambda is.
     pub(super) fn function_type(&mut self, path: &ast::Path) -> Fallible<Type> {
-        let functions = self.candidates(path)?;
+        let (functions, arguments) = (self.candidates(path)?, self.generics(&path.last)?);
         let first = |all: &[Binding]| {
             if let Some(Binding::Function(function, _)) = all.first() { Some(Rc::as_ptr(function)) } else { None }
         };
         self.work += self.structs.len() / 16;
-        let id = self.structs.iter().position(|known| first(&known.functions) == first(&functions));
+        let id = self
+            .structs
+            .iter()
+            .position(|known| first(&known.functions) == first(&functions) && known.arguments == arguments);
         let id = id.unwrap_or_else(|| self.empty_struct(&path.last.name.text));
-        self.structs[id].functions = functions;
+        (self.structs[id].functions, self.structs[id].arguments) = (functions, arguments);
         Ok(Type::Struct(id))
     }
 
@@ -290,7 +381,10 @@ impl Lowerer {
 
     /// A lambda is a struct without fields, whose members are the names around it.
     pub(super) fn closure(&mut self, function: &Rc<ast::Function>, captures: &ast::Captures) -> Fallible<Value> {
+        let mark = self.names.mark();
+        captures.declared.iter().try_for_each(|variable| self.declare(variable))?;
         let (id, mut members) = (self.empty_struct(&"lambda".into()), self.locals());
+        self.names.close(mark);
         self.work += members.len() * function.words.len() / 64;
         for (name, binding) in &mut members {
             if let Binding::Place(place) = binding
@@ -298,6 +392,7 @@ impl Lowerer {
                 && self.cells_of(place).is_some()
                 && !matches!(place.ty, Type::Array(..))
                 && function.words.contains(name)
+                && captures.declared.iter().all(|variable| variable.name.text != *name)
             {
                 let value = self.load(place.clone(), &[])?;
                 *place = self.materialise(Operand::Value(value))?;

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Span;
 use crate::ir::{Expr, Member};
+use crate::lang::lexer::Name;
 use crate::lang::types::{Qualifiers, Type};
 
 /// What an address is an offset into.
@@ -25,6 +26,8 @@ pub enum Tag {
     None,
     /// A pointer, or an integer made from one.
     Points(Region),
+    /// A number in `main`, with how it was worked out.
+    Symbol(usize),
 }
 
 #[derive(Clone)]
@@ -58,6 +61,8 @@ pub enum Operand {
     Place(Place),
     /// A braced list, which gets its type from where it is used.
     List(Vec<Operand>),
+    /// `.field = value`, in such a list.
+    Named(Name, Box<Operand>),
 }
 
 impl From<Expr> for Scalar {
@@ -117,7 +122,7 @@ impl Operand {
     pub fn ty(&self) -> &Type {
         match self {
             Self::Value(Value { ty, .. }) | Self::Place(Place { ty, .. }) => ty,
-            Self::List(_) => &Type::Void,
+            Self::List(_) | Self::Named(..) => &Type::Void,
         }
     }
 

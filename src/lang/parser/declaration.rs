@@ -1,8 +1,7 @@
-//! Declarations: variables, functions, structs, enums, aliases, templates and namespaces.
+//! Declarations: variables, aliases, templates and namespaces.
 
 use super::type_name::Specifiers;
 use super::{Meaning, Parser};
-use crate::ir::Dialect;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Name, among};
 use crate::lang::{Fallible, fail};
@@ -11,20 +10,19 @@ use std::rc::Rc;
 impl Parser {
     /// `class` is the struct whose members are being read.
     pub(super) fn declaration(&mut self, out: &mut Vec<Stmt>, class: Option<&str>) -> Fallible<()> {
+        while self.skip_decoration(false) {}
         match &*self.peek().text {
             "template" => self.template(out, class),
             "using" => self.using(out),
-            "namespace" => self.namespace(out),
+            "namespace" => self.namespace_alias(),
             "static_assert" => self.static_assert(out),
-            "extern" if self.ahead(1).kind == Kind::Text && self.ahead(2).is("{") => {
-                self.at += 2;
-                self.statements(out)
-            }
+            "extern" if self.ahead(1).is("template") => self.skip_statement(),
+            "friend" if among("class struct", &self.ahead(1).text) => self.skip_statement(),
             _ => self.declarators(out, class, &mut Generics::default()),
         }
     }
 
-    fn skip_statement(&mut self) -> Fallible<()> {
+    pub(super) fn skip_statement(&mut self) -> Fallible<()> {
         while !self.is(";") && self.peek().kind != Kind::End {
             self.next();
         }
@@ -41,73 +39,129 @@ impl Parser {
         self.expect(";")
     }
 
-    /// A namespace's names join the top level's.
-    fn namespace(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
-        self.next();
-        let name = if self.is("{") { None } else { Some(self.path(false)?.last.name.text) };
-        if self.is("=") {
-            return self.skip_statement();
-        }
-        let outer = std::mem::replace(&mut self.namespace, name);
-        let result = self.statements(out);
-        self.namespace = outer;
-        result
+    /// Reads `namespace a::b {` or `extern "C" {`, and gives the namespace inside it.
+    pub(super) fn open_namespace(&mut self) -> Option<Name> {
+        let is_inline = self.is("inline");
+        let first = usize::from(is_inline) + 1;
+        let names = (first..first + 32)
+            .step_by(2)
+            .take_while(|&at| self.is_name(at) && (at == first || self.ahead(at - 1).is("::")));
+        let names: Vec<_> = names.map(|at| &*self.ahead(at).text).collect();
+        let open = match &*self.ahead(first - 1).text {
+            "namespace" => first + (2 * names.len()).saturating_sub(1),
+            "extern" if self.ahead(first).kind == Kind::Text => first + 1,
+            _ => return None,
+        };
+        let inner = std::iter::once(&*self.namespace).chain(names.into_iter().filter(|_| !is_inline));
+        let inner: Name = inner.filter(|name| !name.is_empty()).collect::<Vec<_>>().join("::").into();
+        self.ahead(open).is("{").then(|| self.at += open + 1).map(|()| inner)
     }
 
-    fn using(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
+    fn namespace_alias(&mut self) -> Fallible<()> {
         self.next();
-        if !self.ahead(1).is("=") {
-            return self.skip_statement();
-        }
-        let name = self.ident()?;
-        self.next();
-        let ty = Box::new(self.type_name()?);
-        self.names.define(name.text.clone(), Meaning::Type);
-        out.push(Stmt { span: name.span, kind: StmtKind::Alias(name, ty) });
+        let alias = self.ident()?;
+        self.expect("=")?;
+        let target = self.path(false)?.last.name.text;
+        self.aliases.define(alias.text, target);
         self.expect(";")
     }
 
-    fn template_parameters(&mut self) -> Fallible<Vec<TemplateParameter>> {
+    fn using(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
+        let span = self.next().span;
+        if self.ahead(1).is("=") {
+            let name = self.ident()?;
+            self.next();
+            let ty = self.type_name()?;
+            out.push(self.alias(name, ty));
+            return self.expect(";");
+        }
+        let is_directive = self.eat("namespace");
+        self.eat("typename");
+        let mut path = self.path(true)?;
+        if is_directive {
+            path.qualifiers
+                .push(std::mem::replace(&mut path.last, Segment { name: Ident::default(), arguments: None }));
+        }
+        out.push(Stmt { kind: StmtKind::Using(Box::new(path)), span });
+        self.skip_statement()
+    }
+
+    fn alias(&mut self, name: Ident, mut ty: TypeName) -> Stmt {
+        if self.is("(") && self.skip_group("(", ")").is_ok() {
+            ty = TypeName::function(ty.span);
+        }
+        self.names.define(name.text.clone(), if ty.reference { Meaning::Reference } else { Meaning::Type });
+        Stmt { span: name.span, kind: StmtKind::Alias(name, Box::new(ty)) }
+    }
+
+    pub(super) fn template_parameters(&mut self) -> Fallible<Vec<TemplateParameter>> {
         self.expect("<")?;
+        self.descend()?;
         let outer = std::mem::replace(&mut self.in_angles, true);
         let mut parameters = Vec::new();
         while self.continues(parameters.is_empty(), ">")? {
-            if self.is("template") {
-                return self.unsupported("templates as template parameters");
-            }
-            let (name, ty) = if (self.is("typename") || self.is("class")) && !among(":: <", &self.ahead(2).text) {
-                self.next();
-                (self.optional_ident(), None)
-            } else {
-                let specifiers = self.specifiers(&mut Vec::new(), None)?;
-                self.declarator(&specifiers.ty, true).map(|(name, ty)| (name, Some(ty)))?
-            };
-            if self.is(".") {
-                return self.unsupported("variadic templates");
-            }
-            self.names.define(name.text.clone(), if ty.is_some() { Meaning::Value } else { Meaning::Type });
-            let default = if self.eat("=") { Some(self.argument()?) } else { None };
-            parameters.push(TemplateParameter { name, ty, default });
+            parameters.push(self.template_parameter()?);
         }
-        self.in_angles = outer;
+        (self.depth, self.in_angles) = (self.depth - 1, outer);
         Ok(parameters)
     }
 
+    fn template_parameter(&mut self) -> Fallible<TemplateParameter> {
+        let is_template = self.eat("template");
+        if is_template {
+            let mark = self.names.mark();
+            self.template_parameters()?;
+            self.names.close(mark);
+        }
+        let names_member = self.is_name(1) && among(":: <", &self.ahead(2).text) || self.ahead(1).is("::");
+        let is_type = among("typename class", &self.peek().text) && !names_member;
+        let base = if is_type {
+            self.next();
+            None
+        } else {
+            Some(self.specifiers(&mut Vec::new(), None)?.ty)
+        };
+        let base = base.map(|base| self.pointers(&base));
+        let is_pack = self.eat("...");
+        let (name, ty) = match base {
+            Some(base) => self.finish_declarator(base, true).map(|(name, ty)| (name, Some(ty)))?,
+            None => (self.optional_ident(), None),
+        };
+        let ty = match ty {
+            Some(ty) if self.is("(") => self.skip_group("(", ")").map(|()| Some(TypeName::function(ty.span)))?,
+            ty => ty,
+        };
+        let meaning = if is_template {
+            Meaning::TypeTemplate
+        } else if is_type {
+            Meaning::Type
+        } else {
+            Meaning::Value
+        };
+        self.names.define(name.text.clone(), meaning);
+        let default = if self.eat("=") { Some(self.argument()?) } else { None };
+        Ok(TemplateParameter { name, ty, default, is_pack })
+    }
+
     fn template(&mut self, out: &mut Vec<Stmt>, class: Option<&str>) -> Fallible<()> {
-        self.next();
-        if !self.is("<") {
+        if !self.ahead(1).is("<") {
             // An explicit instantiation: a launch makes its own.
             return self.skip_statement();
         }
-        let (mark, mut items) = (self.names.mark(), Vec::new());
-        let mut generics = Generics { parameters: self.template_parameters()?, specialises: None };
-        if self.is("using") {
-            self.using(&mut items)?;
-        } else if self.is("struct") || self.is("class") || self.is("union") {
-            self.structure_of(&mut items, &mut generics)?;
-            self.expect(";")?;
-        } else {
-            self.declarators(&mut items, class, &mut generics)?;
+        let (mark, mut items, mut generics) = (self.names.mark(), Vec::new(), Generics::default());
+        // A method that is defined outside its class has the class's parameters first.
+        while self.eat("template") {
+            generics.parameters.extend(self.template_parameters()?);
+        }
+        generics.specialises = generics.parameters.is_empty().then(Vec::new);
+        match &*self.peek().text {
+            "using" => self.using(&mut items)?,
+            "friend" if among("class struct", &self.ahead(1).text) => self.skip_statement()?,
+            "struct" | "class" | "union" => {
+                self.structure(&mut items, &mut generics)?;
+                self.expect(";")?;
+            }
+            _ => self.declarators(&mut items, class, &mut generics)?,
         }
         self.names.close(mark);
         let Some(body) = items.pop() else { return Ok(()) };
@@ -127,128 +181,67 @@ impl Parser {
         Ok(())
     }
 
-    /// The name of a struct or enum, made up from its position if it has none.
-    fn tag(&mut self) -> Ident {
-        let name = self.optional_ident();
-        if name.text.is_empty() { Ident { text: format!("unnamed#{}", self.at).into(), ..name } } else { name }
-    }
-
-    pub(super) fn structure(&mut self, out: &mut Vec<Stmt>) -> Fallible<Ident> {
-        self.structure_of(out, &mut Generics::default())
-    }
-
-    fn structure_of(&mut self, out: &mut Vec<Stmt>, generics: &mut Generics) -> Fallible<Ident> {
-        let (union, mut align) = (self.next().is("union"), None);
-        self.attributes(&mut align)?;
-        let name = self.tag();
-        self.names.define(name.text.clone(), Meaning::TypeTemplate);
-        if self.is("<") {
-            generics.specialises = Some(self.template_arguments()?);
-        }
-        self.eat("final");
-        if self.is(":") {
-            return self.unsupported("base classes");
-        }
-        let mut members = None;
-        if self.eat("{") {
-            let (mark, members) = (self.names.mark(), members.insert(Vec::new()));
-            self.descend()?;
-            while !self.eat("}") {
-                if among("public private protected", &self.peek().text) {
-                    self.next();
-                    self.expect(":")?;
-                } else if !self.eat(";") {
-                    self.declaration(members, Some(&name.text))?;
-                }
-            }
-            self.depth -= 1;
-            self.names.close(mark);
-            self.attributes(&mut align)?;
-        }
-        out.push(Stmt {
-            span: name.span,
-            kind: StmtKind::Struct(Box::new(Struct { name: name.clone(), union, align, members })),
-        });
-        Ok(name)
-    }
-
-    pub(super) fn enumeration(&mut self, out: &mut Vec<Stmt>) -> Fallible<Ident> {
-        self.next();
-        let scoped = self.eat("class") || self.eat("struct");
-        let name = self.tag();
-        self.names.define(name.text.clone(), Meaning::Type);
-        let underlying = if self.eat(":") { Some(self.type_name()?) } else { None };
-        if self.eat("{") {
-            let mut items = Vec::new();
-            while self.continues(items.is_empty(), "}")? {
-                items.push((self.ident()?, if self.eat("=") { Some(self.conditional()?) } else { None }));
-            }
-            out.push(Stmt {
-                span: name.span,
-                kind: StmtKind::Enum(Box::new(Enum { name: name.clone(), scoped, underlying, items })),
-            });
-        }
-        Ok(name)
-    }
-
-    /// Whether a function's name and parameters follow, rather than a variable and its constructor's arguments.
-    fn starts_function(&self, specifiers: &Specifiers, class: Option<&str>) -> bool {
-        let Storage { kernel, device, ascend, .. } = specifiers.storage;
-        let takes_types = || self.ahead(2).is(")") || self.starts_type(2) || self.starts_parameter(2);
-        self.is("operator")
-            || self.is("~")
-            || !self.in_function && self.is_name(0) && among(":: <", &self.ahead(1).text)
-            || self.is_name(0)
-                && self.ahead(1).is("(")
-                && (class.is_some() || !self.in_function && (kernel || device || ascend || takes_types()))
-    }
-
     fn declarators(&mut self, out: &mut Vec<Stmt>, class: Option<&str>, generics: &mut Generics) -> Fallible<()> {
         let specifiers = self.specifiers(out, class)?;
-        let anonymous = matches!(&*specifiers.ty.base, Base::Named(path) if path.last.name.text.contains('#'));
-        let is_member =
-            anonymous && class.is_some() && matches!(out.last(), Some(Stmt { kind: StmtKind::Struct(_), .. }));
-        if !is_member && self.eat(";") {
+        let is_anonymous =
+            matches!(out.last(), Some(Stmt { kind: StmtKind::Struct(last), .. }) if last.name.text.contains('#'));
+        let is_anonymous = is_anonymous && self.tokens[self.at - 1].is("}") && self.is(";");
+        if !is_anonymous && self.eat(";") {
             return Ok(());
         }
         loop {
             let ty = self.pointers(&specifiers.ty);
-            if self.starts_function(&specifiers, class) {
+            if !specifiers.storage.typedef && self.starts_function(&specifiers, class) {
                 let function = self.function(ty, specifiers.storage, class, std::mem::take(generics))?;
-                out.push(Stmt { span: function.name.span, kind: StmtKind::Function(Rc::new(function)) });
+                out.extend(function.map(|it| Stmt { span: it.name.span, kind: StmtKind::Function(Rc::new(it)) }));
                 return Ok(());
             }
-            if !(self.is_name(0) || self.is("(") && among("* &", &self.ahead(1).text) || is_member) {
-                return if self.is("[") { self.unsupported("structured bindings") } else { self.expected("a name") };
+            if self.is("[") {
+                return self.structured_binding(ty, out);
+            }
+            if !(self.is_name(0) || self.is("(") && among("* &", &self.ahead(1).text) || is_anonymous) {
+                return self.expected("a name");
             }
             let (name, ty) = self.finish_declarator(ty, true)?;
-            let (span, mut align) = (name.span, specifiers.align.clone());
-            self.attributes(&mut align)?;
-            if self.is(":") && class.is_some() {
-                return self.unsupported("bit-fields");
+            if self.is("<") {
+                generics.specialises = Some(self.template_arguments()?);
             }
-            self.names
-                .define(name.text.clone(), if specifiers.storage.typedef { Meaning::Type } else { Meaning::Value });
-            let kind = if specifiers.storage.typedef {
-                StmtKind::Alias(name, Box::new(ty))
-            } else {
-                StmtKind::Variable(Rc::new(Variable {
-                    name,
-                    ty,
-                    storage: specifiers.storage,
-                    align,
-                    value: self.initial_value()?,
-                }))
-            };
-            out.push(Stmt { kind, span });
+            let statement =
+                if specifiers.storage.typedef { self.alias(name, ty) } else { self.variable(name, ty, &specifiers)? };
+            out.push(statement);
+            self.attributes(&mut None)?;
+            if self.is(":") && class.is_some() {
+                return self.unsupported("bit-fields are");
+            }
             if !self.eat(",") {
                 return self.expect(";");
             }
         }
     }
 
+    fn variable(&mut self, name: Ident, ty: TypeName, specifiers: &Specifiers) -> Fallible<Stmt> {
+        let (span, storage, mut align) = (name.span, specifiers.storage, specifiers.align.clone());
+        self.attributes(&mut align)?;
+        self.names.define(name.text.clone(), Meaning::Value);
+        let variable = Variable { storage, align, value: self.initial_value()?, ..Variable::new(name, ty) };
+        Ok(Stmt { kind: StmtKind::Variable(Rc::new(variable)), span })
+    }
+
+    /// From the `[` of `auto [a, b] = pair;`.
+    fn structured_binding(&mut self, ty: TypeName, out: &mut Vec<Stmt>) -> Fallible<()> {
+        let (span, mut names) = (self.next().span, Vec::new());
+        while self.continues(names.is_empty(), "]")? {
+            let name = self.ident()?.text;
+            self.names.define(name.clone(), Meaning::Value);
+            names.push(name);
+        }
+        let whole = Variable { value: self.initial_value()?, ..Variable::new(Ident { text: "[]".into(), span }, ty) };
+        out.push(Stmt { kind: StmtKind::Unpack(Rc::new(whole), names), span });
+        self.expect(";")
+    }
+
     /// Its span includes any parentheses, so that an edit can replace it.
-    fn initial_value(&mut self) -> Fallible<Option<Expr>> {
+    pub(super) fn initial_value(&mut self) -> Fallible<Option<Expr>> {
         if self.is("(") || self.is("{") {
             return self.braces().map(Some);
         }
@@ -257,131 +250,5 @@ impl Parser {
         }
         let start = self.peek().span;
         Ok(Some(Expr { kind: self.assignment()?.kind, span: self.span_from(start) }))
-    }
-
-    pub(super) fn parameter(&mut self) -> Fallible<Variable> {
-        if self.is(".") {
-            return self.unsupported("variadic functions");
-        }
-        let Specifiers { ty, storage, align } = self.specifiers(&mut Vec::new(), None)?;
-        let (name, ty) = self.declarator(&ty, true)?;
-        self.names.define(name.text.clone(), Meaning::Value);
-        Ok(Variable { name, ty, storage, align, value: self.initial_value()? })
-    }
-
-    /// The name, and the class before it.
-    fn function_name(&mut self, class: Option<&str>, generics: &mut Generics) -> Fallible<(Ident, Option<Name>)> {
-        let start = self.peek().span;
-        let text: Name = if self.eat("~") {
-            self.ident()?;
-            "~".into()
-        } else if self.eat("operator") {
-            if self.peek().kind != Kind::Symbol {
-                return self.unsupported("conversion operators");
-            }
-            let mut text = format!("operator{}", self.next().text);
-            while self.peek().kind == Kind::Symbol && !self.is("(") {
-                text += &self.next().text;
-            }
-            text.into()
-        } else if class.is_some_and(|class| self.eat(class)) {
-            CONSTRUCTOR.into()
-        } else {
-            let mut path = self.path(true)?;
-            generics.specialises = path.last.arguments;
-            return Ok((path.last.name, path.qualifiers.pop().map(|class| class.name.text).or(self.namespace.clone())));
-        };
-        Ok((Ident { text, span: self.span_from(start) }, None))
-    }
-
-    fn function(
-        &mut self,
-        result: TypeName,
-        storage: Storage,
-        class: Option<&str>,
-        mut generics: Generics,
-    ) -> Fallible<Function> {
-        let (name, scope) = self.function_name(class, &mut generics)?;
-        let kernel = storage.kernel.then_some(if storage.ascend { Dialect::Ascend } else { Dialect::Cuda });
-        let is_host = class.is_none() && !(storage.kernel || storage.device || storage.ascend || storage.constexpr);
-        let launch_bounds = std::mem::take(&mut self.launch_bounds);
-        let function = Function { scope, generics, kernel, launch_bounds, ..self.callable(name, result, is_host)? };
-        if &*function.name.text == "~" && function.words.len() > 2 {
-            return fail(function.name.span, "destructors that do work are not supported");
-        }
-        Ok(function)
-    }
-
-    /// From the parameters to the end of the body.
-    fn callable(&mut self, name: Ident, mut result: TypeName, is_host: bool) -> Fallible<Function> {
-        let (mark, mut parameters, mut initializers) = (self.names.mark(), Vec::new(), Vec::new());
-        let outer = (std::mem::replace(&mut self.in_function, true), std::mem::take(&mut self.in_angles), self.depth);
-        if self.eat("(") {
-            self.at += usize::from(self.is("void") && self.ahead(1).is(")"));
-            while self.continues(parameters.is_empty(), ")")? {
-                parameters.push(self.parameter()?);
-            }
-        }
-        while among("const noexcept mutable constexpr volatile", &self.peek().text) {
-            self.next();
-        }
-        self.attributes(&mut None)?;
-        if self.eat("->") {
-            result = self.type_name()?;
-        }
-        while self.eat(if initializers.is_empty() { ":" } else { "," }) {
-            initializers.push((self.ident()?, self.braces()?));
-        }
-        let start = self.at;
-        let body = if self.eat("=") {
-            let defaulted = self.is("default") && parameters.is_empty();
-            self.skip_statement()?;
-            defaulted.then(|| Ok(Vec::new()))
-        } else if self.eat(";") {
-            None
-        } else if is_host {
-            self.skip_group("{", "}")?;
-            let end = std::mem::replace(&mut self.at, start);
-            let body = self.block();
-            self.at = end;
-            Some(body)
-        } else {
-            Some(Ok(self.block()?))
-        };
-        let words = Words(self.words.clone(), if self.tokens[start].is("{") { start } else { self.at }..self.at);
-        (self.in_function, self.in_angles, self.depth) = outer;
-        self.names.close(mark);
-        Ok(Function {
-            name,
-            scope: None,
-            generics: Generics::default(),
-            kernel: None,
-            launch_bounds: Rc::default(),
-            result,
-            parameters,
-            initializers,
-            body,
-            words,
-        })
-    }
-
-    pub(super) fn lambda(&mut self) -> Fallible<ExprKind> {
-        let span = self.next().span;
-        let (mut captures, mut first) = (Captures::default(), true);
-        while self.continues(std::mem::take(&mut first), "]")? {
-            if self.eat("=") {
-                captures.all_by_value = true;
-            } else if self.eat("&") == captures.all_by_value && self.is_name(0) {
-                captures.exceptions.push(self.next().text);
-            } else {
-                self.optional_ident();
-            }
-        }
-        self.eat("__device__");
-        self.descend()?;
-        let function =
-            self.callable(Ident { text: "operator()".into(), span }, TypeName::of(Base::Auto, span), false)?;
-        self.depth -= 1;
-        Ok(ExprKind::Lambda(Rc::new(function), captures))
     }
 }

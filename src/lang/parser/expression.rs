@@ -4,7 +4,7 @@ use super::type_name::{TYPE_WORDS, builtin};
 use super::{Meaning, Parser};
 use crate::ir::Int;
 use crate::lang::ast::*;
-use crate::lang::lexer::{Kind, Token, among};
+use crate::lang::lexer::{Kind, Token, among, closing};
 use crate::lang::types::{DOUBLE, FLOAT, Qualifiers, Type};
 use crate::lang::{Fallible, fail};
 
@@ -26,7 +26,7 @@ impl Parser {
     pub(super) fn expression(&mut self) -> Fallible<Expr> {
         let first = self.assignment()?;
         let mut rest = Vec::new();
-        while self.eat(",") {
+        while !self.ahead(1).is("...") && self.eat(",") {
             rest.push((",", self.assignment()?));
         }
         Ok(chain(first, rest))
@@ -52,18 +52,55 @@ impl Parser {
         let outer = std::mem::replace(&mut self.in_angles, close == ">");
         let mut items = Vec::new();
         while self.continues(items.is_empty(), close)? {
-            items.push(self.assignment()?);
+            items.push(self.list_item()?);
         }
         self.in_angles = outer;
         Ok(items)
     }
 
+    fn list_item(&mut self) -> Fallible<Expr> {
+        let (start, span) = (self.at, self.peek().span);
+        if self.eat(".") {
+            let name = self.ident()?.text;
+            self.eat("=");
+            return Ok(Expr {
+                kind: ExprKind::Designated(name, Box::new(self.assignment()?)),
+                span: self.span_from(span),
+            });
+        }
+        let item = self.assignment()?;
+        Ok(if self.eat("...") {
+            Expr { kind: ExprKind::Expand(Box::new(item), self.words_from(start)), span }
+        } else {
+            item
+        })
+    }
+
+    /// What stands in parentheses: an expression, or a fold over a pack.
+    fn grouped(&mut self) -> Fallible<Expr> {
+        let span = self.next().span;
+        let side = |parser: &mut Self| {
+            let start = parser.at;
+            parser.enclosed().map(|side| (side, parser.words_from(start)))
+        };
+        let before = if self.is("...") { None } else { Some(side(self)?) };
+        let before = match before {
+            Some((inner, _)) if !self.ahead(1).is("...") => return self.expect(")").map(|()| inner),
+            before => before,
+        };
+        let text = self.ahead(usize::from(before.is_none())).text.clone();
+        let Some(&operator) = LEVELS.into_iter().flatten().chain([&","]).find(|operator| ***operator == *text) else {
+            return self.expected("an operator");
+        };
+        self.at += 2;
+        let after = if before.is_none() || self.eat(operator) { Some(side(self)?) } else { None };
+        self.expect(")")?;
+        Ok(Expr { kind: ExprKind::Fold(Box::new(Fold { operator, before, after })), span })
+    }
+
     /// `{a, b}` or `(a, b)`, as a braced list.
     pub(super) fn braces(&mut self) -> Fallible<Expr> {
         let open = self.next();
-        if self.is(".") {
-            return self.unsupported("designated initialisers");
-        }
         let items = self.list(if open.is("{") { "}" } else { ")" })?;
         Ok(Expr { kind: ExprKind::Braces(items), span: self.span_from(open.span) })
     }
@@ -71,6 +108,7 @@ impl Parser {
     /// The operator at the cursor and its length in tokens.
     pub(super) fn operator(&self) -> (&str, usize) {
         match (&*self.peek().text, &*self.ahead(1).text) {
+            (_, "...") => ("", 0),
             (">", _) if self.in_angles && !self.shifts_in_configuration() => ("", 0),
             (">", ">") if !self.ahead(1).after_space => (">>", 2),
             (">", ">=") if !self.ahead(1).after_space => (">>=", 2),
@@ -142,6 +180,9 @@ impl Parser {
                 let ty = Box::new(self.type_name()?);
                 self.expect(")")?;
                 ExprKind::Cast(ty, self.operand()?)
+            } else if self.is("sizeof") && self.ahead(1).is("...") {
+                self.at += 2;
+                ExprKind::PackLength(self.parenthesised()?.name().cloned().unwrap_or_default())
             } else if self.eat("sizeof") {
                 ExprKind::Sizeof(Box::new(if self.is("(") {
                     self.parenthesised_argument()?
@@ -182,7 +223,7 @@ impl Parser {
         let start = self.peek().span;
         match &*self.peek().text {
             "(" => {
-                let inner = self.parenthesised()?;
+                let inner = self.grouped()?;
                 // An access keeps its own span, which in a macro's argument is all that tells it from the others.
                 let is_access = matches!(
                     inner.kind,
@@ -223,7 +264,19 @@ impl Parser {
                 let ty = TypeName::of(builtin(&[self.next().text]), token.span);
                 return Ok(ExprKind::Cast(Box::new(ty), Box::new(self.braces()?)));
             }
-            (_, word) if word == "::" || self.is_name(0) && !among(TYPE_WORDS, word) => return self.named(),
+            (_, "typename") => {
+                self.next();
+                return self.named();
+            }
+            (_, "decltype")
+                if !self.tokens[closing(&self.tokens, self.at + 1)..].get(1).is_some_and(|next| next.is("::")) =>
+            {
+                let ty = self.specifiers(&mut Vec::new(), None)?.ty;
+                return Ok(ExprKind::Cast(Box::new(ty), Box::new(self.braces()?)));
+            }
+            (_, word) if among(":: operator", word) || self.is_name(0) && !among(TYPE_WORDS, word) => {
+                return self.named();
+            }
             _ => return self.expected("an expression"),
         };
         self.next();
@@ -262,6 +315,9 @@ fn number(token: &Token) -> Fallible<ExprKind> {
             .parse()
             .map_or_else(|_| invalid(), |real| Ok(ExprKind::Real(real, ty)));
     }
+    if let Some(real) = hexadecimal_float(&text) {
+        return Ok(ExprKind::Real(real, if text.ends_with('f') { FLOAT } else { DOUBLE }));
+    }
     let (digits, suffix) = text.split_at(text.trim_end_matches(['u', 'l']).len());
     let (radix, digits) = match digits.as_bytes() {
         [b'0', b'x', ..] => (16, &digits[2..]),
@@ -285,6 +341,15 @@ fn number(token: &Token) -> Fallible<ExprKind> {
     Ok(ExprKind::Integer(value as i64, Type::Int(int)))
 }
 
+/// Such as `0x1.8p-3f`.
+fn hexadecimal_float(text: &str) -> Option<f64> {
+    let (digits, power) = text.strip_prefix("0x")?.split_once('p')?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let digits = u64::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
+    let power: i16 = power.trim_end_matches(['f', 'l']).parse().ok()?;
+    Some(libm::ldexp(digits as f64, i32::from(power) - 4 * fraction.len() as i32))
+}
+
 fn character(token: &Token) -> Fallible<ExprKind> {
     let value = match token.text.as_bytes() {
         [_, b'\\', b'n', _] => b'\n',
@@ -292,7 +357,8 @@ fn character(token: &Token) -> Fallible<ExprKind> {
         [_, b'\\', b'r', _] => b'\r',
         [_, b'\\', b'0', _] => 0,
         [_, b'\\', byte @ (b'\\' | b'\'' | b'"'), _] | [_, byte, _] => *byte,
+        [_, b'\\', b'x', ..] if let Ok(byte) = u8::from_str_radix(&token.text[3..token.text.len() - 1], 16) => byte,
         _ => return fail(token.span, "this character literal is not supported; write its number"),
     };
-    Ok(ExprKind::Integer(value.into(), Type::Int(Int { bits: 8, signed: true })))
+    Ok(ExprKind::Integer((value as i8).into(), Type::Int(Int { bits: 8, signed: true })))
 }

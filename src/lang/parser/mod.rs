@@ -1,23 +1,29 @@
 //! A recursive-descent parser for the part of C++ that kernels use, plus the pattern's own statements.
 //!
 //! It never backtracks. To tell a cast or a declaration from an expression, it tracks which names are types.
-//! After an error it resumes at the next top-level item, so that an outline survives half-typed text.
+//! After an error it resumes at the next statement, so that an outline survives half-typed text, and so that what no
+//! launch reaches may be anything.
 
 mod declaration;
 mod expression;
+mod function;
 mod pattern;
+mod record;
+mod recovery;
 mod statement;
 mod type_name;
 
-use super::ast::{Expr, Ident, Stmt};
+use super::ast::{Expr, Ident, Stmt, StmtKind, Words};
 use super::lexer::{Kind, Name, Token, among};
 use super::scopes::Scopes;
-use super::{Fallible, fail, limits};
+use super::{Fallible, fail, limits, unsupported};
 use crate::diagnostic::{Diagnostic, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Meaning {
     Type,
+    /// An alias of a reference.
+    Reference,
     TypeTemplate,
     Template,
     Value,
@@ -31,8 +37,12 @@ pub struct Parser {
     at: usize,
     depth: u32,
     names: Scopes<Meaning>,
-    namespace: Option<Name>,
+    namespace: Name,
+    /// What each `namespace a = b;` stands for.
+    aliases: Scopes<Name>,
     in_function: bool,
+    /// In a function whose braces match.
+    recovers: bool,
     /// Directly inside template arguments or a launch's configuration, where `>` closes the list.
     in_angles: bool,
     /// The `__launch_bounds__` of the function that is being declared.
@@ -54,17 +64,52 @@ impl Parser {
     /// Parses a file. The names that it declares stay known for the next one.
     pub fn file(&mut self, tokens: Vec<Token>, errors: &mut Vec<Diagnostic>) -> Vec<Stmt> {
         self.start(tokens, Span::default());
-        let mut items = Vec::new();
+        let (mut items, mut outer_namespaces) = (Vec::new(), Vec::new());
         while self.peek().kind != Kind::End && errors.len() < limits::ERRORS {
-            let start = self.at;
-            if let Err(error) = self.statement(&mut items) {
-                errors.push(*error);
-                (self.depth, self.in_function, self.in_angles) = (0, false, false);
-                self.skip_item(start);
+            let span = self.peek().span;
+            if let Some(inner) = self.open_namespace() {
+                outer_namespaces.push((std::mem::replace(&mut self.namespace, inner), span));
+            } else if let Some((outer, _)) = outer_namespaces.pop_if(|_| self.eat("}")) {
+                self.namespace = outer;
+            } else {
+                errors.extend(self.item(&mut items));
+                continue;
+            }
+            items.push(Stmt { kind: StmtKind::Namespace(self.namespace.clone()), span });
+            if outer_namespaces.len() > limits::NESTING as usize {
+                errors.push(Diagnostic::error(span, format!("this is nested more than {} deep", limits::NESTING)));
+                break;
             }
         }
+        errors.extend(outer_namespaces.pop().map(|(_, span)| Diagnostic::error(span, "this has no closing `}`")));
         self.tokens = Vec::new();
         items
+    }
+
+    /// Parses one top-level item. An error in a declaration waits until a launch needs it; any other is returned.
+    fn item(&mut self, items: &mut Vec<Stmt>) -> Option<Diagnostic> {
+        if self.skip_decoration(false) {
+            return None;
+        }
+        let (start, span) = (self.at, self.peek().span);
+        // Such as `PYBIND11_MODULE(name, m) { ... }`.
+        let is_macro = self
+            .unknown_macro()
+            .is_some_and(|length| among("; { }", &self.ahead(length).text) || self.ahead(length).starts_line);
+        let declares = !self.starts_pattern_statement()
+            && (is_macro || self.starts_declaration() || self.starts_special_function(None));
+        let broken = self.attempt(items, |parser, items| match is_macro {
+            true => fail(span, format!("unknown macro `{}`", parser.peek().text)),
+            false => parser.statement(items),
+        })?;
+        let skipped = &self.tokens[start..self.at];
+        let braces: i32 = skipped.iter().map(|token| i32::from(token.is("{")) - i32::from(token.is("}"))).sum();
+        let hides_launch = skipped.iter().take_while(|token| !token.is("{")).any(|token| token.is("<<<"));
+        if !declares || braces != 0 || hides_launch || skipped.iter().any(|token| token.text.starts_with("/*")) {
+            return Some((*broken.error).clone());
+        }
+        items.push(Stmt { kind: StmtKind::Broken(Box::new(broken)), span });
+        None
     }
 
     fn start(&mut self, mut tokens: Vec<Token>, fallback: Span) {
@@ -73,18 +118,8 @@ impl Parser {
         (self.tokens, self.at) = (tokens, 0);
     }
 
-    fn skip_item(&mut self, start: usize) {
-        let failed_at = std::mem::replace(&mut self.at, start);
-        let mut open = 0;
-        loop {
-            let token = self.next();
-            open += i32::from(token.is("{")) - i32::from(token.is("}"));
-            let ended = open <= 0 && (token.is(";") || token.is("}")) && self.peek().starts_line;
-            let fresh = self.peek().starts_line && (self.starts_pattern_statement() || self.is("__global__"));
-            if self.peek().kind == Kind::End || self.at >= failed_at && (ended || fresh) {
-                return;
-            }
-        }
+    fn words_from(&self, start: usize) -> Words {
+        Words(self.words.clone(), start..self.at)
     }
 
     fn ahead(&self, by: usize) -> &Token {
@@ -131,7 +166,8 @@ impl Parser {
                 return fail(Span { end: span.end.min(span.start + 2), ..*span }, "this comment has no closing `*/`");
             }
             (Kind::Stray, '"' | '\'') => "this quotation mark is never closed".into(),
-            (Kind::Stray, '\0' | '\u{fffd}') => "the text is not UTF-8; save it in that encoding".into(),
+            (Kind::Stray, '\u{fffd}') => "the text is not UTF-8; save it in that encoding".into(),
+            (Kind::Stray, '\0') => "this is not text; a file of data goes in `file(...)`, on a buffer's line".into(),
             (Kind::Stray, first) if first.is_ascii() && text.len() > 1 => {
                 format!("a name or a number has at most {} characters", limits::WORD_BYTES)
             }
@@ -141,14 +177,14 @@ impl Parser {
             (Kind::Stray, stray) => {
                 format!("the character `{stray}` (U+{:04X}) can only be in a comment", stray as u32)
             }
-            _ if among("goto new delete throw try virtual", text) => format!("`{text}` is not supported"),
+            _ if among("new delete throw try virtual", text) => return self.unsupported(&format!("`{text}` is")),
             _ => format!("expected {what}, found `{text}`"),
         };
         fail(*span, message)
     }
 
     fn unsupported<T>(&self, what: &str) -> Fallible<T> {
-        fail(self.peek().span, format!("{what} are not supported"))
+        Err(unsupported(self.peek().span, what).into())
     }
 
     fn previous(&self) -> Span {

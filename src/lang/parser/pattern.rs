@@ -61,7 +61,7 @@ impl Parser {
         if self.peek().kind == Kind::Word && !self.peek().starts_line {
             return fail(self.peek().span, "hints go in `hint(...)`, after the length and before the formula");
         }
-        let variable = Variable { name, ty, storage: specifiers.storage, align: None, value };
+        let variable = Variable { storage: specifiers.storage, value, ..Variable::new(name, ty) };
         Ok(StmtKind::Buffer(Box::new(Buffer { variable, hints, hint_span })))
     }
 

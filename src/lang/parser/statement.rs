@@ -2,7 +2,7 @@
 
 use super::Parser;
 use crate::lang::ast::*;
-use crate::lang::lexer::Kind;
+use crate::lang::lexer::{Kind, among};
 use crate::lang::{Fallible, fail};
 
 impl Parser {
@@ -16,12 +16,15 @@ impl Parser {
             "if" => self.branch().map(Some),
             "for" | "while" | "do" | "#pragma unroll" => self.repetition().map(Some),
             "switch" => self.switch().map(Some),
-            "break" | "continue" | "return" => self.jump().map(Some),
+            "break" | "continue" | "return" | "goto" => self.jump().map(Some),
             "asm" | "__asm__" | "__asm" => self.asm().map(Some),
             _ if self.peek().kind == Kind::Ptx => self.module().map(Some),
             _ if !self.in_function && self.starts_pattern_statement() => self.pattern_statement().map(Some),
-            "template" | "using" | "namespace" | "static_assert" => self.declaration(out, None).map(|()| None),
-            _ if self.starts_declaration() => self.declaration(out, None).map(|()| None),
+            _ if self.is_name(0) && self.ahead(1).is(":") && self.in_function => self.label().map(Some),
+            "[" if self.ahead(1).is("[") && self.ahead(5).is(";") => self.skip_statement().map(|()| None),
+            _ if self.starts_declaration() || self.starts_special_function(None) => {
+                self.declaration(out, None).map(|()| None)
+            }
             _ => self.expression_statement().map(Some),
         }?;
         out.extend(kind.map(|kind| Stmt { kind, span: self.span_from(start) }));
@@ -29,12 +32,14 @@ impl Parser {
         Ok(())
     }
 
+    fn label(&mut self) -> Fallible<StmtKind> {
+        let name = self.ident()?.text;
+        self.expect(":").map(|()| StmtKind::Label(name))
+    }
+
     fn expression_statement(&mut self) -> Fallible<StmtKind> {
         let kind = match self.expression()? {
             Expr { kind: ExprKind::Path(kernel), .. } if self.is("<<<") => self.launch(kernel)?,
-            Expr { kind: ExprKind::Path(_), span } if self.is(":") => {
-                return fail(span, "labels and `goto` are not supported");
-            }
             expression => StmtKind::Expr(expression),
         };
         self.expect(";")?;
@@ -49,14 +54,14 @@ impl Parser {
     }
 
     /// The statements between braces, in the current scope.
-    pub(super) fn statements(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
+    fn statements(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
         let open = self.peek().span;
         self.expect("{")?;
         while !self.eat("}") {
             if self.peek().kind == Kind::End || self.in_function && self.is("__global__") {
                 return fail(open, "this `{` has no closing `}`");
             }
-            self.statement(out)?;
+            self.inner_statement(out)?;
         }
         Ok(())
     }
@@ -120,9 +125,9 @@ impl Parser {
             repeat.condition = Some(self.parenthesised()?);
         } else if self.eat("for") {
             self.expect("(")?;
-            if (1..8)
+            if (1..16)
                 .map(|at| self.ahead(at))
-                .take_while(|token| !token.is("=") && !token.is(";"))
+                .take_while(|token| !among("= ; ?", &token.text))
                 .any(|token| token.is(":"))
             {
                 return self.each();
@@ -175,8 +180,12 @@ impl Parser {
         if word.is("return") {
             return self.optional_expression(";").map(StmtKind::Return);
         }
-        self.expect(";")?;
-        Ok(if word.is("break") { StmtKind::Break } else { StmtKind::Continue })
+        let kind = match &*word.text {
+            "break" => StmtKind::Break,
+            "continue" => StmtKind::Continue,
+            _ => StmtKind::Goto(self.ident()?.text),
+        };
+        self.expect(";").map(|()| kind)
     }
 
     fn asm(&mut self) -> Fallible<StmtKind> {

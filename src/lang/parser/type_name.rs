@@ -3,13 +3,13 @@
 use super::{Meaning, Parser};
 use crate::ir::Int;
 use crate::lang::ast::*;
-use crate::lang::lexer::{Kind, among};
+use crate::lang::lexer::{Kind, among, closing};
 use crate::lang::types::{DOUBLE, FLOAT, Float, Qualifiers, Type};
 use crate::lang::{Fallible, fail, limits};
 use std::rc::Rc;
 
 pub const TYPE_WORDS: &str = "void bool char short int long signed unsigned float double _Float16 __bf16 __fp8 auto";
-const SPECIFIERS: &str = "const volatile constexpr static extern typedef inline struct class union enum typename \
+pub const SPECIFIERS: &str = "register thread_local const volatile constexpr static extern typedef inline struct class union enum typename \
     decltype alignas __attribute__ __shared__ __constant__ __device__ __global__ __aicore__";
 
 /// What stands before a declaration's names.
@@ -21,14 +21,20 @@ pub struct Specifiers {
 
 impl Parser {
     /// How far ahead the template arguments that open at `from` end, if they look like such.
-    fn skim_angles(&self, from: usize) -> Option<usize> {
+    pub(super) fn skim_angles(&self, from: usize) -> Option<usize> {
         let (mut angles, mut brackets) = (0, 0);
-        for at in from..from + 128 {
+        // In `a < b && c > d` there is no template, unless `a` is known to be one.
+        let is_known = matches!(
+            self.meaning(&self.tokens[self.at + from - 1].text),
+            Some(Meaning::Template | Meaning::TypeTemplate)
+        );
+        for at in from..from + 256 {
             match &*self.ahead(at).text {
                 "(" | "[" => brackets += 1,
                 ")" | "]" if brackets > 0 => brackets -= 1,
                 ")" | "]" | ";" | "{" | "}" | "" => return None,
                 _ if brackets > 0 => {}
+                "&&" | "||" | "?" if is_known => {}
                 "&&" | "||" | "?" | "=" => return None,
                 "<" => angles += 1,
                 ">" if angles == 1 => return Some(at + 1),
@@ -40,7 +46,7 @@ impl Parser {
     }
 
     /// How far ahead a qualified name that starts at `from` ends, and what its last word means.
-    fn skim_path(&self, from: usize) -> Option<(usize, Option<Meaning>)> {
+    pub(super) fn skim_path(&self, from: usize) -> Option<(usize, Option<Meaning>)> {
         let mut at = from + usize::from(self.ahead(from).is("::"));
         while self.is_name(at) && at < from + 256 {
             let meaning = self.meaning(&self.ahead(at).text);
@@ -51,23 +57,27 @@ impl Parser {
             if !self.ahead(at).is("::") {
                 return Some((at, meaning));
             }
-            at += 1;
+            at += 1 + usize::from(self.ahead(at + 1).is("template"));
         }
         None
     }
 
-    fn starts_with_specifier(&self, ahead: usize) -> bool {
+    pub(super) fn starts_with_specifier(&self, ahead: usize) -> bool {
         let word = &self.ahead(ahead).text;
         among(SPECIFIERS, word) || among(TYPE_WORDS, word) && !among("( {", &self.ahead(ahead + 1).text)
     }
 
     /// Whether a type without a declared name starts here, as in a cast.
     pub(super) fn starts_type(&self, ahead: usize) -> bool {
+        if self.ahead(ahead).is("decltype") {
+            let end = closing(&self.tokens, (self.at + ahead + 1).min(self.tokens.len() - 1)) + 1 - self.at;
+            return !among(":: ( {", &self.ahead(end).text);
+        }
         self.starts_with_specifier(ahead)
             || self.skim_path(ahead).is_some_and(|(end, meaning)| {
                 let (next, after) = (&self.ahead(end).text, &self.ahead(end + 1).text);
-                let known = matches!(meaning, Some(Meaning::Type | Meaning::TypeTemplate));
-                known && !among("( {", next)
+                let known = matches!(meaning, Some(Meaning::Type | Meaning::Reference | Meaning::TypeTemplate));
+                known && (among(") > , * & && [ ...", next) || self.is_name(end))
                     || &**next == ")"
                         && (self.is_name(end + 1) || self.ahead(end + 1).kind == Kind::Number)
                         && ahead == 1
@@ -82,7 +92,12 @@ impl Parser {
     /// Whether a type that is not known here, and then a name, stand this far ahead.
     pub(super) fn starts_parameter(&self, ahead: usize) -> bool {
         self.skim_path(ahead).is_some_and(|(end, meaning)| {
-            self.is_name(end) || meaning.is_none() && among("* & &&", &self.ahead(end).text) && self.is_name(end + 1)
+            // As in `T (&items)[N]`.
+            let is_bracketed =
+                meaning != Some(Meaning::Value) && self.ahead(end).is("(") && among("* &", &self.ahead(end + 1).text);
+            is_bracketed
+                || self.is_name(end)
+                || meaning.is_none() && among("* & &&", &self.ahead(end).text) && self.is_name(end + 1)
         })
     }
 
@@ -95,21 +110,36 @@ impl Parser {
         let word = &self.peek().text;
         among(SPECIFIERS, word)
             || among(TYPE_WORDS, word)
+            || among("template using namespace static_assert", word)
             || self.is("[") && self.ahead(1).is("[")
             || self.skim_path(0).is_some_and(|(end, meaning)| {
-                let known = matches!(meaning, Some(Meaning::Type | Meaning::TypeTemplate));
+                let known = matches!(meaning, Some(Meaning::Type | Meaning::Reference | Meaning::TypeTemplate));
                 let (next, after) = (self.ahead(end), self.ahead(end + 1));
                 next.kind == Kind::Word
                     || known && next.is("<")
-                    || among("* & &&", &next.text) && (known || self.is_name(end + 1) && self.ahead(end + 2).is("="))
+                    || among("* & &&", &next.text)
+                        && (known
+                            || !self.in_function
+                            || self.is_name(end + 1) && among("= ; ,", &self.ahead(end + 2).text))
                     || known && next.is("(") && among("* &", &after.text) && self.ahead(end + 3).is(")")
             })
     }
 
     pub(super) fn path(&mut self, is_type: bool) -> Fallible<Path> {
-        self.eat("::");
-        let mut path = Path { qualifiers: Vec::new(), last: self.segment(is_type, false)? };
-        while self.is("::") && (self.is_name(1) || self.ahead(1).is("template")) {
+        let root = if self.eat("decltype") {
+            let of = self.parenthesised()?;
+            self.expect("::").map(|()| Root::TypeOf(Box::new(of)))?
+        } else if self.eat("::") {
+            Root::Global
+        } else {
+            Root::Within(self.namespace.clone())
+        };
+        let mut path = Path { root, qualifiers: Vec::new(), last: self.segment(is_type, false)? };
+        let target = self.aliases.find(&path.last.name.text).next().map(|found| found.1.clone());
+        if let Some(target) = target.filter(|_| self.is("::")) {
+            path.last.name.text = target;
+        }
+        while self.is("::") && (self.is_name(1) || among("template operator", &self.ahead(1).text)) {
             self.next();
             let next = self.segment(is_type, true)?;
             path.qualifiers.push(std::mem::replace(&mut path.last, next));
@@ -119,6 +149,10 @@ impl Parser {
 
     pub(super) fn segment(&mut self, is_type: bool, is_member: bool) -> Fallible<Segment> {
         let marked = self.eat("template");
+        if self.is("operator") {
+            let span = self.next().span;
+            return Ok(Segment { name: Ident { text: self.operator_name(), span }, arguments: None });
+        }
         let name = self.ident()?;
         let opens = self.is("<")
             && match self.meaning(&name.text) {
@@ -139,7 +173,12 @@ impl Parser {
         let outer = std::mem::replace(&mut self.in_angles, true);
         let mut arguments = Vec::new();
         while self.continues(arguments.is_empty(), ">")? {
-            arguments.push(self.argument()?);
+            let (start, argument) = (self.at, self.argument()?);
+            arguments.push(if self.eat("...") {
+                Argument::Expand(Box::new(argument), self.words_from(start))
+            } else {
+                argument
+            });
         }
         self.in_angles = outer;
         self.depth -= 1;
@@ -191,7 +230,7 @@ impl Parser {
                 while !self.eat(")") {
                     match &*self.peek().text {
                         "packed" | "__packed__" | "vector_size" | "ext_vector_type" => {
-                            return self.unsupported("attributes that change a layout");
+                            return self.unsupported("packed structs and vector attributes are");
                         }
                         "" => return self.expected("`)`"),
                         "(" => self.skip_group("(", ")")?,
@@ -222,6 +261,9 @@ impl Parser {
             self.attributes(&mut align)?;
             let token = self.peek().clone();
             let untyped = base.is_none() && words.is_empty();
+            if self.skip_decoration(!untyped) {
+                continue;
+            }
             let flag = match &*token.text {
                 "constexpr" => &mut storage.constexpr,
                 "static" => &mut storage.is_static,
@@ -232,7 +274,9 @@ impl Parser {
                 "__device__" => &mut storage.device,
                 "__global__" => &mut storage.kernel,
                 "__aicore__" => &mut storage.ascend,
-                word if among("inline typename explicit friend mutable register", word) || token.kind == Kind::Text => {
+                word if among("inline typename explicit friend mutable register thread_local", word)
+                    || token.kind == Kind::Text =>
+                {
                     &mut false
                 }
                 _ if self.qualifier(&mut qualifiers) => continue,
@@ -241,14 +285,23 @@ impl Parser {
                     words.push(token.text.clone());
                     &mut false
                 }
-                word if !untyped || class == Some(word) && self.ahead(1).is("(") && !self.ahead(2).is("*") => break,
-                "~" | "operator" if class.is_some() => break,
+                _ if !untyped || self.starts_special_function(class) => break,
                 word => {
                     self.descend()?;
                     base = Some(match word {
-                        "struct" | "class" | "union" => Base::Named(Path::of(self.structure(out)?)),
+                        "struct" | "class" | "union" => {
+                            Base::Named(Path::of(self.structure(out, &mut Generics::default())?))
+                        }
                         "enum" => Base::Named(Path::of(self.enumeration(out)?)),
-                        "decltype" => {
+                        "decltype" if self.ahead(2).is("auto") => {
+                            self.at += 4;
+                            Base::Auto
+                        }
+                        "decltype"
+                            if !self.tokens[closing(&self.tokens, self.at + 1)..]
+                                .get(1)
+                                .is_some_and(|next| next.is("::")) =>
+                        {
                             self.next();
                             Base::Decltype(self.parenthesised()?)
                         }
@@ -263,7 +316,9 @@ impl Parser {
             *flag = true;
             self.next();
         }
-        let ty = TypeName { qualifiers, ..TypeName::of(base.unwrap_or_else(|| builtin(&words)), span) };
+        let reference =
+            matches!(&base, Some(Base::Named(path)) if self.meaning(&path.last.name.text) == Some(Meaning::Reference));
+        let ty = TypeName { qualifiers, reference, ..TypeName::of(base.unwrap_or_else(|| builtin(&words)), span) };
         Ok(Specifiers { ty, storage, align })
     }
 
@@ -272,10 +327,10 @@ impl Parser {
         let mut ty = TypeName { base: base.base.clone(), layers: Vec::new(), ..*base };
         while self.eat("*") {
             let mut qualifiers = Qualifiers::default();
-            while self.qualifier(&mut qualifiers) {}
+            while self.qualifier(&mut qualifiers) || self.skip_decoration(true) {}
             ty.layers.push(Layer::Pointer(qualifiers));
         }
-        ty.reference = self.eat("&") || self.eat("&&");
+        ty.reference |= self.eat("&") || self.eat("&&");
         while self.qualifier(&mut Qualifiers::default()) {}
         ty
     }
@@ -292,14 +347,14 @@ impl Parser {
         if inner.is_some() {
             self.expect(")")?;
             if self.is("(") {
-                // A pointer to a function takes its type from the function that it is given.
                 self.skip_group("(", ")")?;
-                return Ok((name, TypeName::of(Base::Auto, ty.span)));
+                return Ok((name, TypeName::function(ty.span)));
             }
         }
         let first = ty.layers.len();
         while self.is("[") && !self.ahead(1).is("[") {
             self.next();
+            while self.qualifier(&mut Qualifiers::default()) {}
             let length = if self.is("]") { None } else { Some(self.enclosed()?) };
             self.expect("]")?;
             ty.layers.push(Layer::Array(length));

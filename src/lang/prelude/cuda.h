@@ -3,6 +3,25 @@
 
 #define __CUDACC__ 1
 #define __cplusplus 201703L
+#define __NVCC__ 1
+#define __GNUC__ 13
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 9
+#define CUDA_VERSION 12090
+#define CUDART_VERSION 12090
+#define __FILE__ ""
+#define __func__ ""
+#define __FUNCTION__ ""
+#define __PRETTY_FUNCTION__ ""
+#define __extension__
+#define __typeof__ decltype
+#define __alignof__ alignof
+#define __alignof alignof
+#define __builtin_memcpy memcpy
+#define consteval constexpr
+#define constinit
+#define __builtin_align__(bytes) alignas(bytes)
+#define __cluster_dims__(...)
 #define __host__ inline
 #define __forceinline__ inline
 #define __noinline__ inline
@@ -25,6 +44,25 @@
 #define UINT_MAX 4294967295u
 #define INT32_MAX INT_MAX
 #define UINT32_MAX UINT_MAX
+#define INT32_MIN INT_MIN
+#define INT8_MAX 127
+#define INT8_MIN (-128)
+#define UINT8_MAX 255
+#define UCHAR_MAX 255
+#define INT16_MAX 32767
+#define SHRT_MAX 32767
+#define SHRT_MIN (-32768)
+#define UINT16_MAX 65535
+#define USHRT_MAX 65535
+#define INT64_MAX 9223372036854775807
+#define INT64_MIN (-INT64_MAX - 1)
+#define LONG_MAX INT64_MAX
+#define LLONG_MAX INT64_MAX
+#define LLONG_MIN INT64_MIN
+#define UINT64_MAX (~0ul)
+#define ULLONG_MAX UINT64_MAX
+#define SIZE_MAX UINT64_MAX
+#define RAND_MAX INT_MAX
 
 const int KiB = 1024, MiB = 1024 * KiB, warpSize = 32;
 const long GiB = 1024 * MiB;
@@ -40,11 +78,15 @@ typedef unsigned long uint64_t, size_t, uintptr_t, ulong;
 typedef _Float16 half, __half;
 typedef __bf16 bfloat16, nv_bfloat16, __nv_bfloat16, bfloat16_t;
 typedef __fp8 __nv_fp8_e4m3, __nv_fp8_e5m2;
+typedef uint8_t __nv_fp8_storage_t;
+typedef ushort __nv_fp8x2_storage_t;
+struct __function;
 
 #define __PAIR(name, T)                                                                                                \
   struct alignas(2 * sizeof(T)) name { T x, y; };                                                                      \
   name make_##name(T x, T y) { return {x, y}; }
 #define __VECTORS(name, T)                                                                                             \
+  struct name##1 { T x; };                                                                                             \
   __PAIR(name##2, T)                                                                                                   \
   struct name##3 { T x, y, z; };                                                                                       \
   struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };                                        \
@@ -56,12 +98,15 @@ __VECTORS(float, float) __VECTORS(double, double) __PAIR(half2, half) __PAIR(bfl
 typedef half2 __half2;
 typedef bfloat162 nv_bfloat162, __nv_bfloat162;
 typedef longlong2 long2;
+typedef longlong4 long4;
 typedef ulonglong2 ulong2;
+typedef ulonglong4 ulong4;
 
 struct dim3 {
   uint x, y, z;
   dim3(uint x = 1, uint y = 1, uint z = 1) : x(x), y(y), z(z) {}
   dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+  operator uint3() { return {x, y, z}; }
 };
 
 #define __INDEX(first) {__warmline_index(first), __warmline_index(first + 1), __warmline_index(first + 2)}

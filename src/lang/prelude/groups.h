@@ -1,47 +1,99 @@
 // Cooperative groups.
+
 struct thread_block {
   void sync() { __syncthreads(); }
   uint thread_rank() { return __thread_rank(); }
-  uint size() { return blockDim.x * blockDim.y * blockDim.z; }
+  uint size() { return __block_size(); }
   uint num_threads() { return size(); }
   dim3 group_index() { return blockIdx; }
   dim3 thread_index() { return threadIdx; }
   dim3 group_dim() { return blockDim; }
+  dim3 dim_threads() { return blockDim; }
 };
-typedef thread_block thread_group;
 thread_block this_thread_block() { return {}; }
 
 struct grid_group {
   void sync() { __warmline_grid_sync(); }
   ulong block_rank() { return __warmline_fused(2, ((ulong)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x); }
-  ulong thread_rank() { return block_rank() * this_thread_block().size() + __thread_rank(); }
-  ulong size() { return (ulong)gridDim.x * gridDim.y * gridDim.z * this_thread_block().size(); }
+  ulong num_blocks() { return (ulong)gridDim.x * gridDim.y * gridDim.z; }
+  ulong thread_rank() { return block_rank() * __block_size() + __thread_rank(); }
+  ulong size() { return num_blocks() * __block_size(); }
   ulong num_threads() { return size(); }
+  dim3 block_index() { return blockIdx; }
+  dim3 group_dim() { return gridDim; }
 };
 grid_group this_grid() { return {}; }
 
-template <int N, class Parent = void> struct thread_block_tile {
+template <uint N> struct __tile {
   static_assert(N <= 32, "tiles of more than one warp are not supported");
-  void sync() {}
-  uint size() { return N; }
-  uint num_threads() { return N; }
-  uint thread_rank() { return __thread_rank() % N; }
+  void sync() { __syncwarp(); }
+  static constexpr uint size() { return N; }
+  static constexpr uint num_threads() { return N; }
+  uint thread_rank() { return __lane_id() % N; }
   uint meta_group_rank() { return __thread_rank() / N; }
-  uint meta_group_size() { return (this_thread_block().size() + N - 1) / N; }
+  uint meta_group_size() { return (__block_size() + N - 1) / N; }
   template <class T> T shfl(T value, int lane) { return __shfl(value, lane, N); }
   template <class T> T shfl_xor(T value, int by) { return __shfl_xor(value, by, N); }
   template <class T> T shfl_up(T value, int by) { return __shfl_up(value, by, N); }
   template <class T> T shfl_down(T value, int by) { return __shfl_down(value, by, N); }
-  uint ballot(bool vote) { return __warmline_ballot(vote) >> (__lane_id() & -N) & ~0u >> 32 - N; }
+  uint own_lanes(uint mask) { return mask >> (__lane_id() & -N) & ~0u >> 32 - N; }
+  uint ballot(bool vote) { return own_lanes(__ballot(vote)); }
+  template <class T> uint match_any(T value) { return own_lanes(__match_any_sync(~0u, value)); }
   int any(bool vote) { return ballot(vote) != 0; }
   int all(bool vote) { return ballot(!vote) == 0; }
 };
-template <int N, class Group> thread_block_tile<N> tiled_partition(Group parent) { return {}; }
+// The parent makes no difference here, so a tile converts to one of any parent.
+template <uint N, class Parent = void> using thread_block_tile = __tile<N>;
+template <uint N, class Group> __tile<N> tiled_partition(Group parent) { return {}; }
+__tile<1> this_thread() { return {}; }
+
+// A block or a tile whose size is known only at run time.
+struct thread_group {
+  uint threads;
+  thread_group(uint threads, bool) : threads(threads) {}
+  thread_group(thread_block block) : threads(block.size()) {}
+  template <uint N> thread_group(__tile<N> tile) : threads(N) {}
+  void sync() { if (threads > 32) __syncthreads(); else __syncwarp(); }
+  uint size() { return threads; }
+  uint num_threads() { return threads; }
+  uint thread_rank() { return __thread_rank() % threads; }
+};
+thread_group tiled_partition(thread_group parent, uint threads) { return thread_group(threads, true); }
+
+struct coalesced_group {
+  uint lanes;
+  void sync() { __syncwarp(); }
+  uint size() { return __popc(lanes); }
+  uint num_threads() { return size(); }
+  uint thread_rank() { return __popc(lanes & (1u << __lane_id()) - 1); }
+  template <class T> T shfl(T value, int rank) { return __shfl(value, __ffs(__ballot(thread_rank() == rank) & lanes) - 1); }
+  template <class T> T shfl_down(T value, int by) { return __shfl(value, lane_after(by)); }
+  int any(bool vote) { return __any_sync(lanes, vote); }
+  int all(bool vote) { return __all_sync(lanes, vote); }
+  int lane_after(int by) {
+    uint later = lanes >> __lane_id() << __lane_id();
+    for (int step = 0; step < by; step++) later &= later - 1;
+    return later ? __ffs(later) - 1 : __lane_id();
+  }
+};
+coalesced_group coalesced_threads() { return {__activemask()}; }
+
 template <class Group> void sync(Group group) { group.sync(); }
-template <class T> struct plus { T operator()(T a, T b) { return a + b; } };
-template <class T> struct less { T operator()(T a, T b) { return min(a, b); } };
-template <class T> struct greater { T operator()(T a, T b) { return max(a, b); } };
-template <int N, class T, class Join> T reduce(thread_block_tile<N> tile, T value, Join join) {
+template <class Group> void synchronize(Group group) { group.sync(); }
+template <class T> using less = minimum<T>;
+template <class T> using greater = maximum<T>;
+template <uint N, class T, class Join> T reduce(__tile<N> tile, T value, Join join) {
   for (int by = N / 2; by > 0; by /= 2) value = join(value, tile.shfl_xor(value, by));
   return value;
+}
+template <uint N, class T, class Join = plus<T>> T inclusive_scan(__tile<N> tile, T value, Join join = {}) {
+  for (int by = 1; by < N; by *= 2) {
+    T before = tile.shfl_up(value, by);
+    if (tile.thread_rank() >= by) value = join(before, value);
+  }
+  return value;
+}
+template <uint N, class T, class Join = plus<T>> T exclusive_scan(__tile<N> tile, T value, Join join = {}) {
+  T before = tile.shfl_up(inclusive_scan(tile, value, join), 1);
+  return tile.thread_rank() ? before : T{};
 }

@@ -61,7 +61,7 @@ void __threadfence_system() { __warmline_fence(); }
 
 uint __thread_rank() { return __warmline_fused(2, (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x); }
 uint __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
-int __lane_id() { return __warmline_fused(0, __thread_rank() & 31); }
+int __lane_id() { return __warmline_lane(); }
 void __syncthreads() { __warmline_barrier(); }
 int __syncthreads_count(bool vote) { return __warmline_count(vote); }
 int __syncthreads_or(bool vote) { return __syncthreads_count(vote) != 0; }
