@@ -151,6 +151,8 @@ def translate(case: Case) -> str:
                 setup.append(f"fill<<<1024, 256, 0, bench.stream>>>({name}.base, {length}, {value});")
             if "l2_persist" in hints:
                 windows.append(f"bench.persist({name}.base, {size}, {hints['l2_persist'] or 1});")
+        elif line == "set accesses = as_written;":
+            pass  # `access_struct` sees to that.
         elif m := re.match(r"(if .* |)set (\w+) = (.*);", line):
             setup.append(
                 m[1]

@@ -38,7 +38,7 @@ impl Device {
     ) -> Result<Occupancy, Diagnostic> {
         let refuse = |message| Diagnostic::error(launch.span, message);
         let warps_per_block = self.block_threads(kernel, launch).map_err(refuse)?.div_ceil(32);
-        let registers = launch.settings.registers.unwrap_or(DEFAULT_REGISTERS);
+        let registers = launch.settings.registers.unwrap_or_else(|| self.likely_registers(kernel, warps_per_block));
         let blocks = self.blocks_by_warps(warps_per_block, registers).map_err(refuse)?;
         let shared = self.shared_bytes(kernel, launch).map_err(refuse)?;
         let fitting = |room: u32| room.checked_div(shared.all).map_or(blocks, |fitting| fitting.min(blocks));
@@ -70,6 +70,15 @@ impl Device {
         } else {
             Ok(threads as u32)
         }
+    }
+
+    /// The kernel's estimate, lowered to meet its launch bounds. An estimate never keeps a block from fitting.
+    fn likely_registers(&self, kernel: &Kernel, warps: u32) -> u32 {
+        let Some(estimate) = kernel.registers else { return DEFAULT_REGISTERS };
+        let warps = kernel.max_threads.map_or(warps, |threads| threads.div_ceil(32).clamp(1, 32));
+        let blocks = |registers| self.blocks_by_warps(warps, registers).unwrap_or(0);
+        let wanted = kernel.min_blocks.unwrap_or(1).min(blocks(1)).max(1);
+        (1..=estimate.min(255)).rfind(|&registers| blocks(registers) >= wanted).unwrap_or(DEFAULT_REGISTERS)
     }
 
     /// As many as the SM's places for blocks and warps, and its registers, allow.

@@ -3,6 +3,7 @@
 //! Calls are inlined, templates instantiated, and structs and vectors split into scalars. A variable
 //! holds 64 bits: an integer, a pointer, or the bits of a float. Nothing here depends on the device.
 
+mod dump;
 mod expr;
 mod float;
 pub(crate) mod fold;
@@ -182,11 +183,13 @@ pub struct Kernel {
     pub optimised: bool,
     /// For compiled code, where each access came from, by the access's span.
     pub origins: BTreeMap<Span, Origin>,
-    /// The pointers that are declared `__restrict__`: parameters, or variables that are assigned once.
+    /// The pointers that are declared `__restrict__`, in order: parameters, or variables that are assigned once.
     pub restricted: Vec<Var>,
     /// From `__launch_bounds__`: the most threads in a block, and the fewest blocks that an SM should hold.
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
+    /// A thread's, as the passes estimate them.
+    pub registers: Option<u32>,
 }
 
 /// A line of the source that a kernel was compiled from. For a library's code, it is the line that calls it.

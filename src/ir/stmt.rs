@@ -4,7 +4,7 @@ use super::{BinaryOp, Expr, Float, FloatOp, Int, Var};
 use crate::diagnostic::Span;
 use crate::hint::Hint;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label(pub u32);
 
 #[derive(Clone, Debug)]
@@ -96,6 +96,11 @@ pub enum Unroll {
     Auto,
     /// `#pragma unroll`, with its factor or the whole trip count.
     By(u64),
+}
+
+impl Unroll {
+    /// The factor of a pragma that names none, until the passes have counted the trips.
+    pub const WHOLE: u64 = u64::MAX;
 }
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,9 @@ pub use crate::memory::{Level, Limit};
 pub use crate::passes::own_hints::OwnHint;
 
 use crate::diagnostic::{Diagnostic, Span};
+use crate::ir::{Origin, Program};
+pub use crate::passes::Change;
+use crate::passes::Rewrites;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -37,6 +40,8 @@ pub struct Report {
     pub total: Summary,
     /// Each access in the source that ran, over all launches.
     pub accesses: Vec<Access>,
+    /// What compiling did to them. One that is left with no instruction has an entry here, but none in `accesses`.
+    pub rewrites: Vec<Rewrite>,
     /// The hints inside the kernels, such as a `__ldcs` or a `SetL2CacheHint`.
     pub own_hints: Vec<OwnHint>,
     /// Present when `Options::explain` is set.
@@ -151,6 +156,36 @@ pub struct Rates {
     pub useful_gb_per_s: Option<f64>,
 }
 
+/// What the compiler did to an access in the source.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Rewrite {
+    pub span: Span,
+    /// The file that the span lies in; absent for the pattern itself.
+    pub file: Option<String>,
+    pub line: u32,
+    /// For PTX, the line of the source that it was compiled from.
+    pub origin: Option<Origin>,
+    pub change: Change,
+}
+
+impl Rewrite {
+    pub(crate) fn list(rewrites: Rewrites, program: &Program) -> Vec<Self> {
+        let sources = &program.sources;
+        let file = |span: Span| sources.name(span.file).map(str::to_owned);
+        rewrites
+            .into_iter()
+            .map(|(span, change)| Self {
+                span,
+                file: file(span),
+                line: sources.position(span).0,
+                origin: program.origin(span).cloned(),
+                change,
+            })
+            .collect()
+    }
+}
+
 /// One access in the source, to one buffer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -160,7 +195,7 @@ pub struct Access {
     pub file: Option<String>,
     pub line: u32,
     /// For PTX with `.loc` lines, the line that it was compiled from.
-    pub origin: Option<crate::ir::Origin>,
+    pub origin: Option<Origin>,
     pub buffer: String,
     pub kind: AccessKind,
     pub requests: f64,

@@ -13,9 +13,10 @@ use crate::ir::{Program, Settings, Start, Step};
 use crate::lang;
 use crate::memory::Memory;
 use crate::options::Options;
+use crate::passes;
 use crate::passes::own_hints::{OwnHint, own_hints};
-use crate::report::Report;
 use crate::report::ledger::Ledger;
+use crate::report::{Report, Rewrite};
 use explain::Timeline;
 use finished::Finished;
 use launch::Launch;
@@ -49,6 +50,7 @@ pub fn simulate(source: &str, options: &Options) -> Result<Report, Vec<Diagnosti
 pub struct Run {
     program: Arc<Program>,
     own_hints: Vec<OwnHint>,
+    rewrites: Vec<Rewrite>,
     notes: notes::Notes,
     world: World,
     /// One for each launch.
@@ -72,8 +74,11 @@ impl Run {
         Self::start(program, options).map_err(|error| vec![error.locate(&sources)])
     }
 
-    fn start(program: Program, options: &Options) -> Result<Self, Diagnostic> {
+    fn start(mut program: Program, options: &Options) -> Result<Self, Diagnostic> {
         let device = Device::select(options, program.device.as_ref())?;
+        // These speak of the text, and so come before the passes.
+        let (own_hints, notes) = (own_hints(&program), notes::on_program(&program, &device));
+        let rewrites = Rewrite::list(passes::compile(&mut program), &program);
         let mut occupancies = Vec::<Occupancy>::new();
         for launch in program.launches() {
             let kernel = &program.kernels[launch.kernel];
@@ -107,8 +112,9 @@ impl Run {
         }
         let program = Arc::new(program);
         Ok(Self {
-            own_hints: own_hints(&program),
-            notes: notes::on_program(&program, &device),
+            own_hints,
+            notes,
+            rewrites,
             world: World::new(program.clone(), device, memory, starts),
             program,
             occupancies,
@@ -236,6 +242,7 @@ impl Run {
             launches,
             accesses: total.accesses(&self.program),
             own_hints: self.own_hints.clone(),
+            rewrites: self.rewrites.clone(),
             explanation: self
                 .timeline
                 .as_ref()

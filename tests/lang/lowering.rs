@@ -2,7 +2,7 @@
 
 use crate::{assert_none, cases, in_kernel, run};
 use warmline::hint::format_list;
-use warmline::ir::{Kernel, Space, Step, Stmt, Unroll};
+use warmline::ir::{Kernel, Space, Step, Stmt};
 use warmline::{Options, lang};
 
 /// `CHECK` stores outside a buffer where its condition is false, which is an error on that line.
@@ -48,16 +48,6 @@ fn accesses_keep_the_order_of_the_source() {
 }
 
 #[test]
-fn a_branch_on_floats_reuses_what_its_condition_loaded() {
-    let loads = |body| run(&in_kernel(body)).map(|report| report.total.counters.load_requests).ok();
-    assert_eq!(loads("x[t] = x[63 - t] > 0 ? x[63 - t] : 0;"), Some(2.0));
-    assert_eq!(loads("float best = 0; if (x[ramp[t]] > best) best = x[ramp[t]];"), Some(4.0));
-    assert_eq!(loads("n[t] = x[t] > 0 && x[t] < 1;"), Some(2.0));
-    assert_eq!(loads("if (ramp[t] >= 0) t = ramp[t];"), Some(4.0));
-    assert_eq!(loads("float v = x[t]; t ^= 1; if (v > 0) v = x[t];"), Some(4.0));
-}
-
-#[test]
 fn a_type_is_moved_in_pieces_as_wide_as_its_alignment() {
     let widths = |ty| {
         let all = accesses(&in_kernel(&format!("struct Plain {{ float a, b; }}; auto v = *({ty}*)x;")));
@@ -96,25 +86,6 @@ fn const_restrict_reaches_through_casts_and_calls() {
         __global__ void k(const int* __restrict__ a, const int* b) { pair(a + 2); pair(b); }
         k<<<1, 1>>>(x, x);";
     assert_eq!(accesses(source), ["ld8 nc *(const int2*)p", "ld8 *(const int2*)p"]);
-}
-
-#[test]
-fn loops_say_how_they_unroll() {
-    let shape = |text: &str| {
-        let mut body = kernel(&in_kernel(text)).body.into_iter();
-        body.find_map(
-            |statement| if let Stmt::Loop { unroll, trips, .. } = statement { Some((unroll, trips)) } else { None },
-        )
-        .unwrap()
-    };
-    assert_eq!(shape("for (int i = 2; i <= 1000; i += 3) {}"), (Unroll::Auto, Some(333)));
-    assert_eq!(shape("for (int i = 16; i > 0; i >>= 1) {}"), (Unroll::Auto, Some(5)));
-    assert_eq!(shape("for (int i = t; i < 64; i += 32) {}"), (Unroll::Auto, None));
-    assert_eq!(shape("for (int i = 0; i < 64; i++) i += t;"), (Unroll::Auto, None));
-    assert_eq!(shape("for (int i = 0; i < 64; i += blockDim.x) {}"), (Unroll::Never, None));
-    assert_eq!(shape("while (t < 64) t += 2;"), (Unroll::Auto, None));
-    assert_eq!(shape("#pragma unroll\nfor (int i = 9; i != 0; --i) {}"), (Unroll::By(9), Some(9)));
-    assert_eq!(shape("#define U 2\n#pragma unroll (U * 2)\nfor (; t < 64; t += gridDim.x) {}"), (Unroll::By(4), None));
 }
 
 #[test]

@@ -136,6 +136,11 @@ l1: string | null, l2: string | null, store: string | null, prefetch: string | n
 bytes: number | null, };
 
 /**
+ * What became of a global access in the source.
+ */
+export type Change = "merged" | "forwarded" | "hoisted" | "kept_in_register" | "widened" | "narrowed" | "dropped" | "sunk";
+
+/**
  * How far a device's results have been checked.
  */
 export type Checked = "counters" | "published" | "unchecked";
@@ -618,6 +623,10 @@ total: Summary,
  */
 accesses: Array<Access>,
 /**
+ * What compiling did to them. One that is left with no instruction has an entry here, but none in `accesses`.
+ */
+rewrites: Array<Rewrite>,
+/**
  * The hints inside the kernels, such as a `__ldcs` or a `SetL2CacheHint`.
  */
 own_hints: Array<OwnHint>,
@@ -625,6 +634,19 @@ own_hints: Array<OwnHint>,
  * Present when `Options::explain` is set.
  */
 explanation: Explanation | null, };
+
+/**
+ * What the compiler did to an access in the source.
+ */
+export type Rewrite = { span: Span,
+/**
+ * The file that the span lies in; absent for the pattern itself.
+ */
+file: string | null, line: number,
+/**
+ * For PTX, the line of the source that it was compiled from.
+ */
+origin: Origin | null, change: Change, };
 
 /**
  * What the search needs next.

@@ -21,7 +21,6 @@ impl Lowerer {
                 if effects.is_empty() && !fold::may_divide_by_zero(&right) {
                     self.operation(if and { BinaryOp::And } else { BinaryOp::Or }, Int::I32, left, right)
                 } else {
-                    self.reuse_loads(&left, &mut effects);
                     let var = self.variable(false);
                     self.emit(Stmt::Assign(var, left));
                     effects.push(Stmt::Assign(var, right));

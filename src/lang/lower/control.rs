@@ -136,9 +136,7 @@ impl Lowerer {
         Ok(())
     }
 
-    pub(super) fn branch(&mut self, condition: Expr, span: Span, mut then: Vec<Stmt>, mut otherwise: Vec<Stmt>) {
-        self.reuse_loads(&condition, &mut then);
-        self.reuse_loads(&condition, &mut otherwise);
+    pub(super) fn branch(&mut self, condition: Expr, span: Span, then: Vec<Stmt>, otherwise: Vec<Stmt>) {
         let span = if span == Span::default() { self.site.span } else { span };
         match fold::constant(&condition) {
             Some(value) => self.out.extend(if value != 0 { then } else { otherwise }),

@@ -215,6 +215,7 @@ impl Lowerer {
             origins: Default::default(),
             max_threads: bounds[0],
             min_blocks: bounds[1],
+            registers: None,
             restricted: restricted.into_iter().collect(),
         });
         self.host.launched.push((callee.clone(), self.program.kernels.len() - 1));

@@ -1,13 +1,10 @@
-//! Loops, and what a compiler can tell about their trip counts.
+//! Loops, and what a compiler can tell of the arrays that their counters index.
 
 use super::value::{Operand, Place};
 use super::{Lowerer, fold};
-use crate::ir::{BinaryOp, Expr, Label, Stmt, Unroll, Var};
+use crate::ir::{Expr, Label, Stmt, Unroll, Var};
 use crate::lang::types::Type;
 use crate::lang::{Fallible, ast};
-
-/// How long a counter such as `d /= 2` is followed to find the trip count.
-const IRREGULAR_TRIPS: u64 = 64;
 
 /// A variable that a loop's step assigns.
 struct Counter {
@@ -65,7 +62,7 @@ impl Lowerer {
             Vec::new(),
         );
         let test = std::mem::take(&mut self.out);
-        let mut counters = counters_of(&step, &outer);
+        let counters = counters_of(&step, &outer);
         self.mark_unrolled(&counters, &condition);
         if repeat.tests_last || condition != Expr::Const(0) {
             self.trip(&repeat.body, label)?;
@@ -79,12 +76,13 @@ impl Lowerer {
             self.close_block(label, start);
             return Ok(());
         }
-        if repeat.step.is_none() {
-            counters = counters_of(&body, &self.out);
-        }
-        let (unroll, trips) = self.unroll(repeat, &counters, &condition)?;
+        let unroll = match &repeat.unroll {
+            Some(Some(factor)) => Unroll::By(self.integer(factor)?.max(1) as u64),
+            Some(None) => Unroll::By(Unroll::WHOLE),
+            None => Unroll::Auto,
+        };
         let body = if repeat.tests_last { [body, test, step] } else { [test, body, step] };
-        self.emit(Stmt::Loop { label, span, unroll, trips, body: body.into_iter().flatten().collect() });
+        self.emit(Stmt::Loop { label, span, unroll, trips: None, body: body.into_iter().flatten().collect() });
         Ok(())
     }
 
@@ -102,29 +100,6 @@ impl Lowerer {
         for counter in counters {
             self.body.variables[counter.var.0 as usize].unrolls &= bounded;
         }
-    }
-
-    #[inline(never)]
-    fn unroll(
-        &mut self,
-        repeat: &ast::Loop,
-        counters: &[Counter],
-        condition: &Expr,
-    ) -> Fallible<(Unroll, Option<u64>)> {
-        let tested = counters.iter().find(|counter| fold::contains(condition, &|node| *node == Expr::Var(counter.var)));
-        // An assignment in the body has cleared the mark.
-        let is_regular = |tested: &&Counter| {
-            self.body.variables[tested.var.0 as usize].unrolls
-                && counters.iter().filter(|other| other.var == tested.var).count() == 1
-        };
-        let trips = tested.filter(is_regular).and_then(|counter| counter.trips(condition));
-        let unroll = match (&repeat.unroll, trips) {
-            (Some(Some(factor)), _) => Unroll::By(self.integer(factor)?.max(1) as u64),
-            (Some(None), Some(trips)) => Unroll::By(trips.max(1)),
-            _ if trips.is_some() || tested.is_some_and(|counter| counter.stride().is_some()) => Unroll::Auto,
-            _ => Unroll::Never,
-        };
-        Ok((unroll, trips))
     }
 
     /// `for (element : array)`, unrolled.
@@ -169,42 +144,4 @@ fn counters_of(step: &[Stmt], before: &[Stmt]) -> Vec<Counter> {
         .filter_map(assignment)
         .map(|(var, next)| Counter { var, first: first(var), next })
         .collect()
-}
-
-impl Counter {
-    fn at(&self, expr: &Expr, value: i64) -> Option<i64> {
-        fold::constant(&fold::substitute(expr, &|var| (var == self.var).then_some(Expr::Const(value))))
-    }
-
-    /// What each trip adds, if that is a constant.
-    fn stride(&self) -> Option<i64> {
-        let (first, second) = (self.at(&self.next, 100)?, self.at(&self.next, 101)?);
-        let adds = !fold::contains(
-            &self.next,
-            &|node| matches!(node, Expr::Binary(op, ..) if !matches!(op, BinaryOp::Add | BinaryOp::Sub)),
-        );
-        (adds && second == first.wrapping_add(1) && first != 100).then_some(first.wrapping_sub(100))
-    }
-
-    fn trips(&self, condition: &Expr) -> Option<u64> {
-        let first = fold::constant(self.first.as_ref()?)?;
-        if let (Some(stride), Expr::Binary(op @ (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Ne), _, pair, _)) =
-            (self.stride(), condition)
-            && let [Expr::Var(_), Expr::Const(bound)] | [Expr::Const(bound), Expr::Var(_)] = **pair
-            && (stride > 0) == (bound > first)
-            && self.at(condition, first)? != 0
-        {
-            return Some(
-                bound.abs_diff(first).saturating_add((*op == BinaryOp::Le).into()).div_ceil(stride.unsigned_abs()),
-            );
-        }
-        let mut value = first;
-        for trips in 0..=IRREGULAR_TRIPS {
-            if self.at(condition, value)? == 0 {
-                return Some(trips);
-            }
-            value = self.at(&self.next, value)?;
-        }
-        None
-    }
 }

@@ -34,7 +34,6 @@ mod overload;
 mod pack;
 mod primitive;
 mod rehearsal;
-mod reload;
 mod scaffold;
 mod settings;
 mod skip;

@@ -51,6 +51,7 @@ pub fn lower_entry(
             .or(entry.required_threads)
             .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
         min_blocks: entry.fewest_blocks,
+        registers: None,
         origins: origins.collect(),
     };
     Ok(Lowered {
