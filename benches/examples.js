@@ -11,12 +11,12 @@ async function timeAll() {
   const engine = await (await import("/www/engine/index.ts")).loadEngine();
   const tools = await (await import("/www/engine/tools.ts")).loadTools();
   const times = [];
-  for (const { id, source, sweep } of engine.examples()) {
-    const job = { source, options: {} };
+  for (const { id, source, files, sweep } of engine.examples()) {
+    const job = { source, options: { files } };
     const features = {
-      run: () => engine.run(source),
+      run: () => engine.run(source, job.options),
       sweep: () => tools.sweep(job, sweep),
-      advise: () => tools.advise(job),
+      advise: () => tools.advise(job, []),
       export: () => tools.exports(job),
     };
     for (const [verb, feature] of Object.entries(features)) {

@@ -13,8 +13,8 @@ export async function snapshotExamples() {
   const unfinished = at("pkg/unfinished");
   mkdirSync(unfinished, { recursive: true });
   console.error("Running the examples, for their snapshots");
-  for (const { id, source } of wasm.examples()) {
-    writeFileSync(join(unfinished, `${id}.json`), JSON.stringify(wasm.snapshot({ source, options: {} })));
+  for (const { id, source, files } of wasm.examples()) {
+    writeFileSync(join(unfinished, `${id}.json`), JSON.stringify(wasm.snapshot({ source, options: { files } })));
   }
   renameSync(unfinished, at("pkg/snapshots"));
 }

@@ -172,3 +172,49 @@ fn it_offers_nothing_on_a_device_without_hints() {
 fn a_pattern_that_fails_gets_no_advice() {
     assert!(advise::next(&example("lookup", ""), &[None]).is_err());
 }
+
+/// As Triton writes it: two passes over a row, both marked evict-last.
+const TWO_PASSES_PTX: &str = r#".version 8.0
+.target sm_80
+.address_size 64
+.visible .entry norm(.param .u64 x, .param .u64 y) .reqntid 1024 {
+  .reg .pred %p<2>; .reg .b32 %r<8>; .reg .b64 %rd<6>;
+  ld.param.u64 %rd0, [x]; ld.param.u64 %rd1, [y];
+  mov.u32 %r0, %ctaid.x; mov.u32 %r1, %tid.x;
+  mad.lo.u32 %r0, %r0, 5120, %r1;
+  mul.wide.u32 %rd2, %r0, 16;
+  add.u64 %rd0, %rd0, %rd2; add.u64 %rd1, %rd1, %rd2;
+  mov.u64 %rd3, 0; mov.b32 %r2, 0;
+first:
+  add.u64 %rd4, %rd0, %rd3;
+  .loc 1 7 0
+  ld.global.L1::evict_last.v4.b32 {%r4, %r5, %r6, %r7}, [%rd4];
+  lop3.b32 %r2, %r2, %r4, %r5, 0x96; lop3.b32 %r2, %r2, %r6, %r7, 0x96;
+  add.u64 %rd3, %rd3, 16384; setp.lt.u64 %p0, %rd3, 81920; @%p0 bra first;
+  bar.sync 0;
+  mov.u64 %rd3, 0;
+second:
+  add.u64 %rd4, %rd0, %rd3; add.u64 %rd5, %rd1, %rd3;
+  .loc 1 11 0
+  ld.global.L1::evict_last.v4.b32 {%r4, %r5, %r6, %r7}, [%rd4];
+  xor.b32 %r4, %r4, %r2;
+  .loc 1 12 0
+  st.global.v4.b32 [%rd5], {%r4, %r5, %r6, %r7};
+  add.u64 %rd3, %rd3, 16384; setp.lt.u64 %p1, %rd3, 81920; @%p1 bra second;
+  ret;
+}
+.file 1 "norm.py"
+"#;
+
+#[test]
+fn for_ptx_it_rewrites_the_module_and_names_the_triton_line() {
+    let launch = "buffer float4 x[864 * 5120]; buffer float4 y[864 * 5120]; norm<<<864, 1024>>>(x, y);";
+    let mut job = Job::from(&*format!("device a100;\n#include \"norm.ptx\"\n{launch}"));
+    job.options.files.insert("norm.ptx".into(), TWO_PASSES_PTX.into());
+    let advice = advice(&job);
+    let last = advice.suggestions.iter().find(|one| one.label == "L2 evict first on x at norm.py:11 only");
+    let last = last.unwrap_or_else(|| panic!("{advice:#?}"));
+    assert_eq!(last.lines[0].place.to_string(), "norm.py:11");
+    assert!(last.lines[0].action.contains("`tl.load` of `x`") && last.lines[0].action.contains("=\"evict_first\""));
+    assert_eq!(last.files["norm.ptx"].matches("L1::evict_last").count(), 1);
+}

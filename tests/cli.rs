@@ -169,7 +169,9 @@ fn the_other_commands_print_text_and_json() {
     assert!(output("devices").lines().any(|line| line.starts_with("h200 ") && line.contains("60 MiB")));
     assert_eq!(json("devices h200")["sms"], 132);
     assert_eq!(json("examples")[0]["id"], "lookup");
-    assert_eq!(finish(start("run -"), output("examples l1-capacity")).0, 0);
+    for id in ["l1-capacity", "decode-gemm"] {
+        assert_eq!(finish(start("run - --estimate"), output(&format!("examples {id}"))).0, 0);
+    }
 }
 
 #[test]

@@ -417,3 +417,34 @@ fn hits_fall_along_a_ramp_around_192_mib() {
         within(later.sum::<f64>() / 3.0, hits - 0.1..=hits + 0.1);
     }
 }
+
+#[test]
+fn streaming_a_decode_gemms_weights_pays_from_a_dirty_l2() {
+    let gain = |start: &str| {
+        let [plain, streamed] = ["weights=default", ""].map(|hints| run("decode-gemm", &format!("{start} {hints}")));
+        (
+            1.0 - time(&streamed) / time(&plain),
+            plain.total.counters.bytes.l2_to_dram - streamed.total.counters.bytes.l2_to_dram,
+        )
+    };
+    // Measured: 11% and 24 MiB from a dirty L2, and 4% from a cold one.
+    let ((dirty, spared), (cold, _)) = (gain(""), gain("start=cold"));
+    near(spared / MIB, 24.0, 0.25);
+    assert!(dirty > cold + 0.03 && cold < 0.06, "{dirty} against {cold}");
+}
+
+#[test]
+fn a_grouped_order_reads_b_once_and_not_in_every_wave() {
+    // 512 blocks are four waves of 132, and `b` has 64 MiB.
+    near(dram_mib(&run("grouped-order", ""), "b"), 4.0 * 64.0, 0.05);
+    near(dram_mib(&run("grouped-order", "GROUP=8"), "b"), 64.0, 0.1);
+}
+
+#[test]
+fn query_heads_share_a_page_and_evict_first_gains_nothing() {
+    let [plain, streamed] = ["", "k=l2_evict_first v=l2_evict_first"].map(|hints| run("paged-attention", hints));
+    near(of(&plain, "k").rates.l2_avoids_dram.unwrap(), 0.75, 0.02);
+    // Measured: 4% less time.
+    assert!(dram_mib(&streamed, "k") >= dram_mib(&plain, "k"));
+    near(time(&streamed), time(&plain), 0.06);
+}

@@ -388,7 +388,12 @@ fn nvcc_compiles_the_benchmark_of_every_example_in_cuda() {
     let Some(toolkit) = Toolkit::find() else { return };
     let is_cuda = |source: &&str| lang::outline(source).dialect == Some(Dialect::Cuda) && source.contains("__global__");
     let all = examples::all();
-    let examples = all.iter().map(|example| example.source).filter(is_cuda).map(str::to_owned);
+    let examples = all
+        .iter()
+        .filter(|example| example.files.is_empty())
+        .map(|example| example.source)
+        .filter(is_cuda)
+        .map(str::to_owned);
     let own_part = |source: String| {
         let code = export(&source, "", Form::Benchmark).code.unwrap();
         code[code.find("namespace pattern {").unwrap()..].to_owned()

@@ -3,7 +3,8 @@
 use super::change::Change;
 use crate::compare::Pattern;
 use crate::diagnostic::Span;
-use crate::hint::{Hint, HintKind, OwnHints};
+use crate::export::is_from_triton;
+use crate::hint::{Hint, HintKind, Operation, OwnHints};
 use crate::ir::{Dialect, Program};
 use crate::lang;
 use crate::passes::points_to::{Reach, reaches};
@@ -29,8 +30,12 @@ pub struct LineChange {
 }
 
 impl Place {
+    /// For PTX, the line that it was compiled from, if it says.
     pub(super) fn of(program: &Program, span: Span) -> Self {
-        Self { file: program.sources.name(span.file).map(str::to_owned), line: program.sources.line(span) }
+        match program.origin(span) {
+            Some(origin) => Self { file: Some(origin.file.clone()), line: origin.line },
+            None => Self { file: program.sources.name(span.file).map(str::to_owned), line: program.sources.line(span) },
+        }
     }
 }
 
@@ -61,8 +66,8 @@ pub(super) fn lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
     let Ok(changed) = change.choice.apply(pattern.job).compile() else { return lines };
     for reach in reaches(program) {
         let place = Place::of(program, reach.span);
-        let is_rewritten = |edits: &[crate::diagnostic::Edit]| edits.iter().any(|edit| edit.span == reach.span);
-        let own_hint = change.accesses.iter().find(|access| is_rewritten(&access.edits)).map(|access| access.hint);
+        let own_hint =
+            change.accesses.iter().find(|access| access.spans.contains(&reach.span)).map(|access| access.hint);
         for &buffer in &reach.buffers {
             let before = carried(program, &reach, buffer);
             let after = own_hint.map_or_else(|| carried(&changed, &reach, buffer), |hint| vec![hint.into()]);
@@ -114,9 +119,18 @@ impl Access<'_> {
             let mode = after.first().map_or("CACHE_MODE_NORMAL", |hint| hint.kind.spellings().ascend);
             return format!("before this copy, give the tensor of `{buffer}` `SetL2CacheHint(CacheMode::{mode})`");
         }
+        if is_from_triton(program, reach.span) {
+            return self.in_triton(before, after);
+        }
+        let is_compiled = program.kernels[reach.kernel].optimised;
+        let is_ptx = is_compiled && program.origin(reach.span).is_none();
+        let has_intrinsic = |hint: &Hint| !hint.kind.spellings().cuda.is_empty() && !is_ptx;
         match after {
             [] => format!("take {} off the {noun} `{buffer}`", qualifiers(before)),
-            [hint] if !hint.kind.spellings().cuda.is_empty() && reach.hints.is_empty() => {
+            [hint] if has_intrinsic(hint) && (is_compiled || !reach.hints.is_empty()) => {
+                format!("make the {noun} `{buffer}` a `{}`", hint.kind.spellings().cuda)
+            }
+            [hint] if has_intrinsic(hint) => {
                 let intrinsic = hint.kind.spellings().cuda;
                 if reach.writes {
                     format!("store with `{intrinsic}({}, value)`", address_of(text))
@@ -124,7 +138,29 @@ impl Access<'_> {
                     format!("load with `{}`", intrinsic_load(intrinsic, text))
                 }
             }
-            _ => format!("give the {noun} `{buffer}` {}, with the inline PTX that Export writes", qualifiers(after)),
+            _ => format!("give the {noun} `{buffer}` {}, in the PTX that Export writes", qualifiers(after)),
+        }
+    }
+
+    /// Triton drops the hints of a load that it makes a copy.
+    fn in_triton(&self, before: &[Hint], after: &[Hint]) -> String {
+        let Self { reach, buffer, .. } = self;
+        let is_direct = matches!(reach.operation, Operation::Load | Operation::Store);
+        let argument = |hint: &Hint| hint.triton(reach.writes).filter(|_| is_direct);
+        let call = format!("`{}` of `{buffer}`", if reach.writes { "tl.store" } else { "tl.load" });
+        let new = match after {
+            [hint] => argument(hint),
+            _ => None,
+        };
+        match (before.iter().find_map(argument), new) {
+            (Some(old), Some(new)) => format!("give the {call} `{new}` in place of `{old}`"),
+            (None, Some(new)) => format!("add `{new}` to the {call}"),
+            (Some(old), None) if after.is_empty() => format!("take `{old}` off the {call}"),
+            _ if after.is_empty() => format!("take {} off the access to `{buffer}`", qualifiers(before)),
+            _ => format!(
+                "Triton cannot put {} on this access to `{buffer}`: use the PTX that Export writes",
+                qualifiers(after)
+            ),
         }
     }
 }

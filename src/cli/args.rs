@@ -158,23 +158,28 @@ pub struct Loaded {
 
 impl Input {
     pub fn load(&self) -> Result<Loaded, Failure> {
-        let (name, source) = match (&self.example, &self.file) {
-            (Some(id), _) => (id.clone(), example(id)?.source.to_owned()),
-            (None, file) => {
-                let path = file.as_deref().unwrap_or("-");
-                (if path == "-" { "<stdin>" } else { path }.to_owned(), disk::read_text(path)?)
-            }
+        let (name, Job { source, options }) = match &self.example {
+            Some(id) => (id.clone(), example(id)?.job()),
+            None => self.read_file()?,
         };
-        let beside = Path::new(self.file.as_deref().unwrap_or("-")).parent().map(Path::to_owned);
-        let folders: Vec<_> = beside.into_iter().chain(self.folders.iter().cloned()).collect();
         let options = Options {
-            files: disk::gather(&source, &folders)?,
+            files: options.files,
             set: self.set.iter().cloned().collect(),
             hints: self.hint.iter().cloned().collect(),
             estimate: self.estimate,
             ..device_options(self.device.as_deref())?
         };
         Ok(Loaded { name, job: Job { source, options } })
+    }
+
+    /// Its name, and its text with the files that it mentions.
+    fn read_file(&self) -> Result<(String, Job), Failure> {
+        let path = self.file.as_deref().unwrap_or("-");
+        let source = disk::read_text(path)?;
+        let beside = Path::new(path).parent().map(Path::to_owned);
+        let folders: Vec<_> = beside.into_iter().chain(self.folders.iter().cloned()).collect();
+        let options = Options { files: disk::gather(&source, &folders)?, ..Options::default() };
+        Ok((if path == "-" { "<stdin>" } else { path }.to_owned(), Job { source, options }))
     }
 }
 

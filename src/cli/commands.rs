@@ -187,7 +187,7 @@ fn word(value: &impl Serialize) -> String {
 pub fn examples(id: Option<&str>, json: bool) -> Output {
     if let Some(id) = id {
         return render(args::example(id)?, json, |example| {
-            format!("// {}\n// {}\n{}", example.question, example.answer.join("\n// "), example.source)
+            format!("// {}\n// {}\n{}", example.question, example.answer.join("\n// "), example.in_one_text())
         });
     }
     render(examples::all(), json, |examples| {

@@ -3,21 +3,27 @@
 //! A file in `examples/` is a pattern under a header of `//! key: value` lines.
 
 use crate::compare::{Choice, Job, Metric, Parts, Pattern, Point, Sweep};
+use crate::lang::edit;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 macro_rules! files {
-    ($($id:literal)*) => { &[$(($id, include_str!(concat!("../../examples/", $id, ".pattern")))),*] };
+    ($ending:literal: $($id:literal)*) => { &[$(($id, include_str!(concat!("../../examples/", $id, $ending)))),*] };
 }
 
 /// In the gallery's order.
-const FILES: &[(&str, &str)] = files![
+const FILES: &[(&str, &str)] = files![".pattern":
     "lookup"
     "bypass-one" "bypass-module" "scattered-fermi" "scattered-pascal" "kepler-read-only" "spill" "miss-latency"
     "l1-split"
     "a100-capacity" "far-latency" "far-bandwidth" "mig" "blocks-together" "writes-count" "persisting" "hit-ratio"
     "ascend-add" "ascend-reuse" "ascend-what-if" "ascend-tiling" "ascend-capacity"
     "evict-first" "protect-table" "h200-capacity" "l1-capacity" "spill-hopper"
+    "decode-gemm" "grouped-order" "paged-attention"
 ];
+
+/// The PTX that the example of the same name includes.
+const MODULES: &[(&str, &str)] = files![".ptx": "decode-gemm" "grouped-order" "paged-attention"];
 
 /// What an H200 did with some of the sweeps: a row for each example, choice and value.
 const MEASURED: &str = include_str!("../../examples/measured.csv");
@@ -35,6 +41,8 @@ pub struct Example {
     pub device: &'static str,
     /// The pattern, without the header that holds these fields.
     pub source: &'static str,
+    /// Those that it includes, by name.
+    pub files: BTreeMap<String, &'static str>,
     pub sweep: Sweep,
     /// Its sweep has points from silicon.
     pub measured: bool,
@@ -94,13 +102,26 @@ fn rows(id: &str) -> impl Iterator<Item = (usize, Point)> {
 
 impl Example {
     pub fn job(&self) -> Job {
-        self.source.into()
+        let mut job = Job::from(self.source);
+        job.options.files = self.files.iter().map(|(name, &text)| (name.clone(), text.into())).collect();
+        job
     }
 
-    /// The example with changes such as `MB=16 data=l1_bypass`. Constants are in capitals.
+    /// The pattern, with each file in place of the line that includes it.
+    pub fn in_one_text(&self) -> String {
+        let inline =
+            |text: String, (name, file): (&String, &&str)| text.replace(&format!("#include \"{name}\"\n"), file);
+        self.files.iter().fold(self.source.to_owned(), inline)
+    }
+
+    /// The example with changes such as `MB=16 data=l1_bypass start=dirty`. Constants are in capitals.
     pub fn with(&self, changes: &str) -> Option<Job> {
         changes.split_whitespace().try_fold(self.job(), |job, change| match change.split_once('=')? {
             (name, value) if name.starts_with(char::is_uppercase) => Some(job.with(name, value.parse().ok()?)),
+            ("start", start) => {
+                let source = edit::apply(&job.source, &edit::set_setting(&job.source, "start", Some(start)));
+                Some(Job { source, ..job })
+            }
             _ => Some(Choice::parse(change).ok()?.apply(&job)),
         })
     }
@@ -143,6 +164,7 @@ impl Example {
             answer: each("//! answer:").collect(),
             device: one("device ").trim_end_matches(';'),
             source,
+            files: MODULES.iter().filter(|module| module.0 == id).map(|(_, ptx)| (format!("{id}.ptx"), *ptx)).collect(),
             sweep,
             measured: rows(id).next().is_some(),
             also: each("//! also:").collect(),

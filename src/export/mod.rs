@@ -5,13 +5,15 @@ mod benchmark;
 mod element;
 mod expand;
 mod host;
-pub(crate) mod instruction;
+mod instruction;
 mod module;
 mod plan;
 mod ptx;
 mod settings;
 mod snippets;
 mod source;
+
+pub(crate) use {instruction::hint_access, source::is_from_triton};
 
 use crate::Diagnostic;
 use crate::compare::Job;

@@ -4,9 +4,9 @@ use super::Form;
 use super::module::{Change, changes};
 use super::plan::Plan;
 use super::snippets::Hinted;
-use crate::diagnostic::FileId;
+use crate::diagnostic::{FileId, Span};
 use crate::hint::{Hint, HintKind, Operation, format_list};
-use crate::ir::Origin;
+use crate::ir::{Origin, Program};
 use crate::sources::Sources;
 
 /// What changes at one line of the source, for one buffer.
@@ -31,9 +31,7 @@ pub(super) fn source(plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>) -
         let (origin, buffer) = (program.origin(reach.span), reach.buffers[0]);
         let line = Line { origin, buffer, operation: reach.operation, writes: reach.writes, added, removed };
         if !lines.contains(&line) {
-            // Triton fixes a kernel's threads, which Numba does not.
-            let in_python = origin.is_none_or(|origin| origin.file.ends_with(".py"));
-            is_triton |= in_python && program.sources.text(reach.span.file).contains(".reqntid");
+            is_triton |= is_from_triton(program, reach.span);
             lines.push(line);
         }
     }
@@ -46,6 +44,12 @@ pub(super) fn source(plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>) -
         false => in_cuda(plan, &lines, buffers),
     };
     (!parts.is_empty()).then(|| parts.join("\n"))
+}
+
+/// Triton fixes a kernel's threads, which Numba does not.
+pub(crate) fn is_from_triton(program: &Program, span: Span) -> bool {
+    let in_python = program.origin(span).is_none_or(|origin| origin.file.ends_with(".py"));
+    in_python && program.sources.text(span.file).contains(".reqntid")
 }
 
 impl Line<'_> {

@@ -35,7 +35,7 @@ test("an example's answer goes with a change that could make it false", async ({
   await page.getByLabel("Device", { exact: true }).selectOption("k40");
   await expect(question).not.toContainText("The table is reused");
   expect(Math.abs((await question.boundingBox()).height - height)).toBeLessThan(4);
-  await playground.button("Undo them").click();
+  await page.getByLabel("Device", { exact: true }).selectOption("h200");
   await expect(question).toContainText("The table is reused");
 });
 

@@ -169,3 +169,11 @@ test("advice removes a hint that hurts, with a button", async ({ page, playgroun
   await best.getByRole("button", { name: "Apply" }).click();
   await expect(playground.editor).not.toContainText("hint(");
 });
+
+test("a PTX example opens with its module, and is explained", async ({ page, playground }) => {
+  await page.goto("/#example=decode-gemm");
+  await playground.tab("Why it missed");
+  await expect(page.locator('[data-cause="l2_misses.weights.total"]')).toHaveText("112 MiB", { timeout: 50_000 });
+  await expect(page.locator(".question")).toContainText("do_bench");
+  await expect(playground.card("Accesses")).toContainText("cp.async");
+});

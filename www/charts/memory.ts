@@ -62,7 +62,8 @@ export function memoryChart(session: Session, scope: Scope): Child {
   const headline = (key: Key, label: string): Child => h("div.headline", {}, figure(scope, key), h("span", {}, label));
 
   const splits = new Set((scope.launch ? [scope.launch] : report.launches).map((launch) => launch.l1_bytes));
-  const partition = (name: string): Child => h("div.partition", {}, `partition ${name}, ${bytes(device.l2_bytes / 2)}`);
+  const partitions = device.l2_partitions;
+  const partition = (name: string): Child => h("div.partition", {}, `${name}, ${bytes(device.l2_bytes / partitions)}`);
   const chart = h(
     "div.path",
     {},
@@ -76,13 +77,13 @@ export function memoryChart(session: Session, scope: Scope): Child {
       "L2",
       bytes(device.l2_bytes),
       headline("rates.l2_avoids_dram", "of reads avoid DRAM"),
-      device.l2_partitions > 1 &&
+      partitions > 1 &&
         h(
           "div.partitions",
           {},
-          partition("A"),
+          partition("partition A"),
           h("div.fabric", {}, flow("bytes.fabric", "both", "fabric"), busy("fabric")),
-          partition("B"),
+          partition(partitions > 2 ? `each of ${partitions - 1} others` : "partition B"),
         ),
       hasL1 && h("div.amount.aside", {}, h("span", {}, "profiler's hit rate "), figure(scope, "rates.l2_profiler_hit")),
       busy("l2"),

@@ -5,7 +5,7 @@ import type { Engine, Snapshot } from "../engine/index.ts";
 import type { Pattern } from "../state/document.ts";
 import { type Attachment, attachment } from "../state/files.ts";
 import { applyEdits, asEdited } from "../state/text.ts";
-import { findExample } from "../views/question.ts";
+import { findExample, patternOfExample } from "../views/question.ts";
 
 /** What the element's attributes and contents ask for. */
 export interface Found {
@@ -59,10 +59,11 @@ export async function find(host: Element, signal: AbortSignal): Promise<Found> {
 
 /** The pattern that the model is to run, where no snapshot stands in. */
 export function patternFor(host: Element, engine: Engine, found: Found): Pattern {
-  const source = found.source ?? findExample(engine, host.getAttribute("example") ?? "").source;
+  const { source, files } =
+    found.source === undefined ? patternOfExample(findExample(engine, host.getAttribute("example") ?? "")) : found;
   if (!source) throw new Error("There is no pattern here. Put a `<pre>` inside, or give `src` or `example`.");
   const device = host.getAttribute("device");
-  return { source: device ? applyEdits(source, engine.setDevice(source, device)) : source, files: found.files };
+  return { source: device ? applyEdits(source, engine.setDevice(source, device)) : source, files };
 }
 
 async function downloadText(url: string, name: string, signal: AbortSignal): Promise<string> {

@@ -282,7 +282,11 @@ answer: Array<string>, device: string,
 /**
  * The pattern, without the header that holds these fields.
  */
-source: string, sweep: Sweep,
+source: string,
+/**
+ * Those that it includes, by name.
+ */
+files: { [key: string]: string }, sweep: Sweep,
 /**
  * Its sweep has points from silicon.
  */

@@ -7,7 +7,7 @@ import { type Doc, newDoc, type Revision } from "../state/document.ts";
 import { decodeLink, isLink } from "../state/link.ts";
 import { diagnosticsOf } from "../state/run.ts";
 import type { Session, View } from "../state/session.ts";
-import { examples, findExample } from "../views/question.ts";
+import { examples, findExample, patternOfExample } from "../views/question.ts";
 import type { Draft, Drafts } from "./drafts.ts";
 
 const UNSAVED = "This browser is not saving your draft, as its storage is full or turned off. Use Share to keep it.";
@@ -131,7 +131,7 @@ export class Place {
   }
 
   #findExample(id: string): Found {
-    return { doc: newDoc({ source: findExample(this.#session.engine, id).source }), example: id };
+    return { doc: newDoc(patternOfExample(findExample(this.#session.engine, id))), example: id };
   }
 
   #open({ doc, view, draft, example, caveat }: Found): void {

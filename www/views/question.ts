@@ -1,10 +1,12 @@
 // The question that a bundled example answers.
 
 import type { Engine, Example } from "../engine/index.ts";
+import { type Pattern, samePattern } from "../state/document.ts";
+import { attachment } from "../state/files.ts";
 import { attempt, type Run } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
-import { button, prose } from "../ui/parts.ts";
+import { prose } from "../ui/parts.ts";
 
 /** By the function that lists them, as a snapshot's stand-in knows only its own. */
 const galleries = new WeakMap<Engine["examples"], Example[]>();
@@ -13,6 +15,12 @@ export function examples(engine: Engine): Example[] {
   const gallery = galleries.get(engine.examples) ?? engine.examples();
   galleries.set(engine.examples, gallery);
   return gallery;
+}
+
+/** Its text, with the files that it includes. */
+export function patternOfExample({ source, files }: Example): Pattern {
+  const attached = Object.entries(files).map(([name, text]) => attachment(name, text));
+  return { source, files: attached.length > 0 ? attached : undefined };
 }
 
 export function findExample(engine: Engine, id: string): Example {
@@ -27,9 +35,10 @@ const verdicts = new WeakMap<Run, boolean>();
 function answerHolds({ engine, run, shown }: Session, example: Example): boolean {
   // A text that is half typed is judged by the last one that ran.
   const judged = run.phase === "failed" ? (shown ?? run) : run;
-  const { source, deviceFile } = judged.pattern;
-  if (source === example.source && deviceFile === undefined) return true;
-  if (!verdicts.has(judged)) verdicts.set(judged, attempt(() => engine.answerHolds(example.id, judged.job)) ?? false);
+  if (!verdicts.has(judged)) {
+    const isUntouched = samePattern(judged.pattern, patternOfExample(example));
+    verdicts.set(judged, isUntouched || attempt(() => engine.answerHolds(example.id, judged.job)) === true);
+  }
   return verdicts.get(judged) === true;
 }
 
@@ -37,22 +46,12 @@ export function question(session: Session, id: string | null | undefined): Child
   const example = examples(session.engine).find((other) => other.id === id);
   if (!example) return undefined;
   const answer = example.answer.join(" ");
-  const restore = (): void => session.change({ source: example.source, deviceFile: undefined });
   return h(
     "div.question",
     {},
     h("b", {}, prose(example.question)),
     answerHolds(session, example)
       ? h("p", {}, prose(answer))
-      : h(
-          "p.withdrawn",
-          { "data-room": answer },
-          h(
-            "span",
-            {},
-            "The example's answer may not hold after your changes. ",
-            button("Undo them", restore, { class: "quiet" }),
-          ),
-        ),
+      : h("p.withdrawn", { "data-room": answer }, h("span", {}, "The example's answer may not hold after your changes.")),
   );
 }
