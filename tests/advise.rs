@@ -96,11 +96,11 @@ fn it_weighs_the_kernels_own_hints_against_none() {
     assert_eq!(best.label, "L2 disable on x, The kernel's own hints ignored");
 }
 
-/// The blocks that run together read half of L2, and write as much while they read it again.
-const TWO_PASSES: &str = "device a100;
-const int ROW = 80 * KiB / 16;
-buffer float4 x[864 * ROW];
-buffer float4 y[864 * ROW];
+/// The blocks that run together read more than half of L2, and write as much while they read it again.
+const TWO_PASSES: &str = "device h200;
+const int ROW = 144 * KiB / 16;
+buffer float4 x[528 * ROW];
+buffer float4 y[528 * ROW];
 __global__ void norm(const float4* x, float4* y) {
   float sum = 0;
   for (int i = threadIdx.x; i < ROW; i += 1024) { float4 v = x[blockIdx.x * ROW + i]; sum += v.x + v.y + v.z + v.w; }
@@ -111,7 +111,7 @@ __global__ void norm(const float4* x, float4* y) {
     y[blockIdx.x * ROW + i] = v;
   }
 }
-norm<<<864, 1024>>>(x, y);";
+norm<<<528, 1024>>>(x, y);";
 
 #[test]
 fn it_hints_the_last_pass_alone() {
@@ -181,7 +181,7 @@ const TWO_PASSES_PTX: &str = r#".version 8.0
   .reg .pred %p<2>; .reg .b32 %r<8>; .reg .b64 %rd<6>;
   ld.param.u64 %rd0, [x]; ld.param.u64 %rd1, [y];
   mov.u32 %r0, %ctaid.x; mov.u32 %r1, %tid.x;
-  mad.lo.u32 %r0, %r0, 5120, %r1;
+  mad.lo.u32 %r0, %r0, 9216, %r1;
   mul.wide.u32 %rd2, %r0, 16;
   add.u64 %rd0, %rd0, %rd2; add.u64 %rd1, %rd1, %rd2;
   mov.u64 %rd3, 0; mov.b32 %r2, 0;
@@ -190,7 +190,7 @@ first:
   .loc 1 7 0
   ld.global.L1::evict_last.v4.b32 {%r4, %r5, %r6, %r7}, [%rd4];
   lop3.b32 %r2, %r2, %r4, %r5, 0x96; lop3.b32 %r2, %r2, %r6, %r7, 0x96;
-  add.u64 %rd3, %rd3, 16384; setp.lt.u64 %p0, %rd3, 81920; @%p0 bra first;
+  add.u64 %rd3, %rd3, 16384; setp.lt.u64 %p0, %rd3, 147456; @%p0 bra first;
   bar.sync 0;
   mov.u64 %rd3, 0;
 second:
@@ -200,7 +200,7 @@ second:
   xor.b32 %r4, %r4, %r2;
   .loc 1 12 0
   st.global.v4.b32 [%rd5], {%r4, %r5, %r6, %r7};
-  add.u64 %rd3, %rd3, 16384; setp.lt.u64 %p1, %rd3, 81920; @%p1 bra second;
+  add.u64 %rd3, %rd3, 16384; setp.lt.u64 %p1, %rd3, 147456; @%p1 bra second;
   ret;
 }
 .file 1 "norm.py"
@@ -208,8 +208,8 @@ second:
 
 #[test]
 fn for_ptx_it_rewrites_the_module_and_names_the_triton_line() {
-    let launch = "buffer float4 x[864 * 5120]; buffer float4 y[864 * 5120]; norm<<<864, 1024>>>(x, y);";
-    let mut job = Job::from(&*format!("device a100;\n#include \"norm.ptx\"\n{launch}"));
+    let launch = "buffer float4 x[528 * 9216]; buffer float4 y[528 * 9216]; norm<<<528, 1024>>>(x, y);";
+    let mut job = Job::from(&*format!("device h200;\n#include \"norm.ptx\"\n{launch}"));
     job.options.files.insert("norm.ptx".into(), TWO_PASSES_PTX.into());
     let advice = advice(&job);
     let last = advice.suggestions.iter().find(|one| one.label == "L2 evict first on x at norm.py:11 only");

@@ -110,7 +110,7 @@ fn a_steep_gain_reads_as_a_factor() {
 
 #[test]
 fn launches_pair_by_kernel() {
-    let pairs = |now: &str, before: &str| compare::pair_launches(now.as_bytes(), before.as_bytes());
+    let pairs = |now: &str, before: &str| compare::pair_by_name(now.as_bytes(), before.as_bytes());
     assert_eq!(pairs("uua", "ufua"), [Some(0), Some(2), Some(3)]);
     assert_eq!(pairs("fua", "ufua"), [Some(1), Some(2), Some(3)]);
     assert_eq!(pairs("ufua", "uua"), [Some(0), None, Some(1), Some(2)]);

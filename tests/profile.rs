@@ -96,6 +96,14 @@ fn launches_are_matched_by_kernel_and_what_is_lacking_stays_blank() {
 }
 
 #[test]
+fn it_says_when_the_profile_is_of_another_gpu() {
+    let says = |source: &str, profile| beside(source, profile).notes[0].contains("compute capability 9.0");
+    for profile in [RAW, TEXT] {
+        assert!(says(&format!("device a100; {READS}"), profile) && !says(READS, profile));
+    }
+}
+
+#[test]
 fn it_says_when_the_profiler_flushed_the_caches() {
     let flush_note =
         |source: &str, profile: &str| beside(source, profile).notes.into_iter().find(|n| n.contains("flushed"));

@@ -3,9 +3,9 @@
 use super::counts::{self, Counts, DRAM_BYTES};
 use super::difference::{Difference, between, worded};
 use super::stored::{Growth, StoredLaunch, StoredReport};
-use super::{Job, Pattern, Profile, Unit, Verdict, listed, pair_launches};
-use crate::Diagnostic;
+use super::{Job, Pattern, Profile, Unit, Verdict, listed, pair_by_name};
 use crate::ir::{Dialect, Start, Step};
+use crate::{Diagnostic, ptx};
 use serde::Serialize;
 
 /// The profiler also counts code, constants and its own traffic, so smaller differences in bytes mean nothing.
@@ -76,7 +76,7 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
     let pattern = job.open()?;
     let our_kernels: Vec<String> = run.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
     let their_kernels: Vec<String> = profile.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
-    let places = pair_launches(&our_kernels, &their_kernels);
+    let places = pair_by_name(&our_kernels, &their_kernels);
     let ours: Vec<Counts> = run.launches.iter().map(|launch| counts::predicted(&launch.counters)).collect();
     let theirs = |place: usize| &profile.launches[place].counts;
     let pair = |((place, ours), launch): ((&Option<usize>, _), &StoredLaunch)| {
@@ -94,6 +94,7 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
     };
 
     let mut notes = vec![];
+    notes.extend(device_note(&pattern, profile));
     notes.extend(beyond_margin_notes(&our_kernels, &launches));
     notes.extend(flush_note(&pattern, run, profile, &launches));
     for ((launch, place), kernel) in pattern.program.launches().zip(&places).zip(&our_kernels) {
@@ -124,7 +125,7 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
 pub fn beside_stored(run: &StoredReport, stored: &StoredReport) -> Beside {
     let kernels = |report: &StoredReport| report.launches.iter().map(|l| l.kernel.clone()).collect::<Vec<_>>();
     let (ours, theirs) = (kernels(run), kernels(stored));
-    let places = pair_launches(&ours, &theirs);
+    let places = pair_by_name(&ours, &theirs);
     let pair = |stored, ours| Pair::new(&counts::predicted(stored), &counts::predicted(ours), None);
     let launches = places.iter().zip(&run.launches);
     let launches = launches.map(|(place, ours)| Some(pair(&stored.launches[(*place)?].counters, &ours.counters)));
@@ -175,6 +176,13 @@ fn measured_summary(total: &Pair, paired: usize, launches: usize) -> String {
         _ => format!("{}, within its margin", time.change),
     };
     format!("Measured {}{part}. The prediction is {verdict}.", time.baseline)
+}
+
+fn device_note(pattern: &Pattern, profile: &Profile) -> Option<String> {
+    let (name, architecture) = (&pattern.device.name, pattern.device.figures.cuda_arch);
+    let ours = format!("{}.{}", architecture / 100, architecture / 10 % 10);
+    let theirs = profile.compute_capability.as_ref().filter(|&theirs| *theirs != ours)?;
+    Some(format!("The profile is of a GPU of compute capability {theirs}, and the prediction is for the {name}."))
 }
 
 fn beyond_margin_notes(kernels: &[String], launches: &[Option<Pair>]) -> Vec<String> {
@@ -253,6 +261,6 @@ fn plain_name(kernel: &str) -> String {
         depth -= i32::from(">)".contains(character));
         outside
     };
-    let outside: String = kernel.chars().filter(is_outside).collect();
+    let outside: String = ptx::names::short(kernel).chars().filter(is_outside).collect();
     outside.trim().rsplit([' ', ':']).next().unwrap_or_default().to_owned()
 }

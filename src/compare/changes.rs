@@ -1,7 +1,7 @@
 //! What differs between two patterns, in words. Layout and comments never count.
 
 use super::choice::{OWN_HINTS, SET_ASIDE, grouped, labels};
-use super::{Job, Pattern, Unit, pair_launches};
+use super::{Job, Pattern, Unit, pair_by_name};
 use crate::device::Figure;
 use crate::files::File;
 use crate::ir::Buffer;
@@ -156,7 +156,7 @@ impl Pattern<'_> {
 /// Each assignment with the one of its name on the other side.
 fn paired<'a>(now: &'a [Assignment], before: &'a [Assignment]) -> Vec<(&'a Assignment, &'a Assignment)> {
     let names = |all: &'a [Assignment]| all.iter().map(|one| &one.name).collect::<Vec<_>>();
-    let places = pair_launches(&names(now), &names(before));
+    let places = pair_by_name(&names(now), &names(before));
     now.iter().zip(places).filter_map(|(new, place)| Some((new, &before[place?]))).collect()
 }
 

@@ -21,7 +21,7 @@ pub use beside::{Beside, Pair, beside_profile, beside_stored, ncu_command};
 pub use choice::Choice;
 pub use difference::{Difference, Verdict, differences};
 pub use job::Job;
-pub use pairs::pair_launches;
+pub use pairs::pair_by_name;
 pub use points::{Metric, Point, Sweep};
 pub use profile::{MeasuredLaunch, Profile};
 pub use stored::{Culprit, Growth, StoredLaunch, StoredReport};

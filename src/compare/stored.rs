@@ -1,6 +1,6 @@
 //! A report as it is read back, and what has grown since it was stored.
 
-use super::{Totals, Unit, pair_launches};
+use super::{Totals, Unit, pair_by_name};
 use crate::report::{Access, AccessKind, Counters, Rates, Report};
 use serde::Deserialize;
 
@@ -118,7 +118,7 @@ impl StoredReport {
         // An edit moves lines, so accesses pair by their kind and their order.
         let old: Vec<&StoredAccess> = self.accesses.iter().filter(|access| access.buffer == *buffer).collect();
         let new: Vec<&Access> = now.accesses.iter().filter(|access| access.buffer == *buffer).collect();
-        let places = pair_launches(
+        let places = pair_by_name(
             &new.iter().map(|access| access.kind).collect::<Vec<_>>(),
             &old.iter().map(|access| access.kind).collect::<Vec<_>>(),
         );

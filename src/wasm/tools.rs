@@ -75,7 +75,7 @@ pub fn differences(
 
 #[wasm_bindgen(js_name = pairLaunches, unchecked_return_type = "(number | null)[]")]
 pub fn pair_launches(kernels: Vec<String>, others: Vec<String>) -> JsValue {
-    to_js(&compare::pair_launches(&kernels, &others), "")
+    to_js(&compare::pair_by_name(&kernels, &others), "")
 }
 
 #[wasm_bindgen(js_name = isProfile)]

@@ -574,7 +574,11 @@ export type Profile = { launches: Array<MeasuredLaunch>,
 /**
  * It warned that it left the caches alone. Without that warning it has most likely flushed them.
  */
-keeps_caches: boolean, };
+keeps_caches: boolean,
+/**
+ * Of the GPU that it ran on, such as "9.0".
+ */
+compute_capability?: string, };
 
 /**
  * Shares from 0 to 1, absent where nothing was counted.

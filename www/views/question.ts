@@ -52,6 +52,10 @@ export function question(session: Session, id: string | null | undefined): Child
     h("b", {}, prose(example.question)),
     answerHolds(session, example)
       ? h("p", {}, prose(answer))
-      : h("p.withdrawn", { "data-room": answer }, h("span", {}, "The example's answer may not hold after your changes.")),
+      : h(
+          "p.withdrawn",
+          { "data-room": answer },
+          h("span", {}, "The example's answer may not hold after your changes."),
+        ),
   );
 }

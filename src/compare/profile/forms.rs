@@ -23,8 +23,8 @@ fn from_csv(text: &str) -> Vec<Printed> {
     let header = rows.next().unwrap_or_default();
     let column = |name: &str| header.iter().position(|heading| heading == name);
     let field = |row: &StringRecord, column: Option<usize>| column.and_then(|at| row.get(at)).unwrap_or("").to_owned();
-    let [kernel, grid, metric, unit, value] =
-        ["Kernel Name", "Grid Size", "Metric Name", "Metric Unit", "Metric Value"].map(column);
+    let [kernel, grid, capability, metric, unit, value] =
+        ["Kernel Name", "Grid Size", "CC", "Metric Name", "Metric Unit", "Metric Value"].map(column);
 
     let (mut launches, mut last_id, mut units) = (Vec::<Printed>::new(), None, StringRecord::new());
     for row in rows {
@@ -35,7 +35,8 @@ fn from_csv(text: &str) -> Vec<Printed> {
             continue;
         };
         if last_id.replace(id) != Some(id) {
-            launches.push(Printed { kernel: field(&row, kernel), grid: field(&row, grid), cells: vec![] });
+            let [kernel, grid, compute_capability] = [kernel, grid, capability].map(|column| field(&row, column));
+            launches.push(Printed { kernel, grid, compute_capability, cells: vec![] });
         }
         let Some(launch) = launches.last_mut() else { continue };
         if metric.is_some() {
@@ -73,7 +74,8 @@ pub(super) fn launch_heading(line: &str) -> Option<Printed> {
         Some((with_grid, _)) => with_grid.rsplit_once('(')?,
         None => (before.rsplit_once(", ")?.0, ""),
     };
-    Some(Printed { kernel: kernel.trim().to_owned(), grid: grid.to_owned(), cells: vec![] })
+    let compute_capability = after.split_once(", CC ").map_or("", |(_, capability)| capability).to_owned();
+    Some(Printed { kernel: kernel.trim().to_owned(), grid: grid.to_owned(), compute_capability, cells: vec![] })
 }
 
 /// A name of some words, a unit and a value. Pasting may have squeezed the spaces between the columns.

@@ -16,6 +16,10 @@ pub struct Profile {
     pub launches: Vec<MeasuredLaunch>,
     /// It warned that it left the caches alone. Without that warning it has most likely flushed them.
     pub keeps_caches: bool,
+    /// Of the GPU that it ran on, such as "9.0".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub compute_capability: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +38,7 @@ pub struct MeasuredLaunch {
 struct Printed {
     kernel: String,
     grid: String,
+    compute_capability: String,
     cells: Vec<Cell>,
 }
 
@@ -67,7 +72,8 @@ impl Profile {
         if launches.iter().all(|launch| launch.counts.is_empty()) {
             return Err(refuse("this profile has none of the figures that are predicted, not even the duration"));
         }
-        Ok(Self { launches, keeps_caches: text.contains("uncontrolled GPU caches") })
+        let compute_capability = Some(printed[0].compute_capability.replace(',', ".")).filter(|text| !text.is_empty());
+        Ok(Self { launches, keeps_caches: text.contains("uncontrolled GPU caches"), compute_capability })
     }
 }
 
