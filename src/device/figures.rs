@@ -79,6 +79,10 @@ figures! {
 
     /// The least predicted gain, as a share of the time, that the chip is likely to bear out.
     gain_error: f64 = 0.1 in 0..=1,
+    /// What a time's margin holds beside `time_error`, for a launch that DRAM, the fabric or launching limits.
+    bandwidth_margin: f64 = 0 in 0..=1,
+    /// The same for any other launch.
+    other_margin: f64 = 0 in 0..=1,
     /// The time of an empty launch.
     launch_ns: f64 = 0 in 0..=1000000,
     /// The least time between two blocks' starts, over the whole chip.

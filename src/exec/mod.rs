@@ -23,10 +23,11 @@ mod values;
 mod warp;
 
 pub use faults::Fault;
-pub use load_store::LOCAL_OWNER;
+pub use load_store::{LOCAL_OWNER, Touched};
+pub use scheduler::Sampled;
 
 use crate::device::{Device, Occupancy};
-use crate::ir::{Launch, Program};
+use crate::ir::{Builtin, Expr, Launch, Program, each_statement, fold};
 use crate::memory::link::Time;
 use crate::memory::{Limit, Memory};
 use crate::passes::slice::{self, Needs};
@@ -62,6 +63,18 @@ impl World {
         let store = Store::new(program.clone(), slice.buffers);
         Self { program, device, memory, store, now: 0, starts, needs: slice.kernels, most_shapes: values::MOST_SHAPES }
     }
+
+    /// Whether a kernel asks which SM it is on, or how many there are.
+    pub fn counts_sms(&self) -> bool {
+        let (mut asks, is_question) =
+            (false, |expr: &Expr| matches!(expr, Expr::Builtin(Builtin::Sm | Builtin::SmCount, _)));
+        for kernel in &self.program.kernels {
+            each_statement(&kernel.body, &mut |stmt| {
+                asks |= stmt.exprs().iter().any(|expr| fold::contains(expr, &is_question))
+            });
+        }
+        asks
+    }
 }
 
 /// All about a launch that stays as it is while it runs.
@@ -72,6 +85,7 @@ pub struct Plan {
     code: Code,
     starts: Vec<u64>,
     most_shapes: usize,
+    is_sampled: bool,
 }
 
 /// One launch in progress.
@@ -87,13 +101,26 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// `first_wave` has the SM of each block, until all places are taken.
-    pub fn new(world: &mut World, launch: &Launch, occupancy: Occupancy, first_wave: &[usize]) -> Result<Self, Fault> {
+    pub fn new(
+        world: &mut World,
+        launch: &Launch,
+        occupancy: Occupancy,
+        sampled: Option<Sampled>,
+    ) -> Result<Self, Fault> {
         let code = compile::compile(&world.program, launch, &world.needs[launch.kernel], &world.device, occupancy);
         let (program, starts, most_shapes) = (world.program.clone(), world.starts.clone(), world.most_shapes);
-        let plan = Plan { program, launch: launch.clone(), occupancy, code, starts, most_shapes };
-        let blocks = Blocks::all(launch.grid, occupancy.warps_per_block);
-        let machine = Self::for_blocks(Arc::new(plan), &world.device, blocks, first_wave, world.now)?;
+        let plan = Plan {
+            program,
+            launch: launch.clone(),
+            occupancy,
+            code,
+            starts,
+            most_shapes,
+            is_sampled: sampled.is_some(),
+        };
+        let blocks = Blocks::sample(launch, sampled, occupancy.warps_per_block);
+        let first_wave = world.memory.placement.first_wave(occupancy.blocks_per_sm, blocks.count);
+        let machine = Self::for_blocks(Arc::new(plan), &world.device, blocks, &first_wave, world.now)?;
         world.memory.begin_launch(&world.device.figures, occupancy.l1_bytes, &machine.busy_sms());
         world.store.forget_arrays();
         Ok(machine)
@@ -216,9 +243,14 @@ impl Machine {
         self.scheduler.started as f64 / self.scheduler.launched.count as f64
     }
 
-    /// The share of the blocks that run at once.
-    pub fn share_resident(&self) -> f64 {
-        self.scheduler.places.len() as f64 / self.scheduler.launched.count as f64
+    /// The share of the grid's blocks that run at all.
+    pub fn share_sampled(&self) -> f64 {
+        self.scheduler.launched.count as f64 / self.plan.launch.blocks() as f64
+    }
+
+    /// Empty unless the launch is sampled.
+    pub fn touched(&self) -> &Touched {
+        &self.interpreter.load_store.touched
     }
 
     /// What each access has done so far.

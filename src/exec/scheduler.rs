@@ -8,6 +8,7 @@ use super::load_store::Core;
 use super::values::lanes_of;
 use super::warp::Warp;
 use crate::device::Figures;
+use crate::ir::Launch;
 use crate::memory::link::{Link, Time, cycles};
 
 /// A place on an SM, and the block that is in it.
@@ -25,23 +26,41 @@ pub struct Block {
     pub core: Core,
 }
 
-/// Which blocks of a grid run, and how many warps of each.
+/// Part of a grid: so many blocks, in so many stretches, so that neighbours still share their data.
+#[derive(Clone, Copy)]
+pub struct Sampled {
+    pub blocks: u64,
+    pub stretches: u64,
+}
+
+/// Which blocks of a grid run, and how many warps of each: equal stretches, spread evenly over a range.
 #[derive(Clone, Copy)]
 pub struct Blocks {
     pub grid: [u32; 3],
-    pub first: u64,
-    pub step: u64,
     pub count: u64,
     pub warps: u32,
+    pub stretch: u64,
+    /// Where the first and the last stretch start.
+    pub starts: (u64, u64),
 }
 
 impl Blocks {
-    pub fn all(grid: [u32; 3], warps: u32) -> Self {
-        Self { grid, first: 0, step: 1, count: grid.iter().map(|&side| u64::from(side)).product(), warps }
+    /// With the grid's first and last block among them.
+    pub fn sample(launch: &Launch, sampled: Option<Sampled>, warps: u32) -> Self {
+        let Sampled { blocks: count, stretches } = sampled.unwrap_or(Sampled { blocks: launch.blocks(), stretches: 1 });
+        let stretch = count.div_ceil(stretches);
+        let last_stretch = (count - 1) % stretch + 1;
+        Self { grid: launch.grid, count, warps, stretch, starts: (0, launch.blocks() - last_stretch) }
     }
 
     fn index(&self, turn: u64) -> [u32; 3] {
-        let ([x, y, _], number) = (self.grid.map(u64::from), self.first + turn * self.step);
+        let ([x, y, _], (first, last)) = (self.grid.map(u64::from), self.starts);
+        let mut number = first + turn;
+        if turn >= self.stretch {
+            let way = u128::from(last - first) * u128::from(turn / self.stretch)
+                / u128::from((self.count - 1) / self.stretch);
+            number = first + way as u64 + turn % self.stretch;
+        }
         if number < x { [number, 0, 0] } else { [number % x, number / x % y, number / x / y] }.map(|axis| axis as u32)
     }
 }

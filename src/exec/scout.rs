@@ -1,6 +1,6 @@
 //! Runs a few blocks ahead, without the caches, to learn how long a launch is.
 //!
-//! That gives the progress and the scale of an estimate, and finds an endless loop in one warp
+//! That gives the progress and the scale of a partial report, and finds an endless loop in one warp
 //! rather than in thousands at once.
 
 use super::scheduler::Blocks;
@@ -17,10 +17,11 @@ impl Machine {
     pub fn scout(&self, world: &World) -> Result<Option<f64>, Fault> {
         let all = self.scheduler.launched;
         let count = (all.count / SHARE).clamp(1, MOST_BLOCKS);
-        // An odd step keeps the blocks from all lying in one column of a grid.
-        let step = (all.count / count - 1) | 1;
+        let whole = self.plan.launch.blocks();
+        // The odd numbers keep the blocks from all lying in one column of a grid.
+        let starts = (whole / count / 2, (whole - whole / count / 2).saturating_sub(7).max(whole / 2));
         let warps = if all.count < SHARE / 4 { 1 } else { all.warps };
-        let blocks = Blocks { first: all.count / count / 2, step, count, warps, ..all };
+        let blocks = Blocks { count, warps, stretch: 1, starts, ..all };
         let (mut scout, mut store) =
             (Self::for_blocks(self.plan.clone(), &world.device, blocks, &[0], 0)?, world.store.clone());
         let is_over = match scout.advance_on(&world.device, None, &mut store, BUDGET) {

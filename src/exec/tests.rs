@@ -150,7 +150,7 @@ fn simulate(source: &str, most_shapes: usize) -> (Time, Vec<[u64; 4]>) {
         (device.occupancy(&program.kernels[0], launch, None).unwrap(), Memory::new(&device.figures));
     let mut world =
         World { most_shapes, ..World::new(program.clone(), device, memory, vec![1 << 21, 2 << 21, 3 << 21]) };
-    let mut machine = Machine::new(&mut world, launch, occupancy, &[0, 0]).unwrap();
+    let mut machine = Machine::new(&mut world, launch, occupancy, None).unwrap();
     assert_eq!(machine.advance(&mut world, u64::MAX), Ok(true), "{source}");
     let counts = [Count::Requests, Count::Sectors, Count::L1Hits, Count::LatencyCycles];
     (machine.end(), machine.entries().map(|(_, entry)| counts.map(|count| entry.tally[count])).collect())

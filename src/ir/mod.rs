@@ -125,6 +125,12 @@ pub struct Launch {
     pub settings: Settings,
 }
 
+impl Launch {
+    pub fn blocks(&self) -> u64 {
+        self.grid.iter().map(|&side| u64::from(side)).product()
+    }
+}
+
 /// The `set` lines in force at a launch, for its kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Settings {

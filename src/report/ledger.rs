@@ -95,6 +95,12 @@ impl Ledger {
         (self.shared_config_bytes, self.has_l1) = (later.shared_config_bytes, later.has_l1);
     }
 
+    /// Adds the fixed cost of a launch.
+    pub fn add_overhead(&mut self, time_ns: f64) {
+        self.time_ns += time_ns;
+        self.busy_ns.insert(Limit::LaunchOverhead, time_ns);
+    }
+
     /// Counts all that is still dirty as written, as it is by a flush.
     pub fn write_back_all(&mut self) {
         let dirty = std::mem::take(&mut self.dirty_sectors);

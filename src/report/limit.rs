@@ -1,6 +1,7 @@
 //! What set the time of a launch, and of a run.
 
 use super::{Launch, Limit};
+use crate::device::Device;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -47,6 +48,16 @@ impl Bound {
 }
 
 impl super::Summary {
+    /// Of one launch. The device, the kind of limit and any sampling err independently.
+    pub(crate) fn margin(&self, device: &Device, sampling_error: f64) -> f64 {
+        let figures = &device.figures;
+        let of_limit = match self.limit {
+            Limit::Dram | Limit::Fabric | Limit::BlockLaunch | Limit::LaunchOverhead => figures.bandwidth_margin,
+            _ => figures.other_margin,
+        };
+        [device.time_error, of_limit, sampling_error].map(|share| share * share).iter().sum::<f64>().sqrt()
+    }
+
     /// Gives a run the limits and the margins of its launches. A link that is full in one launch is not, on average, in several.
     pub(crate) fn of_launches(mut self, launches: &[Launch]) -> Self {
         let whole_ns: f64 = launches.iter().map(|launch| launch.summary.counters.time_ns).sum();

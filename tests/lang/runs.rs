@@ -87,9 +87,9 @@ fn explaining_changes_no_count() {
 
 #[test]
 fn any_budget_gives_the_same_report() {
-    // 2.4 million line requests, so that the estimate cuts it short.
-    let long = "buffer float a[MiB];
-                __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % MiB]; }
+    // Long enough to be sampled.
+    let long = "buffer float a[4096];
+                __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % 4096]; }
                 k<<<9600, 256>>>(a);";
     for (source, estimate, explain) in [(MIXED, false, false), (MIXED, false, true), (long, true, false)] {
         let options = Options { estimate, explain, ..Options::default() };
@@ -104,33 +104,4 @@ fn any_budget_gives_the_same_report() {
             assert!(run.report() == whole, "budget {budget}, {options:?}");
         }
     }
-}
-
-fn estimate(source: &str) -> Counters {
-    let report = simulate(source, &Options { estimate: true, ..Options::default() }).unwrap();
-    assert!(report.estimated);
-    report.total.counters
-}
-
-#[test]
-fn an_estimate_reads_a_table_that_fits_l2_about_once() {
-    let counters = estimate(
-        "buffer float a[2 * MiB];
-         __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (2 * MiB)]; }
-         k<<<32768, 256>>>(a);",
-    );
-    let times_read = counters.bytes.dram_to_l2 / f64::from(8 << 20);
-    assert!((0.95..1.5).contains(&times_read), "{times_read}");
-}
-
-#[test]
-fn an_estimate_is_no_faster_than_its_busiest_link() {
-    let source = "buffer float a[28 * MiB];
-                  __global__ void k(float* a) {
-                    float sum = 0;
-                    for (int f = 0; f < 7; f++) sum += a[(blockIdx.x * 256 + threadIdx.x) * 7 + f];
-                  }
-                  k<<<16384, 256>>>(a);";
-    // The H200's DRAM moves at most 4,800 bytes a nanosecond.
-    assert!(estimate(source).time_ns > f64::from(112 << 20) / 4800.0);
 }

@@ -7,9 +7,11 @@ mod footprint;
 mod known;
 mod target;
 mod tensor;
+mod touched;
 
 pub use arrays::forget_array;
 pub use ascend::{Core, reserve};
+pub use touched::Touched;
 
 use super::code::{Code, Site, SiteId};
 use super::faults::{Outcome, Trouble};
@@ -59,6 +61,7 @@ pub struct LoadStore {
     /// Line requests so far, and the latest time at which one ends.
     pub lines: u64,
     pub end: Time,
+    pub touched: Touched,
 }
 
 /// Each lane's address, or its offset in an array.
@@ -85,6 +88,7 @@ impl LoadStore {
             },
             lines: 0,
             end: 0,
+            touched: Touched::default(),
         }
     }
 
@@ -101,6 +105,9 @@ impl LoadStore {
             if known.fits(offset, target.bytes) {
                 known.move_to(target.start.wrapping_add(offset));
                 self.lines += known.footprint.touches.len() as u64;
+                if turn.plan.is_sampled {
+                    self.touched.note(target.request.owner, &known.footprint.touches);
+                }
                 let access = Access { site, index, lanes: active };
                 self.end = self.end.max(send(turn, frame, &self.times, access, target, &known.footprint));
                 return contents::move_values(turn, frame, access, target);
@@ -125,6 +132,9 @@ impl LoadStore {
             let is_store = site.kind == AccessKind::Store;
             self.coalescer.coalesce(&mut self.footprint, target.start, &offsets, inside, site.bytes, is_store);
             self.lines += self.footprint.touches.len() as u64;
+            if turn.plan.is_sampled {
+                self.touched.note(target.request.owner, &self.footprint.touches);
+            }
             // It is still one instruction.
             target.request.tally[Count::Repeats] += u64::from(remaining != turn.warp.active);
             let access = Access { site, index, lanes: own };

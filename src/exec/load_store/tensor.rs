@@ -128,6 +128,9 @@ impl LoadStore {
             }
         }
         self.lines += self.footprint.touches.len() as u64;
+        if turn.plan.is_sampled {
+            self.touched.note(target.request.owner, &self.footprint.touches);
+        }
         if target.sample.is_none() && !pointers.is_empty() {
             let shown = Mask::MAX >> 32usize.saturating_sub(pointers.len());
             let firsts = std::array::from_fn(|run| pointers.get(run).copied().unwrap_or(0));

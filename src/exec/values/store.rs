@@ -5,6 +5,7 @@
 
 use crate::diagnostic::Span;
 use crate::ir::{Buffer, Contents, Program, buffer_of, pointer_to};
+use crate::passes::points_to;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -38,6 +39,10 @@ impl Store {
 
     pub fn new(program: Arc<Program>, kept: Vec<bool>) -> Self {
         Self { program, written: vec![false; kept.len()], kept, pages: FxHashMap::default(), changes: 0, assumed: None }
+    }
+
+    pub fn keeps_any(&self) -> bool {
+        self.kept.iter().zip(points_to::uses(&self.program)).any(|(&kept, uses)| kept && uses.stored)
     }
 
     pub fn forget_arrays(&mut self) {

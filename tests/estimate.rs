@@ -1,0 +1,90 @@
+//! Estimates see the whole run and conserve what they count, or else the run is exact.
+#![cfg(not(target_arch = "wasm32"))]
+
+use warmline::{Options, Report, simulate};
+
+const MIB: f64 = 1_048_576.0;
+
+fn estimate(source: &str) -> Report {
+    simulate(source, &Options { estimate: true, ..Options::default() }).unwrap()
+}
+
+fn assert_near(found: f64, expected: f64, share: f64) {
+    assert!((found / expected - 1.0).abs() <= share, "{found} against {expected}");
+}
+
+#[test]
+fn idle_blocks_move_nothing() {
+    let report = estimate(
+        "const int N = 16 * MiB; buffer float a[N]; buffer float b[N];
+         __global__ void k(float* a, float* b) { int i = blockIdx.x * 256 + threadIdx.x; if (i < N) b[i] = a[i]; }
+         k<<<N / 64, 256>>>(a, b);",
+    );
+    let bytes = report.total.counters.bytes;
+    assert_near(bytes.dram_to_l2, 64.0 * MIB, 0.04);
+    assert_near(bytes.l1_to_l2, 64.0 * MIB, 0.04);
+}
+
+#[test]
+fn a_launch_finds_what_the_one_before_left_in_l2() {
+    let report = estimate(
+        "set accesses = as_written; const int N = 16 * MiB / 4; buffer float a[N];
+         __global__ void first(const float* a) {
+           int i = blockIdx.x * 256 + threadIdx.x;
+           for (int r = 0; r < 12; r++) { float v = a[i / 32 * 32 + (i + r) % 32]; }
+         }
+         __global__ void second(const float4* a) { float4 v = a[blockIdx.x * 256 + threadIdx.x]; }
+         first<<<N / 256, 256>>>(a);
+         second<<<N / 1024, 256>>>((const float4*)a);",
+    );
+    let [first, second] = [0, 1].map(|launch| report.launches[launch].summary.counters.bytes.dram_to_l2);
+    assert!(report.estimated);
+    assert_near(first, 16.0 * MIB, 0.01);
+    assert!(second < 0.04 * first, "{second}");
+}
+
+#[test]
+fn every_stored_byte_is_written_back_or_left_dirty() {
+    let report = estimate(
+        "buffer float4 a[16 * MiB];
+         __global__ void k(float4* a) { a[blockIdx.x * 256 + threadIdx.x] = make_float4(0, 0, 0, 0); }
+         k<<<65536, 256>>>(a);",
+    );
+    let counters = report.total.counters;
+    assert!(report.estimated);
+    assert_eq!(counters.store_requests, 65536.0 * 8.0);
+    assert_near(counters.bytes.l2_to_dram + counters.dirty_bytes_left, 256.0 * MIB, 0.001);
+    // The H200's DRAM moves at most 4,800 bytes a nanosecond.
+    assert!(counters.time_ns > counters.bytes.l2_to_dram / 4800.0);
+}
+
+#[test]
+fn a_table_that_all_blocks_share_is_read_once() {
+    let report = estimate(
+        "buffer float a[256 * KiB];
+         __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (256 * KiB)]; }
+         k<<<32768, 256>>>(a);",
+    );
+    assert!(report.estimated);
+    assert_near(report.total.counters.bytes.dram_to_l2, MIB, 0.01);
+}
+
+#[test]
+fn a_fault_in_the_last_block_is_found() {
+    let source = "const int N = 8 * MiB; buffer float a[N];
+                  __global__ void k(float* a) { a[blockIdx.x * 256 + threadIdx.x + 1] = 1; }
+                  k<<<N / 256, 256>>>(a);";
+    let errors = simulate(source, &Options { estimate: true, ..Options::default() }).unwrap_err();
+    assert!(errors[0].message.contains("thread 255 of block 32767"), "{}", errors[0].message);
+}
+
+#[test]
+fn a_run_whose_stores_steer_it_is_exact() {
+    let report = estimate(
+        "buffer int next[1] = 0; buffer float a[4096 * 8];
+         __global__ void k(int* next, float* a) { if (threadIdx.x == 0) a[8 * atomicAdd(next, 1)] = 0; }
+         k<<<4096, 32>>>(next, a);",
+    );
+    assert!(!report.estimated);
+    assert_eq!(report.total.buffers["a"].dirty_bytes_left, 4096.0 * 32.0);
+}
