@@ -5,8 +5,8 @@ use crate::compare::Pattern;
 use crate::diagnostic::Span;
 use crate::export::is_from_triton;
 use crate::hint::{Hint, HintKind, Operation, OwnHints};
-use crate::ir::{Dialect, Program};
-use crate::lang;
+use crate::ir::{Buffer, Dialect, Program};
+use crate::lang::{self, ConstantOutline};
 use crate::passes::points_to::{Reach, reaches};
 use serde::Serialize;
 use std::fmt;
@@ -51,47 +51,58 @@ impl fmt::Display for Place {
 /// What real code must change to do as the suggestion does.
 pub(super) fn lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
     let program = &pattern.program;
-    let mut lines: Vec<LineChange> = vec![];
-    let mut add = |place: Place, action: String| {
-        let line = LineChange { place, action };
-        if !lines.contains(&line) {
-            lines.push(line);
-        }
+    let Ok(changed) = change.choice.apply(pattern.job).compile() else { return vec![] };
+    [constant_lines(pattern, change), access_lines(program, &changed, change), window_lines(program, &changed)].concat()
+}
+
+fn constant_lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
+    let line = |constant: ConstantOutline| {
+        let action = format!("set `{} = {}`", constant.name, change.constants.get(&constant.name)?);
+        Some(LineChange { place: Place::of(&pattern.program, constant.span), action })
     };
-    for constant in lang::outline_with(&pattern.job.source, &pattern.job.options.files).constants {
-        if let Some(value) = change.constants.get(&constant.name) {
-            add(Place::of(program, constant.span), format!("set `{} = {value}`", constant.name));
-        }
-    }
-    let Ok(changed) = change.choice.apply(pattern.job).compile() else { return lines };
+    lang::outline_with(&pattern.job.source, &pattern.job.options.files).constants.into_iter().filter_map(line).collect()
+}
+
+fn access_lines(program: &Program, changed: &Program, change: &Change) -> Vec<LineChange> {
+    let mut lines: Vec<LineChange> = vec![];
     for reach in reaches(program) {
-        let place = Place::of(program, reach.span);
-        let own_hint =
-            change.accesses.iter().find(|access| access.spans.contains(&reach.span)).map(|access| access.hint);
+        let own_hint = change.accesses.iter().find(|access| access.spans.contains(&reach.span));
         for &buffer in &reach.buffers {
             let before = carried(program, &reach, buffer);
-            let after = own_hint.map_or_else(|| carried(&changed, &reach, buffer), |hint| vec![hint.into()]);
-            if after != before {
-                let access = Access { program, reach: &reach, buffer: &program.buffers[buffer].name };
-                add(place.clone(), access.action(&before, &after));
+            let after = own_hint.map_or_else(|| carried(changed, &reach, buffer), |own| vec![own.hint.into()]);
+            if after == before {
+                continue;
+            }
+            let access = Access { program, reach: &reach, buffer: &program.buffers[buffer].name };
+            let (place, mut action) = (Place::of(program, reach.span), access.action(&before, &after));
+            // An unrolled pass is many lines of PTX, and the first stands for the rest.
+            if access.is_bare_ptx() {
+                action += ", here and at the instructions like it that follow";
+            }
+            if !lines.iter().any(|line| line.action == action && (access.is_bare_ptx() || line.place == place)) {
+                lines.push(LineChange { place, action });
             }
         }
     }
-    let is_window = |hint: &&Hint| hint.kind == HintKind::L2Persist;
-    for (old, new) in program.buffers.iter().zip(&changed.buffers) {
-        let Some(launch) = program.launches().next() else { break };
-        let action = match (old.hints.iter().find(is_window), new.hints.iter().find(is_window)) {
-            (old, Some(window)) if old != Some(window) => format!(
-                "before the launch, set `cudaLimitPersistingL2CacheSize`, and an `accessPolicyWindow` on `{}` with `hitRatio = {}`",
-                new.name,
+    lines
+}
+
+/// The host sets a window, so its line is the first launch's.
+fn window_lines(program: &Program, changed: &Program) -> Vec<LineChange> {
+    let window = |buffer: &Buffer| buffer.hints.iter().copied().find(|hint| hint.kind == HintKind::L2Persist);
+    let line = |(old, new): (&Buffer, &Buffer)| {
+        let name = &new.name;
+        let action = match window(new) {
+            same if same == window(old) => return None,
+            Some(window) => format!(
+                "first set `cudaLimitPersistingL2CacheSize`, and an `accessPolicyWindow` on `{name}` with `hitRatio = {}`",
                 window.argument.unwrap_or(1.0)
             ),
-            (Some(_), None) => format!("remove the `accessPolicyWindow` on `{}`", new.name),
-            _ => continue,
+            None => format!("remove the `accessPolicyWindow` on `{name}`"),
         };
-        add(Place::of(program, launch.span), action);
-    }
-    lines
+        Some(LineChange { place: Place::of(program, program.launches().next()?.span), action })
+    };
+    program.buffers.iter().zip(&changed.buffers).filter_map(line).collect()
 }
 
 /// The hints that are written on an access: not a window, and not what its instruction needs anyway.
@@ -111,6 +122,11 @@ struct Access<'a> {
 }
 
 impl Access<'_> {
+    /// It is PTX that does not say which line it was compiled from.
+    fn is_bare_ptx(&self) -> bool {
+        self.program.kernels[self.reach.kernel].optimised && self.program.origin(self.reach.span).is_none()
+    }
+
     fn action(&self, before: &[Hint], after: &[Hint]) -> String {
         let Self { program, reach, buffer } = self;
         let text = program.sources.snippet(reach.span);
@@ -123,8 +139,7 @@ impl Access<'_> {
             return self.in_triton(before, after);
         }
         let is_compiled = program.kernels[reach.kernel].optimised;
-        let is_ptx = is_compiled && program.origin(reach.span).is_none();
-        let has_intrinsic = |hint: &Hint| !hint.kind.spellings().cuda.is_empty() && !is_ptx;
+        let has_intrinsic = |hint: &Hint| !hint.kind.spellings().cuda.is_empty() && !self.is_bare_ptx();
         match after {
             [] => format!("take {} off the {noun} `{buffer}`", qualifiers(before)),
             [hint] if has_intrinsic(hint) && (is_compiled || !reach.hints.is_empty()) => {
@@ -158,7 +173,7 @@ impl Access<'_> {
             (Some(old), None) if after.is_empty() => format!("take `{old}` off the {call}"),
             _ if after.is_empty() => format!("take {} off the access to `{buffer}`", qualifiers(before)),
             _ => format!(
-                "Triton cannot put {} on this access to `{buffer}`: use the PTX that Export writes",
+                "give the access to `{buffer}` {} in the PTX that Export writes, as Triton cannot",
                 qualifiers(after)
             ),
         }
