@@ -50,7 +50,7 @@ impl Size {
         };
         size.plus += (count - size.at(values)).max(0);
         let is_close =
-            size.at(values) / 4 <= count && size.numerator(values).saturating_add(size.divisor) <= i32::MAX.into();
+            size.at(values) / 4 <= count && size.numerator(values).saturating_add(size.divisor) <= i64::from(i32::MAX);
         if is_close { size } else { Self::constant(count) }
     }
 
