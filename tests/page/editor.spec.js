@@ -95,3 +95,20 @@ test("markup in a pattern, a link or a device file stays text", async ({ page, p
   await expect(page.locator("img[src=x]")).toHaveCount(0);
   expect(await page.evaluate(() => window.injected)).toBeUndefined();
 });
+
+test("the margin says when an access is merged or hoisted", async ({ page, playground }) => {
+  const source = `buffer float x[256];
+    buffer float y[256];
+    __global__ void k(const float* __restrict__ x, float* __restrict__ y, int n) {
+      float sum = x[threadIdx.x];
+      sum += x[threadIdx.x];
+      for (int k = 0; k < n; k++) y[k] = sum + x[255];
+    }
+    k<<<1, 32>>>(x, y, 100);`;
+  await playground.run(source);
+  await expect(page.locator(".rewrite")).toHaveText([/merged/, /hoisted/]);
+  await expect(page.locator(".rewrite").last()).toHaveAttribute("data-tip", /x\[255\] is loaded once, before its loop/);
+  await playground.paste(`set accesses = as_written;\n${source}`);
+  await expect(page.locator(".access")).toHaveCount(4);
+  await expect(page.locator(".rewrite")).toHaveCount(0);
+});

@@ -6,10 +6,14 @@ import type { Report } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h, render } from "../ui/dom.ts";
 import { number, percent } from "../ui/format.ts";
-import { figuresOf, type Row, rowsByLine } from "./marks.ts";
+import { figuresOf, lineIn, type Row, rowsByLine } from "./marks.ts";
+import { rewriteRow } from "./rewrites.ts";
 
 /** The list under "Why it missed" has the rest. */
 const MOST_A_LINE = 4;
+
+/** Lines count from 1. */
+const NOWHERE = 0;
 
 const LEGEND =
   "For each access: the sectors that a request touches, and its hit rates. In the full playground, click one for its lanes.";
@@ -19,7 +23,7 @@ class Marker extends GutterMarker {
 
   constructor(rows: Child[]) {
     super();
-    this.rows = rows.slice(0, MOST_A_LINE);
+    this.rows = rows;
   }
 
   override eq(other: Marker): boolean {
@@ -57,16 +61,23 @@ function row(session: Session, { accesses, indices }: Row): Child {
 
 /** A marker for each line with an access, under a heading on the line before the first. */
 export function accessMarks(session: Session, report: Report | undefined, doc: Text): RangeSet<Marker> {
-  const rows = rowsByLine(report?.accesses ?? [], session.file?.name ?? null);
+  const file = session.file?.name ?? null;
+  const rows = rowsByLine(report?.accesses ?? [], file);
+  const rewrites = Map.groupBy(report?.rewrites ?? [], (one) => lineIn(file, one) ?? NOWHERE);
+  rewrites.delete(NOWHERE);
+  const contentOf = (line: number): Child[] => {
+    const figures = (rows.get(line) ?? []).map((one) => row(session, one));
+    const changed = rewrites.get(line);
+    return changed
+      ? [...figures.slice(0, MOST_A_LINE - 1), rewriteRow(session, changed)]
+      : figures.slice(0, MOST_A_LINE);
+  };
   // A source file may be shorter than the one that was compiled.
-  const lines = [...rows.keys()].filter((line) => line <= doc.lines).sort((a, b) => a - b);
+  const lines = [...new Set([...rows.keys(), ...rewrites.keys()])]
+    .filter((line) => line <= doc.lines)
+    .sort((a, b) => a - b);
   const mark = (line: number, content: Child[]) => new Marker(content).range(doc.line(line).from);
-  const marks = lines.map((line) =>
-    mark(
-      line,
-      (rows.get(line) ?? []).map((one) => row(session, one)),
-    ),
-  );
+  const marks = lines.map((line) => mark(line, contentOf(line)));
   const heads = ["sectors", "L1", "L2"].map((head) => h("span", {}, head));
   if (lines[0] > 1) marks.unshift(mark(lines[0] - 1, [h("div.access-heads", { "data-tip": LEGEND }, heads)]));
   return RangeSet.of(marks);

@@ -2,7 +2,7 @@
 
 import type { Diagnostic as Underline } from "@codemirror/lint";
 import type { Text } from "@codemirror/state";
-import type { Access, Diagnostic, Span } from "../engine/index.ts";
+import type { Access, Diagnostic, Rewrite, Span } from "../engine/index.ts";
 import { originOf } from "../state/files.ts";
 import { sum } from "../ui/format.ts";
 
@@ -13,6 +13,11 @@ export interface Row {
   accesses: Access[];
 }
 
+/** The line of `file` that has the access, or that it was compiled from. */
+export function lineIn(file: string | null, access: Access | Rewrite): number | undefined {
+  return [access, originOf(access)].find((place) => place?.file === file)?.line;
+}
+
 /**
  * The rows of each line, counted from 1, of the pattern or of one of its files. A compiler makes many instructions of
  * one load in the source, so at a source line those of one buffer and kind share a row.
@@ -21,9 +26,8 @@ export function rowsByLine(accesses: Access[], file: string | null): Map<number,
   const lines = new Map<number, Row[]>();
   for (const [index, access] of accesses.entries()) {
     const { buffer, kind } = access;
-    const origin = originOf(access);
     const written = access.file === file;
-    const line = written ? access.line : origin?.file === file && origin.line;
+    const line = lineIn(file, access);
     if (!line) continue;
     const rows = lines.get(line) ?? [];
     lines.set(line, rows);

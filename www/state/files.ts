@@ -22,7 +22,7 @@ export function attachment(name: string, contents?: string | Uint8Array): Attach
 }
 
 /** The source line from which an access in PTX was compiled. The page's files have no folders, so nor has its file. */
-export function originOf({ origin }: Access): Origin | undefined {
+export function originOf({ origin }: Pick<Access, "origin">): Origin | undefined {
   return origin ? { file: origin.file.replace(/.*[/\\]/, ""), line: origin.line } : undefined;
 }
 
