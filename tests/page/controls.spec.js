@@ -85,3 +85,12 @@ test("the menus show the kernel's own hints, which can be turned off", async ({ 
   await expect(chosen).toHaveText("Default");
   await expect(playground.rates("hot")).toHaveText(["75%", "0%", "1 MiB"]);
 });
+
+test("the start is a menu, and in steady state nothing small comes from DRAM", async ({ page, playground }) => {
+  await playground.run(REUSE);
+  await playground.hint("Caches at the start", "steady");
+  await expect(playground.editor).toContainText("set start = steady;");
+  await expect(playground.figure("bytes.dram_to_l2")).toHaveText("0 B");
+  await page.getByLabel("Caches at the start").selectOption("cold");
+  await expect(playground.editor).not.toContainText("set start");
+});
