@@ -113,6 +113,8 @@ figures! {
     instruction_cycles: f64 = 1 in 0..=100,
     /// Between two independent instructions of one warp.
     warp_issue_cycles: f64 = 1 in 0..=100,
+    /// What each of a kernel's first 512 instructions delays its first blocks by, as the code is not yet cached.
+    instruction_fetch_cycles: f64 = 0 in 0..=1000,
     /// Instructions that every warp runs beside the kernel's own, to fetch arguments and to end.
     entry_instructions: f64 = 0 in 0..=100,
     /// What a load from shared memory, or a shuffle, takes beyond an ordinary instruction.

@@ -33,6 +33,8 @@ pub struct Code {
     pub arrays: Vec<ArrayLayout>,
     /// A thread's local memory, in 4-byte words.
     pub local_words: u64,
+    /// About how many instructions the assembler would write.
+    pub instructions: f64,
     /// How long one of the SMs' cycles is in this launch, in cycles of the usual clock.
     pub slowdown: f64,
 }

@@ -28,7 +28,7 @@ pub use scheduler::Sampled;
 
 use crate::device::{Device, Occupancy};
 use crate::ir::{Builtin, Expr, Launch, Program, each_statement, fold};
-use crate::memory::link::Time;
+use crate::memory::link::{Time, cycles};
 use crate::memory::{Limit, Memory};
 use crate::passes::slice::{self, Needs};
 use crate::report::ledger::{Entry, Key};
@@ -42,6 +42,9 @@ use values::{Store, Value};
 /// Live values in all resident warps: of 16 bytes each, and of 256 where they are loose.
 const MOST_SAVED: usize = 1 << 22;
 const MOST_LOOSE: usize = 1 << 20;
+
+/// Later instructions arrive while the first ones run.
+const FETCHED_AHEAD: f64 = 512.0;
 
 /// What lasts from launch to launch.
 pub struct World {
@@ -133,7 +136,8 @@ impl Machine {
         first_wave: &[usize],
         now: Time,
     ) -> Result<Self, Fault> {
-        let scheduler = Scheduler::new(&device.figures, blocks, first_wave, now);
+        let fetching = cycles(plan.code.instructions.min(FETCHED_AHEAD) * device.figures.instruction_fetch_cycles);
+        let scheduler = Scheduler::new(&device.figures, blocks, first_wave, now + fetching);
         let saved = scheduler.warps.len() * plan.code.saved;
         if saved > MOST_SAVED {
             return Err(faults::too_many_values(&plan));

@@ -166,14 +166,3 @@ pub fn guard_divisions(expr: &Expr, reached: &Expr) -> Expr {
         _ => rebuild(expr, &operand),
     }
 }
-
-/// Whether two integer expressions are the same but for their spans.
-pub fn same(a: &Expr, b: &Expr) -> bool {
-    let alike = match (a, b) {
-        (Expr::Binary(op, int, ..), Expr::Binary(other_op, other_int, ..)) => (op, int) == (other_op, other_int),
-        (Expr::Unary(op, int, _), Expr::Unary(other_op, other_int, _)) => (op, int) == (other_op, other_int),
-        (Expr::Select(_), Expr::Select(_)) => true,
-        _ => return a == b,
-    };
-    alike && a.operands().iter().zip(b.operands()).all(|(a, b)| same(a, b))
-}

@@ -239,7 +239,12 @@ impl<'a> Timeline<'a> {
                 let (instructions, made_by) = instructions::binary(op, int, [traits[0], traits[1]]);
                 result = Traits { narrow: int.bits <= 32 || matches!(op, Eq | Ne | Lt | Le), made_by, ..result };
                 is_linear = matches!(op, Add | Sub | Mul | Shl | Eq | Ne | Lt | Le);
-                (instructions, mix(inputs.id, (op, int)))
+                // A quotient and its remainder are a multiplication and a subtraction apart.
+                let has_twin = matches!(op, Div | Rem) && !self.seen.insert(mix(inputs.id, int));
+                (
+                    if has_twin && instructions.all > 3.0 { Mix::plain(3.0) } else { instructions },
+                    mix(inputs.id, (op, int)),
+                )
             }
             Expr::Unary(op, int, _) => {
                 result.narrow = true;

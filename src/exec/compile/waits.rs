@@ -95,6 +95,7 @@ impl Compiler<'_> {
         if run.shuffles > 0.0 {
             self.emit(Op::Banks((run.shuffles * self.nest.weight as f64) as u32), &[]);
         }
+        self.code.instructions += run.mix.all;
         (run.mix.all > 0.0).then(|| {
             self.code.costs.push(self.timeline.cost(run, self.nest.weight));
             self.code.costs.len() as u32 - 1
