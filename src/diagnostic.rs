@@ -1,9 +1,8 @@
 //! Errors and notes as data. The editor and the terminal each render them in their own way.
 
-use crate::sources::Sources;
 use serde::Serialize;
 
-/// One of a pattern's [`Sources`].
+/// A pattern, or one of its files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub(crate) u32);
 
@@ -104,14 +103,6 @@ impl Diagnostic {
         let Some(nearest) = nearest(word, candidates) else { return self };
         let span = self.span.unwrap_or_default();
         self.with_help(format!("did you mean `{nearest}`?")).with_fix(format!("Change to `{nearest}`"), span, nearest)
-    }
-
-    /// Fills in the file, the line and the column. Only the pattern's own text can be fixed.
-    pub fn locate(self, sources: &Sources) -> Self {
-        let Some(span) = self.span else { return Self { fix: None, ..self } };
-        let (line, column) = sources.position(span);
-        let fix = self.fix.filter(|fix| fix.edits.iter().all(|edit| edit.span.file == FileId::PATTERN));
-        Self { file: sources.name(span.file).map(str::to_owned), line, column, fix, ..self }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A pattern and its files as one value, which turns a [`Span`] into text, a file's name and a line.
 
-use crate::diagnostic::{FileId, Span};
+use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::files::{self, File, Files};
 use std::sync::{Arc, OnceLock};
 
@@ -114,6 +114,16 @@ impl Sources {
     pub fn describe(&self, span: Span) -> String {
         let file = self.name(span.file).map(|name| format!(" of {name}"));
         format!("line {}{}", self.line(span), file.unwrap_or_default())
+    }
+}
+
+impl Diagnostic {
+    /// Fills in the file, the line and the column. Only the pattern's own text can be fixed.
+    pub fn locate(self, sources: &Sources) -> Self {
+        let Some(span) = self.span else { return Self { fix: None, ..self } };
+        let (line, column) = sources.position(span);
+        let fix = self.fix.filter(|fix| fix.edits.iter().all(|edit| edit.span.file == FileId::PATTERN));
+        Self { file: sources.name(span.file).map(str::to_owned), line, column, fix, ..self }
     }
 }
 
