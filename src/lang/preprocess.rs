@@ -55,7 +55,12 @@ impl Preprocessor {
         let outer_conditions = self.conditions.len();
         let mut text = Vec::new();
         for line in tokens.chunk_by(|_, next| !next.starts_line) {
-            if line[0].is("#") {
+            // These may stand among a macro's arguments, so they do not end the text around them.
+            let is_inner = line.get(1).is_some_and(|word| among("if ifdef ifndef elif else endif", &word.text))
+                || matches!(line, [_, pragma, word, ..] if pragma.is("pragma") && word.is("unroll"));
+            if line[0].is("#") && is_inner {
+                self.directive(line, &mut text)?;
+            } else if line[0].is("#") {
                 self.expand(std::mem::take(&mut text), 0, output)?;
                 self.directive(line, output)?;
             } else if self.live() {
@@ -94,11 +99,13 @@ impl Preprocessor {
         Ok(())
     }
 
-    /// The macros that are not the prelude's, each with its value if it is one number.
+    /// The macros that are not the prelude's, each with its value if it is one number in the pattern itself.
     pub fn own_macros(&self) -> Vec<(Name, Option<i64>)> {
         let own = self.macros.since(0).filter_map(|(name, definition)| Some((name, &definition.as_ref()?.body)));
         let own = own.filter(|(_, body)| body.first().is_none_or(|first| first.span != Span::default()));
-        own.map(|(name, body)| (name.clone(), spell(body).trim_matches(['(', ')']).parse().ok())).collect()
+        let in_pattern = |body: &[Token]| body.iter().all(|token| token.span.file == FileId::PATTERN);
+        let value = |body| spell(body).trim_matches(['(', ')']).parse().ok().filter(|_| in_pattern(body));
+        own.map(|(name, body)| (name.clone(), value(body))).collect()
     }
 
     fn live(&self) -> bool {

@@ -74,10 +74,15 @@ impl Plan<'_> {
         survey.work = threads.saturating_mul(middle.touches.len() as u64 + middle.steps / 8 + 1) / some.len() as u64;
         survey.add(&middle);
         let is_quick = middle.steps * all.len() as u64 <= BLOCK_STEPS * some.len() as u64;
-        // Rounding up may leave the very last block idle.
-        for block in product(trial.grid.map(|blocks| vec![0, blocks.saturating_sub(2), blocks - 1])) {
+        let [across, down, deep] = trial.block;
+        let many = product([sampled(across), vec![0, down - 1], vec![0, deep - 1]]);
+        // Rounding up may leave the very last block idle, and so may a grid that is larger than the work.
+        let corners = product(trial.grid.map(|blocks| vec![0, blocks.saturating_sub(2), blocks - 1]));
+        let corners = corners.into_iter().map(|block| (block, if is_quick { &all } else { &many }));
+        let last_thread = vec![[across - 1, down - 1, deep - 1]];
+        for (block, threads) in corners.chain(sampled(trial.grid[0]).into_iter().map(|x| ([x, 0, 0], &last_thread))) {
             if !survey.unfinished {
-                survey.add(&trial.trace(block, if is_quick { &all } else { &some }));
+                survey.add(&trial.trace(block, threads));
             }
         }
         survey
@@ -196,4 +201,9 @@ impl Plan<'_> {
             _ => String::new(),
         }
     }
+}
+
+/// The indices below `count` at which a size that is a power of two would end, and the last.
+fn sampled(count: u32) -> Vec<u32> {
+    (0..31).map(|power| (1 << power) - 1).take_while(|&index| index < count).chain([count - 1]).collect()
 }

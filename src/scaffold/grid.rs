@@ -34,7 +34,13 @@ impl Plan<'_> {
             let side = step.factors(1).next().filter(|_| has_rows && step.factors(1).count() == 1);
             self.grid[axis] = match (!unused.is_empty()).then(|| unused.remove(0)).or(side) {
                 Some(constant) => Size::share_of(constant, step.times.max(1)),
-                None => Size::share_of(self.add_constant(["BLOCKS", "BLOCKS_Y", "BLOCKS_Z"][axis], None), 1),
+                None => {
+                    let constant = self.add_constant(["BLOCKS", "BLOCKS_Y", "BLOCKS_Z"][axis], None);
+                    // A kernel that reads the grid's size shares its work among any number.
+                    self.constants[constant].value =
+                        reads.axis(Builtin::GridDim, axis).then_some(if axis == 0 { 1024 } else { 4 });
+                    Size::share_of(constant, 1)
+                }
             };
         }
     }
@@ -56,7 +62,8 @@ impl Plan<'_> {
     fn elements_per_block(&self, trial: &Trial, axis: usize) -> Option<i64> {
         let (first, next) = (trial.trace([0; 3], &[[0; 3]]), trial.trace(unit(axis), &[[0; 3]]));
         let step = |touch: &Touch| Some(distance(touch, &next)? / self.element_bytes(touch));
-        first.touches.iter().rev().find_map(step).filter(|&step| step > 0)
+        let first_of_site = |touch: &Touch| first.touches.iter().find(|other| other.site == touch.site);
+        first.touches.iter().rev().take(MOST_SITES).filter_map(first_of_site).find_map(step).filter(|&step| step > 0)
     }
 }
 

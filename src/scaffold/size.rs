@@ -44,7 +44,9 @@ impl Size {
         }
         let unscaled = Self { powers, ..Self::constant(1) };
         // A count that is no product of the constants is left as a number.
-        let is_product = unscaled.factors(1).count() <= MOST_FACTORS && unscaled.numerator(&largest.1) < 1 << 40;
+        let is_product = unscaled.factors(1).count() <= MOST_FACTORS
+            && unscaled.factors(-1).count() <= 1
+            && unscaled.numerator(&largest.1) < 1 << 40;
         let Some(mut size) = is_product.then(|| unscaled.scaled_to(largest.0, &largest.1)) else {
             return Self::constant(count);
         };

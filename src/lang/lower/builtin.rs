@@ -28,6 +28,9 @@ const ON_TILES: &str = "Add Sub Mul Div Max Min And Or Xor Not Adds Muls Maxs Mi
 
 const CACHE_OPERATORS: &str = "__ldg __ldcg __ldca __ldcs __ldlu __ldcv __stwb __stcg __stcs __stwt";
 
+/// `memcpy` moves up to this many bytes as one value, and more in a loop.
+const WHOLE_BYTES: i64 = 4096;
+
 /// What a misspelt name is compared with, besides the declared ones.
 pub const NAMES: [&str; 4] =
     [ATOMICS, CACHE_OPERATORS, "flush_l2 reset_persisting min max expf sqrtf rsqrtf fmaxf fminf", NO_EFFECT];
@@ -126,10 +129,15 @@ impl Lowerer {
                 let negated = self.unary("-", x.clone())?;
                 self.arithmetic("max", x, negated)?
             }
-            ("memcpy", [to, from, bytes]) => self.copy_bytes(to.clone(), Some(from.clone()), bytes)?,
-            ("memset", [to, byte, bytes]) if byte.as_constant() == Some(0) => {
+            ("memcpy", [to, from, bytes]) if let Some(bytes @ 1..=WHOLE_BYTES) = bytes.as_constant() => {
+                self.copy_bytes(to.clone(), Some(from.clone()), bytes)?
+            }
+            ("memset", [to, byte, bytes])
+                if let (Some(0), Some(bytes @ 1..=WHOLE_BYTES)) = (byte.as_constant(), bytes.as_constant()) =>
+            {
                 self.copy_bytes(to.clone(), None, bytes)?
             }
+            ("memcpy" | "memset", [_, _, _]) => self.call_prelude(&format!("__{name}_by_bytes"), values)?,
             ("printf" | "assert" | "__assert_fail" | "__trap" | "__brkpt" | "abort", _) => Value::VOID,
             ("flush_l2", []) => self.step(Step::FlushL2).map(|()| Value::VOID)?,
             ("reset_persisting" | "cudaCtxResetPersistingL2Cache", []) => {
@@ -141,10 +149,7 @@ impl Lowerer {
     }
 
     /// nvcc copies in pieces as wide as the types of the pointers into memory are aligned. Without a source, it fills with zeros.
-    fn copy_bytes(&mut self, to: Value, from: Option<Value>, bytes: &Value) -> Fallible<Value> {
-        let Some(bytes @ 1..=4096) = bytes.as_constant() else {
-            return self.fail("this needs a constant size, of at most 4096 bytes");
-        };
+    fn copy_bytes(&mut self, to: Value, from: Option<Value>, bytes: i64) -> Fallible<Value> {
         let end = std::cmp::min_by_key(from.as_ref().unwrap_or(&to), &to, |end| {
             (
                 end.parts.iter().any(|part| matches!(part.region(), Region::Object(_))),

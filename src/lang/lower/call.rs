@@ -2,10 +2,12 @@
 
 use super::Lowerer;
 use super::names::Binding;
-use super::overload::{Callee, Generic};
+use super::overload::Callee;
+use super::template::Generic;
 use super::value::{Operand, Place, Scalar, Tag, Value};
 use crate::ir::{Expr, Label, Stmt, Var};
 use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
+use crate::lang::lexer::among;
 use crate::lang::types::Type;
 use crate::lang::{Fallible, limits};
 
@@ -348,6 +350,9 @@ impl Lowerer {
         self.close_block(label, start);
         match value {
             Some(value) if reference => self.dereference(value).map(Operand::Place),
+            None if let Some(ty) = ty.clone().filter(|_| !reference && never_returns(function)) => {
+                self.opaque(ty, Vec::new()).map(Operand::Value)
+            }
             None if ty.is_some_and(|ty| ty != Type::Void) => {
                 self.fail(format!("`{}` ends without returning a value", function.name.text))
             }
@@ -394,4 +399,9 @@ impl Lowerer {
 fn returns_place(function: &ast::Function) -> bool {
     let has_several = || function.words.iter().filter(|word| &***word == "return").count() > 1;
     function.result.reference && !(function.result.qualifiers.constant && has_several())
+}
+
+/// Whether its author has said that its end is not reached.
+fn never_returns(function: &ast::Function) -> bool {
+    function.words.iter().any(|word| among("__builtin_unreachable __trap assert", word))
 }

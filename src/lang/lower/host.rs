@@ -156,7 +156,7 @@ impl Lowerer {
         if !self.at_top_level() {
             return self.fail("a buffer is declared at the top level, outside any loop");
         }
-        if self.program.buffers.len() == limits::BUFFERS {
+        if self.program.buffers.len() >= limits::BUFFERS {
             return self.fail(format!("a pattern has at most {} buffers", limits::BUFFERS));
         }
         let ((mut ty, _), span) = (self.resolve_type(&variable.ty, None)?, variable.name.span);

@@ -3,7 +3,8 @@
 use super::Lowerer;
 use super::fold;
 use super::names::Binding;
-use super::overload::{Callee, Generic};
+use super::overload::Callee;
+use super::template::Generic;
 use super::value::{Operand, Place};
 use crate::lang::Fallible;
 use crate::lang::ast::CONVERSION;

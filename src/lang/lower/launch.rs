@@ -197,6 +197,7 @@ impl Lowerer {
         let lowered = self.until_settled(function.kernel, &mut |lowerer| {
             lowerer.point_at(function.name.span);
             lowerer.bind_parameters(callee)?;
+            lowerer.body.parameter_arrays = lowerer.body.arrays.len();
             bounds = [0, 1].map(|place| lowerer.launch_bound(function.launch_bounds.get(place)?));
             lowerer.run_body(function)?;
             Ok((std::mem::take(&mut lowerer.out), Expr::Const(0)))

@@ -14,11 +14,14 @@ mod asm;
 mod atomic;
 mod builtin;
 mod call;
+mod closure;
 mod conditional;
+mod construct;
 mod contents;
 mod control;
 mod convert;
 mod declare;
+mod deduce;
 mod entry;
 mod entry_scaffold;
 mod expression;
@@ -39,6 +42,7 @@ mod settings;
 mod skip;
 mod storage;
 mod structs;
+mod template;
 mod value;
 
 use super::lexer::Name;
@@ -121,6 +125,8 @@ struct Body {
     arrays: Vec<crate::ir::Array>,
     /// The declaration, size, array and offset of each `__shared__` variable.
     shared: Vec<(usize, u64, usize, u64)>,
+    /// The first arrays are the kernel's parameters, which the chip indexes where they lie.
+    parameter_arrays: usize,
     /// Each constant that is indexed at run time, and its array.
     constant_arrays: Vec<(usize, usize)>,
     /// How many `Exit`s target each label.

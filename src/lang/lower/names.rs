@@ -31,7 +31,7 @@ pub enum Binding {
 }
 
 /// Names from libraries that have no model here.
-pub const UNMODELLED: &str = "tex1D tex2D tex3D surf2Dread surf2Dwrite malloc free \
+pub const UNMODELLED: &str = "texCubemap tex2DLod tex2Dgather malloc free \
     cudaMemcpy cudaFree this_cluster Matmul LoadData Mmad Fixpipe GET_TILING_DATA";
 
 impl Lowerer {

@@ -2,10 +2,14 @@
 
 use super::value::{Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
+use crate::diagnostic::Severity;
 use crate::hint::HintKind;
-use crate::ir::{Access, Barrier, BinaryOp, Builtin, BulkCopy, Dialect, Expr, Int, Matrix, Queue, Stmt, UnaryOp, Var};
+use crate::ir::{
+    Access, Barrier, BinaryOp, Buffer, Builtin, BulkCopy, Contents, Dialect, Expr, Int, Matrix, Queue, Stmt, UnaryOp,
+    Var, pointer_to,
+};
 use crate::lang::Fallible;
-use crate::lang::types::{INT, LONG, Type, UNSIGNED};
+use crate::lang::types::{INT, LONG, Qualifiers, Type, UNSIGNED};
 
 impl Lowerer {
     pub(super) fn primitive(&mut self, name: &str, values: Vec<Value>) -> Fallible<Value> {
@@ -63,6 +67,12 @@ impl Lowerer {
                 return Ok(self.result_of(Type::Int(int), |result| Stmt::Reduce { result, op, int, value, mask }));
             }
             "matrix" => return Ok(self.matrix(values)),
+            "grid_counter" => return self.grid_counter(),
+            "texture" => {
+                let note = "textures and surfaces are read as rows of linear memory, at the nearest texel; a CUDA array's tiles are not modelled";
+                self.remark(Severity::Note, note);
+                return Ok(Value::VOID);
+            }
             "barrier" => Stmt::Barrier(Box::new(Barrier::of_block(span))),
             "fence" => Stmt::Fence,
             "pause" => Stmt::Pause(part(0)),
@@ -73,10 +83,7 @@ impl Lowerer {
                 self.async_load(values[0].clone(), values[1].clone(), values[2].as_constant())?;
                 return Ok(Value::VOID);
             }
-            _ => {
-                return self
-                    .fail_with("a barrier across the grid is not supported", "split the kernel into two launches");
-            }
+            _ => return Ok(Value::VOID),
         };
         self.emit(statement);
         Ok(Value::VOID)
@@ -100,6 +107,23 @@ impl Lowerer {
 
     fn dereference_bytes(&mut self, pointer: Value) -> Fallible<Place> {
         self.dereference(Value { ty: Type::Bool.pointer(Default::default()), ..pointer })
+    }
+
+    /// A pointer to the word at which a grid's blocks meet. It is a buffer of its own, made when it is first wanted.
+    fn grid_counter(&mut self) -> Fallible<Value> {
+        let (name, span, buffers) = ("grid barrier".to_owned(), self.site.span, &mut self.program.buffers);
+        let number = buffers.iter().position(|buffer| buffer.name == name).unwrap_or(buffers.len());
+        if number == buffers.len() {
+            buffers.push(Buffer {
+                name,
+                span,
+                element_bytes: 4,
+                length: 1,
+                hints: Vec::new(),
+                contents: Contents::Bytes([].into()),
+            });
+        }
+        Ok(Value::constant(UNSIGNED.pointer(Qualifiers::default()), pointer_to(number)))
     }
 
     fn shuffle(&mut self, value: Value, lane: Expr) -> Fallible<Value> {

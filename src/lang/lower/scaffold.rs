@@ -2,7 +2,8 @@
 
 use super::Lowerer;
 use super::names::Binding;
-use super::overload::{Callee, Generic};
+use super::overload::Callee;
+use super::template::Generic;
 use crate::device::Device;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::ir::{Dialect, Int};
@@ -24,6 +25,8 @@ type Guess = (Type, Option<i64>);
 /// An argument as the launch spells it, with a hole for each parameter of the request.
 enum Argument {
     Hole,
+    /// A pointer to rows, which a flat buffer is not.
+    Untyped,
     Braces(Vec<Argument>),
     /// Stands for so many parameters, whose texts are not used.
     Text(String, usize),
@@ -33,6 +36,7 @@ impl Argument {
     fn spell_all(arguments: &[Self], texts: &mut VecDeque<String>) -> String {
         let spell = |argument: &Self| match argument {
             Self::Hole => texts.pop_front().unwrap_or_default(),
+            Self::Untyped => format!("(void*)({})", texts.pop_front().unwrap_or_default()),
             Self::Braces(fields) => format!("{{{}}}", Self::spell_all(fields, texts)),
             Self::Text(text, parameters) => {
                 texts.drain(..*parameters);
@@ -102,10 +106,14 @@ impl Lowerer {
             .iter()
             .rposition(|parameter| parameter.default.is_none() && !parameter.is_pack)
             .map_or(0, |last| last + 1);
-        let guesses = templated[..needed]
-            .iter()
-            .map(|parameter| Some(guess_generic(parameter, guess, &kernel.words.0)))
-            .collect();
+        let launched = launched_with(kernel);
+        let mut guesses = Vec::new();
+        for (position, parameter) in templated[..needed].iter().enumerate() {
+            let written = launched.get(position).copied().flatten().unwrap_or(&parameter.name.text);
+            guesses.push(
+                self.generic_called(written, parameter, &kernel.words.0).or(Some(guess_generic(parameter, guess))),
+            );
+        }
         let generics = self.define_generics(templated, guesses)?;
         let spelt: Vec<_> = generics[..needed].iter().map(|generic| self.spell(generic)).collect();
         let name = if needed == 0 {
@@ -144,6 +152,20 @@ impl Lowerer {
         Ok(draft.with_launch(&name, &Argument::spell_all(&arguments, &mut draft.arguments.iter().cloned().collect())))
     }
 
+    /// What a word means as a template's argument: at the top level, or else as a constant of the host code.
+    fn generic_called(&mut self, word: &Name, parameter: &ast::TemplateParameter, words: &[Name]) -> Option<Generic> {
+        let (site, name) = (self.site, ast::Ident { text: word.clone(), span: self.site.span });
+        let declared = self.generic(&ast::Argument::Value(ast::Expr {
+            span: name.span,
+            kind: ast::ExprKind::Path(ast::Path::of(name)),
+        }));
+        self.site = site;
+        let mut assigned =
+            words.windows(4).filter(|four| four[0] == *word && &*four[1] == "=" && among("; ,", &four[3]));
+        let number = word.parse().ok().or_else(|| assigned.find_map(|four| four[2].parse().ok()));
+        declared.ok().or(number.filter(|_| parameter.ty.is_some()).map(Generic::Integer))
+    }
+
     fn macros(&self) -> Vec<String> {
         self.host.macros.iter().map(|found| found.0.to_string()).collect()
     }
@@ -168,6 +190,10 @@ impl Lowerer {
             // `GM_ADDR` does not say what it points to.
             Type::Pointer(..) if is_ascend && has_any(name, &["index", "indices", "idx"]) => {
                 self.guess_pointer(name, &INT, parameters)
+            }
+            Type::Pointer(rows, _) if matches!(**rows, Type::Array(..)) => {
+                parameters.push(self.guess_pointer(name, rows, parameters));
+                return Ok(Argument::Untyped);
             }
             Type::Pointer(element, _) => self.guess_pointer(name, element, parameters),
             Type::Struct(_) | Type::Array(..) => return self.guess_aggregate(name, ty, is_ascend, parameters),
@@ -274,20 +300,27 @@ impl Lowerer {
     }
 }
 
-fn guess_generic(
-    ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter,
-    guess: &Guess,
-    words: &[Name],
-) -> Generic {
+/// The template arguments of the kernel's first launch in host code, where each is one word.
+fn launched_with(kernel: &ast::Function) -> Vec<Option<&Name>> {
+    let words = &kernel.words.0;
+    let starts =
+        (0..words.len().saturating_sub(2)).filter(|&at| words[at] == kernel.name.text && &*words[at + 1] == "<");
+    let mut lists = starts.filter_map(|at| {
+        let length =
+            words[at..].iter().take(256).position(|word| among("<<< ( ;", word)).filter(|&length| length > 3)?;
+        Some(&words[at + 2..at + length - 1])
+    });
+    let arguments = lists.next().unwrap_or_default().split(|word| &**word == ",");
+    arguments.map(|argument| argument.first().filter(|_| argument.len() == 1)).collect()
+}
+
+fn guess_generic(ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter, guess: &Guess) -> Generic {
     let name = &*name.text;
-    // The host code that launches it often has a constant of the same name.
-    let assigned = words.windows(4).filter(|four| &*four[0] == name && &*four[1] == "=" && among("; ,", &four[3]));
-    let in_the_text = assigned.into_iter().find_map(|four| four[2].parse().ok());
     Generic::Integer(match ty.as_ref().map(|ty| &*ty.base) {
         None if has_any(name, &["index", "idx"]) => return Generic::Type(INT),
         None => return Generic::Type(guess.0.clone()),
         Some(ast::Base::Builtin(Type::Bool)) => 1,
-        _ if let Some(integer) = in_the_text.or(guess.1) => integer,
+        _ if let Some(integer) = guess.1 => integer,
         _ if has_any(name, &["per_", "items", "vec", "unroll"]) => 4,
         _ if has_any(name, &["thread", "block", "head_"]) => 128,
         _ if has_any(name, &["tile", "warp_size"]) => 32,

@@ -265,7 +265,11 @@ impl Lowerer {
 
     /// Moves an array from registers to local memory if unrolling does not make this address a constant.
     pub(super) fn index_array(&mut self, array: usize, address: &Expr) {
-        if !self.unrolls(address) && !self.unevaluated && self.body.dialect == Some(Dialect::Cuda) {
+        if array >= self.body.parameter_arrays
+            && !self.unrolls(address)
+            && !self.unevaluated
+            && self.body.dialect == Some(Dialect::Cuda)
+        {
             self.body.arrays[array].space = Space::Local;
         }
     }

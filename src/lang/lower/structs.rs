@@ -1,8 +1,8 @@
-//! Structs, classes, unions and closures: their layout, members and construction.
+//! Structs, classes and unions: their layout and members.
 
 use super::names::Binding;
-use super::overload::Generic;
-use super::value::{Operand, Place, Value};
+use super::template::Generic;
+use super::value::{Operand, Place};
 use super::{Lowerer, fold};
 use crate::lang::ast::{self, Argument, CONSTRUCTOR, StmtKind};
 use crate::lang::lexer::Name;
@@ -204,7 +204,7 @@ impl Lowerer {
         Ok(offset)
     }
 
-    fn constructs(&self, ty: &Type) -> bool {
+    pub(super) fn constructs(&self, ty: &Type) -> bool {
         matches!(ty.element(), Type::Struct(id) if self.structs[*id].constructs)
     }
 
@@ -267,19 +267,6 @@ impl Lowerer {
         }
     }
 
-    /// Initialises a field from its declaration, if that has a value.
-    pub(super) fn default_field(&mut self, object: &Place, index: usize) -> Fallible<bool> {
-        let Type::Struct(id) = object.ty else { return Ok(false) };
-        let Field { variable, ty, offset } = self.structs[id].fields[index].clone();
-        let Some(value) = &variable.value else { return Ok(false) };
-        let outer = self.open_frame(variable.name.span, Some(id));
-        self.define_this(object.clone());
-        let place = Place { ty, address: fold::offset(object.address.clone(), offset), member: None, ..object.clone() };
-        let result = self.operand(value).and_then(|value| self.initialise(place, value));
-        self.close_frame(outer);
-        result.map(|()| true)
-    }
-
     pub(super) fn define_fields(&mut self, object: &Place) {
         self.fields(object).into_iter().for_each(|(name, binding)| self.names.define(name, binding));
     }
@@ -287,121 +274,5 @@ impl Lowerer {
     pub(super) fn define_this(&mut self, object: Place) {
         self.define_fields(&object);
         self.names.define("this".into(), Binding::Constant(object.pointer()));
-    }
-
-    /// What a declaration without a value does.
-    pub(super) fn construct_default(&mut self, place: Place) -> Fallible<()> {
-        if self.has_constructor(&place.ty) {
-            self.construct(place, Vec::new())
-        } else {
-            self.construct_fields(&place, &[])
-        }
-    }
-
-    /// Gives each field its value from a constructor's list or from its declaration.
-    pub(super) fn construct_fields(&mut self, object: &Place, given: &[(ast::Path, ast::Expr)]) -> Fallible<()> {
-        if !self.constructs(&object.ty) {
-            return Ok(());
-        }
-        let outer = self.deepen()?;
-        if let Some(value) = self.initializer_of_class(given, &object.ty) {
-            let arguments = self.operand(value)?;
-            return self.initialise(object.clone(), arguments).map(|()| self.site = outer);
-        }
-        for (index, place) in self.elements(object)?.into_iter().enumerate() {
-            let field = if let Type::Struct(id) = object.ty {
-                Some(self.structs[id].fields[index].variable.clone())
-            } else {
-                None
-            };
-            let value = match &field {
-                Some(base) if base.name.text.is_empty() => self.initializer_of_class(given, &place.ty),
-                Some(field) => {
-                    given.iter().find(|(path, _)| path.last.name.text == field.name.text).map(|found| &found.1)
-                }
-                None => None,
-            };
-            match value.map(|value| self.operand(value)).transpose()? {
-                Some(Operand::List(mut items)) if items.len() == 1 && field.is_some_and(|field| field.ty.reference) => {
-                    let pointer = self.materialise(items.remove(0))?.pointer();
-                    self.initialise(place, Operand::Value(pointer))?;
-                }
-                Some(value) => self.initialise(place, value)?,
-                None if self.default_field(object, index)? => {}
-                None => self.construct_default(place)?,
-            }
-        }
-        self.site = outer;
-        Ok(())
-    }
-
-    /// The entry of a constructor's list that names a base, or the class itself.
-    fn initializer_of_class<'a>(&mut self, given: &'a [(ast::Path, ast::Expr)], class: &Type) -> Option<&'a ast::Expr> {
-        let site = self.site;
-        let found = given.iter().find(|(path, _)| {
-            let found = self.candidates(path).unwrap_or_default();
-            let is_type = matches!(found.first(), Some(Binding::Type(_) | Binding::Template(..)));
-            is_type && matches!(self.apply_arguments(found, &path.last), Ok(Binding::Type(ty)) if ty == *class)
-        });
-        self.site = site;
-        found.map(|found| &found.1)
-    }
-
-    pub(super) fn construct(&mut self, place: Place, arguments: Vec<Operand>) -> Fallible<()> {
-        let constructors = self.methods(&place.ty, CONSTRUCTOR);
-        match self.choose_overload(&constructors, &[], &arguments.iter().collect::<Vec<_>>()) {
-            Ok(callee) => self.inline(&callee, Some(place), arguments).map(drop),
-            // The constructor that is `= default`.
-            Err(_) if arguments.is_empty() => self.construct_fields(&place, &[]),
-            Err(error) => Err(error),
-        }
-    }
-
-    /// A function that is passed by name is a type of its own, as a lambda is.
-    pub(super) fn function_type(&mut self, path: &ast::Path) -> Fallible<Type> {
-        let (functions, arguments) = (self.candidates(path)?, self.generics(&path.last)?);
-        let first = |all: &[Binding]| {
-            if let Some(Binding::Function(function, _)) = all.first() { Some(Rc::as_ptr(function)) } else { None }
-        };
-        self.work += self.structs.len() / 16;
-        let id = self
-            .structs
-            .iter()
-            .position(|known| first(&known.functions) == first(&functions) && known.arguments == arguments);
-        let id = id.unwrap_or_else(|| self.empty_struct(&path.last.name.text));
-        (self.structs[id].functions, self.structs[id].arguments) = (functions, arguments);
-        Ok(Type::Struct(id))
-    }
-
-    fn empty_struct(&mut self, name: &Name) -> usize {
-        let id = self.new_struct(name, Vec::new());
-        self.layouts.0[id] = Layout { name: name.to_string(), bytes: 1, align: 1, leaves: Some(Vec::new()) };
-        id
-    }
-
-    /// A lambda is a struct without fields, whose members are the names around it.
-    pub(super) fn closure(&mut self, function: &Rc<ast::Function>, captures: &ast::Captures) -> Fallible<Value> {
-        let mark = self.names.mark();
-        captures.declared.iter().try_for_each(|variable| self.declare(variable))?;
-        let (id, mut members) = (self.empty_struct(&"lambda".into()), self.locals());
-        self.names.close(mark);
-        self.work += members.len() * function.words.len() / 64;
-        for (name, binding) in &mut members {
-            if let Binding::Place(place) = binding
-                && captures.all_by_value != captures.exceptions.contains(name)
-                && self.cells_of(place).is_some()
-                && !matches!(place.ty, Type::Array(..))
-                && function.words.contains(name)
-                && captures.declared.iter().all(|variable| variable.name.text != *name)
-            {
-                let value = self.load(place.clone(), &[])?;
-                *place = self.materialise(Operand::Value(value))?;
-            }
-        }
-        members.retain(|member| !member.0.starts_with("operator") && &*member.0 != CONSTRUCTOR);
-        members.push((function.name.text.clone(), Binding::Function(function.clone(), Some(id))));
-        (self.structs[id].members, self.structs[id].is_closure) = (members, true);
-
-        Ok(Value { ty: Type::Struct(id), parts: Vec::new() })
     }
 }

@@ -4,7 +4,7 @@ use super::type_name::{TYPE_WORDS, builtin};
 use super::{Meaning, Parser};
 use crate::ir::Int;
 use crate::lang::ast::*;
-use crate::lang::lexer::{Kind, Token, among, closing};
+use crate::lang::lexer::{Kind, Token, among};
 use crate::lang::types::{DOUBLE, FLOAT, Qualifiers, Type};
 use crate::lang::{Fallible, fail};
 
@@ -92,7 +92,7 @@ impl Parser {
         let Some(&operator) = LEVELS.into_iter().flatten().chain([&","]).find(|operator| ***operator == *text) else {
             return self.expected("an operator");
         };
-        self.at += 2;
+        self.skip(2);
         let after = if before.is_none() || self.eat(operator) { Some(side(self)?) } else { None };
         self.expect(")")?;
         Ok(Expr { kind: ExprKind::Fold(Box::new(Fold { operator, before, after })), span })
@@ -181,7 +181,7 @@ impl Parser {
                 self.expect(")")?;
                 ExprKind::Cast(ty, self.operand()?)
             } else if self.is("sizeof") && self.ahead(1).is("...") {
-                self.at += 2;
+                self.skip(2);
                 ExprKind::PackLength(self.parenthesised()?.name().cloned().unwrap_or_default())
             } else if self.eat("sizeof") {
                 ExprKind::Sizeof(Box::new(if self.is("(") {
@@ -268,9 +268,7 @@ impl Parser {
                 self.next();
                 return self.named();
             }
-            (_, "decltype")
-                if !self.tokens[closing(&self.tokens, self.at + 1)..].get(1).is_some_and(|next| next.is("::")) =>
-            {
+            (_, "decltype") if !self.ahead(self.past_group(1)).is("::") => {
                 let ty = self.specifiers(&mut Vec::new(), None)?.ty;
                 return Ok(ExprKind::Cast(Box::new(ty), Box::new(self.braces()?)));
             }

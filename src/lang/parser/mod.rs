@@ -14,7 +14,7 @@ mod statement;
 mod type_name;
 
 use super::ast::{Expr, Ident, Stmt, StmtKind, Words};
-use super::lexer::{Kind, Name, Token, among};
+use super::lexer::{Kind, Name, Token, among, closing};
 use super::scopes::Scopes;
 use super::{Fallible, fail, limits, unsupported};
 use crate::diagnostic::{Diagnostic, Span};
@@ -93,9 +93,9 @@ impl Parser {
         }
         let (start, span) = (self.at, self.peek().span);
         // Such as `PYBIND11_MODULE(name, m) { ... }`.
-        let is_macro = self
-            .unknown_macro()
-            .is_some_and(|length| among("; { }", &self.ahead(length).text) || self.ahead(length).starts_line);
+        let is_macro = self.unknown_macro().is_some_and(|length| {
+            matches!(&*self.ahead(length).text, ";" | "{" | "}" | "") || self.ahead(length).starts_line
+        });
         let declares = !self.starts_pattern_statement()
             && (is_macro || self.starts_declaration() || self.starts_special_function(None));
         let broken = self.attempt(items, |parser, items| match is_macro {
@@ -134,6 +134,15 @@ impl Parser {
         let token = self.peek().clone();
         self.at += usize::from(token.kind != Kind::End);
         token
+    }
+
+    fn skip(&mut self, tokens: usize) {
+        self.at = (self.at + tokens).min(self.tokens.len() - 1);
+    }
+
+    /// How far ahead the brackets that open `ahead` tokens on have closed.
+    fn past_group(&self, ahead: usize) -> usize {
+        closing(&self.tokens, (self.at + ahead).min(self.tokens.len() - 1)) + 1 - self.at
     }
 
     fn is(&self, text: &str) -> bool {

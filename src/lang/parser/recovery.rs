@@ -22,7 +22,7 @@ impl Parser {
         debug_assert!(
             error.span != Some(Span::default()),
             "in the prelude: {error:?} {}",
-            spell(&self.tokens[start..=self.at])
+            spell(&self.tokens[start..self.at])
         );
         (self.depth, self.in_function, self.in_angles, self.recovers) = state;
         out.truncate(length);
@@ -118,7 +118,7 @@ impl Parser {
         if !is_macro || self.meaning(word).is_some() {
             return None;
         }
-        Some(if self.ahead(1).is("(") { closing(&self.tokens, self.at + 1) + 1 - self.at } else { 1 })
+        Some(if self.ahead(1).is("(") { self.past_group(1) } else { 1 })
     }
 
     /// Skips such a macro where a declaration goes on after it. `is_typed` says that its type has been read.
@@ -134,7 +134,7 @@ impl Parser {
                 || among("template namespace using", next)
                 || self.is_name(length) && !among("; = , ( ) [ { :", after)
         };
-        self.at += if goes_on { length } else { 0 };
+        self.skip(if goes_on { length } else { 0 });
         goes_on
     }
 }

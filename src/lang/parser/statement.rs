@@ -15,6 +15,8 @@ impl Parser {
             "{" => self.block().map(|body| Some(StmtKind::Block(body))),
             "if" => self.branch().map(Some),
             "for" | "while" | "do" | "#pragma unroll" => self.repetition().map(Some),
+            // Such as `PRAGMA_UNROLL`, whose header is missing.
+            _ if self.unknown_macro().is_some_and(|length| self.ahead(length).is("for")) => self.repetition().map(Some),
             "switch" => self.switch().map(Some),
             "break" | "continue" | "return" | "goto" => self.jump().map(Some),
             "asm" | "__asm__" | "__asm" => self.asm().map(Some),
@@ -109,6 +111,7 @@ impl Parser {
     /// A block that holds the loop's declarations and the loop, whose span is its header.
     fn repetition(&mut self) -> Fallible<StmtKind> {
         let (mark, mut block, mut repeat) = (self.names.mark(), Vec::new(), Box::<Loop>::default());
+        self.skip(self.unknown_macro().unwrap_or(0));
         while self.eat("#pragma unroll") {
             self.expect("(")?;
             repeat.unroll = Some(self.optional_expression(")")?);

@@ -3,7 +3,7 @@
 use super::{Meaning, Parser};
 use crate::ir::Int;
 use crate::lang::ast::*;
-use crate::lang::lexer::{Kind, among, closing};
+use crate::lang::lexer::{Kind, among};
 use crate::lang::types::{DOUBLE, FLOAT, Float, Qualifiers, Type};
 use crate::lang::{Fallible, fail, limits};
 use std::rc::Rc;
@@ -70,7 +70,7 @@ impl Parser {
     /// Whether a type without a declared name starts here, as in a cast.
     pub(super) fn starts_type(&self, ahead: usize) -> bool {
         if self.ahead(ahead).is("decltype") {
-            let end = closing(&self.tokens, (self.at + ahead + 1).min(self.tokens.len() - 1)) + 1 - self.at;
+            let end = self.past_group(ahead + 1);
             return !among(":: ( {", &self.ahead(end).text);
         }
         self.starts_with_specifier(ahead)
@@ -294,14 +294,10 @@ impl Parser {
                         }
                         "enum" => Base::Named(Path::of(self.enumeration(out)?)),
                         "decltype" if self.ahead(2).is("auto") => {
-                            self.at += 4;
+                            self.skip(4);
                             Base::Auto
                         }
-                        "decltype"
-                            if !self.tokens[closing(&self.tokens, self.at + 1)..]
-                                .get(1)
-                                .is_some_and(|next| next.is("::")) =>
-                        {
+                        "decltype" if !self.ahead(self.past_group(1)).is("::") => {
                             self.next();
                             Base::Decltype(self.parenthesised()?)
                         }

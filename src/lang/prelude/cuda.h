@@ -70,7 +70,7 @@ const long GiB = 1024 * MiB;
 typedef char int8_t;
 typedef short int16_t;
 typedef int int32_t, cudaStream_t;
-typedef long int64_t, ptrdiff_t, intptr_t, ssize_t;
+typedef long int64_t, ptrdiff_t, intptr_t, ssize_t, clock_t;
 typedef unsigned char uint8_t, uchar;
 typedef unsigned short uint16_t, ushort;
 typedef unsigned uint32_t, uint;
@@ -81,6 +81,9 @@ typedef __fp8 __nv_fp8_e4m3, __nv_fp8_e5m2;
 typedef uint8_t __nv_fp8_storage_t;
 typedef ushort __nv_fp8x2_storage_t;
 struct __function;
+// Kernels use it to move 16 bytes. It has no arithmetic here.
+struct alignas(16) __int128_t { ulong low, high; };
+typedef __int128_t __uint128_t, __int128;
 
 #define __PAIR(name, T)                                                                                                \
   struct alignas(2 * sizeof(T)) name { T x, y; };                                                                      \

@@ -13,7 +13,17 @@ struct thread_block {
 thread_block this_thread_block() { return {}; }
 
 struct grid_group {
-  void sync() { __warmline_grid_sync(); }
+  // The blocks' arrivals add up to a flip of the counter's top bit.
+  void sync() {
+    __syncthreads();
+    if (__thread_rank() == 0) {
+      uint* arrivals = __warmline_grid_counter();
+      uint before = atomicAdd(arrivals, block_rank() ? 1 : 0x80000001 - num_blocks());
+      while ((before ^ *(volatile uint*)arrivals) >> 31 == 0) {}
+      __threadfence();
+    }
+    __syncthreads();
+  }
   ulong block_rank() { return __warmline_fused(2, ((ulong)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x); }
   ulong num_blocks() { return (ulong)gridDim.x * gridDim.y * gridDim.z; }
   ulong thread_rank() { return block_rank() * __block_size() + __thread_rank(); }
@@ -68,6 +78,7 @@ struct coalesced_group {
   uint thread_rank() { return __popc(lanes & (1u << __lane_id()) - 1); }
   template <class T> T shfl(T value, int rank) { return __shfl(value, __ffs(__ballot(thread_rank() == rank) & lanes) - 1); }
   template <class T> T shfl_down(T value, int by) { return __shfl(value, lane_after(by)); }
+  uint ballot(bool vote) { return __reduce_or_sync(lanes, uint(vote) << thread_rank()); }
   int any(bool vote) { return __any_sync(lanes, vote); }
   int all(bool vote) { return __all_sync(lanes, vote); }
   int lane_after(int by) {

@@ -97,3 +97,11 @@ void __pipeline_memcpy_async(void* to, const void* from, size_t bytes, size_t ze
 }
 void __pipeline_commit() { __warmline_commit(); }
 void __pipeline_wait_prior(size_t groups) { __warmline_await(groups); }
+
+// What nvcc makes of `memcpy` and `memset` where it does not know the size.
+void __memcpy_by_bytes(void* to, const void* from, size_t bytes) {
+  _Pragma("unroll 1") for (size_t at = 0; at < bytes; at++) ((char*)to)[at] = ((const char*)from)[at];
+}
+void __memset_by_bytes(void* to, int byte, size_t bytes) {
+  _Pragma("unroll 1") for (size_t at = 0; at < bytes; at++) ((char*)to)[at] = byte;
+}

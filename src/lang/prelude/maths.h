@@ -12,6 +12,20 @@
 #define HUGE_VAL (1.0 / 0.0)
 #define HUGE_VALF INFINITY
 #define MAXFLOAT FLT_MAX
+#define __FLT_MAX__ FLT_MAX
+#define __FLT_MIN__ FLT_MIN
+#define __FLT_EPSILON__ FLT_EPSILON
+#define __DBL_MAX__ DBL_MAX
+#define __builtin_inff() INFINITY
+#define __builtin_huge_valf() INFINITY
+#define __builtin_huge_val() HUGE_VAL
+#define CUDART_ZERO_FP16 half(0)
+#define CUDART_ONE_FP16 half(1)
+#define CUDART_INF_FP16 half(INFINITY)
+#define CUDART_MAX_NORMAL_FP16 half(65504)
+#define CUDART_ZERO_BF16 bfloat16(0)
+#define CUDART_INF_BF16 bfloat16(INFINITY)
+float nanf(const void* tag) { return NAN; }
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
 #define M_LOG10E 0.4342944819032518

@@ -94,6 +94,11 @@ template <class T, class U> U& forward(U& value) { return value; }
 template <class T> T clamp(T value, T low, T high) { return min(max(value, low), high); }
 template <class To, class From> To bit_cast(From from) { return *(To*)&from; }
 
+template <size_t BYTES, size_t ALIGN> struct aligned_storage {
+  struct alignas(ALIGN) type { conditional_t<ALIGN % 4, char, int> words[BYTES / (ALIGN % 4 ? 1 : 4)]; };
+};
+template <size_t BYTES, size_t ALIGN> using aligned_storage_t = typename aligned_storage<BYTES, ALIGN>::type;
+
 template <class T, size_t N> struct array {
   T elements[N];
   using value_type = T;

@@ -6,7 +6,8 @@ mod text;
 
 use super::Lowerer;
 use super::names::Binding;
-use super::overload::{Callee, Generic};
+use super::overload::Callee;
+use super::template::Generic;
 use super::value::{Operand, Region, Value};
 use crate::device::Device;
 use crate::diagnostic::Span;
@@ -19,6 +20,8 @@ use symbol::{Constant, Symbol};
 /// Of one loop in `main`, and launches in all.
 const MOST_TRIPS: usize = 256;
 const MOST_LAUNCHES: usize = 256;
+/// Allocations are numbered beyond any buffer.
+const FIRST_ALLOCATION: usize = 1024;
 
 #[derive(Default)]
 pub struct Rehearsal {
@@ -177,8 +180,8 @@ impl Lowerer {
     /// It takes the name of the variable that `pointer` points to.
     fn allocation(&mut self, pointer: &Value, bytes: &Value) -> Fallible<Value> {
         let Region::Object(variable) = pointer.clone().scalar().region() else { return self.not_constant() };
-        let number = self.program.buffers.len() + self.rehearsal_mut().allocations.len();
-        if number >= limits::BUFFERS {
+        let number = self.rehearsal_mut().allocations.len();
+        if self.program.buffers.len() + number >= limits::BUFFERS {
             return self.fail("there are too many buffers");
         }
         let name = self.free_name(&self.objects[variable].name.text.clone(), &|_| false);
@@ -189,14 +192,14 @@ impl Lowerer {
             fill: None,
             window: None,
         });
-        Ok(Value::constant(Type::Void.pointer(Qualifiers::default()), pointer_to(number)))
+        Ok(Value::constant(Type::Void.pointer(Qualifiers::default()), pointer_to(FIRST_ALLOCATION + number)))
     }
 
     /// The allocation that a pointer points into, and how many bytes in.
     fn allocation_at(&mut self, pointer: &Value) -> Option<(&mut Allocation, i64)> {
         let address = super::fold::constant(&pointer.parts.first()?.expr)?;
         let buffer = usize::try_from(buffer_of(address)).ok()?;
-        let number = buffer.checked_sub(self.program.buffers.len())?;
+        let number = buffer.checked_sub(FIRST_ALLOCATION)?;
         Some((self.rehearsal_mut().allocations.get_mut(number)?, address - pointer_to(buffer)))
     }
 

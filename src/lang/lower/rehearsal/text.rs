@@ -3,11 +3,14 @@
 use super::Allocation;
 use crate::ir::{buffer_of, fold, pointer_to};
 use crate::lang::lower::Lowerer;
-use crate::lang::lower::overload::{Callee, Generic};
+use crate::lang::lower::overload::Callee;
+use crate::lang::lower::template::Generic;
 use crate::lang::lower::value::{Operand, Value};
 use crate::lang::types::{Type, UNSIGNED};
 use crate::lang::{Fallible, ast};
 
+/// More passes than this are a timing loop.
+const MOST_PASSES: usize = 20;
 const BYTE: Type = Type::Int(crate::ir::Int { bits: 8, signed: true });
 
 impl Lowerer {
@@ -162,7 +165,10 @@ fn with_loops(mut lines: &[String]) -> Vec<String> {
         let repeats = |group: usize| lines.chunks(group).take_while(|next| *next == &lines[..group]).count();
         let group = (1..=lines.len().min(8)).find(|&group| repeats(group) > 1).unwrap_or(1);
         let (count, body) = (repeats(group), &lines[..group]);
-        let header = format!("for (int pass = 0; pass < {count}; pass++)");
+        if count > MOST_PASSES {
+            result.push("// `main` repeats this many times. The caches settle after a few.".into());
+        }
+        let header = format!("for (int pass = 0; pass < {}; pass++)", if count > MOST_PASSES { 3 } else { count });
         match body {
             _ if count == 1 => result.extend_from_slice(body),
             [line] => result.push(format!("{header} {line}")),

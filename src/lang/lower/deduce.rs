@@ -1,0 +1,128 @@
+//! Works out a template's arguments from the types that it is used with.
+
+use super::Lowerer;
+use super::names::Binding;
+use super::template::{Generic, spread};
+use crate::lang::ast::{self, Argument, Base, ExprKind, Layer, StmtKind, TemplateParameter};
+use crate::lang::types::Type;
+
+impl Lowerer {
+    /// Deduces from a list of arguments, the last of which may be a pack.
+    pub(super) fn deduce_list(
+        &self,
+        parameters: &[TemplateParameter],
+        patterns: &[Argument],
+        actual: &[Generic],
+        found: &mut [Option<Generic>],
+    ) {
+        let actual = spread(actual);
+        for (position, pattern) in patterns.iter().enumerate() {
+            match (pattern, actual.get(position..).unwrap_or_default()) {
+                (Argument::Expand(pattern, words), rest) => {
+                    deduce_pack(parameters, words, rest, found, &|one, found| {
+                        self.deduce(parameters, pattern, one, found)
+                    });
+                }
+                (_, [one, ..]) => self.deduce(parameters, pattern, one, found),
+                _ => {}
+            }
+        }
+    }
+
+    /// Fills in the parameters that make `pattern` spell `actual`. It does not check that the rest agrees.
+    fn deduce(
+        &self,
+        parameters: &[TemplateParameter],
+        pattern: &Argument,
+        actual: &Generic,
+        found: &mut [Option<Generic>],
+    ) {
+        match (pattern, actual) {
+            (Argument::Type(name), Generic::Type(ty)) => self.deduce_type(parameters, name, ty, found),
+            (Argument::Value(ast::Expr { kind: ExprKind::Path(path), .. }), _) => {
+                self.deduce_path(parameters, path, actual, found)
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn deduce_type(
+        &self,
+        parameters: &[TemplateParameter],
+        name: &ast::TypeName,
+        mut ty: &Type,
+        found: &mut [Option<Generic>],
+    ) {
+        for layer in name.layers.iter().rev() {
+            if let (Layer::Array(Some(ast::Expr { kind: ExprKind::Path(path), .. })), Type::Array(_, length)) =
+                (layer, ty)
+            {
+                self.deduce_path(parameters, path, &Generic::Integer(*length as i64), found);
+            }
+            let Some(inner) = ty.inner() else { return };
+            ty = inner;
+        }
+        if let Base::Named(path) = &*name.base {
+            self.deduce_path(parameters, path, &Generic::Type(ty.clone()), found);
+        }
+    }
+
+    fn deduce_path(
+        &self,
+        parameters: &[TemplateParameter],
+        path: &ast::Path,
+        actual: &Generic,
+        found: &mut [Option<Generic>],
+    ) {
+        let position = parameters.iter().position(|parameter| parameter.name.text == path.last.name.text);
+        match (position, &path.last.arguments, actual) {
+            (Some(position), None, _) if path.qualifiers.is_empty() => {
+                found[position].get_or_insert(actual.clone());
+            }
+            (_, Some(patterns), Generic::Type(ty))
+                if let Some(arguments) = self.alias_arguments(&path.last.name.text, ty) =>
+            {
+                self.deduce_list(parameters, patterns, &arguments, found);
+            }
+            (_, Some(patterns), Generic::Type(Type::Struct(id))) => {
+                // An argument may be of a class that derives from the template's instance.
+                let classes = std::iter::once(*id).chain(self.structs[*id].bases.iter().map(|base| base.0));
+                let class =
+                    classes.into_iter().find(|&class| self.structs[class].name == path.last.name.text).unwrap_or(*id);
+                self.deduce_list(parameters, patterns, &self.structs[class].arguments, found);
+            }
+            _ => {}
+        }
+    }
+
+    /// The arguments with which an alias template spells this type, as far as they can be told.
+    fn alias_arguments(&self, alias: &str, ty: &Type) -> Option<Vec<Generic>> {
+        let Binding::Template(template, _) = self.visible(alias).next()? else { return None };
+        let StmtKind::Alias(_, spelling) = &template.body.kind else { return None };
+        let Base::Named(target) = &*spelling.base else { return None };
+        let (Type::Struct(id), Some(patterns)) = (ty, &target.last.arguments) else { return None };
+        let mut found = vec![None; template.generics.parameters.len()];
+        self.deduce_list(&template.generics.parameters, patterns, &self.structs[*id].arguments, &mut found);
+        Some(found.into_iter().map_while(|generic| generic).collect())
+    }
+}
+
+/// Deduces the packs that `words` name, with an element for each of `actual`.
+pub(super) fn deduce_pack<T>(
+    parameters: &[TemplateParameter],
+    words: &ast::Words,
+    actual: &[T],
+    found: &mut [Option<Generic>],
+    deduce: &dyn Fn(&T, &mut [Option<Generic>]),
+) {
+    for (position, _) in parameters.iter().enumerate().filter(|(_, it)| it.is_pack && words.contains(&it.name.text)) {
+        let element = |one: &T| {
+            let mut deduced = vec![None; parameters.len()];
+            deduce(one, &mut deduced);
+            deduced.swap_remove(position)
+        };
+        if found[position].is_none() {
+            found[position] = actual.iter().map(element).collect::<Option<_>>().map(Generic::Pack);
+        }
+    }
+}
