@@ -47,7 +47,11 @@ impl Preview {
             out.push(Node::assign(name, value));
             self.names.insert(*var, Some(name));
         } else {
-            node.each(&mut |inner| self.names.extend(inner.stmt.results().into_iter().map(|&var| (var, None))));
+            self.lose(node);
         }
+    }
+
+    pub fn lose(&mut self, node: &Node) {
+        node.each(&mut |inner| self.names.extend(inner.stmt.results().into_iter().map(|&var| (var, None))));
     }
 }

@@ -51,6 +51,33 @@ fn rotate(survey: &Survey, repetition: &Repetition, node: &mut Node, before: &mu
     helps
 }
 
+/// Something that a loop does to memory.
+struct Use {
+    effect: Effect,
+    /// Those of a plain load or store.
+    cells: Vec<Cell>,
+    /// The number of the arm that it is in, if that always runs to its end.
+    arm: Option<usize>,
+}
+
+/// Visits each list, with a number if it is the arm of a branch and has no branch or exit of its own.
+fn each_arm(
+    list: &mut Vec<Node>,
+    arm: Option<usize>,
+    arms: &mut usize,
+    visit: &mut dyn FnMut(&mut Vec<Node>, Option<usize>),
+) {
+    for node in list.iter_mut() {
+        let is_branch = matches!(node.stmt, Stmt::If { .. });
+        for inner in &mut node.bodies {
+            *arms += 1;
+            let runs_through = is_branch && inner.iter().all(|node| node.bodies.is_empty() && node.exits() == 0);
+            each_arm(inner, runs_through.then_some(*arms), arms, visit);
+        }
+    }
+    visit(list, arm);
+}
+
 /// A place that is held in registers while the loop runs.
 struct Held {
     place: Place,
@@ -65,8 +92,7 @@ struct Loop<'a, 'k> {
     unit: &'a mut Unit<'k>,
     survey: &'a mut Survey,
     repetition: &'a Repetition,
-    /// All that it does to memory, with the cells of each plain load and store.
-    effects: Vec<(Effect, Vec<Cell>)>,
+    uses: Vec<Use>,
     /// It is left only at its own end.
     has_one_end: bool,
     /// The `__restrict__` pointers that are made anew on each trip.
@@ -78,6 +104,8 @@ struct Loop<'a, 'k> {
     is_past_test: bool,
     tried: usize,
     held: Vec<Held>,
+    /// For the ends of the arms whose stores may change what is held.
+    reloads: BTreeMap<usize, Vec<Node>>,
     before: Vec<Node>,
     after: Vec<Node>,
 }
@@ -92,25 +120,31 @@ impl<'a, 'k> Loop<'a, 'k> {
         before: &mut Vec<Node>,
         after: &mut Vec<Node>,
     ) -> bool {
-        let mut effects = Vec::new();
-        node.each(&mut |inner| match inner.notes.effect {
-            Effect::None => {}
-            effect if inner.movable().is_some_and(|(access, _)| access.hints.is_empty()) => {
-                effects.push((effect, inner.layout()))
+        let mut uses = Vec::new();
+        each_arm(&mut node.bodies[0], None, &mut 0, &mut |list, arm| {
+            for inner in list.iter().filter(|inner| !matches!(inner.notes.effect, Effect::None)) {
+                let is_plain = inner.movable().is_some_and(|(access, _)| access.hints.is_empty());
+                uses.push(Use {
+                    effect: inner.notes.effect,
+                    cells: if is_plain { inner.layout() } else { Vec::new() },
+                    arm,
+                });
             }
-            effect => effects.push((effect, Vec::new())),
         });
+        let mut renewed = 0;
+        node.each(&mut |inner| inner.stmt.results().into_iter().for_each(|&var| renewed |= survey.facts.origin(var)));
         let mut this = Self {
             repetition,
-            effects,
+            uses,
             has_one_end: node.exits() == 0,
-            renewed: repetition.carried.iter().fold(0, |all, carried| all | survey.facts.origin(carried.var)),
+            renewed,
             preview: Preview::default(),
             labels: BTreeMap::new(),
             end: unit.label(),
             is_past_test: false,
             tried: 0,
             held: Vec::new(),
+            reloads: BTreeMap::new(),
             before: Vec::new(),
             after: Vec::new(),
             unit,
@@ -120,6 +154,9 @@ impl<'a, 'k> Loop<'a, 'k> {
         if this.held.is_empty() {
             return false;
         }
+        each_arm(&mut node.bodies[0], None, &mut 0, &mut |list, arm| {
+            list.extend(arm.and_then(|arm| this.reloads.remove(&arm)).unwrap_or_default());
+        });
         replace_each(&mut node.bodies[0], &mut |inner, out| this.store_through_registers(inner, out));
         before.extend(this.before.into_iter().chain([Node::block(this.end, first_trip)]));
         *after = this.after;
@@ -143,6 +180,7 @@ impl<'a, 'k> Loop<'a, 'k> {
                     self.follow_first_trip(&mut node.bodies[0], node.notes.repetition.as_deref()),
                 ));
             }
+            self.follow_branch(&mut node, &mut ahead);
             self.preview.pass(self.unit, &node, &mut ahead);
             list.push(node);
             if !is_followed {
@@ -150,6 +188,23 @@ impl<'a, 'k> Loop<'a, 'k> {
             }
         }
         ahead
+    }
+
+    /// nvcc makes a loop for each arm of a branch that goes the same way on every trip and in every lane.
+    #[inline(never)]
+    fn follow_branch(&mut self, node: &mut Node, ahead: &mut Vec<Node>) {
+        let (Stmt::If { condition, span, .. }, Some(value)) = (&node.stmt, node.notes.condition) else { return };
+        let is_fixed =
+            self.survey.values.predates(value, self.repetition.start) && !self.survey.facts.about(condition).varies;
+        let is_followed = is_fixed && !self.unit.kernel.optimised && node.exits() == 0;
+        let Some(condition) = self.preview.value(condition).filter(|_| is_followed) else { return };
+        let branch = Node::from(Stmt::If { condition, span: *span, then: Vec::new(), otherwise: Vec::new() });
+        let mut bodies = Vec::new();
+        for arm in &mut node.bodies {
+            bodies.push(self.follow_first_trip(arm, None));
+            arm.iter().for_each(|inner| self.preview.lose(inner));
+        }
+        ahead.push(Node { bodies, ..branch });
     }
 
     /// Follows the loop's test, and any branch that goes the same way on every trip.
@@ -190,24 +245,38 @@ impl<'a, 'k> Loop<'a, 'k> {
 
     fn load_ahead(&mut self, node: &Node, access: Access, place: Place, ahead: &mut Vec<Node>) -> Option<Vec<Node>> {
         let cells = node.layout();
-        let is_harmless = |(effect, others): &(Effect, Vec<Cell>)| {
-            matches!(effect, Effect::Write(other) if other.is(&place) && *others == cells)
-                || !self.survey.may_change(effect, &place)
+        let is_own_store =
+            |it: &Use| matches!(it.effect, Effect::Write(other) if other.is(&place) && it.cells == cells);
+        let mut threats = self.uses.iter().filter(|it| !is_own_store(it) && self.survey.may_change(&it.effect, &place));
+        // What the loop's test needs can be loaded again in the one arm that may change it.
+        let arm = match threats.next() {
+            Some(first) if self.is_past_test || self.unit.kernel.optimised || threats.any(|it| it.arm != first.arm) => {
+                return None;
+            }
+            Some(first) => Some(first.arm?),
+            None => None,
         };
-        if !self.effects.iter().all(is_harmless) || self.held.iter().any(|held| held.place.is(&place)) {
+        if self.held.iter().any(|held| held.place.is(&place)) {
             return None;
         }
         self.unit.record(&access, Change::Hoisted);
+        let address =
+            if arm.is_some() { self.unit.keep(access.address.clone(), ahead) } else { access.address.clone() };
         let held = self.hold(place, cells);
         held.is_loaded = true;
-        ahead.push(Stmt::Load(access, held.fields(|register| register)).into());
-        let results = node.stmt.results().into_iter().zip(&held.registers);
-        Some(results.map(|(&var, &register)| Node::assign(var, Expr::Var(register))).collect())
+        let (load, registers) = (
+            Node::from(Stmt::Load(Access { address, ..access }, held.fields(|register| register))),
+            held.registers.clone(),
+        );
+        arm.into_iter().for_each(|arm| self.reloads.entry(arm).or_default().push(load.clone()));
+        ahead.push(load);
+        let results = node.stmt.results().into_iter().zip(registers);
+        Some(results.map(|(&var, register)| Node::assign(var, Expr::Var(register))).collect())
     }
 
     fn defer(&mut self, cells: Vec<Cell>, access: Access, place: Place, ahead: &mut Vec<Node>) {
         let is_loaded = self.held.iter().any(|held| held.is_loaded && held.place.is(&place) && held.cells == cells);
-        let observers = self.effects.iter().filter(|(effect, _)| self.survey.may_observe(effect, &place)).count();
+        let observers = self.uses.iter().filter(|it| self.survey.may_observe(&it.effect, &place)).count();
         // The store itself, and the load that has been moved, are the only ones allowed.
         if self.unit.kernel.optimised || !self.has_one_end || observers != 1 + usize::from(is_loaded) {
             return;

@@ -14,7 +14,7 @@ pub fn count_loops(unit: &mut Unit, body: &mut Vec<Node>) {
         let (test, body) = (repetition.test, &node.bodies[0]);
         let counts = test
             .is_some_and(|test| test.passes.or(test.step.and_then(|step| step.constant()).map(|_| 0)).is_some())
-            || Counter::of(&repetition, body).is_some_and(|counter| counter.int.signed);
+            || Counter::of(&repetition, body).is_some_and(|counter| counter.int == Int::I32);
         let Stmt::Loop { unroll, trips, .. } = &mut node.stmt else { return };
         *trips = test.and_then(|test| {
             let tests_last = test.position + 1 == body.len() || !body[..test.position].iter().all(Node::is_assignment);
@@ -81,13 +81,11 @@ impl Counter {
     pub fn of(repetition: &Repetition, body: &[Node]) -> Option<Self> {
         let test = repetition.test.filter(|test| test.step.is_some())?;
         let (condition, _) = body[test.position].as_exit_if()?;
-        let is_carried = |part: &Expr| matches!(part, Expr::Var(var) if repetition.carried.binary_search_by_key(var, |it| it.var).is_ok());
         let counter = body.iter().enumerate().find_map(|(position, node)| {
             let Stmt::Assign(var, Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), int, pair, _)) = &node.stmt else {
                 return None;
             };
-            let steps = pair[0] == Expr::Var(*var) && !fold::contains(&pair[1], &is_carried);
-            (steps && fold::contains(condition, &|part| *part == pair[0])).then(|| Self {
+            (pair[0] == Expr::Var(*var) && fold::contains(condition, &|part| *part == pair[0])).then(|| Self {
                 var: *var,
                 int: *int,
                 op: *op,
@@ -95,7 +93,8 @@ impl Counter {
                 position,
             })
         })?;
-        let writes = body.iter().filter(|node| node.any(&|inner| inner.stmt.results().contains(&&counter.var)));
-        (writes.count() == 1).then_some(counter)
+        let writes = |var: Var| body.iter().filter(|node| node.writes(var)).count();
+        let step_changes = fold::contains(&counter.step, &|part| matches!(part, Expr::Var(var) if writes(*var) > 0));
+        (writes(counter.var) == 1 && !step_changes).then_some(counter)
     }
 }

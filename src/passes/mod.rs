@@ -38,6 +38,8 @@ use widen::Widener;
 const ROOM: u64 = 150_000;
 /// One pass can make work for another. This bounds the depth of loops and pointers that are seen through.
 const ROUNDS: usize = 8;
+/// A large kernel gets fewer rounds: as many as visit about this many statements.
+const ROUND_STATEMENTS: usize = 40_000;
 
 /// What became of a global access in the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -110,11 +112,12 @@ fn as_written(unit: &mut Unit, body: &mut Vec<Node>) {
 fn as_nvcc(unit: &mut Unit, body: &mut Vec<Node>) {
     unused::fix_unused_loads(unit, body);
     loops::split_tests(body);
-    for _ in 0..ROUNDS {
-        propagate::propagate_constants(unit, body);
+    propagate::propagate_constants(unit, body);
+    for _ in 0..rounds(body) {
         if !(unroll::unroll_short_loops(unit, body) || arrays::split_arrays(unit, body)) {
             break;
         }
+        propagate::propagate_constants(unit, body);
     }
     read_only::choose_read_only_path(unit, body);
     reuse::reuse_values(unit, body);
@@ -145,8 +148,14 @@ fn as_ptxas(unit: &mut Unit, body: &mut Vec<Node>) {
     assemble(unit, body);
 }
 
+fn rounds(body: &[Node]) -> usize {
+    let mut statements = 1;
+    tree::each(body, &mut |_| statements += 1);
+    (ROUND_STATEMENTS / statements).clamp(2, ROUNDS)
+}
+
 fn hoist_all(unit: &mut Unit, body: &mut Vec<Node>) {
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds(body) {
         if !hoist::hoist_invariants(unit, body) {
             break;
         }

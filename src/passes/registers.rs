@@ -4,10 +4,13 @@ use super::analysis::Facts;
 use super::tree::{Node, Unit};
 use crate::ir::{Expr, Space, Stmt, Unroll, Var};
 
-/// For addresses and intermediate results, which no variable holds.
-const SCRATCH: u32 = 12;
-/// ptxas takes this many freely, as they never limit occupancy, and fills them with an unrolled loop's loads.
+/// ptxas squeezes a kernel into this many if it can, as they never limit occupancy, and fills them with an unrolled
+/// loop's loads.
 const FREE: u32 = 32;
+/// What it adds for addresses and intermediate results: a fixed number below that, and a share above. Both are fitted
+/// to the registers of the kernels measured on an H200.
+const SCRATCH: u32 = 12;
+const LIVE_PER_SPARE: u32 = 4;
 
 pub fn estimate_registers(unit: &Unit, body: &[Node]) -> u32 {
     let mut lives = Lives { spans: vec![None; unit.kernel.variables as usize], ..Lives::default() };
@@ -23,9 +26,15 @@ pub fn estimate_registers(unit: &Unit, body: &[Node]) -> u32 {
     }
     let live = changes.iter().scan(0, |live, change| Some(*live + change).inspect(|&now| *live = now));
     let arrays = unit.kernel.arrays.iter().filter(|array| array.space == Space::Registers);
-    let needed = live.max().unwrap_or(0) as u32 + arrays.map(|array| array.bytes.div_ceil(4)).sum::<u32>() + SCRATCH;
+    let live = live.max().unwrap_or(0) as u32 + arrays.map(|array| array.bytes.div_ceil(4)).sum::<u32>();
     let is_unrolled = |node: &Node| matches!(node.stmt, Stmt::Loop { unroll: Unroll::Auto, .. });
-    if body.iter().any(|node| node.any(&is_unrolled)) { needed.max(FREE) } else { needed }
+    if live > FREE {
+        live + (live - FREE) / LIVE_PER_SPARE
+    } else if body.iter().any(|node| node.any(&is_unrolled)) {
+        FREE
+    } else {
+        (live + SCRATCH).min(FREE)
+    }
 }
 
 /// From a variable's first statement to its last, and to the end of any loop that it is carried into.

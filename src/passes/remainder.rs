@@ -102,18 +102,23 @@ impl Plan {
         let ends = preview.value(condition)?;
         let Expr::Binary(op @ (Eq | Lt | Le), int, sides, _) = &ends else { return None };
         self.int = Int { signed: false, ..*int };
-        let cannot_wrap = self.counter.as_ref().filter(|counter| counter.int.signed && int.signed);
+        let is_pointer = |counter: &Counter| {
+            counter.int.bits == 64 && survey.facts.about(&Expr::Var(counter.var)).must_come_from != 0
+        };
+        let cannot_wrap =
+            self.counter.as_ref().filter(|counter| counter.int.signed && int.signed && !is_pointer(counter));
         let step = match repetition.test?.step?.constant() {
             Some(step @ 1) => Expr::Const(step),
             Some(step @ 2..) if cannot_wrap.is_some() && *op != Eq => Expr::Const(step),
             Some(-1) if *op == Eq => Expr::Const(-1),
-            Some(_) => return None,
-            None => {
+            // nvcc does not pay for a division in 64 bits.
+            None if int.bits < 64 => {
                 let counter = cannot_wrap.filter(|counter| {
                     *op != Eq && counter.op == Add && condition.operands()[1] == Expr::Var(counter.var)
                 })?;
                 fold::binary(Max, counter.int, counter.step.clone(), Expr::Const(1), self.span)
             }
+            _ => return None,
         };
         let [left, right] = (**sides).clone().map(|side| fold::cast(side, Some(*int), self.int));
         let passes = match op {

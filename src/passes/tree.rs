@@ -181,6 +181,11 @@ impl Node {
         self.stmt.exprs().into_iter().for_each(|expr| expr.each_variable(visit));
     }
 
+    /// Whether it or anything within it writes the variable.
+    pub fn writes(&self, var: Var) -> bool {
+        self.any(&|node| node.stmt.results().contains(&&var))
+    }
+
     /// Replaces variables in what the statement itself reads.
     pub fn substitute(&mut self, value: &dyn Fn(Var) -> Option<Expr>) {
         for expr in self.stmt.exprs_mut() {

@@ -5,7 +5,7 @@
 
 use super::trips::{Carried, Repetition};
 use super::values::{Operation, Value, Values};
-use super::{Effect, Facts, Place, REACH};
+use super::{Effect, Facts, Place, REACH, Usage};
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Access, BinaryOp, Builtin, Expr, Int, Label, Space, Stmt, Var};
 use crate::passes::tree::{Node, Unit, each, each_mut, is_movable};
@@ -89,6 +89,7 @@ struct Open {
 struct Walk<'a> {
     unit: &'a Unit<'a>,
     survey: Survey,
+    usage: Usage,
     variables: Vec<Value>,
     held: FxHashMap<Key, Held>,
     writes: Vec<Effect>,
@@ -108,6 +109,7 @@ impl Survey {
             unit,
             variables: (0..unit.kernel.variables).map(|_| values.unknown()).collect(),
             survey: Self { values, facts: Facts::of(unit, body) },
+            usage: Usage::of(unit, body),
             held: FxHashMap::default(),
             writes: Vec::new(),
             log: Vec::new(),
@@ -291,7 +293,11 @@ impl Walk<'_> {
     }
 
     fn assign(&mut self, var: Var, value: Value) {
-        self.log.push(Undo::Assigned(var, std::mem::replace(&mut self.variables[var.0 as usize], value)));
+        let old = std::mem::replace(&mut self.variables[var.0 as usize], value);
+        // A temporary is read only on the path that wrote it.
+        if !self.usage.is_temporary(var) {
+            self.log.push(Undo::Assigned(var, old));
+        }
     }
 
     fn forget(&mut self, var: Var) {
@@ -431,7 +437,10 @@ impl Walk<'_> {
     fn allow_for_earlier_trips(&mut self, body: &[Node]) -> Vec<Carried> {
         let mut written = BTreeSet::new();
         each(body, &mut |node| {
-            written.extend(node.stmt.results().into_iter().copied());
+            written.extend(node.stmt.results().into_iter().copied().filter(|&var| !self.usage.is_temporary(var)));
+            if node.is_load() {
+                return;
+            }
             let anywhere = self.effect(&node.stmt, &mut |walk, _| walk.survey.values.unknown());
             if anywhere.is_write() {
                 self.write(anywhere);

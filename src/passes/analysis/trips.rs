@@ -9,7 +9,7 @@ const IRREGULAR_TRIPS: u64 = 64;
 /// And how many such counters are.
 const IRREGULAR_COUNTERS: usize = 16;
 
-/// A variable that a loop assigns: its value before the loop, at the start of a trip, and at that trip's end.
+/// A variable that a loop assigns, other than a temporary: its value before the loop, at the start of a trip, and at that trip's end.
 #[derive(Clone, Copy)]
 pub struct Carried {
     pub var: Var,

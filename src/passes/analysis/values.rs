@@ -155,7 +155,18 @@ impl Values {
 
     /// The largest power of two that is sure to divide the difference of two terms.
     pub fn common_step(&self, a: Term, b: Term) -> u64 {
-        1 << self.merged(a, b, -1).iter().map(|entry| entry.1.trailing_zeros()).fold(62, u32::min)
+        if a == b {
+            return 1 << 62;
+        }
+        let alone = [[(a, 1)], [(b, 1)]];
+        let [a, b] = alone.each_ref().map(|alone| match &self.terms[alone[0].0.0 as usize].0 {
+            Form::Sum(terms) => &terms[..],
+            _ => &alone[..],
+        });
+        let factor =
+            |terms: &[(Term, i64)], term| terms.iter().find(|entry| entry.0 == term).map_or(0, |entry| entry.1);
+        let differences = a.iter().chain(b).map(|&(term, _)| factor(a, term).wrapping_sub(factor(b, term)));
+        1 << differences.map(i64::trailing_zeros).fold(62, u32::min)
     }
 
     pub fn apply(&mut self, operation: Operation, operands: [Value; 3]) -> Value {
