@@ -87,8 +87,12 @@ impl Compiler<'_> {
             // Loads whose values only a later trip reads stay in flight.
             let is_unread = |var: &Var| this.reads[var.0 as usize] == 0;
             let is_in_flight = this.timeline.loads > loads_before.max(this.timeline.waited);
-            let waits =
-                is_in_flight && (this.timeline.dependent.mix.all > 0.0 || contents.loaded.iter().all(is_unread));
+            // A test at the loop's end has settled the arithmetic on the last loads already.
+            let since_access = this.code.steps[target as usize..].iter().rev().map(|step| &step.op);
+            let is_owed =
+                since_access.take_while(|op| !matches!(op, Op::Global(_))).any(|op| matches!(op, Op::Owe { .. }));
+            let is_used = this.timeline.dependent.mix.all > 0.0 || is_owed && ends_with_test(body);
+            let waits = is_in_flight && (is_used || contents.loaded.iter().all(is_unread));
             this.settle();
             this.span = span;
             if stand_in.is_some() {
@@ -177,6 +181,10 @@ impl Compiler<'_> {
         });
         contents
     }
+}
+
+fn ends_with_test(body: &[Stmt]) -> bool {
+    matches!(body.last(), Some(Stmt::If { then, .. }) if matches!(then[..], [Stmt::Exit(_)]))
 }
 
 /// Whether an expression only adds, as a counter's or a pointer's update does.
