@@ -3,7 +3,7 @@
 use crate::{assert_none, cases, in_kernel, run};
 use warmline::lang::edit;
 
-fn check(text: &str) -> Result<(), String> {
+pub fn check(text: &str) -> Result<(), String> {
     let (mut source, mut expected) = (String::new(), None);
     for line in text.lines() {
         if line.trim_start().starts_with('^') {

@@ -2,7 +2,7 @@
 
 use crate::{assert_none, cases, kernels, run};
 
-fn miscounts(source: &str) -> Vec<String> {
+pub fn miscounts(source: &str) -> Vec<String> {
     let report = match run(source) {
         Ok(report) => report,
         Err(errors) => return vec![format!("{errors:?}")],

@@ -10,6 +10,7 @@ mod kernels;
 mod limits;
 mod lowering;
 mod properties;
+mod ptx;
 mod runs;
 mod scaffold;
 mod warps;

@@ -13,7 +13,7 @@ pub fn fixed(alone: &str) -> String {
 }
 
 /// A case ends in `// With A = 1, B = 2: BUFFER moves BYTES`, and says so if its launch should be in doubt.
-fn check(case: &str) -> Result<(), String> {
+pub fn check(case: &str) -> Result<(), String> {
     let (kernel, expectation) = case.split_once("// With ").unwrap();
     let (sizes, expectation) = expectation.split_once(": ").unwrap();
     let [buffer, _, bytes, ..] = expectation.split([' ', ':', '\n']).collect::<Vec<_>>()[..] else { panic!("{case}") };
