@@ -10,6 +10,8 @@ use crate::ptx::parameters::{self, Role, Scalar};
 use crate::ptx::{self, Declaration};
 use crate::scaffold::{self, Parameter, Request};
 
+/// Of a guessed tensor.
+const SIDE: i64 = 4096;
 const ONE_AS_SINGLE: i64 = 1.0_f32.to_bits() as i64;
 const ONE_AS_DOUBLE: i64 = 1.0_f64.to_bits() as i64;
 
@@ -29,14 +31,23 @@ impl Lowerer {
         let lowered = ptx::lower_entry(&entry.module, function, &words, &mut self.program.buffers)?;
         let scalars = parameters::scalars(function, &lowered);
         let is_taken = |name: &str| self.names.find(name).any(|(at, _)| at < self.globals_end);
-        let draft = scaffold::draft(&Request {
+        let box_bytes = parameters::box_bytes(&lowered.kernel);
+        let mut draft = scaffold::draft(&Request {
             kernel: &parameters::taking_scalars(lowered, &scalars),
-            parameters: scalars.iter().map(|scalar| guess(scalar, &is_taken)).collect(),
+            parameters: scalars.iter().map(|scalar| guess(scalar, box_bytes, &is_taken)).collect(),
             block: function.required_threads,
             blocks: None,
             known: Vec::new(),
             is_taken: &is_taken,
         });
+        let maps: Vec<_> = scalars.iter().filter(|scalar| matches!(scalar.role, Role::TensorMap { .. })).collect();
+        if !maps.is_empty() {
+            draft
+                .lines
+                .push("// PTX does not say what its tensor maps describe: put in each one's sizes and box.".into());
+        }
+        let buffer = |map: &&Scalar| format!("buffer half {}[{SIDE} * {SIDE}];", name_of(map, 'p', &is_taken));
+        draft.lines.extend(maps.iter().map(buffer));
         let mut texts = draft.arguments.iter();
         let arguments = scalars.chunk_by(|a, b| a.parameter == b.parameter).map(|fields| {
             let texts: Vec<_> = texts.by_ref().take(fields.len()).collect();
@@ -47,18 +58,30 @@ impl Lowerer {
 }
 
 /// A name tells the parameter's number, and the byte at which a field starts.
-fn guess(scalar: &Scalar, is_taken: &dyn Fn(&str) -> bool) -> Parameter {
-    let named = |letter: char| {
-        let field = if scalar.offset == 0 { String::new() } else { format!("_{}", scalar.offset) };
-        let mut name = format!("{letter}{}{field}", scalar.parameter);
-        while is_taken(&name) {
-            name.push('_');
-        }
-        name
-    };
+fn name_of(scalar: &Scalar, letter: char, is_taken: &dyn Fn(&str) -> bool) -> String {
+    let field = if scalar.offset == 0 { String::new() } else { format!("_{}", scalar.offset) };
+    let mut name = format!("{letter}{}{field}", scalar.parameter);
+    while is_taken(&name) {
+        name.push('_');
+    }
+    name
+}
+
+/// A square of halves, with a box of so many bytes.
+fn tensor_map(buffer: &str, axes: usize, box_bytes: i64) -> String {
+    let list = |values: &[i64]| values.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
+    let width = if axes == 1 { box_bytes / 2 } else { (box_bytes / 2 / 256).max(64).min(box_bytes / 2) }.max(1);
+    let (sizes, tile) = ([SIDE, SIDE, 1, 1, 1], [width, box_bytes / 2 / width, 1, 1, 1]);
+    let (sizes, strides, tile) = (list(&sizes[..axes]), list(&[2 * SIDE; 4][..axes - 1]), list(&tile[..axes]));
+    format!("tensor_map({buffer}, {{{sizes}}}, {{{strides}}}, {{{tile}}})")
+}
+
+fn guess(scalar: &Scalar, box_bytes: i64, is_taken: &dyn Fn(&str) -> bool) -> Parameter {
+    let named = |letter| name_of(scalar, letter, is_taken);
     let fixed = |bits, text: &str| Parameter::Fixed { bits, text: text.into() };
     match (scalar.role, scalar.bytes) {
-        (Role::Pointer | Role::TensorMap { .. }, _) => Parameter::Pointer { name: named('p'), element: None },
+        (Role::TensorMap { axes }, _) => fixed(0, &tensor_map(&named('p'), axes, box_bytes)),
+        (Role::Pointer, _) => Parameter::Pointer { name: named('p'), element: None },
         (Role::Integer, 4..) => Parameter::Integer { name: named('n'), value: None },
         (Role::Float, 8) => fixed(ONE_AS_DOUBLE, "1.0"),
         (Role::Float, 4) => fixed(ONE_AS_SINGLE, "1.0f"),
@@ -78,7 +101,8 @@ fn braces(fields: &[Scalar], texts: &[&String]) -> String {
             spelt.push(typed("0", bytes));
             end += bytes;
         }
-        let is_typed = matches!(field.role, Role::Pointer) || field.role == Role::Float && field.bytes >= 4;
+        let is_typed = matches!(field.role, Role::Pointer | Role::TensorMap { .. })
+            || field.role == Role::Float && field.bytes >= 4;
         spelt.push(if is_typed { text.to_string() } else { typed(text, field.bytes.into()) });
         end += usize::from(field.bytes);
     }

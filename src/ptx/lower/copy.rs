@@ -75,7 +75,7 @@ impl Lowering<'_> {
             return self.fail("a tensor copy takes a map and from 1 to 5 coordinates, as in `[map, {x, y}]`");
         }
         let map = self.places(operand, None)?;
-        let read = Read { bytes: 8, is_float: false, map_axes: Some(starts.len()) };
+        let read = Read { bytes: tensor_map::BYTES as u8, is_float: false, map_axes: Some(starts.len()) };
         map.iter().for_each(|(_, place)| self.note_read(place, read));
         let element_bytes = self.map_field(&map, tensor_map::ELEMENT_BYTES, Int::U32)?;
         let mut axes = Vec::new();

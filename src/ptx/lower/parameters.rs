@@ -2,16 +2,20 @@
 
 use super::entry::Lowered;
 use super::word::Word;
-use crate::ir::{BinaryOp, Expr, Int, Kernel, Stmt, Var, each_statement, each_statement_mut};
+use crate::ir::{
+    BinaryOp, Direction, Expr, FloatOp, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
+};
 use crate::ptx::syntax::Function;
 use std::collections::BTreeMap;
+
+const USUAL_BOX_BYTES: i64 = 8192;
 
 /// How an entry reads a scalar of its parameters. Their bytes are numbered through all of their words.
 #[derive(Clone, Copy)]
 pub struct Read {
     pub bytes: u8,
     pub is_float: bool,
-    /// It is the address at the start of a tensor map with this many axes.
+    /// It is a tensor map with this many axes.
     pub map_axes: Option<usize>,
 }
 
@@ -68,7 +72,7 @@ pub fn scalars(entry: &Function, lowered: &Lowered) -> Vec<Scalar> {
                 }
                 None => Role::Integer,
             };
-            free = offset + if read.map_axes.is_some() { crate::ptx::tensor_map::BYTES } else { read.bytes.into() };
+            free = offset + usize::from(read.bytes);
             scalars.push(Scalar { parameter, offset, bytes: read.bytes, role, word });
         }
         if scalars.len() == before {
@@ -110,7 +114,7 @@ fn uses(kernel: &Kernel) -> Vec<Use> {
 fn copied(expr: &Expr) -> Option<usize> {
     match expr {
         Expr::Var(Var(var)) => Some(*var as usize),
-        Expr::Fused(_, inner) | Expr::Unary(crate::ir::UnaryOp::Cast, _, inner) => copied(inner),
+        Expr::Fused(_, inner) | Expr::Unary(UnaryOp::Cast, _, inner) => copied(inner),
         _ => None,
     }
 }
@@ -136,7 +140,7 @@ fn add_factors(expr: &Expr, numbers: &mut Vec<usize>, floats: &mut Vec<usize>) {
         Expr::Binary(Mul | Div | Rem | Shl | Lt | Le | Min | Max, ..) => {
             numbers.extend(expr.operands().iter().filter_map(copied))
         }
-        Expr::Float(crate::ir::FloatOp::FromInt(_), ..) => {}
+        Expr::Float(FloatOp::FromInt(_), ..) => {}
         Expr::Float(..) => floats.extend(expr.operands().iter().filter_map(copied)),
         _ => {}
     }
@@ -152,6 +156,19 @@ fn sources(mut pending: Vec<usize>, made_from: &[Vec<usize>]) -> Vec<bool> {
         }
     }
     marked
+}
+
+/// An even share, among the loads that follow, of the first bytes that the kernel tells a barrier to expect.
+pub fn box_bytes(kernel: &Kernel) -> i64 {
+    let mut batches = Vec::new();
+    each_statement(&kernel.body, &mut |stmt| match (stmt, batches.last_mut()) {
+        (Stmt::Mbarrier(barrier), _) if let MbarrierOp::Arrive { bytes: Expr::Const(bytes @ 1..), .. } = barrier.op => {
+            batches.push((bytes, 0));
+        }
+        (Stmt::TensorCopy(copy), Some((_, loads))) if matches!(copy.direction, Direction::ToShared(_)) => *loads += 1,
+        _ => {}
+    });
+    batches.into_iter().find_map(|(bytes, loads)| bytes.checked_div(loads)).unwrap_or(USUAL_BOX_BYTES)
 }
 
 /// The same kernel with one variable for each scalar as its parameters. It starts by packing them into its words.
