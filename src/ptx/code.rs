@@ -30,7 +30,6 @@ pub enum Name<'a> {
     Variable(usize),
     /// `%tid.x` and its like.
     Special(&'a str),
-    Function,
 }
 
 #[derive(Default)]

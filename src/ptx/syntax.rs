@@ -14,6 +14,8 @@ pub struct Module {
     /// Where the text stands in its file.
     pub span: Span,
     pub functions: Vec<Function>,
+    /// The number of each name's definition, or else of its declaration.
+    pub(super) numbers: BTreeMap<String, usize>,
     pub(super) variables: BTreeMap<String, Declaration>,
     /// The source files that `.loc` lines refer to, by number.
     pub(super) files: BTreeMap<u32, String>,
@@ -138,6 +140,10 @@ impl StateSpace {
 }
 
 impl Module {
+    pub(super) fn function(&self, name: &str) -> Option<&Function> {
+        self.numbers.get(name).map(|&number| &self.functions[number])
+    }
+
     pub(super) fn variable(&self, name: &str) -> Option<&Declaration> {
         self.variables.get(name)
     }
@@ -148,6 +154,11 @@ impl Module {
 }
 
 impl Function {
+    /// Any number will do that is its own.
+    pub(super) fn address(&self) -> i64 {
+        self.span.start.into()
+    }
+
     pub fn text_bytes(&self) -> usize {
         self.body.as_ref().map_or(0, Range::len)
     }

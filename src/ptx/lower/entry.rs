@@ -161,7 +161,7 @@ fn initial_bytes(module: &Module, variable: &Declaration, buffers: &mut Vec<Buff
             Operand::Name(ref name, offset) if let Some(other) = module.variable(name) => {
                 buffer(module, other, buffers)?.wrapping_add(offset)
             }
-            // A function's address, which nothing can call.
+            Operand::Name(ref name, _) if let Some(function) = module.function(name) => function.address(),
             _ => 0,
         };
         bytes.extend(i128::from(bits).to_le_bytes().into_iter().take(variable.ty.bytes().into()));

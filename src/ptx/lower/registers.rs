@@ -105,7 +105,6 @@ impl Lowering<'_> {
                 (Word::from(self.memory.addresses[variable]) + offset).to(ty.int())
             }
             Operand::Name(Name::Parameter(first), offset) => (Word::from(first as i64 * 8) + offset).to(ty.int()),
-            Operand::Name(Name::Function, _) => Expr::Opaque(Vec::new(), self.span),
             Operand::Not(name) => not(self.read(&Operand::Name(name, 0), Type::PREDICATE)?),
             Operand::Integer(value) if ty.class == Class::Predicate => Expr::Const((value != 0).into()),
             Operand::Integer(value) => Expr::Const(ty.int().wrap(value)),

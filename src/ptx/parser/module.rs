@@ -29,7 +29,14 @@ impl Module {
     }
 
     pub(in crate::ptx) fn empty(text: Rc<str>, span: Span) -> Self {
-        Self { text, span, functions: Vec::new(), variables: BTreeMap::new(), files: BTreeMap::new() }
+        Self {
+            text,
+            span,
+            functions: Vec::new(),
+            numbers: BTreeMap::new(),
+            variables: BTreeMap::new(),
+            files: BTreeMap::new(),
+        }
     }
 }
 
@@ -51,7 +58,13 @@ impl Parser<'_> {
         let directive = self.advance();
         match directive.text {
             ".visible" | ".extern" | ".weak" | ".common" => {}
-            ".entry" | ".func" => module.functions.push(self.function(directive.text == ".entry")?),
+            ".entry" | ".func" => {
+                let function = self.function(directive.text == ".entry")?;
+                if function.body.is_some() || module.function(&function.name).is_none() {
+                    module.numbers.insert(function.name.clone(), module.functions.len());
+                }
+                module.functions.push(function);
+            }
             ".target" => while self.take(Kind::Word, "a target such as `sm_90`").map(|_| self.eat(","))? {},
             ".address_size" if self.count()? == 64 => {}
             ".address_size" => return self.fail(directive, "this PTX has 32-bit addresses: compile it for 64 bits"),
