@@ -93,8 +93,8 @@ proptest! {
             let place = place.index(parts.len());
             match kind {
                 0 => parts[place] = "",
-                1 => parts[place] = donor.get(&donors),
-                _ => parts.insert(place, donor.get(&donors)),
+                1 => parts[place] = donors[donor.index(donors.len())],
+                _ => parts.insert(place, donors[donor.index(donors.len())]),
             }
         }
         match Run::new(&parts.concat(), &Options::default()) {
