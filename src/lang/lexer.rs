@@ -27,7 +27,7 @@ pub enum Kind {
     Space,
     #[regex(r"[\r\n]")]
     Newline,
-    /// A whole module, from `.version` on.
+    /// A whole module.
     Ptx,
     Stray,
     /// `#pragma unroll`, followed by its factor in parentheses.

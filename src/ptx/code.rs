@@ -36,6 +36,8 @@ pub enum Name<'a> {
 pub struct Block<'a> {
     pub instructions: Vec<Instruction<'a>>,
     pub end: End<'a>,
+    /// ptxas may not unroll the loop that it heads.
+    pub is_rolled: bool,
     /// Of its label, or of the branch that ends it.
     pub span: Span,
 }

@@ -12,6 +12,8 @@ pub const NESTING: usize = 64;
 pub const CONTROL_NESTING: usize = 300;
 /// Of an opcode with its qualifiers.
 pub const OPCODE_BYTES: usize = 255;
+/// Of a source file's name.
+pub const PATH_BYTES: usize = 1024;
 /// Names and numbers in one instruction.
 pub const OPERANDS: usize = 1024;
 /// Of all an entry's parameters, as in CUDA, and of each parameter of a call.

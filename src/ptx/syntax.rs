@@ -75,6 +75,8 @@ pub enum Statement<'a> {
     Label(&'a str, Span),
     /// A name for the labels that a `brx.idx` chooses from.
     Targets(&'a str, Vec<Operand<&'a str>>),
+    /// `.pragma "nounroll"`, at the head of a loop.
+    NoUnroll,
     Open,
     Close,
     /// `.loc`: the instructions that follow come from this place, and the others are the calls that inlined it.
@@ -169,6 +171,23 @@ impl Function {
 }
 
 impl Declaration {
+    /// An array of 32-bit words in global memory.
+    pub(super) fn zeroed_words(name: &str, span: Span, length: u64) -> Self {
+        let (space, ty, length) = (StateSpace::Global, Type::U32, Some(length));
+        Self {
+            name: name.into(),
+            span,
+            space,
+            ty,
+            length,
+            is_array: true,
+            align: 4,
+            is_pointer: false,
+            numbered: None,
+            initial: Vec::new(),
+        }
+    }
+
     /// 0 for an array whose length is left out.
     pub fn bytes(&self) -> u64 {
         self.length.unwrap_or(0).saturating_mul(self.ty.bytes().into())

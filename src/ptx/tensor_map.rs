@@ -22,6 +22,23 @@ pub struct TensorMap {
 }
 
 impl TensorMap {
+    /// Of a guessed tensor.
+    pub const SIDE: i64 = 4096;
+
+    /// A square of halves, with a box of so many bytes.
+    pub fn guess(axes: usize, box_bytes: i64) -> Self {
+        let elements = (box_bytes / 2).max(1);
+        let width = if axes == 1 { elements } else { (elements / 256).max(64).min(elements) };
+        let (sizes, tile) = ([Self::SIDE, Self::SIDE, 1, 1, 1], [width, elements / width, 1, 1, 1]);
+        Self {
+            base: 0,
+            element_bytes: 2,
+            sizes: sizes[..axes].into(),
+            strides: vec![2 * Self::SIDE; axes - 1],
+            tile: tile[..axes].into(),
+        }
+    }
+
     /// The map's bytes, or why the driver would refuse it.
     pub fn encode(&self) -> Result<Vec<u8>, &'static str> {
         let axes = self.sizes.len();

@@ -85,6 +85,10 @@ impl Plan<'_> {
                 survey.add(&trial.trace(block, threads));
             }
         }
+        // A compiler's layouts are swizzled, so the last byte may belong to a thread that was not tried.
+        if self.request.kernel.optimised {
+            survey.dynamic_shared_bytes = survey.dynamic_shared_bytes.saturating_add(1023) / 1024 * 1024;
+        }
         survey
     }
 
@@ -136,7 +140,7 @@ impl Plan<'_> {
         let doubled: Vec<_> = (0..values.len()).map(|constant| self.survey(&enlarge(values, constant, 2))).collect();
         let fit = |count: &dyn Fn(&Survey) -> i64| {
             Size::fit(values, count(&base), 2, |constant| {
-                Some(&doubled[constant]).filter(|it| !it.unfinished).map(count)
+                Some(&doubled[constant]).filter(|it| !it.unfinished).map(|it| count(it).max(count(&base)))
             })
         };
         let elements: Vec<_> = (0..base.reaches.len()).map(|number| self.declared_element(number, &base)).collect();

@@ -20,9 +20,13 @@ use std::cell::Cell;
 const FUEL: u64 = 30_000_000;
 /// The guessed sizes grow until the launch would pass one of these: well above a launch's overhead, and quick to run.
 const LARGEST_SIZE: i64 = 1 << 22;
+/// Up to here, one block may cover a size, so that doubling it adds no work.
+const LARGEST_TILE: i64 = 1 << 14;
 const MOST_WORK: u64 = 1 << 26;
 const MOST_BYTES: i64 = 512 << 20;
 const MOST_SHARED_BYTES: i64 = 48 << 10;
+/// A compiler that tiles for the chip opts in to all that it has.
+const MOST_COMPILED_SHARED_BYTES: i64 = 227 << 10;
 
 pub struct Request<'a> {
     pub kernel: &'a Kernel,
@@ -231,6 +235,8 @@ impl<'a> Plan<'a> {
 
     /// Doubles the sizes while that adds work, and keeps the last at which the kernel has no fault.
     fn largest_values(&self) -> Vec<i64> {
+        let is_tiled = self.request.kernel.optimised && self.request.block.is_some();
+        let most_shared_bytes = if is_tiled { MOST_COMPILED_SHARED_BYTES } else { MOST_SHARED_BYTES };
         let (mut best, mut best_faults, mut reached) = (8, true, (0, 0));
         for size in std::iter::successors(Some(8), |size| Some(size * 2)).take_while(|&size| size <= LARGEST_SIZE) {
             let values = self.values(size);
@@ -238,12 +244,12 @@ impl<'a> Plan<'a> {
             let fits_grid = self.grid[1..].iter().all(|blocks| blocks.at(&values) <= i64::from(u16::MAX));
             let fits = survey.work <= MOST_WORK
                 && survey.bytes() <= MOST_BYTES
-                && survey.dynamic_shared_bytes <= MOST_SHARED_BYTES;
+                && survey.dynamic_shared_bytes <= most_shared_bytes;
             let has_grown = std::mem::replace(&mut reached, (survey.work, survey.bytes())) != reached;
-            if survey.unfinished || !fits || !fits_grid || !has_grown && size > 256 {
+            if survey.unfinished || !fits || !fits_grid || !has_grown && size > LARGEST_TILE {
                 break;
             }
-            if best_faults || !survey.faults {
+            if (best_faults || !survey.faults) && (has_grown || size <= 256) {
                 (best, best_faults) = (size, survey.faults);
             }
         }

@@ -3,7 +3,7 @@
 //! Buffers have no contents yet, so a loaded integer is the largest that its formula will give, and a branch on
 //! loaded data takes both arms.
 
-use crate::ir::{Access, BinaryOp, Builtin, Expr, Kernel, Label, Space, Stmt, Var, buffer_of, pointer_to};
+use crate::ir::{Access, BinaryOp, Builtin, Direction, Expr, Kernel, Label, Space, Stmt, Var, buffer_of, pointer_to};
 use std::cell::Cell;
 use std::collections::HashMap;
 
@@ -221,6 +221,25 @@ impl Probe<'_> {
                 let kind = if copy.to_global { Kind::Store } else { Kind::Load };
                 self.touch(std::ptr::from_ref(copy).addr(), address, span, 1, kind);
             }
+            Stmt::TensorCopy(copy) => {
+                let [base, offset, element] =
+                    [&copy.base, &copy.offset, &copy.element_bytes].map(|part| self.value(part));
+                let bytes =
+                    copy.axes.iter().fold(element.bits, |all, axis| all.saturating_mul(self.value(&axis.length).bits));
+                let kind = if matches!(copy.direction, Direction::ToShared(_)) { Kind::Load } else { Kind::Store };
+                self.touch(std::ptr::from_ref(copy).addr(), base, bytes, 4, kind);
+                self.reach_shared(copy.array, offset.bits.saturating_add(bytes));
+            }
+            Stmt::Mbarrier(barrier) => {
+                let offset = self.value(&barrier.offset);
+                self.reach_shared(barrier.array, offset.bits.saturating_add(8));
+                // Whatever the thread waits for has arrived.
+                statement.results().into_iter().for_each(|var| self.variables[var.0 as usize] = Value::exact(1));
+            }
+            Stmt::If { condition, then, .. } if matches!(then[..], [Stmt::Trap(_)]) => {
+                let Value { bits, origin } = self.value(condition);
+                self.trace.faults |= bits != 0 && origin & UNKNOWN == 0;
+            }
             Stmt::If { condition, then, otherwise, .. } => return self.branch(condition, then, otherwise),
             Stmt::Block(label, body) => {
                 return match self.run(body) {
@@ -309,6 +328,13 @@ impl Probe<'_> {
         let is_outside = address.bits < 0 || beyond > 0 && !array.dynamic;
         self.trace.faults |= is_certain && is_outside && array.space != Space::Constant;
         address.bits
+    }
+
+    fn reach_shared(&mut self, array: usize, end: i64) {
+        if let Some(array) = self.trial.kernel.arrays.get(array).filter(|array| array.dynamic) {
+            self.trace.dynamic_shared_bytes =
+                self.trace.dynamic_shared_bytes.max(end.saturating_sub(array.bytes.into()));
+        }
     }
 
     fn parameter_at(&self, address: i64) -> Option<usize> {

@@ -133,7 +133,7 @@ impl Lowerer {
     }
 
     fn parameter_words(&mut self, parameter: &Declaration, argument: &ast::Expr) -> Fallible<Vec<i64>> {
-        let size = parameter.bytes().min(ptx::limits::PARAMETER_BYTES) as usize;
+        let size = parameter.bytes() as usize;
         let mut bytes = match argument.kind {
             _ if parameter.is_array => self.laid_out(argument)?.bytes,
             ExprKind::Braces(_) => self.laid_out(argument)?.bytes,
@@ -142,14 +142,15 @@ impl Lowerer {
         if bytes.len() > size {
             return self.fail(format!("this argument has {} bytes, but its parameter has {size}", bytes.len()));
         }
-        bytes.resize(size.div_ceil(8).max(1) * 8, 0);
+        bytes.resize(parameter.words() * 8, 0);
         Ok(bytes.as_chunks().0.iter().map(|word| i64::from_le_bytes(*word)).collect())
     }
 
     /// A number is converted to a float parameter's type. Other parameters do not say what their bits stand for.
     fn scalar_bits(&mut self, ty: ptx::Type, argument: &ast::Expr) -> Fallible<i64> {
         let (mut value, width) = (self.value(argument)?, ty.width());
-        if !value.ty.is_number() && !(value.ty.is_pointer() && width == 64 && !ty.is_float()) {
+        let is_address = value.ty.is_pointer() && width == 64 && !ty.is_float();
+        if !value.ty.is_number() && !is_address {
             let wanted =
                 format!("a number{} for a parameter of {width} bits", if width == 64 { " or a buffer" } else { "" });
             return self.mismatch(&wanted, &value.ty);

@@ -7,11 +7,10 @@ use super::scaffold::never_launched;
 use crate::diagnostic::Diagnostic;
 use crate::lang::{Fallible, ast};
 use crate::ptx::parameters::{self, Role, Scalar};
+use crate::ptx::tensor_map::TensorMap;
 use crate::ptx::{self, Declaration};
 use crate::scaffold::{self, Parameter, Request};
 
-/// Of a guessed tensor.
-const SIDE: i64 = 4096;
 const ONE_AS_SINGLE: i64 = 1.0_f32.to_bits() as i64;
 const ONE_AS_DOUBLE: i64 = 1.0_f64.to_bits() as i64;
 
@@ -46,7 +45,8 @@ impl Lowerer {
                 .lines
                 .push("// PTX does not say what its tensor maps describe: put in each one's sizes and box.".into());
         }
-        let buffer = |map: &&Scalar| format!("buffer half {}[{SIDE} * {SIDE}];", name_of(map, 'p', &is_taken));
+        let buffer =
+            |map: &&Scalar| format!("buffer half {}[{1} * {1}];", name_of(map, 'p', &is_taken), TensorMap::SIDE);
         draft.lines.extend(maps.iter().map(buffer));
         let mut texts = draft.arguments.iter();
         let arguments = scalars.chunk_by(|a, b| a.parameter == b.parameter).map(|fields| {
@@ -67,20 +67,16 @@ fn name_of(scalar: &Scalar, letter: char, is_taken: &dyn Fn(&str) -> bool) -> St
     name
 }
 
-/// A square of halves, with a box of so many bytes.
-fn tensor_map(buffer: &str, axes: usize, box_bytes: i64) -> String {
-    let list = |values: &[i64]| values.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
-    let width = if axes == 1 { box_bytes / 2 } else { (box_bytes / 2 / 256).max(64).min(box_bytes / 2) }.max(1);
-    let (sizes, tile) = ([SIDE, SIDE, 1, 1, 1], [width, box_bytes / 2 / width, 1, 1, 1]);
-    let (sizes, strides, tile) = (list(&sizes[..axes]), list(&[2 * SIDE; 4][..axes - 1]), list(&tile[..axes]));
-    format!("tensor_map({buffer}, {{{sizes}}}, {{{strides}}}, {{{tile}}})")
+fn spell_map(buffer: &str, TensorMap { sizes, strides, tile, .. }: TensorMap) -> String {
+    let list = |values: Vec<i64>| values.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
+    format!("tensor_map({buffer}, {{{}}}, {{{}}}, {{{}}})", list(sizes), list(strides), list(tile))
 }
 
 fn guess(scalar: &Scalar, box_bytes: i64, is_taken: &dyn Fn(&str) -> bool) -> Parameter {
     let named = |letter| name_of(scalar, letter, is_taken);
     let fixed = |bits, text: &str| Parameter::Fixed { bits, text: text.into() };
     match (scalar.role, scalar.bytes) {
-        (Role::TensorMap { axes }, _) => fixed(0, &tensor_map(&named('p'), axes, box_bytes)),
+        (Role::TensorMap { axes }, _) => fixed(0, &spell_map(&named('p'), TensorMap::guess(axes, box_bytes))),
         (Role::Pointer, _) => Parameter::Pointer { name: named('p'), element: None },
         (Role::Integer, 4..) => Parameter::Integer { name: named('n'), value: None },
         (Role::Float, 8) => fixed(ONE_AS_DOUBLE, "1.0"),

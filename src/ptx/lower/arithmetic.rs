@@ -139,8 +139,10 @@ impl Lowering<'_> {
             }
             _ => self.sources(instruction, ty)?,
         };
-        let carry = if instruction.opcode().ends_with('c') { Word(Expr::Var(self.carry)) } else { 0.into() };
         let op = if op == Arithmetic::Sub { BinaryOp::Sub } else { BinaryOp::Add };
+        // A subtraction sets the flag where it does not borrow, and compilers' code mixes the two kinds.
+        let inverted = i64::from(op == BinaryOp::Sub);
+        let carry = if instruction.opcode().ends_with('c') { Word(Expr::Var(self.carry)) ^ inverted } else { 0.into() };
         let partial = a.clone().with(op, int, b);
         let result = Word(self.keep(fused(1, partial.clone().with(op, int, carry).0)));
         if instruction.has("cc") {
@@ -149,7 +151,7 @@ impl Lowering<'_> {
                 _ => before.with(BinaryOp::Lt, int, after),
             };
             let carry = wrapped(a, partial.clone()) | wrapped(partial, result.clone());
-            self.emit(Stmt::Assign(self.carry, carry.free()));
+            self.emit(Stmt::Assign(self.carry, (carry ^ inverted).free()));
         }
         self.write(instruction.operand(0), result.0, int)
     }

@@ -7,7 +7,7 @@ use super::Lowering;
 use super::word::{Word, not};
 use crate::diagnostic::Span;
 use crate::ir::{Expr, Label, Stmt, Unroll, Var};
-use crate::ptx::code::End;
+use crate::ptx::code::{Block, End};
 use crate::ptx::regions::{self, Region};
 use crate::ptx::types::Type;
 use crate::ptx::{Fallible, limits, too_deep};
@@ -129,8 +129,9 @@ impl Builder<'_, '_> {
         entries.iter().for_each(|&entry| self.routes[entry].target = again);
         let mut body = self.sequence(regions, entries)?;
         self.close(&mut body, again)?;
-        let ((body, depth), span) = (unwrap(body), self.lowering.code.blocks[entries[0]].span);
-        let stmt = Stmt::Loop { label: self.label(own), span, unroll: Unroll::Never, trips: None, body };
+        let ((body, depth), &Block { span, is_rolled, .. }) = (unwrap(body), &self.lowering.code.blocks[entries[0]]);
+        let unroll = if is_rolled { Unroll::By(1) } else { Unroll::Never };
+        let stmt = Stmt::Loop { label: self.label(own), span, unroll, trips: None, body };
         list.push(nested(stmt, number, depth, span)?);
         Ok(())
     }

@@ -3,9 +3,10 @@
 use super::Lowering;
 use super::memory::Layout;
 use super::parameters::Read;
+use super::special::GRID_BARRIER;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Array, Buffer, Contents, Dialect, Kernel, Origin, Space, pointer_to};
-use crate::ptx::code::Code;
+use crate::ptx::code::{Code, Name};
 use crate::ptx::spaces::PLAIN;
 use crate::ptx::syntax::{Declaration, Function, Module, Operand, StateSpace};
 use crate::ptx::{Fallible, fail, limits, names, resolve};
@@ -81,9 +82,10 @@ fn layout(
     let (mut shared, mut local) =
         (Array { dynamic: true, ..array("shared memory", Space::Shared) }, array("local memory", Space::Local));
     let mut addresses = vec![0; code.variables.len()];
-    let named = code.instructions().flat_map(|instruction| &instruction.operands).flat_map(Operand::names);
+    let named: Vec<_> =
+        code.instructions().flat_map(|instruction| &instruction.operands).flat_map(Operand::names).collect();
     let mut is_named = vec![false; addresses.len()];
-    named.filter_map(|name| name.variable()).for_each(|variable| is_named[variable] = true);
+    named.iter().filter_map(|name| name.variable()).for_each(|variable| is_named[variable] = true);
     // Those that the launch sizes follow all the others.
     for is_sized in [true, false] {
         for (index, variable) in code.variables.iter().enumerate() {
@@ -100,7 +102,11 @@ fn layout(
     let parameters =
         Array { bytes: bytes.len() as u32, contents: Some(bytes.into()), ..array("parameters", Space::Constant) };
     let unused = vec![(StateSpace::Shared, shared), (StateSpace::Local, local), (StateSpace::Parameter, parameters)];
-    Ok(Layout { addresses, arrays: Vec::new(), unused })
+    let grid_barrier = match named.contains(&&Name::Special(GRID_BARRIER[0])) {
+        true => buffer(module, &Declaration::zeroed_words("grid_barrier", module.span, 2), buffers)?,
+        false => 0,
+    };
+    Ok(Layout { addresses, grid_barrier, arrays: Vec::new(), unused })
 }
 
 /// Gives the variable's offset.

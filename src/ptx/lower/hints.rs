@@ -88,7 +88,8 @@ pub fn without_policy<'i, 'a>(instruction: &'i Instruction<'a>) -> &'i [Operand<
 }
 
 fn exact_fraction(policy: i64) -> Option<f64> {
-    Some(f64::from(f32::from_bits(policy as u32))).filter(|fraction| *fraction > 0.0 && *fraction < 1.0)
+    let millionths = (f64::from(f32::from_bits(policy as u32)) * 1e6).round();
+    Some(millionths / 1e6).filter(|fraction| *fraction > 0.0 && *fraction < 1.0)
 }
 
 /// `None` for the whole.

@@ -99,7 +99,9 @@ impl Lowering<'_> {
     pub(super) fn move_fragment(&mut self, instruction: &Instruction) -> Fallible<()> {
         let loads = instruction.op == Op::LoadFragment;
         let (data, address) = (instruction.operand(usize::from(!loads)), instruction.operand(usize::from(loads)));
-        let Some([m, n, k]) = instruction.qualifiers().find_map(shape) else { return self.not_understood(instruction) };
+        let shape =
+            instruction.qualifiers().find_map(shape).filter(|sizes| sizes.iter().all(|size| size.is_power_of_two()));
+        let Some([m, n, k]) = shape else { return self.not_understood(instruction) };
         let factor = instruction.choice(&[("a", [m, k]), ("b", [k, n])]);
         let [height, width] = factor.unwrap_or([m, n]).map(i64::from);
         let (rows, length) = if instruction.has("col") { (width, height) } else { (height, width) };

@@ -27,6 +27,8 @@ const WINDOWED: [StateSpace; 3] = [StateSpace::Shared, StateSpace::Local, StateS
 pub struct Layout {
     /// For each of the code's variables, an offset in its space, or a global pointer.
     pub addresses: Vec<i64>,
+    /// The pointer to the words at which a cooperative launch's blocks meet.
+    pub grid_barrier: i64,
     /// For each windowed space that the code uses, in the order of the kernel's arrays.
     pub arrays: Vec<(StateSpace, Array)>,
     /// Those that it has not used so far.
@@ -48,6 +50,9 @@ impl Layout {
         self.arrays.is_empty() && self.unused.is_empty()
     }
 }
+
+/// Lowers an access to one place, with one set of hints.
+type Way<'w, L> = dyn Fn(&mut L, &Place, &[Hint]) -> Fallible<()> + 'w;
 
 /// An address in one space.
 #[derive(Clone)]
@@ -159,12 +164,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers an access once for each place and each set of hints that it may have.
-    pub(super) fn each_way(
-        &mut self,
-        instruction: &Instruction,
-        address: &Operand,
-        body: &dyn Fn(&mut Self, &Place, &[Hint]) -> Fallible<()>,
-    ) -> Fallible<()> {
+    pub(super) fn each_way(&mut self, instruction: &Instruction, address: &Operand, body: &Way<Self>) -> Fallible<()> {
         let (places, hints) = (self.places(address, instruction.spaces().next())?, self.hints(instruction)?);
         self.cases(&places, &|lowering, place| lowering.cases(&hints, &|lowering, hints| body(lowering, place, hints)))
     }

@@ -6,6 +6,7 @@ use crate::ir::{
     BinaryOp, Direction, Expr, FloatOp, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
 };
 use crate::ptx::syntax::Function;
+use crate::ptx::tensor_map::TensorMap;
 use std::collections::BTreeMap;
 
 const USUAL_BOX_BYTES: i64 = 8192;
@@ -184,6 +185,11 @@ pub fn taking_scalars(lowered: Lowered, scalars: &[Scalar]) -> Kernel {
     {
         let word = words.entry(scalar.word).or_insert(Word::from(0));
         *word = word.clone() | Word(Expr::Var(Var(number))) << (scalar.offset % 8 * 8) as i64;
+    }
+    for scalar in scalars {
+        let Role::TensorMap { axes } = scalar.role else { continue };
+        let map = TensorMap::guess(axes, box_bytes(&kernel)).encode().unwrap_or_default();
+        words.extend((scalar.word..).zip(map.as_chunks().0.iter().map(|word| i64::from_le_bytes(*word).into())));
     }
     kernel.body.splice(..0, words.into_iter().map(|(word, value)| Stmt::Assign(Var(word as u32 + shift), value.0)));
     Kernel { variables: kernel.variables + shift, ..kernel }

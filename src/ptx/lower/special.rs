@@ -12,6 +12,8 @@ const OTHERS: &str = "%laneid %warpid %nwarpid %smid %nsmid %gridid %clock %cloc
     %cluster_ctarank %cluster_nctarank %is_explicit_cluster %dynamic_smem_size %total_smem_size %aggr_smem_size \
     %current_graph_exec";
 const FAMILIES: [&str; 3] = ["%envreg", "%pm", "%reserved_smem_offset_"];
+/// The driver leaves the upper and the lower half of a pointer in these, for `this_grid().sync()`.
+pub const GRID_BARRIER: [&str; 2] = ["%envreg1", "%envreg2"];
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 pub fn is_special(name: &str) -> bool {
@@ -60,6 +62,8 @@ impl Lowering<'_> {
             "%cluster_ctarank" => (in_cluster(2) * size(1) + in_cluster(1)) * size(0) + in_cluster(0),
             "%cluster_nctarank" => Word::from(size(0)) * size(1) * size(2),
             "%is_explicit_cluster" => i64::from(self.cluster != [1; 3]).into(),
+            _ if name == GRID_BARRIER[0] => (self.memory.grid_barrier >> 32).into(),
+            _ if name == GRID_BARRIER[1] => self.memory.grid_barrier.into(),
             _ => return Expr::Opaque(Vec::new(), self.span),
         };
         match value.0 {

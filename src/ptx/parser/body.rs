@@ -34,7 +34,7 @@ pub fn parse_body(module: &Module, body: Range<usize>, placement: Placement) -> 
 impl<'a> Parser<'a> {
     fn statement(&mut self) -> Fallible<Option<Statement<'a>>> {
         if self.next.kind == Kind::Directive {
-            return self.directive().map(|()| None);
+            return self.directive();
         }
         Ok(Some(match self.next.text {
             _ if self.eat(";") => return Ok(None),
@@ -57,12 +57,13 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    fn directive(&mut self) -> Fallible<()> {
-        let directive = self.advance();
-        match directive.text {
-            ".pragma" | ".callprototype" | ".calltargets" => self.skip_past(";"),
-            other => self.fail(directive, format!("unknown PTX directive `{other:.60}`")),
+    fn directive(&mut self) -> Fallible<Option<Statement<'a>>> {
+        let (directive, forbids_unrolling) = (self.advance(), self.is("\"nounroll\""));
+        if !matches!(directive.text, ".pragma" | ".callprototype" | ".calltargets") {
+            return self.fail(directive, format!("unknown PTX directive `{:.60}`", directive.text));
         }
+        self.skip_past(";")?;
+        Ok(forbids_unrolling.then_some(Statement::NoUnroll))
     }
 
     fn instruction(

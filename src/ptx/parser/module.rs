@@ -2,15 +2,23 @@
 
 use super::{Parser, Placement};
 use crate::diagnostic::Span;
-use crate::ptx::Fallible;
-use crate::ptx::lexer::Kind;
-use crate::ptx::syntax::{Declaration, Function, Module};
+use crate::ptx::lexer::{self, Kind};
+use crate::ptx::opcode::among;
+use crate::ptx::syntax::{Declaration, Function, Module, StateSpace};
+use crate::ptx::{Fallible, fail, limits};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+/// A module starts with its version, or with its first function if that is all that was copied.
 pub fn starts_module(text: &str) -> bool {
-    text.strip_prefix(".version")
-        .is_some_and(|rest| rest.trim_start().starts_with(|first: char| first.is_ascii_digit()))
+    let first = lexer::token(text, 0);
+    let second = || lexer::token(text, first.end());
+    match first.text {
+        ".version" => second().kind == Kind::Number,
+        ".entry" => second().kind == Kind::Word,
+        ".visible" | ".extern" | ".weak" => among(".entry .func .global .shared .const", second().text),
+        _ => false,
+    }
 }
 
 /// The length of the module that `text` starts with. It ends before the first thing at its top level that is not a
@@ -42,11 +50,14 @@ impl Module {
 
 impl Parser<'_> {
     fn module(&mut self, module: &mut Module) -> Fallible<()> {
-        self.expect(".version")?;
-        self.take(Kind::Number, "a version such as 8.0")?;
+        if self.eat(".version") {
+            self.take(Kind::Number, "a version such as 8.0")?;
+        }
         while self.next.kind == Kind::Directive && !self.is(".version") {
             self.top_level(module)?;
         }
+        // NVRTC ends its text as a C string.
+        self.eat("\0");
         Ok(())
     }
 
@@ -85,6 +96,9 @@ impl Parser<'_> {
         if self.next.kind == Kind::Text {
             name = self.advance();
         }
+        if name.text.len() > limits::PATH_BYTES {
+            return self.fail(name, format!("a file's name has at most {} characters", limits::PATH_BYTES));
+        }
         while self.eat(",") {
             self.advance();
         }
@@ -96,6 +110,9 @@ impl Parser<'_> {
         let (results, name) = (self.parameters()?, self.take(Kind::Word, "the function's name")?);
         let (name, span, parameters) = (name.text.into(), self.span_of(name), self.parameters()?);
         let mut function = Function { name, span, is_entry, results, parameters, ..Function::default() };
+        if is_entry {
+            check_parameters(&function)?;
+        }
         while self.next.kind == Kind::Directive {
             match self.advance().text {
                 ".reqntid" => function.required_threads = Some(self.dimensions()?),
@@ -129,4 +146,21 @@ impl Parser<'_> {
         }
         Ok(sizes.map(|size| size.max(1)))
     }
+}
+
+fn check_parameters(entry: &Function) -> Fallible<()> {
+    let mut bytes = 0_u64;
+    for parameter in &entry.parameters {
+        bytes = bytes.saturating_add(parameter.bytes().max(1));
+        if parameter.space != StateSpace::Parameter {
+            return fail(parameter.span, "an entry's parameters are declared `.param`");
+        }
+        if bytes > limits::PARAMETER_BYTES {
+            return fail(
+                parameter.span,
+                format!("an entry's parameters have at most {} bytes", limits::PARAMETER_BYTES),
+            );
+        }
+    }
+    Ok(())
 }

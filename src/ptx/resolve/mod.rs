@@ -109,6 +109,7 @@ impl<'a> Resolver<'a> {
                     let blocks = labels.iter().map(|label| self.label(label, span)).collect::<Fallible<_>>()?;
                     self.bind(name.into(), Binding::Targets(blocks));
                 }
+                Statement::NoUnroll => self.code.blocks[self.current].is_rolled = true,
                 Statement::Origin(lines) => self.follow(&lines),
                 Statement::Instruction(instruction) => self.instruction(instruction)?,
             }

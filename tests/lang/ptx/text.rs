@@ -14,6 +14,7 @@ fn saved_text_gives_the_same_result() {
     for other in [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")),
         clean.replace('\n', "\r"),
+        clean.replace(HEAD, "").replace("}\nbuffer", "}\n\0\nbuffer"),
         clean.replace(", ", ",\u{a0}").replace("  ", "\t"),
         clean.replace(";\n", "; /* 缓存 { */ // кэш \" }\n"),
     ] {
@@ -51,6 +52,7 @@ fn what_multiplies_or_nests_is_refused() {
         (entry(&format!(".reg .pred p; {loops}")) + LAUNCH, "nested more than 300 deep"),
         (entry(&("{".repeat(100) + &"}".repeat(100))) + LAUNCH, "braces more than 64 deep"),
         (entry(&format!("mov.u32 r, {}1;", "-".repeat(100_000))) + LAUNCH, "nested more than 64 deep"),
+        (format!("{HEAD}\n.entry k(.param .b8 vast[4000000000]) {{}}"), "at most 32764 bytes"),
         (entry(".param .b8 vast[4000000000];") + LAUNCH, "at most 32764 bytes"),
     ];
     assert_none(refusals.into_iter().filter_map(|(source, words)| match compile_on_a_small_stack(source) {
