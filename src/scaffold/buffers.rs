@@ -72,6 +72,7 @@ impl Plan<'_> {
         let threads =
             trial.grid.iter().fold(all.len() as u64, |threads, &blocks| threads.saturating_mul(blocks.into()));
         survey.work = threads.saturating_mul(middle.touches.len() as u64 + middle.steps / 8 + 1) / some.len() as u64;
+        survey.work = survey.work.saturating_add((threads / all.len() as u64).saturating_mul(middle.copied_bytes / 16));
         survey.add(&middle);
         let is_quick = middle.steps * all.len() as u64 <= BLOCK_STEPS * some.len() as u64;
         let [across, down, deep] = trial.block;

@@ -86,6 +86,8 @@ pub struct Trace {
     /// The origins of the addresses and the branches.
     pub steering: u64,
     pub dynamic_shared_bytes: i64,
+    /// By the copy engine.
+    pub copied_bytes: u64,
     /// The length of the shortest array that loaded data indexes.
     pub data_limit: Option<i64>,
     /// An index left its array, or was misaligned.
@@ -228,6 +230,7 @@ impl Probe<'_> {
                     copy.axes.iter().fold(element.bits, |all, axis| all.saturating_mul(self.value(&axis.length).bits));
                 let kind = if matches!(copy.direction, Direction::ToShared(_)) { Kind::Load } else { Kind::Store };
                 self.touch(std::ptr::from_ref(copy).addr(), base, bytes, 4, kind);
+                self.trace.copied_bytes = self.trace.copied_bytes.saturating_add(bytes.max(0) as u64);
                 self.reach_shared(copy.array, offset.bits.saturating_add(bytes));
             }
             Stmt::Mbarrier(barrier) => {

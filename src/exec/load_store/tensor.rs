@@ -53,8 +53,15 @@ impl LoadStore {
     ) -> Outcome<()> {
         let site = &turn.plan.code[id];
         let array = site.array.unwrap_or_default();
+        // ptxas makes one store or prefetch for a warp whose lanes all ask for the same.
+        let is_merged = matches!(site.kind, AccessKind::Store | AccessKind::Prefetch);
+        let mut previous = None;
         for lane in lanes_of(turn.warp.active) {
             let operands = site.operands.iter().map(|&reg| frame.scalar(reg, lane)).collect::<Outcome<Vec<_>>>()?;
+            let request = (frame.scalar(base, lane)?, operands.clone());
+            if is_merged && previous.replace(request.clone()) == Some(request) {
+                continue;
+            }
             let (element, offset, barrier) = (operands[0], operands[1], operands[2]);
             let axes = operands[3..].as_chunks().0.iter().map(|&[size, stride, start, length]| Axis {
                 size,

@@ -51,7 +51,12 @@ impl Lowerer {
         let mut texts = draft.arguments.iter();
         let arguments = scalars.chunk_by(|a, b| a.parameter == b.parameter).map(|fields| {
             let texts: Vec<_> = texts.by_ref().take(fields.len()).collect();
-            if function.parameters[fields[0].parameter].is_array { braces(fields, &texts) } else { texts[0].clone() }
+            let is_map = matches!(fields, [Scalar { role: Role::TensorMap { .. }, offset: 0, .. }]);
+            if function.parameters[fields[0].parameter].is_array && !is_map {
+                braces(fields, &texts)
+            } else {
+                texts[0].clone()
+            }
         });
         Ok(never_launched(&name, source, &draft.with_launch(&name.text, &arguments.collect::<Vec<_>>().join(", "))))
     }
