@@ -71,11 +71,12 @@ fn unit(axis: usize) -> [u32; 3] {
     std::array::from_fn(|other| u32::from(other == axis))
 }
 
-/// Whether a block loads, and whether it writes.
-fn activity(trial: &Trial, block: [u32; 3]) -> [bool; 2] {
+/// Whether a block loads, whether it writes, and whether it gets through: a grouped order divides by zero past its end.
+fn activity(trial: &Trial, block: [u32; 3]) -> [bool; 3] {
     let grid = std::array::from_fn(|axis| trial.grid[axis].max(block[axis] + 1));
-    let touches = Trial { grid, ..trial.clone() }.trace(block, &trial.some_threads()).touches;
-    [true, false].map(|loads| touches.iter().any(|touch| (touch.kind == Kind::Load) == loads))
+    let Trace { touches, faults, .. } = Trial { grid, ..trial.clone() }.trace(block, &trial.some_threads());
+    let does = |loads| touches.iter().any(|touch| (touch.kind == Kind::Load) == loads);
+    [does(true), does(false), !faults]
 }
 
 /// The number of blocks before the first that has less to do than those at the start.
