@@ -105,3 +105,51 @@ proptest! {
         }
     }
 }
+
+const ODD_QUALIFIERS: &str = "pred b1 b8 s16 b32 u64 s64 b128 f16 bf16x2 f32 f32x2 f64 tf32 e4m3x2 e2m1x2 s4 u16x2 b8x4 \
+    v2 v8 shared local param const global sat wide hi cc";
+const ODD_OPERANDS: &str = "a A p h _ w {a,b} {A,B} {a,b,c,r} {} [A] [a] [] [words] [x+-8] [x+9999] [A,{a,b}] p|q !p -1 \
+    0 64 0x7fffffffffffffff 0x8000000000000000 1.5 0f7fc00000 %tid.x %clock64 x words";
+
+/// An instruction with some of its qualifiers and operands replaced.
+fn odd_instructions() -> impl Strategy<Value = String> {
+    let values = include_str!("values.txt").lines().filter_map(|line| Some(line.split_once(" | ")?.0));
+    let all =
+        values.chain(include_str!("memory.txt").lines().skip(2).cycle().take(100)).flat_map(|line| line.split(';'));
+    let all: Vec<_> = all.filter_map(|text| text.trim().split_once(' ')).collect();
+    let changes = |words: &'static str| {
+        proptest::collection::vec((any::<Index>(), select(words.split_whitespace().collect::<Vec<_>>())), 0..3)
+    };
+    let replaced = |mut parts: Vec<&str>, first: usize, changes: Vec<(Index, &'static str)>, separator: &str| {
+        for (place, word) in changes.into_iter().filter(|_| parts.len() > first).collect::<Vec<_>>() {
+            let place = first + place.index(parts.len() - first);
+            parts[place] = word;
+        }
+        parts.join(separator)
+    };
+    (select(all), changes(ODD_QUALIFIERS), changes(ODD_OPERANDS)).prop_map(
+        move |((opcode, rest), qualifiers, operands)| {
+            let opcode = replaced(opcode.split('.').collect(), 1, qualifiers, ".");
+            format!("{opcode} {};", replaced(rest.split(", ").collect(), 0, operands, ", "))
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn an_odd_instruction_runs_or_gets_an_error_with_a_place(instruction in odd_instructions()) {
+        let source = entry(&format!(
+            "{{ .shared .align 16 .b32 words[32]; .reg .pred p, q; .reg .b16 h, g; .reg .b32 a, b, c, s, t;
+            .reg .b64 A, B, C, R; .reg .b128 w;
+            ld.param.u64 A, [x]; mov.u32 a, %tid.x; mov.u32 b, %ctaid.x; mov.u32 t, a; mov.u32 c, 3;
+            cvt.u64.u32 B, a; setp.eq.u32 p, a, 0; {instruction} }}
+            and.b32 r, r, 3; mad.wide.u32 a, r, 4, a; st.global.u32 [a], 0;"
+        ));
+        match Run::new(&(source + "buffer int x[64] = 0; k<<<1, 32>>>(x);"), &Options::default()) {
+            Ok(mut run) => _ = run.step(200),
+            Err(errors) => prop_assert!(errors.iter().all(|error| error.span.is_some()), "{errors:?}"),
+        }
+    }
+}
