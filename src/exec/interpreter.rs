@@ -53,7 +53,7 @@ pub struct Interpreter {
     pub trips: u64,
     /// What a batch of a loop's trips costs beside its body.
     back_edge: Cost,
-    regions: FxHashMap<Pc, Region>,
+    regions: FxHashMap<Pc, Option<Region>>,
 }
 
 impl Frame {
@@ -248,10 +248,9 @@ impl Interpreter {
     #[inline(never)]
     fn skip_unknown_branch(&mut self, turn: &mut Turn, condition: Reg) -> Outcome<()> {
         let (code, pc, tested): (&Code, _, _) = (&turn.plan.code, turn.warp.pc - 1, self.frame.get(condition));
-        if !self.regions.contains_key(&pc) {
-            self.regions.insert(pc, Region::around(code, pc).ok_or(Trouble::UnknownBranch(tested))?);
-        }
-        let (region, lost) = (&self.regions[&pc], Value { unknown: turn.warp.active, ..tested });
+        let region = self.regions.entry(pc).or_insert_with(|| Region::around(code, pc));
+        let region = region.as_ref().ok_or(Trouble::UnknownBranch(tested))?;
+        let lost = Value { unknown: turn.warp.active, ..tested };
         region.registers.iter().for_each(|&reg| self.frame.set(reg, self.frame.get(reg).tainted_by(lost)));
         region.arrays.iter().for_each(|&array| load_store::forget_array(turn, array));
         let warp = &mut *turn.warp;

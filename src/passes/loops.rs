@@ -4,7 +4,7 @@ use super::analysis::{Repetition, Survey};
 use super::tree::{Node, Unit, each_mut, replace_each};
 use crate::ir::{BinaryOp, Expr, Int, Stmt, Unroll, Var, fold};
 
-pub fn count_loops(unit: &mut Unit, body: &mut Vec<Node>) {
+pub fn count_loops(unit: &mut Unit, body: &mut [Node]) {
     if !body.iter().any(|node| node.any(&Node::is_loop)) {
         return;
     }

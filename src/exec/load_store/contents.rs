@@ -75,8 +75,8 @@ fn element_index(
     element: i64,
 ) {
     frame.copy(formula.index, index);
-    let steps = match scale % element | offset % element {
-        0 => [(BinaryOp::Mul, scale / element), (BinaryOp::Add, offset / element), (BinaryOp::Shr, 0)],
+    let steps = match (scale % element, offset % element) {
+        (0, 0) => [(BinaryOp::Mul, scale / element), (BinaryOp::Add, offset / element), (BinaryOp::Shr, 0)],
         _ => [(BinaryOp::Mul, scale), (BinaryOp::Add, offset), (BinaryOp::Shr, element.ilog2().into())],
     };
     for (op, operand) in steps.into_iter().filter(|&(op, operand)| operand != i64::from(op == BinaryOp::Mul)) {

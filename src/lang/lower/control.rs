@@ -120,7 +120,7 @@ impl Lowerer {
     fn static_assert(&mut self, condition: &ast::Expr, message: &str) -> Fallible<()> {
         // One that cannot be worked out, as it names what a missing header has, is taken to hold.
         let site = self.site;
-        let holds = self.integer(condition).map_or(true, |value| value != 0);
+        let holds = !matches!(self.integer(condition), Ok(0));
         self.site = site;
         if holds {
             return Ok(());
