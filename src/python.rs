@@ -3,6 +3,7 @@
 //! Options, reports and diagnostics cross as JSON. Long work lets other threads run, and can be interrupted.
 
 use crate::cli::{self, disk, runner, summary::summary};
+use crate::ir::Dialect;
 use crate::lang::limits;
 use crate::{Device, Diagnostic, Options, Report, Run, compare};
 use pyo3::exceptions::{PyException, PyValueError};
@@ -64,7 +65,7 @@ impl Job {
     /// As Triton writes it: 90 for Hopper, and 0 for an NPU.
     fn compute_capability(&self) -> PyResult<u32> {
         let device = Device::select(&self.0.options, None).map_err(|fault| refused(vec![fault]))?;
-        Ok(device.figures.cuda_arch / 10)
+        Ok(if device.dialect == Dialect::Cuda { device.figures.cuda_arch / 10 } else { 0 })
     }
 }
 

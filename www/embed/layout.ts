@@ -90,7 +90,7 @@ export function embedLayout(session: Session, root: ShadowRoot, model: () => Mod
       }),
       h(
         "div.results",
-        { class: session.stale && "stale" },
+        { class: (session.stale || model() === "awaited") && "stale" },
         scope && [
           wanted.has("memory") && memoryChart(session, scope),
           wanted.has("hits") && hitChart(scope),
