@@ -1,11 +1,12 @@
 // Compiles the model to WebAssembly, and writes it with its bindings to pkg/.
 
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { needNodePackages, needWasmBindgen, needWasmRust, WASM_TARGET } from "./setup.js";
 import { at, run, target } from "./shell.js";
+import { compileSmall } from "./size.js";
 
 /** @typedef {"release" | "quick"} Profile */
 
@@ -16,20 +17,47 @@ const BINDINGS = [
   "--experimental-reset-state-function",
 ];
 
+/** All that the module is made from. */
+const INPUTS = [
+  "src",
+  "devices",
+  "examples",
+  "Cargo.toml",
+  "Cargo.lock",
+  ".cargo",
+  "scripts/size.js",
+  "scripts/wasm.js",
+];
+
+/** @type {(path: string) => string[]} */
+function filesIn(path) {
+  if (!statSync(path).isDirectory()) return [path];
+  return readdirSync(path).flatMap((name) => filesIn(join(path, name)));
+}
+
+/** @param {Profile} profile */
+function digestOfInputs(profile) {
+  const hash = createHash("sha256").update(profile);
+  for (const file of INPUTS.map(at).flatMap(filesIn)) hash.update(readFileSync(file));
+  return hash.digest("hex");
+}
+
 /** @param {Profile} profile */
 export function buildWasm(profile = "release") {
   needNodePackages();
-  const env = needWasmRust();
-  needWasmBindgen();
-  run(["cargo", "rustc", "--lib", "--crate-type", "cdylib", "--target", WASM_TARGET, "--profile", profile], { env });
-
-  const compiled = join(target, WASM_TARGET, profile, "warmline.wasm");
-  const digest = createHash("sha256").update(readFileSync(compiled)).update(String(BINDINGS)).digest("hex");
-  const stamp = at("pkg/built-from");
+  // Cargo would run both of a release build's passes again, as each undoes the other.
+  const [stamp, digest] = [at("pkg/built-from"), digestOfInputs(profile)];
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
 
+  const env = needWasmRust();
+  needWasmBindgen();
+  const library = ["--lib", "--crate-type", "cdylib", "--target", WASM_TARGET, "--profile", profile];
+  const compile = (/** @type {string[]} */ ...args) => run(["cargo", "rustc", ...library, ...args], { env });
+  if (profile === "release") compileSmall(compile);
+  else compile();
+
   rmSync(at("pkg"), { recursive: true, force: true });
-  run(["wasm-bindgen", compiled, ...BINDINGS, "--out-dir", "pkg"]);
+  run(["wasm-bindgen", join(target, WASM_TARGET, profile, "warmline.wasm"), ...BINDINGS, "--out-dir", "pkg"]);
   writeFileSync(stamp, digest);
 }
 
