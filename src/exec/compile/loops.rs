@@ -11,6 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// nvcc unrolls no further by itself.
 const MOST_TRIPS: u32 = 16;
+/// ptxas unrolls no loop with more statements.
+const SMALL_LOOP: u32 = 64;
 /// One trip stands for at most this many, so that its cost fits 32 bits.
 const MOST_WEIGHT: u64 = 1 << 14;
 
@@ -33,6 +35,7 @@ impl Nest {
 /// What a loop's body holds, at any depth.
 #[derive(Default)]
 struct Contents {
+    statements: u32,
     /// The registers that one trip's loads fill.
     load_words: u32,
     /// A store or an atomic, and a load that may not pass one.
@@ -63,6 +66,7 @@ impl Compiler<'_> {
         let unrolled = match unroll {
             Unroll::Never => 1,
             Unroll::Auto if contents.loops => 1,
+            Unroll::Auto if self.kernel.optimised && contents.statements > SMALL_LOOP => 1,
             Unroll::Auto => (room / contents.load_words.max(1)).clamp(1, MOST_TRIPS),
             Unroll::By(factor) => factor.clamp(1, u32::MAX.into()) as u32,
         }
@@ -134,7 +138,7 @@ impl Compiler<'_> {
         let (mut contents, mut inner, mut number) = (Contents::default(), FxHashSet::default(), self.passed);
         each_statement(body, &mut |stmt| {
             let (need, mut is_derived) = (self.needs.statements[number], false);
-            number += 1;
+            (number, contents.statements) = (number + 1, contents.statements + 1);
             for expr in stmt.exprs() {
                 expr.each_variable(&mut |var| {
                     *contents.reads.entry(var).or_default() += 1;
