@@ -71,7 +71,10 @@ export function curveChart({ title, constant: name, values, metric, series, base
   const usable = (points: Point[]): Point[] =>
     points.filter((p) => p[metric] != null && p.value >= least && p.value <= most);
   const all = [...series, ...(baseline ? [baseline] : [])];
-  const heights = all.flatMap(({ points, measured }) => usable([...points, ...measured]).map((p) => p[metric] ?? 0));
+  const top = (p: Point): number => (p[metric] ?? 0) * (1 + ((metric === "time_ns" && p.time_margin) || 0));
+  const heights = all
+    .flatMap(({ points, measured }) => usable([...points, ...measured]))
+    .flatMap((p) => [p[metric] ?? 0, top(p)]);
   const vertical = verticalAxis(metric, heights);
   const across = least > 0 ? logScale(least, most) : linearScale(least, most);
   const [left, right, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top + PLOT_HEIGHT];

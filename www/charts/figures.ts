@@ -122,13 +122,13 @@ function was({ counters, baseline }: Slice, key: string, format: Figure["format"
   if (!baseline || value === undefined) return undefined;
   const small = (...parts: Child[]): Child => h("small.was", { "data-was": key }, parts);
   const difference = baseline.differences.find((other) => other.key === key);
-  const before = h("span", {}, `${baseline.label} ${format(value)}`);
   if (baseline.label === "measured") {
-    return small(before, baseline.beyondMargin.includes(key) && [" ", h("span.worse", {}, "beyond the margin")]);
+    const warning = baseline.beyondMargin.includes(key) && h("b.worse", {}, " beyond the margin");
+    return small("measured ", h("span", {}, format(value)), warning);
   }
   if (format(value) === format(read(counters, key) ?? Number.NaN)) return small("same");
   return small(
-    before,
+    h("span", {}, `was ${format(value)}`),
     difference && difference.verdict !== "same" && [" ", h("span", { class: difference.verdict }, difference.change)],
   );
 }

@@ -12,12 +12,18 @@ import { type Scope, scopePickers } from "./scope.ts";
 
 const BUSY: Partial<Record<Limit, [what: string, metric: string]>> = {
   issue: ["the SMs were issuing instructions", "sm__inst_issued"],
+  special_functions: ["the special function units were at work", "sm__inst_executed_pipe_xu"],
+  fp64: ["the FP64 units were at work", "sm__inst_executed_pipe_fp64"],
+  tensor_cores: ["the tensor cores were at work", "sm__pipe_tensor_cycles_active"],
   l1: ["the L1s were handling requests", "l1tex__throughput"],
   sm_link: ["the links to L2 were moving data", "l1tex__m_xbar2l1tex_read_bytes"],
   l2: ["L2 was looking up sectors", "lts__throughput"],
   fabric: ["the fabric was moving data", "lts__ltcfabric2lts_cycles_active"],
   dram: ["DRAM was moving data", "dram__throughput"],
 };
+
+/** The SMs' box shows the busiest of these. */
+const PIPES: Limit[] = ["issue", "special_functions", "fp64", "tensor_cores"];
 
 export function memoryChart(session: Session, scope: Scope): Child {
   const { device, hasL1, summary, report } = scope;
@@ -61,13 +67,16 @@ export function memoryChart(session: Session, scope: Scope): Child {
     h("div.unit", {}, h("div", {}, h("b.name", {}, name), h("span.size", {}, size)), body);
   const headline = (key: Key, label: string): Child => h("div.headline", {}, figure(scope, key), h("span", {}, label));
 
+  const [busiestPipe = "issue"] = PIPES.toSorted(
+    (a, b) => (summary.utilisation[b] ?? 0) - (summary.utilisation[a] ?? 0),
+  );
   const splits = new Set((scope.launch ? [scope.launch] : report.launches).map((launch) => launch.l1_bytes));
   const partitions = device.l2_partitions;
   const partition = (name: string): Child => h("div.partition", {}, `${name}, ${bytes(device.l2_bytes / partitions)}`);
   const chart = h(
     "div.path",
     {},
-    unit(hasL1 ? "SMs" : "Cores", `× ${device.sms}`, hasL1 && busy("issue")),
+    unit(hasL1 ? "SMs" : "Cores", `× ${device.sms}`, hasL1 && busy(busiestPipe)),
     hasL1 && [
       link("bytes.l1_to_sm", "bytes.sm_to_l1", "l1"),
       unit("L1", `${[...splits].map(bytes).join(" or ")} each`, headline("rates.l1_hit", "of reads hit")),
