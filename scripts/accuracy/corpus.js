@@ -12,7 +12,7 @@ import { at, target } from "../shell.js";
 /** @typedef {Map<string, Counters[]>} Results For each case, one entry a launch. */
 /** @typedef {{ case: string, role: string, pattern: string, set: string, hint: string, setting?: string }} Case */
 /** @typedef {"silicon" | "compiled" | "source"} CorpusName */
-/** @typedef {{ name: CorpusName, label: string, folder: string, setting: string, cases: Case[] }} Corpus */
+/** @typedef {{ name: CorpusName, label: string, folder: string, cases: Case[] }} Corpus */
 
 const scratch = join(target, "accuracy");
 mkdirSync(scratch, { recursive: true });
@@ -40,14 +40,13 @@ function rows(path) {
   return body.map((fields) => Object.fromEntries(header.map((key, column) => [key, fields[column]])));
 }
 
-/** @type {(name: CorpusName, label: string, folder: string, setting?: string) => Corpus} */
-function open(name, label, folder, setting = "") {
-  return { name, label, folder: at(folder), setting, cases: /** @type {Case[]} */ (rows(at(`${folder}/cases.csv`))) };
+/** @type {(name: CorpusName, label: string, folder: string) => Corpus} */
+function open(name, label, folder) {
+  return { name, label, folder: at(folder), cases: /** @type {Case[]} */ (rows(at(`${folder}/cases.csv`))) };
 }
 
 export const corpora = [
-  // The harness forces each global access to be one instruction.
-  open("silicon", "Patterns, as written", "silicon", "accesses=as_written"),
+  open("silicon", "Patterns, as written", "silicon"),
   open("compiled", "PTX from Triton and nvcc", "silicon/compiled"),
   open("source", "CUDA, as nvcc compiles it", "silicon/source"),
 ];
@@ -67,17 +66,14 @@ export function load(path, run) {
 }
 
 /**
- * The case's pattern, with the `set` lines of its corpus at the top and its own before the launch.
+ * The case's pattern, with its `set` lines before the launch.
  * @param {Corpus} corpus
  * @param {Case} each
  */
 export function source(corpus, each) {
   const text = readFileSync(join(corpus.folder, "patterns", `${each.pattern}.pattern`), "utf8");
-  const lines = (settings = "") =>
-    words(settings)
-      .map((setting) => `set ${setting};\n`)
-      .join("");
-  return lines(corpus.setting) + text.replace(/^(?=\w+<<<)/m, () => lines(each.setting));
+  const lines = words(each.setting ?? "").map((setting) => `set ${setting};\n`);
+  return text.replace(/^(?=\w+<<<)/m, () => lines.join(""));
 }
 
 /**

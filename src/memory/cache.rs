@@ -204,7 +204,7 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn victim(&self, now: Time) -> usize {
         if WAYS > 4
-            && let Some(way) = self.oldest_unclassed()
+            && let Some(way) = self.oldest_unless(0)
         {
             return way;
         }
@@ -218,11 +218,12 @@ impl<const WAYS: usize> Set<WAYS> {
         self.oldest(or_else(self.free, or_else(ordinary & arrived, or_else(ordinary, !self.lent))))
     }
 
-    /// The oldest way, unless a class changes the choice. In a wide set it is as good as never in flight.
+    /// The oldest way, unless it is `excluded` or a class changes the choice. In a wide set it is as good as never in flight.
     #[inline(always)]
-    fn oldest_unclassed(&self) -> Option<usize> {
+    fn oldest_unless(&self, excluded: Ways) -> Option<usize> {
         let way = self.order.way_of_age(WAYS - 1);
-        (self.free | self.first | (self.kept | self.lent) & 1 << way == 0).then_some(way)
+        let passed_over = self.kept | self.lent | excluded;
+        (self.free | self.first == 0 && passed_over >> way & 1 == 0).then_some(way)
     }
 
     /// The ways that are `ready` at `now`.
@@ -265,7 +266,7 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn plain_victim(&self, now: Time) -> Option<usize> {
         if WAYS > 4 {
-            return self.oldest_unclassed().filter(|way| (self.dirty | self.partial) >> way & 1 == 0);
+            return self.oldest_unless(self.dirty | self.partial);
         }
         let ordinary = Self::ALL & !self.kept;
         (self.first | self.lent | self.dirty == 0 && ordinary != 0)

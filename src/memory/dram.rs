@@ -24,20 +24,17 @@ impl Channel {
     /// Returns when the transfer starts.
     #[inline(always)]
     fn transfer(&mut self, cost: &Cost, row: Line, sectors: Sectors, extra: Time, now: Time) -> Time {
-        let least = if std::mem::replace(&mut self.open_row, row) == row { 0 } else { cost.new_row };
-        let (duration, idle) =
-            ((count(sectors) * cost.sector).max(least) + extra, now.saturating_sub(self.latest).min(WINDOW));
-        self.recently_busy = (self.recently_busy - self.recently_busy * idle / WINDOW + duration).min(WINDOW);
-        self.latest = now;
+        let is_open = std::mem::replace(&mut self.open_row, row) == row;
+        let duration = cost[usize::from(is_open)][usize::from(sectors % 16)] + extra;
+        let elapsed = now.saturating_sub(std::mem::replace(&mut self.latest, now)).min(WINDOW);
+        let forgotten = self.recently_busy * elapsed / WINDOW;
+        self.recently_busy = (self.recently_busy - forgotten + duration).min(WINDOW);
         self.link.reserve(now, duration)
     }
 }
 
-/// What a transfer in one direction costs a channel.
-struct Cost {
-    sector: Time,
-    new_row: Time,
-}
+/// What a transfer in one direction costs a channel: by whether its row is open, and by its sectors.
+type Cost = [[Time; 16]; 2];
 
 /// Why L2 writes a line.
 #[derive(Clone, Copy)]
@@ -61,19 +58,22 @@ pub struct Dram {
     /// What a read adds to L2's latency, in 256 equally likely draws.
     latencies: [Time; 256],
     draw: u32,
+    /// The current request's draws: its latency on an idle channel, and what a channel that is always busy adds.
+    idle_latency: Time,
+    crowded_latency: Time,
 }
 
 impl Dram {
     pub fn new(figures: &Figures, channels: usize) -> Self {
-        let cost = |gbps: f64, row_bytes: f64| Cost {
-            sector: figures.transfer(32.0, gbps, channels),
-            new_row: figures.transfer(row_bytes, gbps, channels),
+        let cost = |gbps: f64, row_bytes: f64| -> Cost {
+            let [sector, new_row] = [32.0, row_bytes].map(|bytes| figures.transfer(bytes, gbps, channels));
+            [new_row, 0].map(|least| std::array::from_fn(|sectors| (count(sectors as Sectors) * sector).max(least)))
         };
         let write_rates = [figures.dram_write_gbps, figures.dram_write_gbps / figures.dram_forced_write_cost];
         let (share, longest) = (figures.dram_stall_share, figures.dram_stall_cycles);
         let unstalled = figures.dram_latency - figures.l2_latency - share * longest / 2.0;
         let stall = |rank: f64| if rank < share { longest * rank / share } else { 0.0 };
-        Self {
+        let mut dram = Self {
             channels: vec![Channel::default(); channels],
             read: cost(figures.dram_read_gbps, figures.dram_read_row_bytes),
             writes: write_rates.map(|gbps| cost(gbps, figures.dram_write_row_bytes)),
@@ -83,13 +83,21 @@ impl Dram {
             row_bits: (figures.dram_row_bytes / 128).ilog2(),
             latencies: std::array::from_fn(|index| cycles(unstalled + stall((index as f64 + 0.5) / 256.0))),
             draw: 0,
-        }
+            idle_latency: 0,
+            crowded_latency: 0,
+        };
+        dram.redraw();
+        dram
     }
 
     /// Moves on to the luck of another request. The lines of one request meet the same stall.
     #[inline(always)]
     pub fn redraw(&mut self) {
         self.draw = self.draw.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        self.idle_latency = self.latencies[(self.draw >> 24) as usize];
+        // The busier a channel, the likelier a read finds its bank taken. Few reads do, and those wait long.
+        let luck = Time::from(self.draw >> 16 & 0xff);
+        self.crowded_latency = self.crowding * 3 * luck * luck / 65536;
     }
 
     /// Returns when the transfer starts, and what it adds to the latency of a hit in L2.
@@ -98,10 +106,8 @@ impl Dram {
         let channel = &mut self.channels[channel];
         let recovery = std::mem::take(&mut channel.recovery);
         let start = channel.transfer(&self.read, line >> self.row_bits, sectors, recovery, now);
-        // The busier a channel, the likelier a read finds its bank taken. Few reads do, and those wait long.
-        let luck = Time::from(self.draw >> 16 & 0xff);
-        let crowded = self.crowding * channel.recently_busy / WINDOW * (3 * luck * luck) / 65536;
-        (start, self.latencies[(self.draw >> 24) as usize] + crowded + channel.writing_until.saturating_sub(now))
+        let crowded = self.crowded_latency * channel.recently_busy / WINDOW;
+        (start, self.idle_latency + crowded + channel.writing_until.saturating_sub(now))
     }
 
     /// Returns when the transfer starts.

@@ -48,9 +48,28 @@ impl L1 {
         self.sets[self.index.of(line)].warm()
     }
 
-    /// Serves the usual hits and misses. `plain` promises no hint for L1, and what [`Uncore::is_plain`] checks.
+    /// Serves a request's lines, and returns the slowest of them and `soonest`.
     #[inline(never)]
     pub fn load(
+        &mut self,
+        port: &mut Port,
+        uncore: &mut Uncore,
+        request: &mut Request,
+        touches: &[Touch],
+        soonest: Served,
+    ) -> Served {
+        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && uncore.is_plain(&request.policy);
+        let mut slowest = soonest;
+        for touch in touches {
+            request.tally[Count::Sectors] += count(touch.sectors);
+            slowest = slowest.and(self.load_line(port, uncore, request, touch, plain));
+        }
+        slowest
+    }
+
+    /// Serves the usual hits and misses. `plain` promises no hint for L1, and what [`Uncore::is_plain`] checks.
+    #[inline(always)]
+    fn load_line(
         &mut self,
         port: &mut Port,
         uncore: &mut Uncore,

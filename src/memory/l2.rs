@@ -136,6 +136,13 @@ impl L2 {
         self.slices[place.slice].link.reserve(now, self.costs.lookups[usize::from(sectors % 16)])
     }
 
+    /// The same for an SM's own read. It also returns the latency of a hit there.
+    #[inline(always)]
+    pub(super) fn occupy_near(&mut self, place: Place, sectors: Sectors, now: Time) -> (Time, Time) {
+        let slice = &mut self.slices[place.slice];
+        (slice.link.reserve(now, self.costs.lookups[usize::from(sectors % 16)]), slice.latency)
+    }
+
     /// The same for a write, which takes longer if it has to be merged into a sector.
     #[inline(always)]
     pub(super) fn occupy_to_write(&mut self, place: Place, sectors: Sectors, is_partial: bool, now: Time) -> Time {

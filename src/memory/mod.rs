@@ -26,7 +26,7 @@ pub use link::Limit;
 pub use request::{Level, Request, Served, Touch, sectors_where};
 pub use uncore::EARLIER_OWNER;
 
-use crate::device::{Figures, L1Use, Policy, Priority};
+use crate::device::{Figures, Policy};
 use cache::{Index, Line, WHOLE_LINE, count};
 use l1::L1;
 use l2::L2;
@@ -153,13 +153,8 @@ impl Memory {
         }
         let (Sm { caches, port, .. }, uncore) = (&mut self.sms[request.sm], &mut self.uncore);
         let cache = usize::from(request.policy.read_only_cache);
-        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && uncore.is_plain(&request.policy);
-        let mut slowest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
-        for touch in touches {
-            request.tally[Count::Sectors] += count(touch.sectors);
-            slowest = slowest.and(caches[cache].load(port, uncore, request, touch, plain));
-        }
-        slowest
+        let soonest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
+        caches[cache].load(port, uncore, request, touches, soonest)
     }
 
     #[inline(never)]

@@ -13,7 +13,7 @@ pub struct Port {
     pub to_l2: Link,
     pub from_l2: Link,
     pub seat: Seat,
-    /// The least that a read and a write hold `to_l2`.
+    /// The least that a read and a write hold their link.
     request_cost: Time,
     least_write_cost: Time,
     /// For a sector.
@@ -48,8 +48,7 @@ impl Port {
     pub fn read_as<const PLAIN: bool>(&mut self, uncore: &mut Uncore, request: &mut Request, miss: Miss) -> Served {
         let (now, sectors, disabled) = (request.now, count(miss.wanted), !PLAIN && request.policy.l2_disable);
         request.tally[Count::L1Fills] += sectors;
-        let sent = self.to_l2.reserve(now, self.request_cost);
-        let at = request.at.max(sent).max(self.from_l2.reserve(now, sectors * self.read_cost));
+        let at = request.at.max(self.from_l2.reserve(now, (sectors * self.read_cost).max(self.request_cost)));
         let slot = (!request.scattered && !disabled).then(|| uncore.gpcs.slot(self.seat.gpc, miss.line));
         if let Some((turn, arrival)) = slot.and_then(|slot| uncore.gpcs.join(self.seat.gpc, slot, request, miss)) {
             return Served { at: arrival.max(at.max(turn) + uncore.l2.least_latency()), level: Level::L2 };

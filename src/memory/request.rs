@@ -1,6 +1,6 @@
 //! What a warp asks of the memory system, and what it gets back.
 
-use super::cache::{Line, Sectors, WHOLE_LINE};
+use super::cache::{Line, Sectors};
 use super::link::Time;
 use super::tally::Tally;
 use crate::device::{Policy, Priority};
@@ -67,16 +67,17 @@ impl Request {
     /// Widens missing sectors to what L2 fetches for them.
     #[inline(always)]
     pub(super) fn fetch(&self, missing: Sectors) -> Sectors {
-        if missing == WHOLE_LINE || missing == 0 || self.policy.l2_disable {
-            return missing;
-        }
-        match self.policy.fetch_bytes {
-            32 => missing,
-            64 => missing | (missing & 0b0101) << 1 | (missing & 0b1010) >> 1,
-            _ => WHOLE_LINE,
-        }
+        let size = if self.policy.l2_disable { 0 } else { (self.policy.fetch_bytes / 64).min(2) };
+        FETCHES[size as usize][usize::from(missing % 16)]
     }
 }
+
+/// The aligned 32, 64 and 128 bytes around each set of sectors.
+static FETCHES: [[Sectors; 16]; 3] = [
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15],
+    [0, 3, 3, 3, 12, 15, 15, 15, 12, 15, 15, 15, 12, 15, 15, 15],
+    [0, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15],
+];
 
 /// Where a load's data came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

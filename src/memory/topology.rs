@@ -39,77 +39,98 @@ impl Route {
 
 pub struct Topology {
     index: Index,
-    slices_per_partition: usize,
-    /// Logarithms: of the partitions, and of the lines in a piece, in a part, and in a run that shares a slice.
-    partition_bits: u32,
+    partitions: u32,
+    sets: u32,
+    slices_per_partition: u32,
+    /// Logarithms of the lines in a piece and in a part.
     piece_bits: u32,
     part_bits: u32,
+    /// The lines in a run that shares a slice: their logarithm, and one less than their number.
     run_bits: u32,
+    run_mask: u32,
     /// Of 65536 pieces, how many land in arbitrary sets.
     scatter: u32,
-    /// The line that `follow` was asked for last.
+    /// The line that `next` routed last, and the planned ones that are still to come, the next one last.
     latest: (Line, Route),
+    planned: Vec<(Line, Route)>,
 }
 
 impl Topology {
     pub fn new(figures: &Figures) -> Self {
-        let partition_bits = figures.l2_partitions.ilog2();
+        let partitions = figures.l2_partitions;
         let piece_bits = (figures.l2_piece_bytes / 128).ilog2();
-        let part_bits = piece_bits - partition_bits;
-        let partition_bytes = figures.l2_mib.bytes() as f64 * figures.l2_usable / f64::from(figures.l2_partitions);
+        let part_bits = piece_bits - partitions.ilog2();
+        let run_bits = (figures.l2_slice_bytes / 128).ilog2().min(part_bits).min(piece_bits - 1);
+        let partition_bytes = figures.l2_mib.bytes() as f64 * figures.l2_usable / f64::from(partitions);
+        let index = Index::new(partition_bytes, figures.l2_ways as usize);
         Self {
-            index: Index::new(partition_bytes, figures.l2_ways as usize),
-            slices_per_partition: figures.l2_slices as usize >> partition_bits,
-            partition_bits,
+            index,
+            partitions,
+            sets: index.sets as u32 * partitions,
+            slices_per_partition: figures.l2_slices / partitions,
             piece_bits,
             part_bits,
-            run_bits: (figures.l2_slice_bytes / 128).ilog2().min(part_bits).min(piece_bits - 1),
+            run_mask: (1 << run_bits) - 1,
+            run_bits,
             scatter: (figures.l2_scatter * 65536.0) as u32,
             latest: (Line::MAX, Route::default()),
+            planned: Vec::new(),
         }
     }
 
-    #[inline(always)]
     pub fn partitions(&self) -> usize {
-        1 << self.partition_bits
+        self.partitions as usize
     }
 
-    #[inline(always)]
     pub fn sets(&self) -> usize {
-        self.index.sets << self.partition_bits
+        self.sets as usize
     }
 
     pub fn slices(&self) -> usize {
-        self.slices_per_partition << self.partition_bits
+        (self.slices_per_partition * self.partitions) as usize
     }
 
     #[inline(always)]
     pub fn route(&self, line: Line) -> Route {
-        let piece = line >> self.piece_bits;
+        let (piece, part) = (line >> self.piece_bits, line >> self.part_bits);
         let chance = hash(piece);
         // The line's number among those that share its home.
-        let mut key = piece << self.part_bits | low_bits(line, self.part_bits);
+        let mut key = line - ((part - piece) << self.part_bits);
         if chance & 0xffff < self.scatter {
             key = key.wrapping_add(chance >> 16 << (self.piece_bits - 1));
         }
         // Steps of the golden ratio keep strides from piling onto a few slices.
-        let fraction = (key >> self.run_bits).wrapping_mul(0x9e37_79b9);
-        let slice = (u64::from(fraction) * self.slices_per_partition as u64) >> 32;
-        let home = chance.rotate_left(self.partition_bits) ^ line >> self.part_bits;
+        let slice = scale((key >> self.run_bits).wrapping_mul(0x9e37_79b9), self.slices_per_partition);
         Route {
-            set: (self.index.of(key) as u32) << self.partition_bits,
-            slice: (slice as u32) << self.partition_bits,
-            home: low_bits(home, self.partition_bits),
+            set: self.index.of(key) as u32 * self.partitions,
+            slice: slice * self.partitions,
+            home: (scale(chance, self.partitions) ^ part) & (self.partitions - 1),
         }
     }
 
-    /// As `route`, but quicker along a run of lines, which share a slice and a home and have neighbouring sets.
+    /// Routes a scattered request's lines together, for `next` to hand out.
     #[inline(always)]
-    pub fn follow(&mut self, line: Line) -> Route {
+    pub fn plan(&mut self, lines: impl DoubleEndedIterator<Item = Line>) -> impl Iterator<Item = Route> {
+        let mut planned = std::mem::take(&mut self.planned);
+        planned.clear();
+        planned.extend(lines.rev().map(|line| (line, self.route(line))));
+        self.planned = planned;
+        self.planned.iter().map(|&(_, route)| route)
+    }
+
+    /// As `route`, but quicker for a line that was planned, and along a run of lines, which share a slice and a home
+    /// and have neighbouring sets.
+    #[inline(always)]
+    pub fn next(&mut self, line: Line) -> Route {
+        while let Some((planned, route)) = self.planned.pop() {
+            if planned == line {
+                return route;
+            }
+        }
         let (latest, mut route) = self.latest;
-        route.set += self.partitions() as u32;
-        let in_run = line == latest.wrapping_add(1) && low_bits(line, self.run_bits) != 0;
-        if !in_run || route.set as usize >= self.sets() {
+        route.set += self.partitions;
+        let in_run = line == latest.wrapping_add(1) && line & self.run_mask != 0;
+        if !in_run || route.set >= self.sets {
             route = self.route(line);
         }
         self.latest = (line, route);
@@ -117,7 +138,8 @@ impl Topology {
     }
 }
 
+/// That share of `count`, where 2^32 is the whole.
 #[inline(always)]
-fn low_bits(value: u32, bits: u32) -> u32 {
-    value & ((1 << bits) - 1)
+fn scale(share: u32, count: u32) -> u32 {
+    ((u64::from(share) * u64::from(count)) >> 32) as u32
 }

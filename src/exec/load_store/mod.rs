@@ -231,6 +231,7 @@ fn send(
             served.at
         }
         AccessKind::Store => memory.store(request, touches),
+        AccessKind::Atomic if touches.len() == lanes.count_ones() as usize => memory.atomic(request, touches, 1),
         AccessKind::Atomic => memory.atomic(request, touches, most_repeats(&addresses(frame, site, index), lanes)),
         AccessKind::Prefetch => touches.iter().fold(at, |done, touch| done.max(memory.prefetch(request, touch.line))),
     };

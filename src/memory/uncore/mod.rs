@@ -68,14 +68,11 @@ impl Uncore {
 
     /// Draws the lines' sets into the host's cache.
     #[inline(always)]
-    pub fn warm(&self, touches: &[Touch], partition: usize) -> u32 {
-        let mut sets = [(0, 0); 32];
-        for (sets, touch) in sets.iter_mut().zip(touches) {
-            let route = self.topology.route(touch.line);
-            *sets = (route.place_in(partition).set, route.home().set);
-        }
-        // A loop of its own, as the host looks only so many instructions ahead.
-        sets.iter().fold(0, |all, &(near, home)| all ^ self.l2.sets[near].warm() ^ self.l2.sets[home].warm())
+    pub fn warm(&mut self, touches: &[Touch], partition: usize) -> u32 {
+        // The routes come first, as the host looks only so many instructions ahead.
+        let routes = self.topology.plan(touches.iter().map(|touch| touch.line));
+        let warm = |place: Place| self.l2.sets[place.set].warm();
+        routes.fold(0, |all, route| all ^ warm(route.place_in(partition)) ^ warm(route.home()))
     }
 
     /// Records a use of a line, or else makes room for it, unless the request leaves L2 alone. Returns its way.

@@ -7,7 +7,7 @@ use crate::memory::l2::WAYS;
 use crate::memory::link::Time;
 use crate::memory::request::Miss;
 use crate::memory::tally::Count;
-use crate::memory::topology::Place;
+use crate::memory::topology::{Place, Route};
 use crate::memory::{Level, Request, Served};
 
 /// A read's time so far. It joins all its queues at once, and then makes its trip.
@@ -48,10 +48,11 @@ impl Uncore {
     /// Serves an SM of `partition`, from time `at`. `PLAIN` promises what `is_plain` checks.
     #[inline(always)]
     pub fn read<const PLAIN: bool>(&mut self, request: &mut Request, partition: usize, miss: Miss, at: Time) -> Served {
-        let route = self.topology.follow(miss.line);
+        let route = self.topology.next(miss.line);
         let (near, home) = (route.place_in(partition), route.home());
-        let start = at.max(self.l2.occupy(near, miss.wanted, request.now));
-        let mut journey = Journey { start, trip: self.l2.latency(near), found_ready: 0 };
+        let (turn, trip) = self.l2.occupy_near(near, miss.wanted, request.now);
+        let start = at.max(turn);
+        let mut journey = Journey { start, trip, found_ready: 0 };
         request.tally[Count::L2Reads] += count(miss.wanted);
 
         let set = &mut self.l2.sets[near.set];
@@ -59,11 +60,11 @@ impl Uncore {
             return self.read_further::<PLAIN>(request, (near, home), miss, journey, (None, 0));
         };
         let present = set.valid(way);
-        journey.found_ready = set.ready(way, request.now);
         request.tally[Count::L2ReadHits] += count(miss.wanted & present);
         if miss.wanted & !present != 0 {
-            return self.complete_line(request, (near, home), miss, journey, (Some(way), present));
+            return self.complete_line(request, route, partition, miss, (start, way));
         }
+        journey.found_ready = set.ready(way, request.now);
         if PLAIN {
             set.touch(way);
             set.unmark_first(way);
@@ -80,12 +81,15 @@ impl Uncore {
     fn complete_line(
         &mut self,
         request: &mut Request,
-        places: (Place, Place),
+        route: Route,
+        partition: usize,
         miss: Miss,
-        journey: Journey,
-        held: (Option<usize>, Sectors),
+        (start, way): (Time, usize),
     ) -> Served {
-        self.read_further::<false>(request, places, miss, journey, held)
+        let (near, home) = (route.place_in(partition), route.home());
+        let set = &self.l2.sets[near.set];
+        let journey = Journey { start, trip: self.l2.latency(near), found_ready: set.ready(way, request.now) };
+        self.read_further::<false>(request, (near, home), miss, journey, (Some(way), set.valid(way)))
     }
 
     /// Gets what the SM's own partition lacks, where it has the sectors `present` in `near_way`.

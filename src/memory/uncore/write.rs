@@ -12,7 +12,7 @@ impl Uncore {
     /// Writes the touched bytes for an SM of `partition`, and returns when L2 has taken them.
     #[inline(always)]
     pub fn write(&mut self, request: &mut Request, partition: usize, touch: &Touch) -> Time {
-        let (line, route) = (touch.line, self.topology.follow(touch.line));
+        let (line, route) = (touch.line, self.topology.next(touch.line));
         let (near, home) = (route.place_in(partition), route.home());
         request.tally[Count::L2Writes] += count(touch.sectors);
         let start = self.send_home(request, (near, home), touch.sectors, touch.whole != touch.sectors);
