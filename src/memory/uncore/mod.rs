@@ -1,7 +1,8 @@
 //! What the SMs share, side by side, and the ways that reads and writes take through it.
 //!
 //! Every line has a home partition. An SM asks its own partition first; for a line homed elsewhere
-//! that partition keeps a copy. Only home lines are dirty or persisting, and only a home talks to DRAM.
+//! that partition keeps a copy. Only home lines are dirty or persisting, and only a home talks to DRAM,
+//! always through `Dram::read` and `Dram::write`, so a third level would sit behind those two calls.
 
 mod read;
 mod start;
