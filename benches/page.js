@@ -86,21 +86,17 @@ async function features(browser, scale) {
   return rows;
 }
 
-async function download(browser) {
-  const body = '<script type="module" src="warmline.js"></script><warmline-playground example="lookup">';
+/** The kilobytes that an embed downloads before its first chart. */
+async function download(browser, attributes) {
+  const body = `<script type="module" src="warmline.js"></script><warmline-playground ${attributes}>`;
   const site = await serve({ "/embed.html": body, "/": at("dist") });
   const page = await browser.newPage();
   await page.goto(`${site.url}/embed.html`);
   await page.locator("[data-figure]").first().waitFor();
   await page.close();
   site.close();
-  const kilobytes = (ending) =>
-    Math.round(gzippedBytes(site.served.filter(({ path }) => path.endsWith(ending))) / 1000);
-  printTable(
-    "KB gzipped before an embed's first chart",
-    ["", "WebAssembly", "JavaScript", "All"],
-    [["Embed", ...[".wasm", ".js", ""].map(kilobytes)]],
-  );
+  const bytes = (ending) => gzippedBytes(site.served.filter(({ path }) => path.endsWith(ending)));
+  return [".wasm", ".js", ""].map((ending) => Math.round(bytes(ending) / 1000));
 }
 
 export async function page(browser) {
@@ -108,5 +104,12 @@ export async function page(browser) {
   const head = ["", "First chart", "Finished", "Longest block", "10x: first chart", "Finished", "Longest block"];
   const rows = Object.keys(usual).map((name) => [name, ...usual[name], ...large[name]]);
   printTable("The page, in milliseconds", head, rows);
-  await download(browser);
+  printTable(
+    "KB gzipped before an embed's first chart",
+    ["", "WebAssembly", "JavaScript", "All"],
+    [
+      ["With a snapshot", ...(await download(browser, 'example="lookup"'))],
+      ["Without", ...(await download(browser, 'src="examples/lookup.pattern"'))],
+    ],
+  );
 }
