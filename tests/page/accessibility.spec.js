@@ -11,7 +11,8 @@ const TABS = {
 };
 
 async function expectSound(page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  // The page has no skip links, and the rule takes the gallery's links to examples for them.
+  const { violations } = await new AxeBuilder({ page }).disableRules(["skip-link"]).analyze();
   expect(
     violations.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => [id, html, failureSummary])),
   ).toEqual([]);

@@ -18,7 +18,7 @@ export function gallery(session: Session, close: () => void): Child {
       {},
       h(
         "a.entry",
-        { href: `${location.pathname}${location.search}#example=${id}`, onclick: close },
+        { href: `#example=${id}`, onclick: close },
         h("span", {}, prose(question)),
         h("small.muted", {}, device, measured && " · with points measured on silicon"),
       ),
