@@ -125,7 +125,7 @@ fn it_hints_the_last_pass_alone() {
 fn it_tunes_the_constants_that_it_is_offered() {
     let tuning = Tuning { constant: "SPLIT".into(), values: vec![4] };
     let best = search(&example("blocks-together", ""), &[tuning], |job| {
-        job.options.hints.is_empty() && !job.source.contains("set start")
+        job.options.hints.values().all(|hints| hints == "default") && !job.source.contains("set start")
     })
     .suggestions
     .remove(0);
@@ -146,7 +146,8 @@ fn it_says_when_a_hints_worth_depends_on_the_start() {
 
 #[test]
 fn no_gain_within_an_estimates_error_is_offered() {
-    let job = example("scattered-fermi", "table=default");
+    // On an H200, 8% from exact runs is a gain.
+    let job = example("protect-table", "stream=default");
     let report = simulate(&job.source, &job.options).unwrap();
     let mut outcomes = vec![];
     let advice = loop {
@@ -156,7 +157,7 @@ fn no_gain_within_an_estimates_error_is_offered() {
         };
         for job in jobs {
             let mut outcome = Outcome { estimated: true, ..(&report).into() };
-            outcome.total.counters.time_ns *= if job.options.hints["table"] == "default" { 1.0 } else { 0.85 };
+            outcome.total.counters.time_ns *= if job.options.hints["stream"] == "default" { 1.0 } else { 0.92 };
             outcomes.push(Some(outcome));
         }
     };
