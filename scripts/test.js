@@ -59,12 +59,13 @@ const QUICK_CASES = `
   carveout-kb24-sh0--shared_carveout-100 chase-kb256 chase-kb40960-step1024 copy-float4-mb24 fetch-s16 gather-kb128-
   hit_ratio-mb10-smb64--default l1_set-kb48-sh200 l2_priority-mb16 l2_shared-mb40 occupancy-float4-b33 private_set-kb32
   produce-mb32-back0 read_back-kb16- relaunch-mb8 scatter-kb4096 spill-w32--default stencil2d-n2048 stride_store-s2
-  transpose-n1536 transpose_tiled-n2048`;
+  transpose-n1536 transpose_tiled-n2048 bag-zipf--last scale_tma-mb16_steady (nvcc_)?stored-table (nvcc_)?floats-resize`;
 
 function accuracy() {
   run(["cargo", "build"]);
   const only = `^(${QUICK_CASES.trim().split(/\s+/).join("|")})`;
-  run(["node", "scripts/accuracy/main.js", "--binary", executable("debug"), "--only", only]);
+  // The mean of a few cases is noisier than that of a corpus.
+  run(["node", "scripts/accuracy/main.js", "--binary", executable("debug"), "--only", only, "--slack", "2"]);
 }
 
 /** Installs the repository as users do, but without waiting for the optimiser. */

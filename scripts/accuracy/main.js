@@ -25,6 +25,7 @@ const { values: options } = parseArgs({
     record: { type: "string" },
     curves: { type: "string" },
     binary: { type: "string" },
+    slack: { type: "string", default: "1" },
   },
 });
 if (!options.binary) run(["cargo", "build", "--release"]);
@@ -168,6 +169,8 @@ if (options.curves) {
   writeFileSync(options.record, toCsv(new Map(predictions)));
 } else {
   const whole = !options.corpus && !options.only && !options.table && !options["by-case"] && options.device === "h200";
-  const short = (whole ? await report() : await show(chosen)).flatMap(shortfalls);
+  const short = (whole ? await report() : await show(chosen)).flatMap((trial) =>
+    shortfalls(trial, Number(options.slack)),
+  );
   if (short.length) fail(`Beyond the limit: ${short.join("; ")}.`);
 }

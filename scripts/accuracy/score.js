@@ -133,14 +133,15 @@ export function effects({ predicted, measured, names }) {
 /**
  * The figures that are beyond their limit.
  * @param {Trial} trial
+ * @param {number} slack How many times its limit an error may be.
  */
-export function shortfalls(trial) {
+export function shortfalls(trial, slack) {
   const limit = (/** @type {typeof EFFECT} */ figure) => figure.bounds[trial.corpus][0];
-  const short = Object.values(FIGURES).filter((figure) => meanError(trial, figure.miss) > limit(figure));
+  const short = Object.values(FIGURES).filter((figure) => meanError(trial, figure.miss) > slack * limit(figure));
   const picked = 100 * mean(choices(trial).map(({ right }) => Number(right)));
   return [
     ...short,
-    ...(mean(effects(trial)) > limit(EFFECT) ? [EFFECT] : []),
-    ...(picked < limit(BEST_HINT) ? [BEST_HINT] : []),
+    ...(mean(effects(trial)) > slack * limit(EFFECT) ? [EFFECT] : []),
+    ...(100 - picked > slack * (100 - limit(BEST_HINT)) ? [BEST_HINT] : []),
   ].map(({ label }) => `${label} (${trial.corpus})`);
 }
