@@ -287,4 +287,18 @@ figures! {
     padded_copies: bool = true,
     /// The fixed cost of one `DataCopy`.
     copy_cycles: f64 = 0 in 0..=100000,
+    /// The value of `__NPU_ARCH__`.
+    npu_arch: u32 = 0 in 0..=9999,
+    /// The cache of a core's scalar loads and stores, where there is no L1.
+    scalar_cache_kib: Kib = 0 in 0..=1024,
+    /// The fixed cost of one vector instruction.
+    vector_cycles: f64 = 0 in 0..=100000,
+    /// What the vector unit takes for 256 bytes of a tile.
+    vector_repeat_cycles: f64 = 0 in 0..=1000,
+    /// The vector cores for each cube unit.
+    cores_per_cube: u32 = 1 in 1..=16,
+    /// What a cube unit takes to multiply two matrices of 16 by 16 halves.
+    cube_cycles: f64 = 0 in 0..=1000,
+    /// The cube unit's L1 buffer.
+    cube_buffer_kib: Kib = 512 in 0..=65536,
 }

@@ -5,7 +5,7 @@ use super::pipes::Cost;
 use super::values::{CauseId, Reg, Value};
 use crate::diagnostic::Span;
 use crate::hint::{Hint, Operation};
-use crate::ir::{AtomicOp, BinaryOp, Builtin, Float, FloatOp, Int, Queue, Space, UnaryOp};
+use crate::ir::{AtomicOp, BinaryOp, Builtin, Float, FloatOp, Int, Pipe, PipeOp, Queue, Space, UnaryOp};
 use crate::report::AccessKind;
 use std::ops::Index;
 
@@ -131,11 +131,13 @@ pub enum Op {
     /// The index, and the index in shared memory of the second site.
     AsyncLoad(SiteId, SiteId),
     TensorCopy(SiteId, TensorDirection),
-    /// Ascend's copies, and its tiles' count and size.
-    Copy(SiteId),
-    Reserve {
-        queue: bool,
-    },
+    /// Ascend's instructions, which join a pipe's queue.
+    Copy(SiteId, Pipe),
+    Pipe(Pipe, PipeOp),
+    /// Runs those that are due, until the scalar unit can go on.
+    RunPipes,
+    /// The bytes and the tiles.
+    Reserve,
 
     /// The barrier's number, the threads that meet at it or 0 for all, and a condition to count.
     Barrier {
@@ -179,7 +181,7 @@ impl Op {
                 | Self::Wait { .. }
                 | Self::Await(..)
                 | Self::Pause
-                | Self::Copy(_)
+                | Self::RunPipes
                 | Self::Barrier { .. }
                 | Self::Mbarrier(_, MbarrierStep::Test { .. })
         )

@@ -35,6 +35,14 @@ pub struct Turn<'a> {
     pub now: Time,
 }
 
+impl Turn<'_> {
+    /// With no caches to share there is no need to take turns, and an endless loop shows in one warp.
+    #[inline(always)]
+    pub fn horizon(&self) -> Time {
+        if self.memory.is_some() { self.now + LEAD } else { Time::MAX }
+    }
+}
+
 pub enum Stop {
     /// Until `Warp::time`.
     Sleep,
@@ -98,9 +106,7 @@ impl Interpreter {
     #[inline(never)]
     pub fn run(&mut self, turn: &mut Turn) -> Outcome<Stop> {
         let code = &turn.plan.code;
-        let (horizon, end) = (turn.now + LEAD, code.steps.len() as Pc - 1);
-        // With no caches to share there is no need to take turns, and an endless loop shows in one warp.
-        let horizon = if turn.memory.is_some() { horizon } else { Time::MAX };
+        let (horizon, end) = (turn.horizon(), code.steps.len() as Pc - 1);
         loop {
             let warp = &mut *turn.warp;
             if warp.pc == warp.rejoin {
@@ -210,8 +216,10 @@ impl Interpreter {
             }
             Op::AsyncLoad(from, to) => self.load_store.async_load(turn, frame, [from, to], [a, b])?,
             Op::TensorCopy(site, direction) => self.load_store.tensor_copy(turn, frame, site, direction, a)?,
-            Op::Copy(site) => self.load_store.copy(turn, frame, site, a)?,
-            Op::Reserve { queue } => load_store::reserve(turn, frame.scalar(a, 0)?, frame.scalar(b, 0)?, queue)?,
+            Op::Copy(site, pipe) => load_store::queue_copy(turn, frame, site, pipe, a)?,
+            Op::Pipe(pipe, op) => load_store::queue_instruction(turn, pipe, op, frame.scalar(a, 0).unwrap_or(0)),
+            Op::RunPipes => return self.load_store.run_pipes(turn),
+            Op::Reserve => load_store::reserve(turn, frame.scalar(a, 0)?, frame.scalar(b, 0)?)?,
             Op::Barrier { waits } => return self.barrier(turn, step.from, waits),
             Op::Counted => frame.set(to, warp.rare.counted),
             Op::Mbarrier(array, op) => return self.mbarrier(turn, array, op, to, step.from),

@@ -11,6 +11,7 @@ mod compile;
 mod faults;
 mod interpreter;
 mod load_store;
+mod npu_core;
 mod pipes;
 mod scheduler;
 mod scout;
@@ -264,7 +265,11 @@ impl Machine {
 
     /// The busy time of the block dispatcher, and of the busiest of each of the SMs' pipes.
     pub fn busy(&self) -> impl Iterator<Item = (Limit, Time)> {
-        self.interpreter.pipes.busy().into_iter().chain([(Limit::BlockLaunch, self.scheduler.dispatcher_busy())])
+        let mut pipes = self.interpreter.pipes.busy();
+        for (limit, busy) in &mut pipes {
+            *busy += self.scheduler.places.iter().map(|block| block.core.busy(*limit)).max().unwrap_or(0);
+        }
+        pipes.into_iter().chain([(Limit::BlockLaunch, self.scheduler.dispatcher_busy())])
     }
 
     pub fn busy_sms(&self) -> Vec<usize> {

@@ -4,7 +4,7 @@
 
 use super::barriers::Barriers;
 use super::calendar::Calendar;
-use super::load_store::Core;
+use super::npu_core::Core;
 use super::values::lanes_of;
 use super::warp::Warp;
 use crate::device::Figures;

@@ -39,7 +39,7 @@ impl Region {
                         .extend((code[site].kind != AccessKind::Load && code.arrays[array].kept).then_some(array));
                 }
                 Op::Global(site) if code[site].unseen => {}
-                Op::Global(_) | Op::AsyncLoad(..) | Op::TensorCopy(..) | Op::Copy(_) | Op::Reserve { .. } => {
+                Op::Global(_) | Op::AsyncLoad(..) | Op::TensorCopy(..) | Op::Copy(..) | Op::Reserve => {
                     return None;
                 }
                 Op::Barrier { .. } | Op::Mbarrier(..) => return None,

@@ -77,15 +77,46 @@ pub enum Stmt {
     },
     /// Leaves the enclosing block or loop with this label: `break`, `continue` and `return` alike.
     Exit(Label),
-    /// Ascend's `DataCopy` and `DataCopyPad`.
+    /// Ascend's `DataCopy` and its kin.
     Copy(Box<BulkCopy>),
-    /// Ascend's `InitBuffer`: takes `count` tiles of the scratchpad. A queue's count is its depth of buffering.
+    /// Ascend's tiles now take so many bytes of the scratchpad. If the last are a queue's, it has so many `tiles`.
     Reserve {
-        count: Expr,
-        tile_bytes: Expr,
-        queue: bool,
+        bytes: Expr,
+        tiles: Expr,
         span: Span,
     },
+    /// Any other instruction for a pipe of an Ascend core.
+    Pipe(Pipe, PipeOp, Expr),
+}
+
+/// The units of an Ascend core. The scalar unit runs the kernel, and gives each of the others its instructions in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pipe {
+    Scalar,
+    Vector,
+    Cube,
+    /// From the cube unit's L1 buffer to its operands.
+    CubeIn,
+    CopyIn,
+    CopyOut,
+    CubeOut,
+}
+
+impl Pipe {
+    pub const ALL: [Self; 7] =
+        [Self::Scalar, Self::Vector, Self::Cube, Self::CubeIn, Self::CopyIn, Self::CopyOut, Self::CubeOut];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PipeOp {
+    /// Sets the flag with this number, once the pipe's earlier instructions are done.
+    Set,
+    /// Holds the pipe until the flag is set, and clears it. With no `Set` before it in the program, it does nothing.
+    Wait,
+    /// Holds the pipe until its earlier instructions are done. The scalar unit waits for those of all pipes.
+    Barrier,
+    /// So many bytes for the vector unit, or multiply-adds for the cube unit.
+    Work,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,7 +182,7 @@ pub struct Field<T> {
 /// `bursts` runs of `burst_bytes` between global memory and the scratchpad, `gap_bytes` apart in global memory.
 #[derive(Clone, Debug)]
 pub struct BulkCopy {
-    pub to_global: bool,
+    pub pipe: Pipe,
     pub address: Expr,
     pub bursts: Expr,
     pub burst_bytes: Expr,
@@ -160,7 +191,15 @@ pub struct BulkCopy {
     pub cache_mode: Expr,
     /// `DataCopyPad`, which some devices lack.
     pub padded: bool,
+    /// Not 0 if the tile is in the cube unit's buffers, and not in the scratchpad.
+    pub in_cube: Expr,
     pub span: Span,
+}
+
+impl BulkCopy {
+    pub fn to_global(&self) -> bool {
+        self.pipe != Pipe::CopyIn
+    }
 }
 
 /// A read-modify-write. Lanes take their turns in order.

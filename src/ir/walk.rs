@@ -108,10 +108,11 @@ macro_rules! parts {
                 },
                 Self::If { condition, .. } => vec![condition],
                 Self::Copy(copy) => {
-                    let BulkCopy { address, bursts, burst_bytes, gap_bytes, cache_mode, .. } = &$($mutable)? **copy;
-                    vec![address, bursts, burst_bytes, gap_bytes, cache_mode]
+                    let BulkCopy { address, bursts, burst_bytes, gap_bytes, cache_mode, in_cube, .. } = &$($mutable)? **copy;
+                    vec![address, bursts, burst_bytes, gap_bytes, cache_mode, in_cube]
                 }
-                Self::Reserve { count, tile_bytes, .. } => vec![count, tile_bytes],
+                Self::Reserve { bytes, tiles, .. } => vec![bytes, tiles],
+                Self::Pipe(_, _, operand) => vec![operand],
                 Self::Commit(_) | Self::Await(..) | Self::Fence | Self::Order | Self::Trap(_) | Self::Block(..) | Self::Loop { .. } | Self::Exit(_) => vec![],
             }
         }

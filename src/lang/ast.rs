@@ -250,6 +250,8 @@ pub struct Function {
     pub generics: Generics,
     pub kernel: Option<Dialect>,
     pub launch_bounds: Rc<[Expr]>,
+    /// For an Ascend kernel: the cube and the vector cores of a block, if it says.
+    pub cores: Rc<[Expr]>,
     pub result: TypeName,
     pub parameters: Vec<Variable>,
     pub initializers: Vec<(Path, Expr)>,

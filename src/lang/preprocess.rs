@@ -165,16 +165,26 @@ impl Preprocessor {
     fn define(&mut self, span: Span, tokens: &[Token]) -> Fallible<()> {
         let name = macro_name(span, tokens)?;
         let (mut parameters, mut body) = (None, &tokens[1..]);
+        let mut rest = None;
         if body.first().is_some_and(|open| open.is("(") && !open.after_space) {
             let Some(close) = body.iter().take(256).position(|token| token.is(")")) else {
                 return fail(body[0].span, "expected `)` after the macro's parameters");
             };
-            let names = body[1..close].split(|token| token.is(",")).filter_map(<[Token]>::first);
-            parameters =
-                Some(names.map(|name| if name.is("...") { VARIADIC.into() } else { name.text.clone() }).collect());
+            let listed = body[1..close].split(|token| token.is(",")).filter_map(|parameter| match parameter {
+                [name, dots] if dots.is("...") => {
+                    rest = Some(&name.text);
+                    Some(VARIADIC.into())
+                }
+                [name, ..] => Some(if name.is("...") { VARIADIC.into() } else { name.text.clone() }),
+                [] => None,
+            });
+            parameters = Some(listed.collect());
             body = &body[close + 1..];
         }
-        self.macros.define(name, Some(Rc::new(Macro { parameters, body: body.to_vec() })));
+        // GNU C lets `args...` give the remaining arguments a name.
+        let mut body = body.to_vec();
+        body.iter_mut().filter(|token| Some(&token.text) == rest).for_each(|token| token.text = VARIADIC.into());
+        self.macros.define(name, Some(Rc::new(Macro { parameters, body })));
         Ok(())
     }
 

@@ -1,19 +1,29 @@
 //! What a pattern's text can learn of its device before it is parsed.
 
-use super::lexer::{Kind, Token, tokenize};
+use super::lexer::{Kind, Token, among, tokenize};
 use super::preprocess::spell;
-use crate::device::{DEFAULT, Device};
+use crate::device::{DEFAULT, Device, Figures};
 use crate::diagnostic::Span;
 use crate::options::Options;
 
-/// The line that defines `__CUDA_ARCH__` for the device that will run these tokens.
+pub(super) const ASCEND_DEFAULT: &str = "ascend-a2";
+
+/// The lines that define `__CUDA_ARCH__` and its kin for the device that will run these tokens.
 pub(crate) fn definitions(tokens: &[Token], options: &Options) -> Vec<Token> {
+    // The one-click fix gives an Ascend kernel this device, and must see the same text before and after.
+    let is_ascend = tokens.iter().any(|token| among("__aicore__ __vector__ __cube__ __mix__", &token.text));
+    let line = device_line(tokens).or_else(|| is_ascend.then(|| (ASCEND_DEFAULT.into(), Span::default())));
     // A bad choice of device is reported when the run starts.
-    let device = Device::select(options, device_line(tokens).as_ref()).or_else(|_| Device::bundled(DEFAULT));
-    let cuda_arch = device.map_or(0, |device| device.figures.cuda_arch);
-    let mut line = tokenize(&format!("#define __CUDA_ARCH__ {cuda_arch}"));
-    line.iter_mut().for_each(|token| token.span = Span::default());
-    line
+    let device = Device::select(options, line.as_ref()).or_else(|_| Device::bundled(DEFAULT));
+    let mut lines = tokenize(&device.map(|device| macros(&device.figures)).unwrap_or_default());
+    lines.iter_mut().for_each(|token| token.span = Span::default());
+    lines
+}
+
+fn macros(figures: &Figures) -> String {
+    let (cuda_arch, npu_arch, scratchpad) = (figures.cuda_arch, figures.npu_arch, figures.scratchpad_kib.bytes());
+    let ascend = format!("#define __NPU_ARCH__ {npu_arch}\n#define __SCRATCHPAD_BYTES__ {scratchpad}");
+    format!("#define __CUDA_ARCH__ {cuda_arch}\n{}", if npu_arch > 0 { &ascend } else { "" })
 }
 
 /// The id in the first `device ID;` outside braces.

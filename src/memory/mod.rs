@@ -16,6 +16,7 @@ mod order;
 mod placement;
 mod port;
 mod request;
+mod scalar_cache;
 pub mod tally;
 #[cfg(test)]
 mod tests;
@@ -35,12 +36,14 @@ use observer::Observer;
 use placement::Placement;
 use port::Port;
 use request::Miss;
+use scalar_cache::ScalarCache;
 use tally::Count;
 use uncore::Uncore;
 
 struct Sm {
     /// L1, and the separate read-only cache where there is one.
     caches: [L1; 2],
+    scalar_cache: ScalarCache,
     pipe: Link,
     port: Port,
 }
@@ -62,6 +65,7 @@ impl Memory {
         let least_fill = if figures.l1_fills_line { WHOLE_LINE } else { 0 };
         let sm = |number: usize| Sm {
             caches: [L1::new(figures, least_fill), L1::new(figures, 0)],
+            scalar_cache: ScalarCache::default(),
             pipe: Link::default(),
             port: Port::new(figures, placement.seat(number)),
         };
@@ -117,6 +121,7 @@ impl Memory {
             [u64::from(l1_bytes).saturating_sub(figures.l1_reserved_kib.bytes()), figures.read_only_kib.bytes()];
         let indexes = sizes.map(|bytes| Index::new(bytes as f64, figures.l1_ways as usize));
         for &sm in busy_sms {
+            self.sms[sm].scalar_cache = ScalarCache::new(figures);
             self.sms[sm].caches.iter_mut().zip(indexes).for_each(|(cache, index)| cache.reset(index));
         }
         self.uncore.observer.begin_launch();
@@ -145,7 +150,7 @@ impl Memory {
     #[inline(always)]
     pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         if !self.has_l1 {
-            return self.load_from_l2(request, touches);
+            return self.load_scalar(request, touches);
         }
         self.uncore.next_request();
         if request.scattered {
@@ -158,7 +163,7 @@ impl Memory {
     }
 
     #[inline(never)]
-    fn load_from_l2(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+    pub fn load_from_l2(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         self.uncore.next_request();
         let port = &mut self.sms[request.sm].port;
         let mut slowest = Served { at: request.at + self.latencies[0], level: Level::L1 };
@@ -167,6 +172,16 @@ impl Memory {
             slowest = slowest.and(port.read(&mut self.uncore, request, Miss { line, wanted: sectors, asked: sectors }));
         }
         slowest
+    }
+
+    #[inline(never)]
+    fn load_scalar(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+        self.uncore.next_request();
+        let Sm { scalar_cache, port, .. } = &mut self.sms[request.sm];
+        let soonest = Served { at: request.at + self.latencies[0], level: Level::L1 };
+        touches
+            .iter()
+            .fold(soonest, |slowest, touch| slowest.and(scalar_cache.load(port, &mut self.uncore, request, touch)))
     }
 
     /// A bulk copy's load, which passes L1 by and first shows at L2.
@@ -182,7 +197,17 @@ impl Memory {
 
     /// Returns when L2 has taken the data.
     pub fn store(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
-        self.write(request, touches, self.has_l1)
+        if self.has_l1 {
+            return self.write(request, touches, true);
+        }
+        let Sm { scalar_cache, port, .. } = &mut self.sms[request.sm];
+        touches
+            .iter()
+            .fold(request.at, |taken, touch| taken.max(scalar_cache.store(port, &mut self.uncore, request, touch)))
+    }
+
+    pub fn store_to_l2(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
+        self.write(request, touches, false)
     }
 
     /// A bulk copy's store, which passes L1 by and first shows at L2.

@@ -181,7 +181,7 @@ impl<'a> Flow<'a> {
                 });
             }
             Stmt::Copy(copy) => {
-                let operation = if copy.to_global { Operation::Store } else { Operation::Load };
+                let operation = if copy.to_global() { Operation::Store } else { Operation::Load };
                 let disables = self.facts(&copy.cache_mode).may_be_zero;
                 let hints = if disables { vec![HintKind::L2Disable.into()] } else { vec![] };
                 return Some(Reach { hints, ..at(copy.span, operation, &copy.address) });

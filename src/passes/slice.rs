@@ -240,7 +240,7 @@ impl Walk<'_> {
                 stmt.exprs().into_iter().for_each(|input| self.reads(node, input, Edge::Plain));
             }
             Stmt::Matrix(_) => self.graph.link(TIMES, guard, Edge::Plain),
-            Stmt::Commit(_) | Stmt::Await(..) | Stmt::Fence | Stmt::Pause(_) | Stmt::Trap(_) => {
+            Stmt::Commit(_) | Stmt::Await(..) | Stmt::Fence | Stmt::Pause(_) | Stmt::Trap(_) | Stmt::Pipe(..) => {
                 self.always(stmt, guard, TIMES);
             }
             Stmt::Order => {}

@@ -7,6 +7,8 @@ use crate::ir::{Access, BinaryOp, Builtin, Direction, Expr, Kernel, Label, Space
 use std::cell::Cell;
 use std::collections::HashMap;
 
+/// The smallest that an Ascend core has.
+const SCRATCHPAD_BYTES: i64 = 192 << 10;
 /// The parameters' buffers are numbered from here, beyond any that a pattern declares.
 const FIRST_BUFFER: usize = 1024;
 /// In an origin: the value cannot be told from one thread alone.
@@ -216,11 +218,13 @@ impl Probe<'_> {
                     self.arrays.insert((array, address + i64::from(field.offset)), value);
                 }
             }
+            Stmt::Reserve { bytes, .. } => self.trace.faults |= self.value(bytes).bits > SCRATCHPAD_BYTES,
             Stmt::Copy(copy) => {
                 let [address, bursts, bytes, gap] =
                     [&copy.address, &copy.bursts, &copy.burst_bytes, &copy.gap_bytes].map(|part| self.value(part));
                 let span = bursts.bits.saturating_mul(bytes.bits.saturating_add(gap.bits)).saturating_sub(gap.bits);
-                let kind = if copy.to_global { Kind::Store } else { Kind::Load };
+                self.trace.faults |= bursts.bits.saturating_mul(bytes.bits) > SCRATCHPAD_BYTES;
+                let kind = if copy.to_global() { Kind::Store } else { Kind::Load };
                 self.touch(std::ptr::from_ref(copy).addr(), address, span, 1, kind);
             }
             Stmt::TensorCopy(copy) => {

@@ -38,6 +38,7 @@ fn requests_and_sectors_match_the_working() {
     assert_none(
         whole
             .chain(cases(include_str!("counts.txt")))
+            .chain(cases(include_str!("ascend.txt")))
             .flat_map(|(name, source)| miscounts(source).into_iter().map(move |what| format!("{name}: {what}"))),
     );
 }

@@ -1,6 +1,7 @@
 //! The pattern language, from text to counts or to a message.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod ascend;
 mod compiling;
 mod diagnostics;
 mod edits;

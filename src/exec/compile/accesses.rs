@@ -188,11 +188,14 @@ impl Compiler<'_> {
 
     pub(super) fn copy(&mut self, copy: &BulkCopy) {
         let (kind, operation) =
-            if copy.to_global { (AccessKind::Store, Operation::Store) } else { (AccessKind::Load, Operation::Load) };
+            if copy.to_global() { (AccessKind::Store, Operation::Store) } else { (AccessKind::Load, Operation::Load) };
         let (id, index) = self.new_site(kind, operation, &copy.address, copy.span, Need::Steering);
-        let operands =
-            self.values([&copy.bursts, &copy.burst_bytes, &copy.gap_bytes, &copy.cache_mode], Need::Steering);
+        let operands = self.values(
+            [&copy.bursts, &copy.burst_bytes, &copy.gap_bytes, &copy.cache_mode, &copy.in_cube],
+            Need::Steering,
+        );
         self.site(id).operands = operands.into();
-        self.emit(Op::Copy(id), &[index]);
+        self.emit(Op::Copy(id, copy.pipe), &[index]);
+        self.emit(Op::RunPipes, &[]);
     }
 }

@@ -18,7 +18,8 @@ use super::values::{Reg, Value};
 use crate::device::{Device, Figures, Occupancy};
 use crate::diagnostic::Span;
 use crate::ir::{
-    Barrier, Contents, Expr, Kernel, Launch, Matrix, Mbarrier, MbarrierOp, Program, Space, Stmt, Var, each_statement,
+    Barrier, Contents, Dialect, Expr, Kernel, Launch, Matrix, Mbarrier, MbarrierOp, Pipe, PipeOp, Program, Space, Stmt,
+    Var, each_statement,
 };
 use crate::passes::slice::{Need, Needs};
 use control::Open;
@@ -97,6 +98,9 @@ pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Devic
     compiler.timeline.charge(Made::default(), Mix::plain(figures.entry_instructions), 0.0);
     compiler.statements(&kernel.body);
     compiler.settle();
+    if kernel.dialect == Dialect::Ascend {
+        compiler.pipe(Pipe::Scalar, PipeOp::Barrier, &Expr::Const(0));
+    }
     compiler.emit(Op::End, &[]);
     registers::allocate(&mut compiler.code, &compiler.fixed);
     compiler.code
@@ -228,13 +232,20 @@ impl Compiler<'_> {
                 self.span = *span;
                 self.emit(Op::Trap, &[]);
             }
-            Stmt::Reserve { count, tile_bytes, queue, span } => {
-                let sizes = self.values([count, tile_bytes], Need::Steering);
+            Stmt::Reserve { bytes, tiles, span } => {
+                let sizes = self.values([bytes, tiles], Need::Steering);
                 self.span = *span;
-                self.emit(Op::Reserve { queue: *queue }, &sizes);
+                self.emit(Op::Reserve, &sizes);
             }
+            Stmt::Pipe(pipe, op, operand) => self.pipe(*pipe, *op, operand),
             Stmt::Order => {}
         }
+    }
+
+    fn pipe(&mut self, pipe: Pipe, op: PipeOp, operand: &Expr) {
+        let operand = self.value(operand, Need::Timing);
+        self.emit(Op::Pipe(pipe, op), &[operand]);
+        self.emit(Op::RunPipes, &[]);
     }
 
     /// One instruction that only takes time.

@@ -28,7 +28,7 @@ fn site_registers(site: &mut Site, visit: &mut dyn FnMut(&mut Reg, bool)) {
 
 fn step_registers(step: &mut Step, sites: &mut [Site], visit: &mut dyn FnMut(&mut Reg, bool)) {
     step.from.iter_mut().for_each(|reg| visit(reg, false));
-    if let Op::Global(site) | Op::Array(site) | Op::TensorCopy(site, _) | Op::Copy(site) = step.op {
+    if let Op::Global(site) | Op::Array(site) | Op::TensorCopy(site, _) | Op::Copy(site, _) = step.op {
         site_registers(&mut sites[site.0 as usize], visit);
     }
     visit(&mut step.to, true);

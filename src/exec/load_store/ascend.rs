@@ -1,89 +1,113 @@
-//! Ascend's bulk copies between global memory and a core's scratchpad.
+//! Ascend's instructions: the scalar unit queues them, and the pipes send their copies to L2 when they are due.
 //!
-//! A core queues copies without waiting for them, until a queue has no free tile. It has one lane, the first.
+//! A core has one lane, the first.
 
 use super::LoadStore;
 use crate::exec::code::SiteId;
 use crate::exec::faults::{Outcome, Trouble};
-use crate::exec::interpreter::Turn;
+use crate::exec::interpreter::{Stop, Turn};
+use crate::exec::npu_core::{Instruction, Transfer};
 use crate::exec::values::{Frame, Reg};
 use crate::hint::OwnHints;
+use crate::ir::{Pipe, PipeOp};
 use crate::memory::link::{Time, cycles};
-use crate::report::AccessKind;
-use std::collections::VecDeque;
 
-/// Tiles in a queue, where the kernel sets none and the scratchpad has room for them.
+/// Copies in flight from one place in the kernel, unless a queue has more tiles or the buffer has room for fewer.
 const DOUBLE_BUFFERED: usize = 2;
-/// Without a queue, small copies go out back to back until this much is in flight, as Huawei's timings show.
+/// Small copies go out back to back until this much is in flight, as Huawei's timings show.
 const SMALL_COPY_BYTES: u64 = 8192;
+const MOST_TILES: i64 = 64;
+/// What the vector unit takes at a time, and the cube unit.
+const REPEAT_BYTES: u64 = 256;
+const FRACTAL_MULTIPLY_ADDS: u64 = 16 * 16 * 16;
 
-#[derive(Clone, Default)]
-pub struct Core {
-    reserved_bytes: u64,
-    depth: Option<usize>,
-    /// When its copies in are done.
-    copied_in: Time,
-    /// For each site, when its copies in flight end.
-    in_flight: Vec<VecDeque<Time>>,
-}
-
-impl Core {
-    #[inline(always)]
-    pub fn reset(&mut self) {
-        (self.reserved_bytes, self.depth) = (0, None);
-        self.in_flight.clear();
-    }
-}
-
-fn check_fits(turn: &Turn, what: &'static str, bytes: u64) -> Outcome<()> {
-    let room = turn.device.figures.scratchpad_kib.bytes();
+fn check_fits(what: &'static str, bytes: u64, room: u64) -> Outcome<()> {
     if bytes <= room { Ok(()) } else { Trouble::Overflow { what, bytes, room }.into() }
 }
 
-pub fn reserve(turn: &mut Turn, count: i64, tile_bytes: i64, queue: bool) -> Outcome<()> {
-    let (core, tile_bytes) = (&mut turn.block.core, (tile_bytes as u64).div_ceil(32).saturating_mul(32));
-    core.reserved_bytes = core.reserved_bytes.saturating_add((count as u64).saturating_mul(tile_bytes));
-    core.depth = core.depth.max(queue.then_some(count.clamp(1, 64) as usize));
-    check_fits(turn, "the tiles take", turn.block.core.reserved_bytes)
+pub fn reserve(turn: &mut Turn, bytes: i64, tiles: i64) -> Outcome<()> {
+    turn.block.core.tiles = turn.block.core.tiles.max(tiles.clamp(0, MOST_TILES) as usize);
+    check_fits("the tiles take", bytes as u64, turn.device.figures.scratchpad_kib.bytes())
+}
+
+/// The site's operands are the bursts, their length, the gap between them, the cache mode and the tile's buffer.
+pub fn queue_copy(turn: &mut Turn, frame: &Frame, id: SiteId, pipe: Pipe, index: Reg) -> Outcome<()> {
+    let (site, figures) = (&turn.plan.code[id], &turn.device.figures);
+    let pointer = site.address(frame.scalar(index, 0)?);
+    let [bursts, length, gap, cache_mode, in_cube] =
+        [0, 1, 2, 3, 4].map(|operand| frame.scalar(site.operands[operand], 0));
+    let (bursts, length, gap, cache_mode) = (bursts?, length? as u64, gap?, cache_mode?);
+    let bytes = (bursts as u64).saturating_mul(length);
+    if bytes == 0 {
+        return Ok(());
+    }
+    let room = if in_cube.unwrap_or(0) == 0 { figures.scratchpad_kib } else { figures.cube_buffer_kib }.bytes();
+    check_fits("this copy moves", bytes, room)?;
+    let fitting = |room: u64| (room / bytes) as usize;
+    let depth = DOUBLE_BUFFERED.max(turn.block.core.tiles).max(fitting(SMALL_COPY_BYTES)).min(fitting(room));
+    let transfer = Transfer { site: id, pc: turn.warp.pc, pointer, bursts, length, gap, cache_mode, depth };
+    turn.block.core.issue(pipe, Instruction::Transfer(transfer), turn.warp.time);
+    Ok(())
+}
+
+pub fn queue_instruction(turn: &mut Turn, pipe: Pipe, op: PipeOp, operand: i64) {
+    let at = turn.warp.time;
+    match op {
+        PipeOp::Set => turn.block.core.set(pipe, operand, at),
+        PipeOp::Wait => turn.block.core.wait(pipe, operand, at),
+        PipeOp::Barrier if pipe == Pipe::Scalar => turn.block.core.wait_for_all(at),
+        PipeOp::Barrier => turn.block.core.issue(pipe, Instruction::Barrier, at),
+        PipeOp::Work => {
+            let time = time_of_work(turn, pipe, operand.clamp(0, u32::MAX.into()) as u64);
+            turn.block.core.issue(pipe, Instruction::Work(time), at);
+        }
+    }
+}
+
+fn time_of_work(turn: &Turn, pipe: Pipe, amount: u64) -> Time {
+    let figures = &turn.device.figures;
+    if pipe == Pipe::Vector {
+        let repeats = amount.min(figures.scratchpad_kib.bytes()).div_ceil(REPEAT_BYTES);
+        return cycles(figures.vector_cycles + repeats as f64 * figures.vector_repeat_cycles);
+    }
+    // Blocks that run at once, beyond the number of cube units, share them.
+    let at_once = turn.plan.launch.grid[0].min(figures.sms);
+    let sharers = (f64::from(at_once * figures.cores_per_cube) / f64::from(figures.sms)).max(1.0);
+    cycles(amount.div_ceil(FRACTAL_MULTIPLY_ADDS) as f64 * figures.cube_cycles * sharers)
 }
 
 impl LoadStore {
-    /// The site's operands are the bursts, their length, the gap between them and the cache mode.
-    pub fn copy(&mut self, turn: &mut Turn, frame: &Frame, id: SiteId, index: Reg) -> Outcome<()> {
-        let (site, figures) = (&turn.plan.code[id], &turn.device.figures);
-        let (pointer, is_store) = (site.address(frame.scalar(index, 0)?), site.kind == AccessKind::Store);
-        let [bursts, length, gap, mode] = [0, 1, 2, 3].map(|operand| frame.scalar(site.operands[operand], 0));
-        let (bursts, length, gap, mode) = (bursts? as u64, length? as u64, gap?, mode?);
-        if bursts == 0 || length == 0 {
-            return Ok(());
+    /// While the scalar unit is held, its warp wakes for each instruction that falls due, and repeats this step.
+    pub fn run_pipes(&mut self, turn: &mut Turn) -> Outcome<Option<Stop>> {
+        while let Some((start, pipe)) = turn.block.core.next() {
+            let is_held = turn.block.core.holds_scalar_unit();
+            if is_held {
+                turn.warp.time = turn.warp.time.max(start);
+            }
+            if start > turn.horizon() {
+                turn.warp.pc -= u32::from(is_held);
+                return Ok(is_held.then_some(Stop::Sleep));
+            }
+            if let Some(transfer) = turn.block.core.run(pipe, start) {
+                let left = start.max(turn.now) + cycles(turn.device.figures.copy_cycles);
+                let done = self.send_transfer(turn, &transfer, left).inspect_err(|_| turn.warp.pc = transfer.pc)?;
+                turn.block.core.sent(pipe, &transfer, left, done);
+            }
         }
-        check_fits(turn, "this copy moves", bursts.saturating_mul(length))?;
-        let (number, pitch) = (self.target_at(turn, id, &[pointer], 0)?, gap.saturating_add(length as i64));
-        let pointers: Vec<_> =
-            (0..bursts as i64).map(|burst| pointer.saturating_add(pitch.saturating_mul(burst))).collect();
+        Ok(None)
+    }
+
+    fn send_transfer(&mut self, turn: &mut Turn, transfer: &Transfer, at: Time) -> Outcome<Time> {
+        let &Transfer { site, pointer, bursts, length, gap, cache_mode, .. } = transfer;
+        let (number, pitch) = (self.target_at(turn, site, &[pointer], 0)?, gap.saturating_add(length as i64));
+        let pointers: Vec<_> = (0..bursts).map(|burst| pointer.saturating_add(pitch.saturating_mul(burst))).collect();
         self.cover_runs(turn, number, &pointers, length)?;
-
-        let fitting = |room: u64| (room / (bursts * length)) as usize;
-        let unqueued = DOUBLE_BUFFERED.max(fitting(SMALL_COPY_BYTES)).min(fitting(figures.scratchpad_kib.bytes()));
-        let depth = turn.block.core.depth.unwrap_or(unqueued);
-        // With one tile a queue, a copy out cannot overlap the copies in that feed it.
-        let fed = if is_store && depth == 1 { turn.block.core.copied_in } else { 0 };
-        turn.warp.time = turn.warp.time.max(fed) + cycles(figures.copy_cycles);
         let of_buffer = self.targets[number].request.policy;
-        if mode >= 0 && turn.plan.launch.settings.own_hints == OwnHints::Keep {
-            self.targets[number].request.policy.l2_disable = mode == 0;
+        if cache_mode >= 0 && turn.plan.launch.settings.own_hints == OwnHints::Keep {
+            self.targets[number].request.policy.l2_disable = cache_mode == 0;
         }
-        let done = self.send_runs(turn, number, turn.warp.time, false);
+        let done = self.send_runs(turn, number, at, false);
         self.targets[number].request.policy = of_buffer;
-
-        let core = &mut turn.block.core;
-        core.copied_in = core.copied_in.max(if is_store { 0 } else { done });
-        core.in_flight.resize(turn.plan.code.sites.len(), VecDeque::new());
-        let in_flight = &mut core.in_flight[id.0 as usize];
-        in_flight.push_back(done);
-        if in_flight.len() >= depth {
-            turn.warp.time = turn.warp.time.max(in_flight.pop_front().unwrap_or(0));
-        }
-        Ok(())
+        Ok(done)
     }
 }

@@ -10,7 +10,7 @@ mod tensor;
 mod touched;
 
 pub use arrays::forget_array;
-pub use ascend::{Core, reserve};
+pub use ascend::{queue_copy, queue_instruction, reserve};
 pub use touched::Touched;
 
 use super::code::{Code, Site, SiteId};

@@ -146,7 +146,7 @@ impl LoadStore {
         Ok(())
     }
 
-    /// Sends what `cover_runs` made, and returns when it is done. A `bulk` request does not show in L1's counters.
+    /// Sends what `cover_runs` made, and returns when it is done. It passes L1 by, and if `bulk` L1's counters too.
     pub(super) fn send_runs(&mut self, turn: &mut Turn, number: usize, at: Time, bulk: bool) -> Time {
         let (target, touches) = (&mut self.targets[number], &self.footprint.touches[..]);
         let Some(memory) = turn.memory.as_deref_mut().filter(|_| !touches.is_empty()) else { return at };
@@ -154,12 +154,13 @@ impl LoadStore {
         let request = target.issue(turn.warp.sm, &self.footprint, at, turn.now);
         let done = match kind {
             AccessKind::Load => {
-                let served = if bulk { memory.bulk_load(request, touches) } else { memory.load(request, touches) };
+                let served =
+                    if bulk { memory.bulk_load(request, touches) } else { memory.load_from_l2(request, touches) };
                 request.tally.record_latency(served.level, (served.at - at) / CYCLE);
                 served.at
             }
             AccessKind::Store if bulk => memory.bulk_store(request, touches),
-            AccessKind::Store => memory.store(request, touches),
+            AccessKind::Store => memory.store_to_l2(request, touches),
             AccessKind::Atomic => memory.atomic(request, touches, 1),
             AccessKind::Prefetch => {
                 touches.iter().fold(at, |done, touch| done.max(memory.prefetch(request, touch.line)))

@@ -122,6 +122,9 @@ impl Lowerer {
             self.site = outer;
             return Ok(Value { ty: place.ty, parts });
         }
+        if self.is_rehearsing() {
+            return self.load_on_host(place, &leaves);
+        }
         let piece = self.piece(&mut place);
         for group in leaves.chunk_by(|a, b| a.offset / piece == b.offset / piece) {
             let (start, mut fields) = (group[0].offset / piece * piece, Vec::new());
@@ -143,6 +146,9 @@ impl Lowerer {
     /// `initial` is true for a variable's first value, where it is declared.
     pub(super) fn store(&mut self, mut place: Place, mut value: Value, hints: &[Hint], initial: bool) -> Fallible<()> {
         let leaves = self.leaves(&place.ty)?;
+        if self.is_rehearsing() && self.cells_of(&place).is_none() {
+            return self.store_on_host(&place, &leaves, &value);
+        }
         if let Some(object) = self.cells_of(&place) {
             if leaves.len() > 1 && !initial {
                 value = self.stable_value(value);

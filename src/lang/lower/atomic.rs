@@ -16,7 +16,7 @@ pub fn atomic_named(name: &str) -> Option<&str> {
 
 impl Lowerer {
     pub(super) fn atomic(&mut self, name: &str, place: Place, mut operands: Vec<Value>) -> Fallible<Value> {
-        self.require(Dialect::Cuda)?;
+        self.require(self.body.dialect.unwrap_or(Dialect::Cuda))?;
         let (bytes, count) = (self.layouts.bytes(&place.ty), self.leaves(&place.ty)?.len());
         if !bytes.is_power_of_two() || bytes > 16 {
             return self.mismatch("a type that has atomics", &place.ty);

@@ -4,27 +4,16 @@ use super::Lowerer;
 use super::atomic::{ATOMICS, atomic_named};
 use super::names::UNMODELLED;
 use super::value::{Operand, Region, Value};
-use crate::diagnostic::Severity;
 use crate::hint::HintKind;
 use crate::ir::{Dialect, Int, Step};
 use crate::lang::Fallible;
-use crate::lang::ast::{self, ExprKind};
+use crate::lang::ast;
 use crate::lang::lexer::among;
 use crate::lang::types::Type;
 
 /// These move no data, so their arguments are not even read.
 const NO_EFFECT: &str = "__syncwarp __threadfence_block __builtin_assume __assume \
-    __builtin_unreachable cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion cudaDeviceSynchronize cudaStreamSynchronize cudaGetLastError PipeBarrier pipe_barrier \
-    SetFlag WaitFlag set_flag wait_flag InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone \
-    KERNEL_TASK_TYPE_DEFAULT ASSERT";
-
-/// Ascend's arithmetic on local tensors, which takes no time here.
-const ON_TILES: &str = "Add Sub Mul Div Max Min And Or Xor Not Adds Muls Maxs Mins Abs Exp Ln Log Sqrt Rsqrt Reciprocal Relu \
-    LeakyRelu AddRelu SubRelu AddReluCast MulCast MulAddDst FusedMulAdd FusedMulAddRelu Axpy ShiftLeft ShiftRight Cast Compare \
-    CompareScalar Select GatherMask Gather Gatherb Scatter Duplicate Brcb Broadcast BroadCast Copy CreateVecIndex ArithProgression \
-    Transpose TransDataTo5HD ReduceSum ReduceMax ReduceMin WholeReduceSum WholeReduceMax WholeReduceMin BlockReduceSum \
-    BlockReduceMax BlockReduceMin PairReduceSum RepeatReduceSum Sum Mean CumSum Sort Sort32 MrgSort TopK Sigmoid Tanh Sin Cos Tan \
-    Erf Power Floor Ceil Round Sign Gelu FasterGelu Silu Swish SwiGLU SoftMax SimpleSoftMax LayerNorm RmsNorm AscendQuant AscendDequant";
+    __builtin_unreachable cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion cudaDeviceSynchronize cudaStreamSynchronize cudaGetLastError";
 
 const CACHE_OPERATORS: &str = "__ldg __ldcg __ldca __ldcs __ldlu __ldcv __stwb __stcg __stcs __stwt";
 
@@ -48,36 +37,7 @@ impl Lowerer {
         if among(NO_EFFECT, name) {
             return Ok(true);
         }
-        if self.body.dialect != Some(Dialect::Ascend) {
-            return Ok(false);
-        }
-        if among("SyncAll CrossCoreSetFlag CrossCoreWaitFlag SetAtomicAdd SetAtomicMax SetAtomicMin", name) {
-            let effect = if name.starts_with("Set") {
-                "copies out count as plain writes"
-            } else {
-                "cores do not wait for each other"
-            };
-            self.remark(Severity::Warning, &format!("`{name}` is not modelled: {effect}"));
-            return Ok(true);
-        }
-        if !among(ON_TILES, name) {
-            return Ok(false);
-        }
-        // An argument may load a scalar. Names such as `RoundMode::CAST_NONE` are too many to declare, and cannot matter.
-        for argument in arguments
-            .iter()
-            .filter(|argument| !matches!(&argument.kind, ExprKind::Path(path) if !path.qualifiers.is_empty()))
-        {
-            if self
-                .arguments(std::slice::from_ref(argument), &[])?
-                .iter()
-                .any(|operand| self.layouts.name(operand.ty()).starts_with("GlobalTensor<"))
-            {
-                return self
-                    .fail_with(format!("`{name}` works on local tensors only"), "bring the data in with `DataCopy`");
-            }
-        }
-        Ok(true)
+        self.ascend_call(path, arguments)
     }
 
     pub(super) fn require(&self, dialect: Dialect) -> Fallible<()> {

@@ -116,7 +116,7 @@ impl Lowerer {
         passed: Option<usize>,
         arguments: &[ast::Expr],
     ) -> Fallible<Operand> {
-        if found.is_empty() && self.is_ignored(path, arguments)? {
+        if found.is_empty() && self.is_ignored(path, arguments)? || self.is_overload_on_tiles(&found, arguments)? {
             return Ok(Operand::Value(Value::VOID));
         }
         let arguments = self.arguments(arguments, &found)?;

@@ -102,6 +102,11 @@ impl Lowerer {
             Operand::List(mut items) if items.len() == 1 && self.is_copied_whole(items[0].ty(), &place.ty) => {
                 self.initialise(place, items.remove(0))?
             }
+            // Only the first of Ascend's options is kept: it is a layout that a copy may need.
+            Operand::List(mut items) if self.is_options(&place.ty) => {
+                items.truncate(usize::from(items.first().is_some_and(|first| first.ty().is_integer())));
+                self.construct(place, items)?
+            }
             Operand::List(items) if self.has_constructor(&place.ty) => self.construct(place, items)?,
             Operand::List(items) => {
                 let mut items = VecDeque::from(items);

@@ -80,6 +80,7 @@ impl Lowerer {
     /// The first value of a variable, which the caller may have replaced if it is a top-level integer constant.
     pub(super) fn overridden(&mut self, variable: &ast::Variable, operand: Operand) -> Fallible<Operand> {
         if !self.at_top_level()
+            || self.frame.in_prelude
             || !(variable.storage.constexpr || variable.ty.qualifiers.constant)
             || !variable.ty.layers.is_empty()
             || self.declares(&variable.name.text)

@@ -52,7 +52,11 @@ impl Lowerer {
         }
         let operands = self.arguments(&launch.arguments, &[])?;
         let callee = self.choose_overload(&found, &explicit, &operands.iter().collect::<Vec<_>>())?;
-        let (grid, block, dynamic_shared_bytes) = self.configuration(&launch.configuration, callee.function.kernel)?;
+        let (mut grid, block, dynamic_shared_bytes) =
+            self.configuration(&launch.configuration, callee.function.kernel)?;
+        if callee.function.kernel == Some(Dialect::Ascend) {
+            grid[1] = self.cores_of(&callee.function)?.iter().sum();
+        }
         let outer = self.open_frame(callee.function.name.span, None);
         let arguments = self.launch_arguments(&callee, operands.clone());
         self.close_frame(outer);
@@ -91,7 +95,7 @@ impl Lowerer {
         dialect: Option<Dialect>,
     ) -> Fallible<([u32; 3], [u32; 3], u32)> {
         match (dialect, parts) {
-            (Some(Dialect::Ascend), [cores, rest @ ..]) if rest.len() != 1 && rest.len() < 3 => {
+            (Some(Dialect::Ascend), [cores, rest @ ..]) if rest.len() < 3 => {
                 Ok((self.dimensions(cores, "the number of blocks")?, [1; 3], 0))
             }
             (Some(Dialect::Ascend), _) => {
@@ -196,6 +200,7 @@ impl Lowerer {
         let mut bounds = [None; 2];
         let lowered = self.until_settled(function.kernel, &mut |lowerer| {
             lowerer.point_at(function.name.span);
+            lowerer.body.cores = lowerer.cores_of(function)?;
             lowerer.bind_parameters(callee)?;
             lowerer.body.parameter_arrays = lowerer.body.arrays.len();
             bounds = [0, 1].map(|place| lowerer.launch_bound(function.launch_bounds.get(place)?));

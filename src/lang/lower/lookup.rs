@@ -57,7 +57,8 @@ impl Lowerer {
                 _ => Scope::Namespace(vec![segment.name.text.clone()]),
             };
         }
-        self.within(&scope, from, &path.last.name.text)
+        let found = self.within(&scope, from, &path.last.name.text)?;
+        Ok(if found.is_empty() { self.ascend_option(path).into_iter().collect() } else { found })
     }
 
     fn within(&mut self, scope: &Scope, from: &str, name: &str) -> Fallible<Vec<Binding>> {

@@ -10,6 +10,7 @@
 
 mod access;
 mod arithmetic;
+mod ascend;
 mod asm;
 mod atomic;
 mod builtin;
@@ -121,6 +122,8 @@ struct Frame {
 #[derive(Default)]
 struct Body {
     dialect: Option<Dialect>,
+    /// The cube and the vector cores of an Ascend block.
+    cores: [u32; 2],
     variables: Vec<Variable>,
     arrays: Vec<crate::ir::Array>,
     /// The declaration, size, array and offset of each `__shared__` variable.

@@ -32,7 +32,7 @@ pub enum Binding {
 
 /// Names from libraries that have no model here.
 pub const UNMODELLED: &str = "texCubemap tex2DLod tex2Dgather malloc free \
-    cudaMemcpy cudaFree this_cluster Matmul LoadData Mmad Fixpipe GET_TILING_DATA";
+    cudaMemcpy cudaFree this_cluster";
 
 impl Lowerer {
     /// The current function's own names.
@@ -99,9 +99,12 @@ impl Lowerer {
             let names: Vec<_> = path.qualifiers.iter().chain([&path.last]).map(|segment| &*segment.name.text).collect();
             return self.unsupported(&format!("`{}` is", names.join("::")));
         }
+        if &*name.text == "__RegisteredTiling" {
+            let help = "name it first, as in `REGISTER_TILING_DEFAULT(Plan);`";
+            return self.fail_with("`GET_TILING_DATA` does not know the tiling struct", help);
+        }
         if among(UNMODELLED, &name.text) {
             let help = match &*name.text {
-                "GET_TILING_DATA" => "make the tiling struct a parameter of the kernel, and pass `{...}` in the launch",
                 "malloc" => "declare the memory at the top level, as in `buffer float x[1024];`",
                 _ => "write plain loads and stores with the same addresses",
             };

@@ -179,7 +179,12 @@ impl Lowerer {
             (Type::Int(_), Type::Pointer(..)) => {
                 matches!(argument, Operand::Value(value) if value.as_constant() == Some(0)).then_some(CONVERTED)
             }
-            _ if matches!(argument, Operand::List(_)) => Some(CONVERTED),
+            _ if let Operand::List(items) = argument => {
+                let is_too_long = !matches!(to, Type::Array(..))
+                    && !self.has_constructor(to)
+                    && self.layouts.leaves(to).is_some_and(|scalars| scalars.len() < items.len());
+                (!is_too_long).then_some(CONVERTED)
+            }
             _ => (self.conversion_to(from, Some(to)).is_some() || self.is_constructed_from(to, argument))
                 .then_some(CONSTRUCTED),
         }

@@ -5,8 +5,8 @@ use super::{Lowerer, fold};
 use crate::diagnostic::Severity;
 use crate::hint::HintKind;
 use crate::ir::{
-    Access, Barrier, BinaryOp, Buffer, Builtin, BulkCopy, Contents, Dialect, Expr, Int, Matrix, Queue, Stmt, UnaryOp,
-    Var, pointer_to,
+    Access, Barrier, BinaryOp, Buffer, Builtin, Contents, Dialect, Expr, Int, Matrix, Queue, Stmt, UnaryOp, Var,
+    pointer_to,
 };
 use crate::lang::Fallible;
 use crate::lang::types::{INT, LONG, Qualifiers, Type, UNSIGNED};
@@ -31,9 +31,7 @@ impl Lowerer {
             "brev" => bits(UnaryOp::ReverseBits, Type::Int(int)),
             "mulhi" => Value::new(Type::Int(int), self.operation(BinaryOp::MulHigh, int, part(0), part(1))),
             "fused" => Value::new(values[1].ty.clone(), fold::fused(number(0) as u8, part(1))),
-            "copy" | "padded_copy" | "reserve" | "ascend" => {
-                self.ascend_primitive(name, &values).map(|()| Value::VOID)?
-            }
+            _ if let Some(name) = name.strip_prefix("ascend_") => self.ascend_primitive(name, &values)?,
             _ => self.cuda_primitive(name, &values)?,
         })
     }
@@ -152,28 +150,6 @@ impl Lowerer {
             span: self.site.span,
         })));
         Value { ty: values[2].ty.clone(), parts }
-    }
-
-    fn ascend_primitive(&mut self, name: &str, values: &[Value]) -> Fallible<()> {
-        self.require(Dialect::Ascend)?;
-        let span = self.site.span;
-        let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
-        let statement = match name {
-            "reserve" => Stmt::Reserve { count: part(0), tile_bytes: part(1), queue: part(2) != Expr::Const(0), span },
-            "copy" | "padded_copy" => Stmt::Copy(Box::new(BulkCopy {
-                to_global: part(0) != Expr::Const(0),
-                address: part(1),
-                cache_mode: part(2),
-                bursts: part(3),
-                burst_bytes: part(4),
-                gap_bytes: part(5),
-                padded: name == "padded_copy",
-                span,
-            })),
-            _ => return Ok(()),
-        };
-        self.emit(statement);
-        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ use crate::device::Device;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::ir::{Dialect, Int};
 use crate::lang::lexer::{Name, among};
+use crate::lang::target::ASCEND_DEFAULT;
 use crate::lang::types::{FLOAT, Float, INT, Type};
 use crate::lang::{Fallible, ast, edit};
 use crate::options::Options;
@@ -18,6 +19,8 @@ use std::rc::Rc;
 /// What a template's integers are tried with, after the values that their names suggest.
 const OTHER_INTEGERS: [i64; 6] = [32, 128, 256, 8, 16, 1];
 const ASCEND_CORES: u32 = 8;
+/// The first fields of a `TCubeTiling`: the cores, the whole shape, a core's part and a base block.
+const CUBE_TILING: [i64; 11] = [ASCEND_CORES as i64, 1024, 256, 256, 256, 128, 256, 256, 128, 256, 64];
 
 /// For a template: its types, and its integers unless their names decide.
 type Guess = (Type, Option<i64>);
@@ -52,10 +55,13 @@ impl Lowerer {
     pub fn missing_launch(&mut self, source: &str, options: &Options) -> Diagnostic {
         let mut kernels = self.host.kernels.clone();
         kernels.sort_by_key(|kernel| kernel.name.span.file != FileId::PATTERN);
-        let device = Device::select(options, self.program.device.as_ref());
+        let is_ascend = kernels.first().is_some_and(|kernel| kernel.kernel == Some(Dialect::Ascend));
+        let usual = is_ascend.then(|| (ASCEND_DEFAULT.into(), Span::default()));
+        let device = Device::select(options, self.program.device.as_ref().or(usual.as_ref()));
         if let (Some(kernel), Ok(device)) = (kernels.first(), device)
-            && let Some(lines) = self.rehearse(&device, self.macros())
+            && let Some(mut lines) = self.rehearse(&device, self.macros())
         {
+            self.choose_device(kernel, &mut lines);
             return never_launched(&kernel.name, source, &lines);
         }
         let mut first_error = None;
@@ -75,6 +81,12 @@ impl Lowerer {
             let error = Diagnostic::error(Span::default(), "the pattern has no kernel");
             error.with_help("paste a `__global__` function or a PTX module, or start from an example")
         })
+    }
+
+    fn choose_device(&self, kernel: &ast::Function, lines: &mut Vec<String>) {
+        if kernel.kernel == Some(Dialect::Ascend) && self.program.device.is_none() {
+            lines.insert(0, format!("device {ASCEND_DEFAULT};"));
+        }
     }
 
     /// Tries arguments for the kernel's template until it can be lowered.
@@ -146,9 +158,7 @@ impl Lowerer {
                 macros.iter().any(|own| own == name) || self.names.find(name).any(|(at, _)| at < self.globals_end)
             },
         });
-        if is_ascend && self.program.device.is_none() {
-            draft.lines.insert(0, "device ascend-a2;".into());
-        }
+        self.choose_device(kernel, &mut draft.lines);
         Ok(draft.with_launch(&name, &Argument::spell_all(&arguments, &mut draft.arguments.iter().cloned().collect())))
     }
 
@@ -226,6 +236,14 @@ impl Lowerer {
                 let argument = Argument::Text(name.clone(), scalars);
                 parameters.extend(std::iter::once(pointer).chain(zeros(scalars - 1)));
                 return Ok(argument);
+            }
+            Type::Struct(id) if &*self.structs[*id].name == "TCubeTiling" => {
+                let given = CUBE_TILING.map(|bits| Parameter::Fixed { bits, text: String::new() });
+                parameters.extend(given.into_iter().chain(zeros(scalars)).take(scalars));
+                let fields = self.structs[*id].fields.iter().zip(CUBE_TILING);
+                let fields: Vec<_> =
+                    fields.map(|(field, value)| format!(".{} = {value}", field.variable.name.text)).collect();
+                return Ok(Argument::Text(format!("{{{}}}", fields.join(", ")), scalars));
             }
             Type::Struct(id) if !self.structs[*id].union && scalars <= 64 => {
                 let named = |field: &str| format!("{name}_{field}");

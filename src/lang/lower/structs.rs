@@ -249,6 +249,9 @@ impl Lowerer {
 
     #[inline(never)]
     pub(super) fn field(&mut self, object: &Place, name: &ast::Ident) -> Fallible<Operand> {
+        if let Some(field) = self.field_of_options(object) {
+            return field;
+        }
         let fields = self.fields(object);
         let members = if let Type::Struct(id) = object.ty { &self.structs[id].members[..] } else { &[] };
         match members.iter().chain(&fields).rfind(|member| member.0 == name.text) {

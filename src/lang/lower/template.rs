@@ -74,6 +74,7 @@ impl Lowerer {
         match value.parts.first().map(|part| &part.expr) {
             None => Ok(Generic::Type(value.ty)),
             Some(&Expr::Const(bits)) if value.ty.int().is_some() => Ok(Generic::Integer(bits)),
+            Some(&Expr::Const(first)) if self.is_options(&value.ty) => Ok(Generic::Integer(first)),
             Some(_) => self.not_constant(),
         }
     }

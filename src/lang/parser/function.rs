@@ -108,7 +108,8 @@ impl Parser {
         let (name, scope) = self.function_name(class, &mut result, &mut generics)?;
         let kernel = storage.kernel.then_some(if storage.ascend { Dialect::Ascend } else { Dialect::Cuda });
         let launch_bounds = std::mem::take(&mut self.launch_bounds);
-        let function = Function { scope, generics, kernel, launch_bounds, ..self.callable(name, result)? };
+        let cores = std::mem::take(&mut self.cores);
+        let function = Function { scope, generics, kernel, launch_bounds, cores, ..self.callable(name, result)? };
         if self.eat("=") {
             return self.skip_statement().map(|()| None);
         }
@@ -152,6 +153,7 @@ impl Parser {
             generics: Generics::default(),
             kernel: None,
             launch_bounds: Rc::default(),
+            cores: Rc::default(),
             result,
             parameters,
             initializers,

@@ -47,6 +47,8 @@ pub struct Parser {
     in_angles: bool,
     /// The `__launch_bounds__` of the function that is being declared.
     launch_bounds: std::rc::Rc<[Expr]>,
+    /// The same for its `__mix__`.
+    cores: std::rc::Rc<[Expr]>,
 }
 
 const KEYWORDS: &str = "if else for while do switch case default break continue return goto struct class union enum \

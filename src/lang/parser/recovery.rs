@@ -27,7 +27,7 @@ impl Parser {
         (self.depth, self.in_function, self.in_angles, self.recovers) = state;
         out.truncate(length);
         self.names.close(mark);
-        self.launch_bounds = Rc::default();
+        (self.launch_bounds, self.cores) = Default::default();
         self.skip_from(start);
         Some(self.broken(start, *error))
     }

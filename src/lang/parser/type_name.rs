@@ -234,6 +234,11 @@ impl Parser {
                         }
                         "" => return self.expected("`)`"),
                         "(" => self.skip_group("(", ")")?,
+                        "cores" => {
+                            self.next();
+                            self.expect("(")?;
+                            self.cores = self.list(")")?.into();
+                        }
                         "launch_bounds" => {
                             self.next();
                             self.expect("(")?;
@@ -289,6 +294,10 @@ impl Parser {
                 word => {
                     self.descend()?;
                     base = Some(match word {
+                        "struct" | "class" | "union" if self.ahead(2).is("::") && self.starts_parameter(1) => {
+                            self.next();
+                            Base::Named(self.path(true)?)
+                        }
                         "struct" | "class" | "union" => {
                             Base::Named(Path::of(self.structure(out, &mut Generics::default())?))
                         }

@@ -1,6 +1,7 @@
 //! The one-click fix for a whole program. It runs `main` as far as constants go, and writes down the allocations, cache
 //! settings and launches that it meets. A statement that needs anything else, such as input or host memory, is passed over.
 
+mod contents;
 mod symbol;
 mod text;
 
@@ -47,6 +48,8 @@ struct Allocation {
     /// Known once a launch takes it.
     element: Option<Type>,
     fill: Option<u8>,
+    is_on_host: bool,
+    contents: Option<Vec<u8>>,
     /// The first byte, the bytes and the hit ratio of its access policy window.
     window: Option<(i64, i64, f64)>,
 }
@@ -65,7 +68,8 @@ impl Lowerer {
         let (work, site) = (self.work, self.site);
         self.rehearsal = Some(Rehearsal { figures, macros, ..Rehearsal::default() });
         // It is run without arguments.
-        let arguments = vec![Operand::Value(Value::constant(INT, 1))];
+        let words = Type::Void.pointer(Qualifiers::default());
+        let arguments = vec![Operand::Value(Value::constant(INT, 1)), Operand::Value(Value::constant(words, 0))];
         let finished =
             self.inline(&Callee { function: main, owner: None, generics: Vec::new() }, None, arguments).is_ok();
         self.rehearsal_mut().is_cut_short |= !finished;
@@ -149,7 +153,15 @@ impl Lowerer {
                 let number = number(0)? as usize;
                 return Ok(Value::constant(INT, self.rehearsal_mut().figures.get(number).copied().unwrap_or(0)));
             }
-            "allocate" if number(1)? > 0 => return self.allocation(&values[0], &values[1]),
+            "allocate" if number(1)? > 0 => {
+                let Region::Object(variable) = values[0].clone().scalar().region() else { return self.not_constant() };
+                return self.allocation(Some(variable), &values[1]);
+            }
+            "memory" => return self.allocation(None, &values[0]),
+            "guessed_tiling" => {
+                self.record_line("// The matrix product's tiling is a guess, not what Huawei's tiler would choose.")
+            }
+            "copy" => self.copy_contents(&values[0], &values[1]),
             "allocate" => return self.fail("this allocates nothing"),
             "fill" => {
                 let byte = number(1)? as u8;
@@ -177,19 +189,20 @@ impl Lowerer {
         Ok(Value::VOID)
     }
 
-    /// It takes the name of the variable that `pointer` points to.
-    fn allocation(&mut self, pointer: &Value, bytes: &Value) -> Fallible<Value> {
-        let Region::Object(variable) = pointer.clone().scalar().region() else { return self.not_constant() };
+    /// The device's memory takes the name of the variable that will point to it. The host's has none.
+    fn allocation(&mut self, variable: Option<usize>, bytes: &Value) -> Fallible<Value> {
         let number = self.rehearsal_mut().allocations.len();
         if self.program.buffers.len() + number >= limits::BUFFERS {
             return self.fail("there are too many buffers");
         }
-        let name = self.free_name(&self.objects[variable].name.text.clone(), &|_| false);
+        let name = self.free_name(variable.map_or("host", |variable| &self.objects[variable].name.text), &|_| false);
         self.rehearsal_mut().allocations.push(Allocation {
             name,
             bytes: bytes.clone(),
             element: None,
             fill: None,
+            is_on_host: variable.is_none(),
+            contents: None,
             window: None,
         });
         Ok(Value::constant(Type::Void.pointer(Qualifiers::default()), pointer_to(FIRST_ALLOCATION + number)))

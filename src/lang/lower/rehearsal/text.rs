@@ -1,7 +1,7 @@
 //! The lines that a rehearsal of `main` leaves.
 
 use super::Allocation;
-use crate::ir::{buffer_of, fold, pointer_to};
+use crate::ir::{Dialect, buffer_of, fold, pointer_to};
 use crate::lang::lower::Lowerer;
 use crate::lang::lower::overload::Callee;
 use crate::lang::lower::template::Generic;
@@ -23,7 +23,9 @@ impl Lowerer {
     ) -> Fallible<String> {
         let mut configuration = Vec::new();
         // The stream is left out, and so is no shared memory.
-        for part in launch.configuration.iter().take(3) {
+        for part in
+            launch.configuration.iter().take(if callee.function.kernel == Some(Dialect::Ascend) { 1 } else { 3 })
+        {
             let value = self.value(part)?;
             let axes = value.parts.iter().map(|part| Value::new(UNSIGNED, part.clone()));
             let mut axes: Vec<_> = if value.ty.is_number() { vec![value] } else { axes.collect() };
@@ -84,6 +86,9 @@ impl Lowerer {
             Some((number, buffer)) => (buffer.name.clone(), None, address - pointer_to(number)),
             None => {
                 let Some((allocation, offset)) = self.allocation_at(pointer) else { return self.not_constant() };
+                if allocation.contents.is_some() {
+                    allocation.element = Some(UNSIGNED);
+                }
                 let element = allocation
                     .element
                     .get_or_insert_with(|| if *pointee == Type::Void { BYTE } else { pointee.element().clone() });
@@ -149,6 +154,7 @@ impl Lowerer {
             None => String::new(),
         };
         let formula = match (element.int().filter(|_| element.is_integer()), allocation.fill) {
+            _ if let Some(list) = allocation.spell_contents() => format!(" = {list}"),
             (Some(int), Some(byte)) => format!(" = {}", int.wrap(i64::from_le_bytes([byte; 8]))),
             (Some(_), None) if *element == Type::Bool => " = hash(i) % 2".into(),
             (Some(int), None) => format!(" = hash(i) % {}", range.min(1 << (int.bits.min(32) - 1))),

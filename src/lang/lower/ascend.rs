@@ -1,0 +1,268 @@
+//! The parts of Ascend C that the prelude does not declare one by one, and the statements for a core's pipes.
+//!
+//! The SDK has hundreds of functions on local tensors, each with its own options. None reaches global memory, so they
+//! are known by their shape.
+
+use super::Lowerer;
+use super::names::Binding;
+use super::template::Generic;
+use super::value::{Operand, Place, Value};
+use crate::diagnostic::Severity;
+use crate::ir::{BinaryOp, BulkCopy, Dialect, Expr, Int, Pipe, PipeOp, Stmt, fold, hash};
+use crate::lang::Fallible;
+use crate::lang::ast::{self, ExprKind};
+use crate::lang::lexer::among;
+use crate::lang::types::{INT, LONG, Type};
+
+/// Their arguments are not even read.
+const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone DisableDmaAtomic SetAtomicType \
+    KERNEL_TASK_TYPE_DEFAULT KERNEL_TASK_TYPE ASSERT ascendc_assert PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp \
+    asc_dump asc_dump_gm asc_dump_ubuf asc_dump_l1buf asc_dump_cbuf DataCacheCleanAndInvalid DataCachePreload DataSyncBarrier ICachePreLoad ReleaseMutexID SetSysWorkspace SetSysWorkSpace \
+    SetDeqScale SetCmpMask SetPadValue SetCtrlSpr ResetCtrlSpr SetHF32Mode SetHF32TransMode SetMMLayoutTransform SetFmatrix \
+    SetLoadDataRepeat SetLoadDataRepeatWithStride SetLoadDataBoundary SetLoadDataPaddingValue SetFixPipeConfig SetFixpipePreQuantFlag SetFixpipeNz2ndFlag \
+    SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP SetOverflow InitDetermineComputeWorkspace";
+const BETWEEN_CORES: &str = "SyncAll CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait WaitPreBlock NotifyNextBlock";
+const ATOMIC_MODES: &str = "SetAtomicAdd SetAtomicMax SetAtomicMin";
+
+/// The functions on tiles that may be called without their namespace.
+const ON_TILES: &str = "Add Sub Mul Div Max Min And Or Xor Not Adds Muls Maxs Mins Abs Exp Ln Log Sqrt Rsqrt Reciprocal Relu \
+    LeakyRelu AddRelu SubRelu AddReluCast MulCast MulAddDst FusedMulAdd FusedMulAddRelu Axpy ShiftLeft ShiftRight Cast Compare \
+    CompareScalar Select GatherMask Gather Gatherb Scatter Duplicate Brcb Broadcast BroadCast Copy CreateVecIndex ArithProgression \
+    Transpose TransDataTo5HD ReduceSum ReduceMax ReduceMin WholeReduceSum WholeReduceMax WholeReduceMin BlockReduceSum \
+    BlockReduceMax BlockReduceMin PairReduceSum RepeatReduceSum Sum Mean CumSum Sort Sort32 MrgSort TopK Sigmoid Tanh Sin Cos Tan \
+    Erf Power Floor Ceil Round Sign Gelu FasterGelu Silu Swish SwiGLU SoftMax SimpleSoftMax LayerNorm RmsNorm AscendQuant AscendDequant";
+/// These run a function on the vector unit's registers.
+const ON_REGISTERS: &str = "asc_vf_call VF_CALL";
+/// How the names of the SDK's structs of options end.
+const OPTIONS: [&str; 12] = [
+    "Trait",
+    "ParamsV2Pro",
+    "WithStride",
+    "Params",
+    "Param",
+    "Para",
+    "Config",
+    "Info",
+    "Tiling",
+    "List",
+    "ParamsV2",
+    "ParamsExt",
+];
+/// The same for its enums.
+const CHOICES: [&str; 5] = ["Mode", "Algo", "Algorithm", "Policy", "Type"];
+
+const REPEAT_BYTES: i64 = 256;
+
+impl Lowerer {
+    /// The cube and the vector cores of a kernel's block.
+    pub(super) fn cores_of(&mut self, kernel: &ast::Function) -> Fallible<[u32; 2]> {
+        let types = [("AIC_ONLY", [1, 0]), ("MIX_AIC_1_0", [1, 0]), ("MIX_AIC_1_1", [1, 1]), ("MIX_AIC_1_2", [1, 2])];
+        let [cubes, vectors] = &*kernel.cores else {
+            let is_named =
+                |name: &str| kernel.mentions(&["KERNEL_TASK_TYPE_DEFAULT", "(", &format!("KERNEL_TYPE_{name}")]);
+            return Ok(types.into_iter().find(|(name, _)| is_named(name)).map_or([0, 1], |(_, cores)| cores));
+        };
+        match (self.integer(cubes)?, self.integer(vectors)?) {
+            (cubes @ 0..=1, vectors @ 0..=2) if cubes + vectors > 0 => Ok([cubes as u32, vectors as u32]),
+            _ => self.fail("a block has up to one cube core and two vector cores, as in `__mix__(1, 2)`"),
+        }
+    }
+
+    fn is_in_sdk(&self, path: &ast::Path) -> bool {
+        let is_sdk = |name: &str| name == "AscendC";
+        path.qualifiers.first().is_some_and(|first| is_sdk(&first.name.text))
+            || self.host.used_namespaces.iter().any(|name| is_sdk(name))
+    }
+
+    /// What an undeclared name means, if it is one of the SDK's options: a struct of them, or an enumerator.
+    pub(super) fn ascend_option(&self, path: &ast::Path) -> Option<Binding> {
+        let (name, options) = (&*path.last.name.text, self.visible("__Options").next()?);
+        // `SetAtomicType` and its kin are functions.
+        let names_type =
+            self.is_in_sdk(path) && !["Set", "Get", "LoadDataWith"].iter().any(|verb| name.starts_with(verb));
+        if names_type && OPTIONS.iter().any(|ending| name.ends_with(ending)) {
+            return Some(options.clone());
+        }
+        if names_type && CHOICES.iter().any(|ending| name.ends_with(ending)) {
+            return Some(Binding::Type(INT));
+        }
+        if name.starts_with("Get") && name.ends_with("TmpSize") {
+            return self.visible("__temporary_bytes").next().cloned();
+        }
+        let scope = &*path.qualifiers.last()?.name.text;
+        let is_enum = match self.names.find(scope).next() {
+            Some((at, Binding::Type(ty))) => {
+                let prefix = format!("{scope}::");
+                at < self.prelude_end
+                    && ty.is_integer()
+                    && !self.names.since(at).any(|(own, _)| own.starts_with(&prefix))
+            }
+            Some(_) => false,
+            None => self.is_in_sdk(path) && !among("AscendC Impl", scope) && !name.contains(char::is_lowercase),
+        };
+        let number = name.bytes().fold(0, |number, byte| hash(number ^ u32::from(byte))) >> 1;
+        is_enum.then(|| Binding::Constant(Value::constant(INT, number.into())))
+    }
+
+    pub(super) fn is_options(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Struct(id) if &*self.structs[*id].name == "__Options")
+    }
+
+    /// A struct of options has every field, and forgets what it is given.
+    pub(super) fn field_of_options(&mut self, object: &Place) -> Option<Fallible<Operand>> {
+        self.is_options(&object.ty).then(|| {
+            let value = self.opaque(LONG, Vec::new())?;
+            self.materialise(Operand::Value(value)).map(Operand::Place)
+        })
+    }
+
+    /// Lowers a call of an undeclared function, if it is the SDK's.
+    pub(super) fn ascend_call(&mut self, path: &ast::Path, arguments: &[ast::Expr]) -> Fallible<bool> {
+        let name = &*path.last.name.text;
+        if self.body.dialect != Some(Dialect::Ascend) {
+            return Ok(false);
+        } else if among(BETWEEN_CORES, name) {
+            self.remark(Severity::Warning, &format!("`{name}` is not modelled: cores do not wait for each other"));
+            if name == "SyncAll" {
+                self.emit(Stmt::Pipe(Pipe::Scalar, PipeOp::Barrier, Expr::Const(0)));
+            }
+        } else if among(ATOMIC_MODES, name) {
+            self.remark(Severity::Warning, &format!("`{name}` is not modelled: copies out count as plain writes"));
+        } else if among(ON_REGISTERS, name) {
+            if path.qualifiers.iter().any(|segment| &*segment.name.text == "Simt")
+                || self.starts_with_threads(arguments)
+            {
+                return self.unsupported("Ascend's SIMT functions are");
+            }
+            self.emit(Stmt::Pipe(Pipe::Vector, PipeOp::Work, Expr::Const(0)));
+        } else if !among(NO_EFFECT, name) {
+            let is_listed = among(ON_TILES, name);
+            if !is_listed && !(self.is_in_sdk(path) && self.takes_tiles_only(arguments)) {
+                return Ok(false);
+            }
+            self.call_on_tiles(name, arguments)?;
+        }
+        Ok(true)
+    }
+
+    /// The same where the prelude has a function of this name for other things, as it has `DataCopy` and `Ceil`.
+    pub(super) fn is_overload_on_tiles(&mut self, found: &[Binding], arguments: &[ast::Expr]) -> Fallible<bool> {
+        let Some(Binding::Function(function, None)) = found.first() else { return Ok(false) };
+        let is_shared = among("DataCopy DataCopyPad LoadData Fixpipe Fill Ceil", &function.name.text);
+        if !is_shared
+            || self.body.dialect != Some(Dialect::Ascend)
+            || function.name.span != Default::default()
+            || !self.takes_tiles_only(arguments)
+        {
+            return Ok(false);
+        }
+        self.call_on_tiles(&function.name.text, arguments).map(|()| true)
+    }
+
+    /// The name of an argument's template or struct.
+    fn kind_of(&mut self, argument: &ast::Expr) -> String {
+        let site = self.site;
+        let ty = self.type_of(argument);
+        self.site = site;
+        if let Ok(Type::Struct(id)) = ty { self.structs[id].name.to_string() } else { String::new() }
+    }
+
+    fn starts_with_threads(&mut self, arguments: &[ast::Expr]) -> bool {
+        arguments.first().is_some_and(|first| self.kind_of(first) == "dim3")
+    }
+
+    fn takes_tiles_only(&mut self, arguments: &[ast::Expr]) -> bool {
+        let kinds: Vec<_> = arguments.iter().map(|argument| self.kind_of(argument)).collect();
+        kinds.iter().any(|kind| kind == "LocalTensor") && kinds.iter().all(|kind| kind != "GlobalTensor")
+    }
+
+    fn call_on_tiles(&mut self, name: &str, arguments: &[ast::Expr]) -> Fallible<()> {
+        // An argument may load a scalar. Names such as `Pattern::Reduce::AR` are too many to declare, and cannot matter.
+        let is_name =
+            |argument: &&ast::Expr| matches!(&argument.kind, ExprKind::Path(path) if !path.qualifiers.is_empty());
+        let mut values = Vec::new();
+        for argument in arguments.iter().filter(|argument| !is_name(argument)) {
+            for operand in self.arguments(std::slice::from_ref(argument), &[])? {
+                values.push(if let Operand::Value(value) = operand { value } else { Value::VOID });
+            }
+        }
+        let is_tensor =
+            |value: &Value, kind: &str| matches!(value.ty, Type::Struct(id) if &*self.structs[id].name == kind);
+        if values.iter().any(|value| is_tensor(value, "GlobalTensor")) {
+            return self
+                .fail_with(format!("`{name}` works on local tensors only"), "bring the data in with `DataCopy`");
+        }
+        let Some(tile) = values.iter().find(|value| is_tensor(value, "LocalTensor")) else { return Ok(()) };
+        // Moves into and within the cube unit take no time here.
+        if !name.starts_with("Load") && name != "Fixpipe" && fold::constant(&tile.parts[1].expr) != Some(1) {
+            let bytes = self.bytes_worked_on(tile, &values);
+            self.emit(Stmt::Pipe(Pipe::Vector, PipeOp::Work, bytes));
+        }
+        Ok(())
+    }
+
+    /// A call ends with a count of elements, or has a mask and a count of repeats before its strides, or takes the whole tile.
+    fn bytes_worked_on(&mut self, tile: &Value, arguments: &[Value]) -> Expr {
+        let counts: Vec<_> = arguments.iter().rev().map(|value| value.ty.is_integer().then_some(value)).collect();
+        let element = match tile.ty {
+            Type::Struct(id) if let [Generic::Type(element)] = &self.structs[id].arguments[..] => {
+                self.layouts.bytes(element)
+            }
+            _ => 1,
+        };
+        let (count, unit) = match counts[..] {
+            [Some(_), Some(_), Some(_), ..] => return Expr::Const(REPEAT_BYTES),
+            [Some(elements), ..] => (elements, element as i64),
+            [None, Some(repeats), ..] => (repeats, REPEAT_BYTES),
+            _ => return tile.parts[0].expr.clone(),
+        };
+        self.operation(BinaryOp::Mul, Int::I64, count.clone().expr(), Expr::Const(unit))
+    }
+
+    /// The prelude's `__warmline_ascend_...` functions.
+    pub(super) fn ascend_primitive(&mut self, name: &str, values: &[Value]) -> Fallible<Value> {
+        self.require(Dialect::Ascend)?;
+        let span = self.site.span;
+        let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
+        // `PIPE_ALL` follows the others, and holds the scalar unit.
+        let pipe = || match fold::constant(&part(0)) {
+            Some(number) => Ok(Pipe::ALL.get(number as usize).copied().unwrap_or(Pipe::Scalar)),
+            None => self.fail("a pipe must be a constant"),
+        };
+        let statement = match name {
+            "cores" => return Ok(Value::constant(INT, self.body.cores[usize::from(part(0) != Expr::Const(0))].into())),
+            "unique" => return Ok(Value::constant(INT, self.label().0.into())),
+            "no_key" => {
+                self.remark(
+                    Severity::Note,
+                    "the tiling key is taken to be 0: choose one with `const int TILING_KEY_VAR = 1;`",
+                );
+                return Ok(Value::VOID);
+            }
+            // The access just made only moves the value, for which a copy has made the request.
+            "unseen" => {
+                let access = self.out.iter_mut().rev().find_map(|stmt| stmt.accesses_mut().pop());
+                access.into_iter().for_each(|access| access.unseen = true);
+                return Ok(Value::VOID);
+            }
+            "reserve" => Stmt::Reserve { bytes: part(0), tiles: part(1), span },
+            "set" => Stmt::Pipe(pipe()?, PipeOp::Set, part(1)),
+            "wait" => Stmt::Pipe(pipe()?, PipeOp::Wait, part(1)),
+            "work" => Stmt::Pipe(pipe()?, PipeOp::Work, part(1)),
+            "barrier" => Stmt::Pipe(pipe()?, PipeOp::Barrier, Expr::Const(0)),
+            _ => Stmt::Copy(Box::new(BulkCopy {
+                pipe: pipe()?,
+                address: part(1),
+                cache_mode: part(2),
+                bursts: part(3),
+                burst_bytes: part(4),
+                gap_bytes: part(5),
+                in_cube: part(6),
+                padded: name == "padded_copy",
+                span,
+            })),
+        };
+        self.emit(statement);
+        Ok(Value::VOID)
+    }
+}

@@ -1,0 +1,26 @@
+// The arithmetic's options, none of which reaches global memory. Those that are not declared here are
+// known by their names: see lower/ascend.rs.
+
+// It takes any arguments and has any field. As a template's argument, it stands for the first.
+struct __Options {
+  int first;
+  constexpr __Options(int first = 0) : first(first) {}
+};
+typedef __Options UnaryRepeatParams, BinaryRepeatParams, ShapeInfo, DataCopyEnhancedParams, FixpipeConfig;
+typedef __Options MatmulConfig, MatmulShapeParams, MatmulBatchParams, MatmulQuantParams, MatmulFuncParams, MatmulBiasParams;
+typedef __Options SoftMaxTiling, LogSoftMaxTiling, LayerNormTiling, LayerNormSeparateTiling, LayerNormGradTiling, LayerNormGradBetaTiling,
+  RmsNormTiling, BatchNormTiling, DeepNormTiling, GroupNormTiling, PadTiling, UnPadTiling, TopkTiling, ConfusionTransposeTiling;
+
+// An enum that is declared empty has any enumerator.
+#define __CHOICE(name) enum class name {};
+__CHOICE(RoundMode) __CHOICE(CMPMODE) __CHOICE(SELMODE) __CHOICE(MaskMode) __CHOICE(ReduceOrder) __CHOICE(ReduceType) __CHOICE(DataFormat)
+__CHOICE(TransposeType) __CHOICE(TopKMode) __CHOICE(SortType) __CHOICE(GatherMaskMode) __CHOICE(PaddingMode) __CHOICE(DeqScale)
+__CHOICE(QuantMode_t) __CHOICE(CacheLine) __CHOICE(DcciDst) __CHOICE(MemDsbT) __CHOICE(BlockMode) __CHOICE(PipeMode) __CHOICE(FmatrixMode)
+__CHOICE(BatchMode) __CHOICE(LayoutMode) __CHOICE(IterateMode) __CHOICE(IterateOrder) __CHOICE(ScheduleType) __CHOICE(MatmulConfigMode)
+
+// Kernels read these back for their own lengths.
+struct PadParams { ushort leftPad = 0, rightPad = 0; int padValue = 0; };
+struct UnPadParams { ushort leftPad = 0, rightPad = 0; };
+struct SumParams { uint outter = 1, inner = 0, n = 0; };
+typedef SumParams MeanParams;
+struct SoftMaxShapeInfo { uint srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };

@@ -1,0 +1,159 @@
+// Tensors, and the scratchpad's queues and allocators.
+
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+enum class CacheRwMode { READ = 1, WRITE, RW };
+// The cube unit's buffers lie between GM and CO2.
+#define __POSITIONS { GM, A1, B1, C1, TSCM, A2, B2, C2, C2PIPE2GM, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = 13, MAX }
+enum class TPosition __POSITIONS;
+enum class QuePosition __POSITIONS;
+enum class Hardware { GM, L1, L0A = TPosition::A2, L0B, BIAS, FIXBUF, L0C, UB = TPosition::VECCALC };
+constexpr bool __in_cube(int position) { return position > TPosition::GM && position < TPosition::CO2; }
+
+template <class T> struct GlobalTensor {
+  T* address;
+  // -1 follows the buffer's hints.
+  int cache_mode = -1;
+  ulong length = 0;
+  using PrimType = T;
+  GlobalTensor() {}
+  GlobalTensor(T* address) : address(address) {}
+  void SetGlobalBuffer(T* start, ulong elements = 0) { address = start, length = elements; }
+  template <int ReadWrite = 3> void SetL2CacheHint(CacheMode mode, CacheRwMode reserved = 3) { cache_mode = mode; }
+  template <class U> GlobalTensor<U> at(long offset) {
+    GlobalTensor<U> rest;
+    rest.address = (U*)GetPhyAddr(offset), rest.cache_mode = cache_mode, rest.length = (length - offset) * sizeof(T) / sizeof(U);
+    return rest;
+  }
+  GlobalTensor operator[](long offset) { return at<T>(offset); }
+  template <class U> GlobalTensor<U> ReinterpretCast() { return at<U>(0); }
+  T& operator()(long offset) { return address[offset]; }
+  T GetValue(long offset) { return address[offset]; }
+  void SetValue(long offset, T value) { address[offset] = value; }
+  T* GetPhyAddr(long offset = 0) { return address + (is_same_v<T, int4b_t> ? offset / 2 : offset); }
+  ulong GetSize() { return length; }
+  void SetShapeInfo(ShapeInfo shape) {}
+  ShapeInfo GetShapeInfo() { return {}; }
+};
+
+// Only its size is kept: neither its place nor its contents.
+template <class T> struct LocalTensor {
+  uint bytes = 0;
+  bool in_cube = false;
+  using PrimType = T;
+  LocalTensor() {}
+  LocalTensor(int position, uint address, uint elements) : bytes(__bytes<T>(elements)), in_cube(__in_cube(position)) {}
+  template <class U> LocalTensor<U> sized(uint size) {
+    LocalTensor<U> tile;
+    tile.bytes = size, tile.in_cube = in_cube;
+    return tile;
+  }
+  LocalTensor operator[](long offset) { return sized<T>(bytes - __bytes<T>(offset)); }
+  template <class U> LocalTensor<U> ReinterpretCast() { return sized<U>(bytes); }
+  T GetValue(long offset) { return __uncomputed(offset); }
+  T operator()(long offset) { return GetValue(offset); }
+  template <class U> void SetValue(long offset, U value) {}
+  ulong GetPhyAddr(long offset = 0) { return __uncomputed(offset); }
+  uint GetSize() { return bytes / sizeof(T); }
+  uint GetLength() { return bytes; }
+  void SetSize(uint elements) { bytes = __bytes<T>(elements); }
+  void SetBufferLen(uint length) { bytes = length; }
+  void SetShapeInfo(ShapeInfo shape) {}
+  ShapeInfo GetShapeInfo() { return {}; }
+  void SetUserTag(int tag) {}
+  void Print(...) {}
+};
+template <class T> LocalTensor<T> __tile(int position, uint bytes) { return LocalTensor<T>(position, 0, 0).template sized<T>(bytes); }
+template <class T, int Position> bool PopStackBuffer(LocalTensor<T>& tile) { return true; }
+
+// The part of the scratchpad that is taken. The cube unit's buffers are not counted.
+struct __Arena {
+  long used = 0;
+  void take(int position, long count, long bytes, long in_flight) {
+    if (!__in_cube(position)) used += count * AlignUp(bytes, 32);
+    __warmline_ascend_reserve(used, in_flight);
+  }
+};
+
+template <int Place = Hardware::UB> struct LocalMemAllocator : __Arena {
+  template <class T> LocalTensor<T> Alloc(uint elements) { return take(Place, 1, __bytes<T>(elements), 0), LocalTensor<T>(Place, 0, elements); }
+  template <class T, uint Elements> LocalTensor<T> Alloc() { return Alloc<T>(Elements); }
+  template <int Position, class T> LocalTensor<T> Alloc(uint elements) { return Alloc<T>(elements); }
+  template <int Position, class T, uint Elements> LocalTensor<T> Alloc() { return Alloc<T>(Elements); }
+  uint GetCurAddr() { return used; }
+};
+
+// The pipe that fills a tile at a position, and the one that empties it.
+constexpr int __filler(int position) {
+  if (position <= TPosition::TSCM || position == TPosition::VECIN) return PIPE_MTE2;
+  return position < TPosition::CO1 ? PIPE_MTE1 : position == TPosition::CO1 ? PIPE_M : PIPE_V;
+}
+constexpr int __emptier(int position) {
+  if (position == TPosition::GM || position == TPosition::VECOUT || position == TPosition::CO2) return PIPE_MTE3;
+  return position <= TPosition::TSCM ? PIPE_MTE1 : position < TPosition::CO1 ? PIPE_M : position == TPosition::CO1 ? PIPE_FIX : PIPE_V;
+}
+
+// Two flags: one is set for each free tile, and the next for each full one.
+template <int From, int To, int Depth, auto Mask = 0> struct TQueBind {
+  static constexpr int position = To == TPosition::GM ? From : To;
+  static constexpr int filler = __filler(From == TPosition::GM || __in_cube(To) ? To : From), emptier = __emptier(To);
+  uint bytes;
+  long flags;
+  int queued = 0;
+  template <class T> LocalTensor<T> AllocTensor() { return __warmline_ascend_wait(filler, flags), __tile<T>(position, bytes); }
+  template <class T> void AllocTensor(LocalTensor<T>& tile) { tile = AllocTensor<T>(); }
+  template <class T> bool EnQue(LocalTensor<T> tile) { return __warmline_ascend_set(filler, flags + 1), ++queued; }
+  template <class T> LocalTensor<T> DeQue() { return __warmline_ascend_wait(emptier, flags + 1), --queued, __tile<T>(position, bytes); }
+  template <class T> void DeQue(LocalTensor<T>& tile) { tile = DeQue<T>(); }
+  template <class T> void FreeTensor(LocalTensor<T> tile) { __warmline_ascend_set(emptier, flags); }
+  template <int Source, int Target, class T> bool EnQue(LocalTensor<T> tile) { return __warmline_ascend_set(__filler(Target), flags + 1), ++queued; }
+  template <int Source, int Target, class T> LocalTensor<T> DeQue() {
+    return __warmline_ascend_wait(__emptier(Target), flags + 1), --queued, __tile<T>(position, bytes);
+  }
+  int GetTensorCountInQue() { return queued; }
+  bool HasTensorInQue() { return queued > 0; }
+  bool VacantInQue() { return queued < Depth; }
+  void FreeAllEvent() {}
+};
+template <int Position, int Depth, auto Mask = 0> using TQue = TQueBind<Position, Position, Depth, Mask>;
+template <int Position, int Depth = 1, auto Mask = 0> using TSCM = TQueBind<TPosition::TSCM, TPosition::TSCM, Depth, Mask>;
+
+template <int Position = TPosition::VECCALC> struct TBuf {
+  static constexpr int position = Position;
+  uint bytes;
+  template <class T> LocalTensor<T> Get() { return __tile<T>(Position, bytes); }
+  template <class T> LocalTensor<T> Get(uint elements) { return LocalTensor<T>(Position, 0, elements); }
+  template <class T> LocalTensor<T> GetWithOffset(uint elements, uint offset) { return Get<T>(elements); }
+  template <class T> LocalTensor<T> AllocTensor() { return Get<T>(); }
+  template <class T> void FreeTensor(LocalTensor<T> tile) {}
+};
+
+struct __Pool : __Arena {
+  int queues = 0;
+  template <class Queue> bool InitBuffer(Queue& queue, uint count, uint bytes) {
+    queue.bytes = bytes, queue.flags = __NEW_FLAGS + 2 * queues++;
+    take(Queue::position, count, bytes, count);
+    for (uint tile = 0; tile < min(count, 64u); tile++) __warmline_ascend_set(PIPE_S, queue.flags);
+    return true;
+  }
+  template <class Buffer> bool InitBuffer(Buffer& buffer, uint bytes) { return buffer.bytes = bytes, take(Buffer::position, 1, bytes, 0), true; }
+  template <class Pool> bool InitBufPool(Pool& pool, uint bytes) { return take(Pool::position, 1, bytes, 0), true; }
+  template <class Pool, class Other> bool InitBufPool(Pool& pool, uint bytes, Other& shared) { return true; }
+  void Reset() { used = 0, pipe_barrier(PIPE_ALL); }
+};
+template <int Position, uint Buffers = 4> struct TBufPool : __Pool { static constexpr int position = Position; };
+
+// An event that is allocated differs from all others, and a fetched one is used at once.
+struct __Events {
+  template <int Event> TEventID AllocEventID() { return 8 + __warmline_ascend_unique() % 247; }
+  template <int Event> void ReleaseEventID(TEventID id) {}
+  template <int Event = 0> TEventID FetchEventID(int event = 0) { return 255; }
+};
+struct TPipe : __Pool, __Events {
+  void Init() {}
+  void Destroy() { Reset(); }
+};
+// The events need no state, so any pipe will do.
+TPipe* GetTPipePtr() {
+  TPipe pipe;
+  return &pipe;
+}
