@@ -314,7 +314,7 @@ impl<'a> Plan<'a> {
         let (count, threads) = (blocks.at(values), i64::from(self.block[0]));
         let divided =
             self.request.known.iter().find(|(_, value)| (value.saturating_add(threads - 1)) / threads == count);
-        match divided.filter(|_| count > 4 && blocks.factors(1).next().is_none()) {
+        match divided.filter(|_| count > 4 && threads > 1 && blocks.factors(1).next().is_none()) {
             Some((name, _)) => format!("({name} + {}) / {threads}", threads - 1),
             None => self.spell(blocks),
         }

@@ -136,8 +136,8 @@ impl Lowerer {
             }
             self.emit(Stmt::Pipe(Pipe::Vector, PipeOp::Work, Expr::Const(0)));
         } else if !among(NO_EFFECT, name) {
-            let is_listed = among(ON_TILES, name);
-            if !is_listed && !(self.is_in_sdk(path) && self.takes_tiles_only(arguments)) {
+            let is_on_tiles = among(ON_TILES, name) || self.is_in_sdk(path) && self.takes_tiles_only(arguments);
+            if !is_on_tiles {
                 return Ok(false);
             }
             self.call_on_tiles(name, arguments)?;

@@ -138,7 +138,7 @@ impl Lowerer {
         let mut known = self.known_constants();
         known.extend(templated.iter().zip(&generics).filter_map(|(parameter, generic)| match generic {
             // It suggests a block's size, but is no name at the top level.
-            Generic::Integer(value @ ..=1024) => Some((parameter.name.text.to_string(), *value)),
+            Generic::Integer(value @ ..=1024) if !is_ascend => Some((parameter.name.text.to_string(), *value)),
             _ => None,
         }));
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());

@@ -22,6 +22,16 @@ template <class T> aclError memcpy_s(void* to, size_t room, const T* from, size_
 }
 #define aclrtMemcpy memcpy_s
 
+// Only its length is followed.
+namespace std {
+template <class T> struct vector {
+  size_t count;
+  vector(size_t count = 0) : count(count) {}
+  size_t size() const { return count; }
+  void resize(size_t length) { count = length; }
+};
+}
+
 // What the SDK's `Get...TmpSize` functions give. The room that the arithmetic needs does not change the traffic.
 template <class... Any> uint __temporary_bytes(Any&... arguments) { return 0; }
 

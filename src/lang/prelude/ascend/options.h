@@ -6,7 +6,7 @@ struct __Options {
   int first;
   constexpr __Options(int first = 0) : first(first) {}
 };
-typedef __Options UnaryRepeatParams, BinaryRepeatParams, ShapeInfo, DataCopyEnhancedParams, FixpipeConfig;
+typedef __Options UnaryRepeatParams, BinaryRepeatParams, DataCopyEnhancedParams, FixpipeConfig;
 typedef __Options MatmulConfig, MatmulShapeParams, MatmulBatchParams, MatmulQuantParams, MatmulFuncParams, MatmulBiasParams;
 typedef __Options SoftMaxTiling, LogSoftMaxTiling, LayerNormTiling, LayerNormSeparateTiling, LayerNormGradTiling, LayerNormGradBetaTiling,
   RmsNormTiling, BatchNormTiling, DeepNormTiling, GroupNormTiling, PadTiling, UnPadTiling, TopkTiling, ConfusionTransposeTiling;
@@ -24,3 +24,21 @@ struct UnPadParams { ushort leftPad = 0, rightPad = 0; };
 struct SumParams { uint outter = 1, inner = 0, n = 0; };
 typedef SumParams MeanParams;
 struct SoftMaxShapeInfo { uint srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0; };
+struct MrgSort4Info {
+  ushort elementLengths[4], validBit;
+  bool ifExhaustedSuspension;
+  uint8_t repeatTimes;
+  MrgSort4Info(...) {}
+};
+struct ShapeInfo {
+  uint shape[K_MAX_DIM], originalShape[K_MAX_DIM];
+  uint8_t shapeDim, originalShapeDim;
+  int dataFormat;
+  ShapeInfo() {}
+  ShapeInfo(int rank, const uint* sizes, int format = 0) : ShapeInfo(rank, sizes, rank, sizes, format) {}
+  ShapeInfo(int rank, const uint* sizes, int original_rank, const uint* original, int format)
+      : shapeDim(rank), originalShapeDim(original_rank), dataFormat(format) {
+    for (int axis = 0; axis < rank; axis++) shape[axis] = sizes[axis];
+    for (int axis = 0; axis < original_rank; axis++) originalShape[axis] = original[axis];
+  }
+};

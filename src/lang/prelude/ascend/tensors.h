@@ -157,3 +157,8 @@ TPipe* GetTPipePtr() {
   TPipe pipe;
   return &pipe;
 }
+
+template <class T> struct MrgSortSrcList {
+  LocalTensor<T> src1, src2, src3, src4;
+  MrgSortSrcList(...) {}
+};
