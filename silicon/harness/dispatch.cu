@@ -31,6 +31,8 @@ __global__ void read_table(const float4* data, Tables tables, unsigned* cycles) 
   data += (tables.of[sm_id()] - 1) * TABLE + threadIdx.x;
   float sum = 0;
   long long start = 0;
+  // Unrolled passes would read the same addresses, and ptxas would merge their loads.
+#pragma unroll 1
   for (int pass = -4; pass < PASSES; pass++) {
     if (pass == 0) __syncthreads(), start = clock64();
     float4 v[UNROLL];
