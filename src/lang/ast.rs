@@ -220,6 +220,8 @@ pub struct TemplateParameter {
     pub ty: Option<TypeName>,
     pub default: Option<Argument>,
     pub is_pack: bool,
+    /// `template <class> class T`.
+    pub is_template: bool,
 }
 
 /// The `template <...>` line, and the arguments after the name in a specialisation.

@@ -282,7 +282,12 @@ impl<'a> Plan<'a> {
 
     fn spell(&self, size: &Size) -> String {
         let names: Vec<_> = self.constants.iter().map(|constant| constant.name.as_str()).collect();
-        size.spell(&names, &self.request.known)
+        size.spell(&names, &self.known())
+    }
+
+    /// The known constants that the top level can name, which a template's parameters are not.
+    fn known(&self) -> Vec<(String, i64)> {
+        self.request.known.iter().filter(|(name, _)| (self.request.is_taken)(name)).cloned().collect()
     }
 
     fn write(&mut self, values: &[i64]) -> Draft {
@@ -313,7 +318,7 @@ impl<'a> Plan<'a> {
     fn spell_blocks(&self, blocks: &Size, values: &[i64]) -> String {
         let (count, threads) = (blocks.at(values), i64::from(self.block[0]));
         let divided =
-            self.request.known.iter().find(|(_, value)| (value.saturating_add(threads - 1)) / threads == count);
+            self.known().into_iter().find(|(_, value)| (value.saturating_add(threads - 1)) / threads == count);
         match divided.filter(|_| count > 4 && threads > 1 && blocks.factors(1).next().is_none()) {
             Some((name, _)) => format!("({name} + {}) / {threads}", threads - 1),
             None => self.spell(blocks),

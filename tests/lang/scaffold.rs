@@ -40,7 +40,7 @@ fn the_launch_covers_the_work_at_any_size_or_says_that_it_may_not() {
 #[test]
 fn kernels_in_many_styles_start_to_run() {
     // These need particular template arguments.
-    let constrained = ["activation", "paged-cache", "rmsnorm-half2"];
+    let constrained = ["paged-cache", "rmsnorm-half2"];
     assert_none(kernels().iter().filter(|kernel| !constrained.contains(&&*kernel.0)).filter_map(|(name, source)| {
         let source = fixed(&source[..source.find("\nbuffer ").unwrap()]);
         let run = Run::new(&source, &Options::default());

@@ -282,13 +282,15 @@ impl Lowerer {
         }
         self.define_callee_generics(callee)?;
         self.work += function.words.len() * function.parameters.len() / 256;
-        let mut arguments = arguments.into_iter();
-        for parameter in &function.parameters {
+        let declaration =
+            (arguments.len() < function.parameters.len()).then(|| self.declared_defaults(function, callee.owner));
+        let (declaration, mut arguments) = (declaration.flatten().unwrap_or(function.clone()), arguments.into_iter());
+        for (parameter, declared) in function.parameters.iter().zip(&declaration.parameters) {
             if parameter.pack.is_some() {
                 self.bind_pack(parameter, arguments.by_ref().collect())?;
                 continue;
             }
-            let argument = match (arguments.next(), &parameter.value) {
+            let argument = match (arguments.next(), &declared.value) {
                 // nvcc reads a vector that is passed by `const&` with one instruction.
                 (Some(Operand::Place(place)), _)
                     if parameter.ty.qualifiers.constant

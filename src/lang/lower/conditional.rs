@@ -52,6 +52,30 @@ impl Lowerer {
         self.choose(condition, test.span, lowered).map(Operand::Value)
     }
 
+    /// `(test ? a : b) = value`.
+    #[inline(never)]
+    pub(super) fn assign_to_either(
+        &mut self,
+        operator: &str,
+        [test, a, b]: &[ast::Expr; 3],
+        value: Operand,
+    ) -> Fallible<Operand> {
+        let (condition, value) = (self.condition(test)?, self.read(value)?);
+        let value = Operand::Value(self.stable_value(value));
+        if let Some(holds) = fold::constant(&condition) {
+            return self.assign_to(operator, if holds != 0 { a } else { b }, value);
+        }
+        let mut arm = |target| {
+            let (site, outer) = (self.deepen()?, self.start_branch());
+            self.assign_to(operator, target, value.clone())?;
+            self.site = site;
+            Fallible::Ok(self.finish_branch(outer))
+        };
+        let (then, otherwise) = (arm(a)?, arm(b)?);
+        self.branch(condition, test.span, then, otherwise);
+        Ok(Operand::Value(Value::VOID))
+    }
+
     /// The arm that is not taken still has a say in the type.
     #[inline(never)]
     fn take_arm(&mut self, taken: &ast::Expr, other: &ast::Expr) -> Fallible<Operand> {

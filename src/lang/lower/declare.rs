@@ -49,7 +49,7 @@ impl Lowerer {
         self.folding |= storage.constexpr || storage.is_static;
         self.unevaluated &= !self.folding;
         let result = match &variable.value {
-            Some(value) => self.operand(value).and_then(|operand| {
+            Some(value) => self.first_value(variable, value).and_then(|operand| {
                 self.point_at(value.span);
                 let operand = match self.overridden(variable, operand)? {
                     Operand::Value(value) if self.is_rehearsing() && !self.frame.in_prelude => {
@@ -62,7 +62,26 @@ impl Lowerer {
             None => self.declare_empty(variable),
         };
         (self.folding, self.unevaluated) = outer;
-        result
+        result?;
+        let declared = self.visible(&name.text).next().filter(|_| storage.constant);
+        if let Some(&Binding::Place(Place { region: Region::Object(id), .. })) = declared {
+            self.objects[id].is_constant_memory = true;
+        }
+        Ok(())
+    }
+
+    /// A `const` integer that a call gives is a constant if the call can be run now, loops and all.
+    fn first_value(&mut self, variable: &ast::Variable, value: &ast::Expr) -> Fallible<Operand> {
+        let is_number = matches!(*variable.ty.base, ast::Base::Builtin(Type::Int(_))) && variable.ty.layers.is_empty();
+        let is_call = matches!(&value.kind, ExprKind::Call(callee, _) if matches!(callee.kind, ExprKind::Path(_)));
+        if variable.ty.qualifiers.constant && !variable.ty.reference && is_number && is_call && !self.folding {
+            let site = self.site;
+            match self.constant(value) {
+                Ok(folded) if folded.as_constant().is_some() => return Ok(Operand::Value(folded)),
+                _ => self.site = site,
+            }
+        }
+        self.operand(value)
     }
 
     #[inline(never)]

@@ -191,7 +191,8 @@ impl Lowerer {
         if let Some(result) = self.overloaded(operator, &[&operand])? {
             return Ok(result);
         }
-        let value = self.read_scalar(operand, None)?;
+        let through_arrow = if operator == "*" { self.overloaded("->", &[&operand])? } else { None };
+        let value = self.read_scalar(through_arrow.unwrap_or(operand), None)?;
         if operator == "*" {
             self.dereference(value).map(Operand::Place)
         } else {
@@ -305,6 +306,13 @@ impl Lowerer {
             Operand::Place(place) => Operand::Value(self.read(Operand::Place(place))?),
             other => other,
         };
+        self.assign_to(operator, target, value)
+    }
+
+    pub(super) fn assign_to(&mut self, operator: &str, target: &ast::Expr, value: Operand) -> Fallible<Operand> {
+        if let ExprKind::Conditional(parts) = &target.kind {
+            return self.assign_to_either(operator, parts, value);
+        }
         let target = self.operand(target)?;
         match self.overloaded(&format!("{operator}="), &[&target, &value])? {
             Some(result) => Ok(result),
@@ -322,6 +330,7 @@ impl Lowerer {
         gives_old: bool,
     ) -> Fallible<Operand> {
         let mut place = match target {
+            Operand::Place(place) if self.folding && self.is_constant_memory(&place) => place,
             Operand::Place(place) if !place.qualifiers.constant && !matches!(place.ty, Type::Array(..)) => place,
             Operand::Place(place) if place.qualifiers.constant => {
                 return self.fail("this is `const`, so it cannot be assigned to");

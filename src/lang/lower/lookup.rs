@@ -16,6 +16,8 @@ pub const LIBRARIES: &str = "std cuda cub thrust cooperative_groups nvcuda wmma 
 /// What the names before the last `::` stand for.
 enum Scope {
     Struct(usize),
+    /// An enum that is a member of this struct.
+    MemberEnum(usize, Name),
     /// Or an enum. With no names, it is the global one.
     Namespace(Vec<Name>),
     Unqualified,
@@ -53,6 +55,7 @@ impl Lowerer {
             let binding = if found.is_empty() { None } else { Some(self.apply_arguments(found, segment)?) };
             scope = match (binding, scope) {
                 (Some(Binding::Type(Type::Struct(id))), _) => Scope::Struct(id),
+                (Some(_), Scope::Struct(id)) => Scope::MemberEnum(id, segment.name.text.clone()),
                 (_, Scope::Namespace(outer)) => Scope::Namespace([outer, vec![segment.name.text.clone()]].concat()),
                 _ => Scope::Namespace(vec![segment.name.text.clone()]),
             };
@@ -64,6 +67,7 @@ impl Lowerer {
     fn within(&mut self, scope: &Scope, from: &str, name: &str) -> Fallible<Vec<Binding>> {
         let mut found: Vec<_> = match scope {
             Scope::Struct(id) => self.structs[*id].member(name).cloned().collect(),
+            Scope::MemberEnum(id, own) => self.structs[*id].member(&format!("{own}::{name}")).cloned().collect(),
             Scope::Unqualified => {
                 let locals =
                     self.visible_at(name).filter(|(at, _)| *at >= self.globals_end).map(|found| found.1.clone());

@@ -59,6 +59,24 @@ impl Lowerer {
         best.map(|best| best.1).ok_or_else(|| error.unwrap_or_else(|| self.error("this is not a function").into()))
     }
 
+    /// An earlier declaration that has the function's default arguments.
+    pub(super) fn declared_defaults(
+        &self,
+        function: &ast::Function,
+        owner: Option<usize>,
+    ) -> Option<Rc<ast::Function>> {
+        let members = owner.into_iter().flat_map(|owner| self.structs[owner].member(&function.name.text));
+        let globals = self.names.find(&function.name.text).map(|found| found.1);
+        members.chain(globals).find_map(|binding| match binding {
+            Binding::Function(other, _)
+                if other.body.is_none() && other.parameters.len() == function.parameters.len() =>
+            {
+                other.parameters.last()?.value.is_some().then(|| other.clone())
+            }
+            _ => None,
+        })
+    }
+
     /// The function itself, or for a method's declaration, its definition outside the class.
     fn definition(&self, function: &Rc<ast::Function>, owner: Option<usize>) -> Option<Rc<ast::Function>> {
         if function.body.is_some() {
@@ -86,7 +104,9 @@ impl Lowerer {
         let name = class.map_or(&function.name.text, |class| &self.structs[class].name).clone();
         let pack = parameters.last().and_then(|last| Some((last, last.pack.as_ref()?)));
         let parameters = &parameters[..parameters.len() - usize::from(pack.is_some())];
-        let mut missing = parameters.iter().skip(arguments.len());
+        let declaration =
+            (arguments.len() < parameters.len()).then(|| self.declared_defaults(function, owner)).flatten();
+        let mut missing = declaration.as_ref().map_or(parameters, |it| &it.parameters).iter().skip(arguments.len());
         if arguments.len() > parameters.len() && pack.is_none() || missing.any(|parameter| parameter.value.is_none()) {
             return self.fail(format!("`{name}` takes {} arguments, not {}", parameters.len(), arguments.len()));
         }

@@ -18,12 +18,20 @@ use std::rc::Rc;
 
 /// What a template's integers are tried with, after the values that their names suggest.
 const OTHER_INTEGERS: [i64; 6] = [32, 128, 256, 8, 16, 1];
+const MOST_NAMES: usize = 48;
 const ASCEND_CORES: u32 = 8;
 /// The first fields of a `TCubeTiling`: the cores, the whole shape, a core's part and a base block.
 const CUBE_TILING: [i64; 11] = [ASCEND_CORES as i64, 1024, 256, 256, 256, 128, 256, 256, 128, 256, 64];
 
-/// For a template: its types, and its integers unless their names decide.
-type Guess = (Type, Option<i64>);
+/// What a template's parameters are tried with.
+#[derive(Clone)]
+struct Guess {
+    ty: Type,
+    /// Without it, their names decide.
+    integer: Option<i64>,
+    /// For one that takes a function or a template.
+    name: Option<Name>,
+}
 
 /// An argument as the launch spells it, with a hole for each parameter of the request.
 enum Argument {
@@ -92,10 +100,13 @@ impl Lowerer {
     /// Tries arguments for the kernel's template until it can be lowered.
     fn draft(&mut self, kernel: &Rc<ast::Function>) -> Fallible<Vec<String>> {
         let is_template = !kernel.generics.parameters.is_empty();
-        let others = OTHER_INTEGERS.map(|integer| (FLOAT, Some(integer)));
-        let guesses = [(FLOAT, None), (Type::Float(Float::Half), None), (INT, None)].into_iter().chain(others);
+        let plain = Guess { ty: FLOAT, integer: None, name: None };
+        let mut guesses: Vec<_> =
+            self.names_to_pass(kernel).into_iter().map(|name| Guess { name: Some(name), ..plain.clone() }).collect();
+        guesses.extend([FLOAT, Type::Float(Float::Half), INT].map(|ty| Guess { ty, ..plain.clone() }));
+        guesses.extend(OTHER_INTEGERS.map(|integer| Guess { integer: Some(integer), ..plain.clone() }));
         let mut errors = Vec::new();
-        for guess in guesses.take(if is_template { usize::MAX } else { 1 }) {
+        for guess in guesses.into_iter().take(if is_template { usize::MAX } else { 1 }) {
             self.point_at(kernel.name.span);
             let outer = self.open_frame(kernel.name.span, None);
             let lines = self.draft_instance(kernel, &guess);
@@ -122,9 +133,12 @@ impl Lowerer {
         let mut guesses = Vec::new();
         for (position, parameter) in templated[..needed].iter().enumerate() {
             let written = launched.get(position).copied().flatten().unwrap_or(&parameter.name.text);
-            guesses.push(
-                self.generic_called(written, parameter, &kernel.words.0).or(Some(guess_generic(parameter, guess))),
-            );
+            let passed = guess.name.as_ref().filter(|_| self.takes_a_name(parameter));
+            let words = &kernel.words.0;
+            let called = self
+                .generic_called(written, parameter, words)
+                .or_else(|| self.generic_called(passed?, parameter, words));
+            guesses.push(called.or(Some(guess_generic(parameter, guess))));
         }
         let generics = self.define_generics(templated, guesses)?;
         let spelt: Vec<_> = generics[..needed].iter().map(|generic| self.spell(generic)).collect();
@@ -160,6 +174,31 @@ impl Lowerer {
         });
         self.choose_device(kernel, &mut draft.lines);
         Ok(draft.with_launch(&name, &Argument::spell_all(&arguments, &mut draft.arguments.iter().cloned().collect())))
+    }
+
+    fn takes_a_name(&mut self, parameter: &ast::TemplateParameter) -> bool {
+        let site = self.site;
+        let ty = parameter.ty.as_ref().and_then(|name| self.resolve_type(name, None).ok());
+        self.site = site;
+        let is_auto = parameter.ty.as_ref().is_some_and(|name| matches!(*name.base, ast::Base::Auto));
+        parameter.is_template || is_auto || matches!(ty, Some((Type::Struct(_), _)))
+    }
+
+    /// The pattern's own templates or functions, the latest first, if the kernel's template takes one.
+    fn names_to_pass(&mut self, kernel: &ast::Function) -> Vec<Name> {
+        let Some(parameter) = kernel.generics.parameters.iter().find(|parameter| self.takes_a_name(parameter)) else {
+            return Vec::new();
+        };
+        let fits = |binding: &Binding| match binding {
+            Binding::Function(function, None) => {
+                !parameter.is_template && function.kernel.is_none() && !function.mentions(&["<<<"])
+            }
+            Binding::Template(..) => parameter.is_template,
+            _ => false,
+        };
+        let names: Vec<_> =
+            self.names.since(self.prelude_end).filter(|found| fits(found.1)).map(|found| found.0.clone()).collect();
+        names.into_iter().rev().take(MOST_NAMES).collect()
     }
 
     /// What a word means as a template's argument: at the top level, or else as a constant of the host code.
@@ -336,9 +375,9 @@ fn guess_generic(ast::TemplateParameter { name, ty, .. }: &ast::TemplateParamete
     let name = &*name.text;
     Generic::Integer(match ty.as_ref().map(|ty| &*ty.base) {
         None if has_any(name, &["index", "idx"]) => return Generic::Type(INT),
-        None => return Generic::Type(guess.0.clone()),
+        None => return Generic::Type(guess.ty.clone()),
         Some(ast::Base::Builtin(Type::Bool)) => 1,
-        _ if let Some(integer) = guess.1 => integer,
+        _ if let Some(integer) = guess.integer => integer,
         _ if has_any(name, &["per_", "items", "vec", "unroll"]) => 4,
         _ if has_any(name, &["thread", "block", "head_"]) => 128,
         _ if has_any(name, &["tile", "warp_size"]) => 32,

@@ -22,6 +22,8 @@ pub struct Object {
     pub array: Option<usize>,
     /// Made while folding: a constant.
     pub folded: bool,
+    /// Declared `__constant__`, so the top level may change it between launches.
+    pub is_constant_memory: bool,
     /// What the pointers stored at run-time offsets point to.
     scattered: Tag,
 }
@@ -73,6 +75,7 @@ impl Lowerer {
             cells: Vec::new(),
             array,
             folded: self.folding,
+            is_constant_memory: false,
             scattered: Tag::None,
         });
         let region = Region::Object(self.objects.len() - 1);
@@ -81,6 +84,10 @@ impl Lowerer {
 
     pub(super) fn temporary(&mut self, ty: Type) -> Place {
         self.allocate(&Ident { text: "temporary".into(), span: self.site.span }, ty)
+    }
+
+    pub(super) fn is_constant_memory(&self, place: &Place) -> bool {
+        matches!(place.region, Region::Object(id) if self.objects[id].is_constant_memory)
     }
 
     fn learn(&mut self, object: usize, fact: u64) {
@@ -117,7 +124,7 @@ impl Lowerer {
         let cell = &self.objects[object].cells[at];
         let unset = if folded { Expr::Opaque(Vec::new(), self.site.span) } else { Expr::Var(cell.var) };
         let expr = cell.known.clone().unwrap_or(unset);
-        Ok(if leaf.int == cell.leaf.int {
+        Ok(if leaf.int == cell.leaf.int && (self.folding || !matches!(cell.tag, Tag::Symbol(_))) {
             Scalar { expr, tag: cell.tag }
         } else {
             fold::cast(expr, Some(cell.leaf.int), leaf.int).into()
@@ -190,6 +197,10 @@ impl Lowerer {
         }
         if self.folding && (!folded || matches!(value.expr, Expr::Var(_)) || !Expr::operands(&value.expr).is_empty()) {
             return self.not_constant();
+        }
+        if self.objects[object].is_constant_memory {
+            // The kernels so far were made with the old value.
+            self.host.launched.clear();
         }
         let Some(at) = self.cell(object, address, leaf) else {
             if folded {

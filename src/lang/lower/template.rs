@@ -223,7 +223,15 @@ impl Lowerer {
         while binding.is_none() {
             let openness = |at: &usize| {
                 let ast::Generics { parameters, specialises } = &templates[*at].0.generics;
-                (specialises.is_none(), parameters.iter().any(|parameter| parameter.is_pack), parameters.len())
+                let layers =
+                    |pattern: &Argument| if let Argument::Type(name) = pattern { name.layers.len() } else { 0 };
+                let pointers = std::cmp::Reverse(specialises.iter().flatten().map(layers).sum::<usize>());
+                (
+                    specialises.is_none(),
+                    parameters.iter().any(|parameter| parameter.is_pack),
+                    parameters.len(),
+                    pointers,
+                )
             };
             let Some(best) = (0..templates.len()).min_by_key(openness) else {
                 return self.fail("these template arguments do not fit");

@@ -140,7 +140,7 @@ impl Parser {
         };
         self.names.define(name.text.clone(), meaning);
         let default = if self.eat("=") { Some(self.argument()?) } else { None };
-        Ok(TemplateParameter { name, ty, default, is_pack })
+        Ok(TemplateParameter { name, ty, default, is_pack, is_template })
     }
 
     fn template(&mut self, out: &mut Vec<Stmt>, class: Option<&str>) -> Fallible<()> {

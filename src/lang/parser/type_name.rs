@@ -151,7 +151,10 @@ impl Parser {
         let marked = self.eat("template");
         if self.is("operator") {
             let span = self.next().span;
-            return Ok(Segment { name: Ident { text: self.operator_name(), span }, arguments: None });
+            let text =
+                if self.eat("(") { self.expect(")").map(|()| "operator()".into())? } else { self.operator_name() };
+            let arguments = if self.is("<") { Some(self.template_arguments()?) } else { None };
+            return Ok(Segment { name: Ident { text, span }, arguments });
         }
         let name = self.ident()?;
         let opens = self.is("<")

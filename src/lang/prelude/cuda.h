@@ -63,6 +63,8 @@
 #define ULLONG_MAX UINT64_MAX
 #define SIZE_MAX UINT64_MAX
 #define RAND_MAX INT_MAX
+#define CLOCKS_PER_SEC 1000000l
+#define offsetof(Type, member) ((size_t)&((Type*)0)->member)
 
 const int KiB = 1024, MiB = 1024 * KiB, warpSize = 32;
 const long GiB = 1024 * MiB;

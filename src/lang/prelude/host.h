@@ -50,3 +50,9 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t& stream, int which, const cudaSt
   if (window.num_bytes > 0 && window.hitProp == cudaAccessPropertyPersisting) __warmline_host_persist(window.base_ptr, window.num_bytes, window.hitRatio);
   return 0;
 }
+
+// This one also works at the top level, on `__constant__` variables.
+template <class Symbol, class T> cudaError_t cudaMemcpyToSymbol(Symbol& symbol, const T* from, size_t bytes, ...) {
+  for (size_t at = 0; at < bytes / sizeof(T); at++) ((T*)&symbol)[at] = from[at];
+  return __warmline_host_symbol(&symbol), 0;
+}

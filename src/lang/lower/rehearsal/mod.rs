@@ -142,6 +142,10 @@ impl Lowerer {
 
     /// The prelude's `__warmline_host_...` functions.
     pub(super) fn host_primitive(&mut self, name: &str, values: &[Value]) -> Fallible<Value> {
+        if name == "symbol" {
+            return if self.is_rehearsing() { self.record_symbol(values[0].clone()) } else { Ok(()) }
+                .map(|()| Value::VOID);
+        }
         if !self.is_rehearsing() {
             let help =
                 "declare memory as in `buffer float x[1024];`, and cache settings as in `set l2_set_aside = 30 * MiB;`";

@@ -54,6 +54,18 @@ impl Lowerer {
         ))
     }
 
+    /// What `main` has copied into a `__constant__` variable, unless that is an array.
+    pub(super) fn record_symbol(&mut self, pointer: Value) -> Fallible<()> {
+        let place = self.dereference(pointer)?;
+        let Some(object) = self.cells_of(&place).filter(|_| !matches!(place.ty, Type::Array(..))) else {
+            return Ok(());
+        };
+        let value = self.load(place, &[])?;
+        let value = self.spell_value(value)?;
+        self.record_line(&format!("{} = {value};", self.objects[object].name.text));
+        Ok(())
+    }
+
     fn spell_value(&mut self, value: Value) -> Fallible<String> {
         match &value.ty {
             Type::Pointer(pointee, _) => self.spell_pointer(&value, pointee),
