@@ -32,6 +32,20 @@ for (const [name, inHost] of Object.entries(hosts)) {
       expect(changed.launches[0].buffers.a).toMatchObject({ load_requests: 32, l1_load_hits: 0 });
     });
 
+    test("reads files as text or as bytes, and keeps a buffer of any name", async ({ page }) => {
+      const script = async ({ simulate }, source) => {
+        const header = "\n__global__ void k(int* at, float* x) { x[at[threadIdx.x]] = 0; }";
+        const report = await simulate(source, { files: { "k.cuh": header, ids: new TextEncoder().encode("0 200") } });
+        const [{ file, line }] = report.accesses;
+        return [Object.keys(report.total.buffers), report.total.counters.l1_store_sectors, file, line];
+      };
+      const source = `#include "k.cuh"
+        buffer int __proto__[] = file("ids");
+        buffer float x[256];
+        k<<<1, 2>>>(__proto__, x);`;
+      expect(await inHost(page, script, source)).toEqual([["__proto__", "x"], 2, "k.cuh", 2]);
+    });
+
     test("gives the command line's report", async ({ page }) => {
       const file = at("examples/lookup.pattern");
       const json = execFileSync(join(target, "debug/warmline"), ["run", file, "--json", "--set", "N=65536"]);
