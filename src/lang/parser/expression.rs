@@ -1,7 +1,7 @@
 //! Expressions, by precedence climbing.
 
-use super::type_name::{TYPE_WORDS, builtin};
-use super::{Meaning, Parser};
+use super::type_name::builtin;
+use super::{Meaning, Parser, words};
 use crate::ir::Int;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Token, among};
@@ -260,7 +260,7 @@ impl Parser {
                 self.expect(">")?;
                 return Ok(ExprKind::Cast(ty, Box::new(self.parenthesised()?)));
             }
-            (_, word) if among(TYPE_WORDS, word) && among("( {", &self.ahead(1).text) => {
+            (_, word) if words::is_type_word(word) && among("( {", &self.ahead(1).text) => {
                 let ty = TypeName::of(builtin(&[self.next().text]), token.span);
                 return Ok(ExprKind::Cast(Box::new(ty), Box::new(self.braces()?)));
             }
@@ -272,7 +272,7 @@ impl Parser {
                 let ty = self.specifiers(&mut Vec::new(), None)?.ty;
                 return Ok(ExprKind::Cast(Box::new(ty), Box::new(self.braces()?)));
             }
-            (_, word) if among(":: operator", word) || self.is_name(0) && !among(TYPE_WORDS, word) => {
+            (_, word) if among(":: operator", word) || self.is_name(0) && !words::is_type_word(word) => {
                 return self.named();
             }
             _ => return self.expected("an expression"),

@@ -12,6 +12,7 @@ mod record;
 mod recovery;
 mod statement;
 mod type_name;
+mod words;
 
 use super::ast::{Expr, Ident, Stmt, StmtKind, Words};
 use super::lexer::{Kind, Name, Token, among, closing};
@@ -50,9 +51,6 @@ pub struct Parser {
     /// The same for its `__mix__`.
     cores: std::rc::Rc<[Expr]>,
 }
-
-const KEYWORDS: &str = "if else for while do switch case default break continue return goto struct class union enum \
-    template typename typedef using namespace operator sizeof new delete throw try catch virtual asm";
 
 /// Parses the condition of an `#if`.
 pub fn lone_expression(tokens: Vec<Token>, span: Span) -> Fallible<Expr> {
@@ -208,7 +206,7 @@ impl Parser {
 
     fn is_name(&self, ahead: usize) -> bool {
         let token = self.ahead(ahead);
-        token.kind == Kind::Word && !among(KEYWORDS, &token.text)
+        token.kind == Kind::Word && !words::is_keyword(&token.text)
     }
 
     fn ident(&mut self) -> Fallible<Ident> {

@@ -1,7 +1,6 @@
 //! What cannot be parsed becomes a [`Broken`] statement, which is an error only where a launch needs it.
 
-use super::Parser;
-use super::type_name::SPECIFIERS;
+use super::{Parser, words};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::lang::Fallible;
 use crate::lang::ast::{Broken, Stmt, StmtKind};
@@ -93,7 +92,7 @@ impl Parser {
                 (&self.tokens[(start + at).saturating_sub(1)].text, &self.tokens[start + at + 1].text);
             let is_tag = among("struct class", before);
             let is_declared = !in_value && &**before != "::" && (is_tag || among("( = ; [ , {", after));
-            if token.kind == Kind::Word && is_declared && !among(SPECIFIERS, &token.text) {
+            if token.kind == Kind::Word && is_declared && !words::is_specifier(&token.text) {
                 names.push(token.text.clone());
                 is_function = &**after == "(";
                 is_specialisation |= is_tag && &**after == "<";
@@ -114,7 +113,7 @@ impl Parser {
     /// The length of a macro that stands here and whose header is missing, such as `HOST_DEVICE` or `BOUNDS(256)`.
     pub(super) fn unknown_macro(&self) -> Option<usize> {
         let word = &self.peek().text;
-        let is_macro = self.is_name(0) && word.len() > 3 && !word.contains(char::is_lowercase);
+        let is_macro = word.len() > 3 && !word.bytes().any(|letter| letter.is_ascii_lowercase()) && self.is_name(0);
         if !is_macro || self.meaning(word).is_some() {
             return None;
         }

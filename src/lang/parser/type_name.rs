@@ -1,16 +1,12 @@
 //! Types, declarators and qualified names, and the lookahead that recognises them.
 
-use super::{Meaning, Parser};
+use super::{Meaning, Parser, words};
 use crate::ir::Int;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, among};
 use crate::lang::types::{DOUBLE, FLOAT, Float, Qualifiers, Type};
 use crate::lang::{Fallible, fail, limits};
 use std::rc::Rc;
-
-pub const TYPE_WORDS: &str = "void bool char short int long signed unsigned float double _Float16 __bf16 __fp8 auto";
-pub const SPECIFIERS: &str = "register thread_local const volatile constexpr static extern typedef inline struct class union enum typename \
-    decltype alignas __attribute__ __shared__ __constant__ __device__ __global__ __aicore__";
 
 /// What stands before a declaration's names.
 pub struct Specifiers {
@@ -64,7 +60,7 @@ impl Parser {
 
     pub(super) fn starts_with_specifier(&self, ahead: usize) -> bool {
         let word = &self.ahead(ahead).text;
-        among(SPECIFIERS, word) || among(TYPE_WORDS, word) && !among("( {", &self.ahead(ahead + 1).text)
+        words::is_specifier(word) || words::is_type_word(word) && !among("( {", &self.ahead(ahead + 1).text)
     }
 
     /// Whether a type without a declared name starts here, as in a cast.
@@ -84,7 +80,7 @@ impl Parser {
                     || among("* &", next) && among(") > , const", after)
                     || known && &**next == "(" && among("* &", after) && self.ahead(end + 2).is(")")
             })
-            || among(TYPE_WORDS, &self.ahead(ahead).text)
+            || words::is_type_word(&self.ahead(ahead).text)
                 && self.ahead(ahead + 2).is("*")
                 && self.ahead(ahead + 3).is(")")
     }
@@ -108,8 +104,8 @@ impl Parser {
 
     pub(super) fn starts_declaration(&self) -> bool {
         let word = &self.peek().text;
-        among(SPECIFIERS, word)
-            || among(TYPE_WORDS, word)
+        words::is_specifier(word)
+            || words::is_type_word(word)
             || among("template using namespace static_assert", word)
             || self.is("[") && self.ahead(1).is("[")
             || self.skim_path(0).is_some_and(|(end, meaning)| {
@@ -282,13 +278,9 @@ impl Parser {
                 "__device__" => &mut storage.device,
                 "__global__" => &mut storage.kernel,
                 "__aicore__" => &mut storage.ascend,
-                word if among("inline typename explicit friend mutable register thread_local", word)
-                    || token.kind == Kind::Text =>
-                {
-                    &mut false
-                }
+                word if words::is_ignored(word) || token.kind == Kind::Text => &mut false,
                 _ if self.qualifier(&mut qualifiers) => continue,
-                word if base.is_none() && among(TYPE_WORDS, word) => {
+                word if base.is_none() && words::is_type_word(word) => {
                     span = if untyped { token.span } else { span.to(token.span) };
                     words.push(token.text.clone());
                     &mut false
