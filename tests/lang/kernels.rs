@@ -44,6 +44,11 @@ fn requests_and_sectors_match_the_working() {
 }
 
 #[test]
+fn the_released_language_still_runs() {
+    assert_none(miscounts(include_str!("released.pattern")).into_iter());
+}
+
+#[test]
 fn a_second_buffer_in_the_queues_overlaps_copies() {
     let time = |depth: u32| {
         let source = include_str!("../kernels/ascend-add-class.pattern");
