@@ -41,6 +41,18 @@ fn replace(source: &str, span: Span, text: String) -> Vec<Edit> {
     if span.text(source) == text { Vec::new() } else { vec![Edit { span, text }] }
 }
 
+/// The comments between the tokens of a piece of code.
+fn comments_within(code: &str) -> String {
+    let tokens = lexer::tokenize(code);
+    let gaps = tokens.windows(2).map(|pair| &code[pair[0].span.end as usize..pair[1].span.start as usize]);
+    gaps.map(hint_list::comments).collect()
+}
+
+/// Comments from inside the old value follow the new one.
+fn replace_value(source: &str, span: Span, value: &str) -> Vec<Edit> {
+    replace(source, span, format!("{value}{}", comments_within(span.text(source))))
+}
+
 /// Puts `hints` in place of the buffer's valid ones. Comments, mistakes and hints that stay are kept as written.
 pub fn set_hints(pattern: impl Into<Sources>, buffer: &str, hints: &[Hint]) -> Vec<Edit> {
     let sources = pattern.into();
@@ -108,11 +120,8 @@ pub fn set_constant(pattern: impl Into<Sources>, name: &str, value: i64) -> Vec<
         Some(format!("{}{wide} * {unit}{divisor}", bytes >> shift))
     });
     let text = in_unit.unwrap_or_else(|| value.to_string());
-    replace(
-        source,
-        written.span,
-        if matches!(written.kind, ExprKind::Braces(_)) { format!("{{{text}}}") } else { text },
-    )
+    let text = if matches!(written.kind, ExprKind::Braces(_)) { format!("{{{text}}}") } else { text };
+    replace_value(source, written.span, &text)
 }
 
 pub fn set_device(source: &str, id: &str) -> Vec<Edit> {
@@ -139,7 +148,7 @@ pub fn set_setting(pattern: impl Into<Sources>, name: &str, value: Option<&str>)
         return items.iter().filter(holds).map(|item| remove_line(source, item.span)).collect();
     };
     if !values.is_empty() {
-        return values.into_iter().flat_map(|span| replace(source, span, value.into())).collect();
+        return values.into_iter().flat_map(|span| replace_value(source, span, value)).collect();
     }
     // A value that names a constant must come after it.
     let words = lexer::tokenize(value);
@@ -151,13 +160,14 @@ pub fn set_setting(pattern: impl Into<Sources>, name: &str, value: Option<&str>)
     insert_line(source, next.map(|item| item.span.start), format!("set {name} = {value};"))
 }
 
-/// Removes a statement, and its line break if it had the line to itself.
+/// Removes a statement but for its comments, and its line break if that leaves the line empty.
 fn remove_line(source: &str, mut span: Span) -> Edit {
+    let text = comments_within(span.text(source));
     let (before, rest) = (&source[..span.start as usize], &source[span.end as usize..]);
-    if before.is_empty() || before.ends_with('\n') {
+    if text.is_empty() && (before.is_empty() || before.ends_with('\n')) {
         span.end += ["\r\n", "\n"].into_iter().find(|ending| rest.starts_with(ending)).map_or(0, str::len) as u32;
     }
-    Edit { span, text: String::new() }
+    Edit { span, text }
 }
 
 pub(super) fn line_break(source: &str) -> &'static str {

@@ -126,3 +126,12 @@ fn a_setting_is_changed_added_and_removed() {
     );
     assert_eq!(set("set l2_set_aside = 1;\nset dlcm = cg;", None), "set dlcm = cg;");
 }
+
+#[test]
+fn comments_inside_a_value_outlast_it() {
+    let source = "const int N = 4 // rows\n* 8;\nset l2_set_aside = 2 /* at most */ * MiB;\n";
+    let edited = |edits: Vec<_>| apply(source, &edits);
+    assert!(edited(set_constant(source, "N", 7)).starts_with("const int N = 7 // rows\n;\n"));
+    assert!(edited(set_setting(source, "l2_set_aside", Some("0"))).ends_with("= 0 /* at most */ ;\n"));
+    assert!(edited(set_setting(source, "l2_set_aside", None)).ends_with("8;\n /* at most */ \n"));
+}

@@ -88,6 +88,6 @@ impl<'a> HintList<'a> {
 }
 
 /// The text between two tokens, or nothing if it is only spaces.
-fn comments(between: &str) -> &str {
+pub fn comments(between: &str) -> &str {
     if between.trim().is_empty() { "" } else { between }
 }
