@@ -112,7 +112,7 @@ impl<'a> Plan<'a> {
         if let Some(writer) = writer.filter(|_| hints.contains(&HintKind::LdNc.into())) {
             let kernel = &self.pattern.program.kernels[writer.kernel].name;
             notes.push(format!(
-                "Warning: `{kernel}` also writes {name}, so a load with ld_nc may return stale data. \
+                "`{kernel}` also writes {name}, so a load with ld_nc may return stale data. \
                  It is safe only for bytes that the launch does not write."
             ));
         }

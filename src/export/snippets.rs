@@ -67,7 +67,7 @@ impl<'a> Hinted<'a> {
             if element.name != self.declared.trim_start_matches("__") && !code.is_empty() {
                 let (name, word, bytes) = (self.name, element.name, element.bytes());
                 all.code +=
-                    &format!("// The kernel moves {name} {bytes} bytes at a time: cast its pointer to {word}*.\n");
+                    &format!("// The kernel moves {name} in {bytes}-byte pieces: cast its pointer to {word}*.\n");
             }
             all.code += &code;
             all.expressed.extend(expressed);
