@@ -236,3 +236,34 @@ test("whatever is done in two tabs, each shows its document and every draft hold
     expect(stores.kept.size).toBe(0);
   }
 });
+
+async function tabWith(source) {
+  const tab = new Tab(fakeStores());
+  await tab.reload();
+  tab.session.change({ source });
+  return tab;
+}
+
+test("New, while a link is still being read, leaves the last draft alone", async () => {
+  const tab = await tabWith("mine");
+  const arrival = tab.visit(`#v1.${deflateSync(JSON.stringify(LINKED)).toString("base64url")}`);
+  tab.session.open({ source: "" });
+  tab.session.change({ source: "newer" });
+  await arrival;
+  expect(tab.session.source).toBe("newer");
+  const sources = tab.place.drafts.list().map(({ doc }) => doc.now.source);
+  expect(sources.sort()).toEqual(["mine", "newer"]);
+});
+
+test("undo and redo turn to the text that they change", async () => {
+  const { session } = await tabWith("mine");
+  session.change({ files: [attachment("a.cuh", "header")] });
+  session.write("mine, longer");
+  session.look({ file: "a.cuh" });
+  session.write("header, longer");
+  const shown = ["undo", "undo", "redo", "redo"].map((command) => {
+    session[command]();
+    return session.text;
+  });
+  expect(shown).toEqual(["header", "mine", "mine, longer", "header, longer"]);
+});

@@ -102,6 +102,7 @@ export function embedLayout(session: Session, root: ShadowRoot, model: () => Mod
         "div.foot",
         {},
         !wanted.has("device") && trustBadge(session, session.device),
+        session.file && button("Back to the pattern", () => session.look({ file: undefined }), { class: "quiet" }),
         editable && !code.editing && button("Edit", () => code.edit((editor) => editor.focus()), { class: "quiet" }),
         model() === "awaited" && h("span.muted", {}, "Loading the simulator…"),
         h("a", { href: `${playground}#${fragment(deep[0])}`, target: "_blank", rel: "noopener" }, "Open in playground"),

@@ -47,6 +47,8 @@ export class Place {
   readonly #tab: Tab;
   /** Set while the address names a document that is still being read. */
   #arriving: symbol | undefined;
+  /** Set while the session is being handed what the address names. */
+  #handingOver = false;
   /** The example's question is shown while the text still has its buffers. */
   #landmarks: string[] = [];
 
@@ -66,9 +68,9 @@ export class Place {
       return this.draft || this.#session.source ? undefined : this.#findOwn();
     });
     if (this.#arriving !== visit) return;
+    this.#arriving = undefined;
     if (found) this.#open(found);
     if (fault) this.#session.tell(fault);
-    this.#arriving = undefined;
   }
 
   openDraft(draft: Draft): Promise<void> {
@@ -80,8 +82,9 @@ export class Place {
   edited(opened: boolean): void {
     this.caveat = undefined;
     if (!opened) this.#save();
-    else if (!this.#arriving) {
-      this.draft = this.example = undefined;
+    else if (!this.#handingOver) {
+      // A fresh start overtakes whatever is still being read.
+      this.draft = this.example = this.#arriving = undefined;
       this.#enter("pushState", { fresh: this.#session.doc.now });
     }
   }
@@ -135,7 +138,9 @@ export class Place {
   }
 
   #open({ doc, view, draft, example, caveat }: Found): void {
+    this.#handingOver = true;
     this.#session.openDoc(doc, view);
+    this.#handingOver = false;
     this.draft = draft;
     this.example = example;
     this.caveat = caveat;

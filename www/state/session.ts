@@ -64,6 +64,14 @@ function leftBehind(from: Revision, to: Revision): string | undefined {
   return parts.length > 0 ? `The ${parts.join(" and the ")} stayed with the pattern that you left.` : undefined;
 }
 
+/** The texts that both have, and that differ: the files by their names, after the pattern, which has none. */
+function rewritten(from: Pattern, to: Pattern): (string | undefined)[] {
+  const differs = ({ name, contents }: Attachment): boolean =>
+    typeof contents === "string" && Boolean(from.files?.some((old) => old.name === name && old.contents !== contents));
+  const names = (to.files ?? []).filter(differs).map(({ name }) => name);
+  return from.source === to.source ? names : [undefined, ...names];
+}
+
 export class Session {
   readonly engine: Engine;
   doc: Doc;
@@ -161,11 +169,11 @@ export class Session {
   }
 
   undo(): void {
-    this.#moveTo(undo(this.doc));
+    this.#retrace(undo(this.doc));
   }
 
   redo(): void {
-    this.#moveTo(redo(this.doc));
+    this.#retrace(redo(this.doc));
   }
 
   /** Starts afresh on another pattern, with nothing to undo. */
@@ -248,6 +256,13 @@ export class Session {
 
   changed(): void {
     this.#listener.changed();
+  }
+
+  /** Turns to a text that the step changes, so that no typing is taken back out of sight. */
+  #retrace(doc: Doc): void {
+    const changed = rewritten(this.doc.now, doc.now);
+    if (changed.length > 0 && !changed.includes(this.file?.name)) this.view = { ...this.view, file: changed[0] };
+    this.#moveTo(doc);
   }
 
   #moveTo(doc: Doc, midGesture = false): void {
