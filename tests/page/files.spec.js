@@ -88,3 +88,17 @@ test("a profile takes a pinned baseline's place, pasted or dropped, and travels"
   await page.reload();
   await expect(measured).toHaveText(summary);
 });
+
+test("a file that is left over gets advice for its kind", async ({ page, playground }) => {
+  await playground.open("");
+  for (const [files, advice] of [
+    [{ "a.cu": KERNEL, "b.cu": KERNEL }, '#include "b.cu"'],
+    [{ "kernel.txt": KERNEL }, '#include "kernel.txt"'],
+    [{ "ids.txt": "1 2 3" }, 'file("ids.txt")'],
+    [{ "a.cubin": "\x7fELF\0\0" }, "a.cubin is machine code"],
+    [{ "one.pattern": "", "two.pattern": "" }, "To open two.pattern, add it by itself"],
+  ]) {
+    await playground.drop(files);
+    await expect(page.locator(".notice")).toContainText(advice);
+  }
+});

@@ -17,6 +17,7 @@ const isDeviceFile = named(/\.toml$/i);
 const isPattern = named(/\.pattern$/i);
 const isKernelSource = named(/\.(cu|cpp|cc|cce|asc)$/i);
 const isHeader = named(/\.(cuh|h|hpp|inl|inc)$/i);
+const isMachineCode = named(/\.(cubin|fatbin|o|so)$/i);
 const isPython = named(/\.py$/i);
 
 const textOf = ({ contents }: Attachment): string => (typeof contents === "string" ? contents : "");
@@ -43,7 +44,10 @@ function isMentioned(file: Attachment, source: string, files: Attachment[]): boo
 function howToUse(file: Attachment): string {
   if (isPython(file))
     return `Add the PTX that Triton made of \`${file.name}\`, and its figures will stand at these lines.`;
-  const line = isHeader(file) ? includeOf(file).trim() : `buffer int ids[] = file("${file.name}");`;
+  if (isPattern(file)) return `A document has one pattern. To open \`${file.name}\`, add it by itself.`;
+  if (isMachineCode(file)) return `\`${file.name}\` is machine code. Add the PTX that it was made from.`;
+  const isCode = isHeader(file) || isKernelSource(file) || CODE.test(textOf(file));
+  const line = isCode ? includeOf(file).trim() : `buffer int ids[] = file("${file.name}");`;
   return `\`${file.name}\` is attached, but nothing names it yet. To use it, write \`${line}\``;
 }
 
