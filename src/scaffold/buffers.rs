@@ -8,6 +8,10 @@ use super::{Element, Parameter, Plan, Scalar, has_any};
 const ROW_ENTRIES: i64 = 8;
 /// Every thread of a block is tried if that takes no more steps than this.
 const BLOCK_STEPS: u64 = 100_000;
+/// A row that is reused, such as a bias, is likely to end with one of this many first blocks.
+const FIRST_BLOCKS: u32 = 64;
+/// The most that one thread moves at once.
+const VECTOR_BYTES: i64 = 16;
 /// The least length of a buffer whose indices cannot be told.
 const SOME_LENGTH: i64 = 1 << 22;
 
@@ -38,6 +42,17 @@ pub struct Survey {
 impl Survey {
     pub fn bytes(&self) -> i64 {
         self.reaches.iter().fold(0, |all, reach| all.saturating_add(reach.before).saturating_add(reach.after))
+    }
+
+    /// A buffer that ends partway through a trip of the block's threads may go on under those that were not tried.
+    fn pad_ragged_ends(&mut self, threads: i64) {
+        let longest_trip = threads * VECTOR_BYTES;
+        for reach in self.reaches.iter_mut().filter(|reach| reach.after > longest_trip) {
+            let shortest_trip = threads * i64::from(reach.scalar_bytes.max(1));
+            if reach.after % shortest_trip != 0 {
+                reach.after = reach.after.saturating_add(longest_trip);
+            }
+        }
     }
 
     fn add(&mut self, trace: &Trace) {
@@ -81,7 +96,9 @@ impl Plan<'_> {
         let corners = product(trial.grid.map(|blocks| vec![0, blocks.saturating_sub(2), blocks - 1]));
         let corners = corners.into_iter().map(|block| (block, if is_quick { &all } else { &many }));
         let last_thread = vec![[across - 1, down - 1, deep - 1]];
-        for (block, threads) in corners.chain(sampled(trial.grid[0]).into_iter().map(|x| ([x, 0, 0], &last_thread))) {
+        let first_blocks = 0..if is_quick { trial.grid[0].min(FIRST_BLOCKS) } else { 0 };
+        let along = first_blocks.chain(sampled(trial.grid[0])).map(|x| ([x, 0, 0], &last_thread));
+        for (block, threads) in corners.chain(along) {
             if !survey.unfinished {
                 survey.add(&trial.trace(block, threads));
             }
@@ -89,6 +106,9 @@ impl Plan<'_> {
         // A compiler's layouts are swizzled, so the last byte may belong to a thread that was not tried.
         if self.request.kernel.optimised {
             survey.dynamic_shared_bytes = survey.dynamic_shared_bytes.saturating_add(1023) / 1024 * 1024;
+            if !is_quick {
+                survey.pad_ragged_ends(all.len().next_power_of_two() as i64);
+            }
         }
         survey
     }
