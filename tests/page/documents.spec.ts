@@ -8,8 +8,8 @@ import { attachment, withFiles } from "../../www/state/files.ts";
 import { Session } from "../../www/state/session.ts";
 
 const EXAMPLES = [
-  { id: "first", source: "first example" },
-  { id: "second", source: "second example" },
+  { id: "first", source: "first example", files: {} },
+  { id: "second", source: "second example", files: {} },
 ];
 const LINKED = { source: "linked", deviceFile: "linked device" };
 
@@ -168,7 +168,7 @@ const ACTIONS = {
   },
   example(tab, model, _, pick) {
     const example = pick(EXAMPLES);
-    model.start(example, true);
+    model.start({ source: example.source }, true);
     return tab.visit(`#example=${example.id}`);
   },
   link(tab, model) {
@@ -209,7 +209,7 @@ test("whatever is done in two tabs, each shows its document and every draft hold
     for (const [tab, model] of tabs) {
       await tab.reload();
       await tab.visit("#example=first");
-      model.start(EXAMPLES[0], true);
+      model.start({ source: EXAMPLES[0].source }, true);
     }
     const done = [];
     const check = (real, wanted) => {

@@ -78,3 +78,19 @@ test("dropped PTX is included", async ({ page, playground }) => {
   await playground.button("twice.py").click();
   await expect(page.locator(".access b")).toHaveText(["4", "4"]);
 });
+
+test("the lines that one click writes come into sight, and a long access is marked as cut", async ({
+  page,
+  playground,
+}) => {
+  const long = MODULE.replace("ld.global.f32 %f0", "ld.global.L1::no_allocate.L2::128B.f32 %f0").replace(
+    "[%rd3];",
+    "[ %rd3 + 0 ];",
+  );
+  await playground.open(long + "// The end of a long module.\n".repeat(200));
+  await page.locator(".problem .primary").click();
+  await playground.finished();
+  await expect(page.locator(".cm-line", { hasText: "put in your own" })).toBeInViewport();
+  await playground.tab("Why it missed");
+  await expect(playground.button(/^ld.global.L1::no_allocate.*…$/)).toBeVisible();
+});

@@ -19,6 +19,7 @@ const MOST_EVICTIONS = 4;
 /** These causes have a column even where nothing has them. */
 const ALWAYS_SHOWN = 4;
 const MOST_ACCESSES = 200;
+const MOST_CHARACTERS = 48;
 const CAUSES: [keyof MissCauses, string, string][] = [
   [
     "first_touch",
@@ -152,10 +153,10 @@ function accessList(session: Session, accesses: Access[]): Child {
     0,
   );
   const chosen = accesses[session.access ?? -1] ?? accesses[widest];
-  const textOf = (access: Access): string =>
-    snippetOf(access, shown?.pattern.source ?? "", shown?.pattern.files)
-      .replace(/\s+/g, " ")
-      .slice(0, 48);
+  const textOf = (access: Access): string => {
+    const text = snippetOf(access, shown?.pattern.source ?? "", shown?.pattern.files).replace(/\s+/g, " ");
+    return text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text;
+  };
   const rows = accesses.slice(0, MOST_ACCESSES).map((access, index) => [
     button(bufferName(textOf(access), session.colour(access.buffer)), () => session.selectAccess(index), {
       "aria-pressed": access === chosen,

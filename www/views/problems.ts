@@ -1,6 +1,6 @@
 // Errors, warnings and notes, each with its place and any one-click fix.
 
-import type { Diagnostic } from "../engine/index.ts";
+import type { Diagnostic, Edit } from "../engine/index.ts";
 import type { Session } from "../state/session.ts";
 import { applyEdits } from "../state/text.ts";
 import { type Child, h } from "../ui/dom.ts";
@@ -23,6 +23,14 @@ function exampleOffer(session: Session): Child {
 
 export function problems(session: Session, reveal: ((diagnostic: Diagnostic) => void) | undefined): Child {
   const { diagnostics } = session.run;
+  /** New lines may go far from the fault, and may hold guesses, so the reader is led to their end. */
+  const apply = (diagnostic: Diagnostic, edits: Edit[]): void => {
+    const after = session.source.length - Math.max(...edits.map(({ span }) => span.end));
+    session.edit(() => edits);
+    const end = session.source.length - after;
+    if (edits.some(({ text }) => text.includes("\n")))
+      reveal?.({ ...diagnostic, file: null, span: { start: end, end } });
+  };
   const item = (diagnostic: Diagnostic): Child => {
     const { severity, message, help, fix, span, file, line, column } = diagnostic;
     const place = `${file ? `${file}, line` : "Line"} ${line}, column ${column}`;
@@ -36,7 +44,7 @@ export function problems(session: Session, reveal: ((diagnostic: Diagnostic) => 
         prose(message),
         help && h("div.help", {}, prose(help)),
       ),
-      fix && button(prose(fix.title), () => session.edit(() => fix.edits), { class: "primary" }),
+      fix && button(prose(fix.title), () => apply(diagnostic, fix.edits), { class: "primary" }),
     );
   };
   return (
