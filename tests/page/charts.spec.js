@@ -119,3 +119,8 @@ test("on Ascend there is no L1, and L2 disable is real", async ({ page, playgrou
   await expect(playground.rates("x")).toHaveText(["0%", "4 MiB"]);
   await expect(playground.badge("What-if")).toBeHidden();
 });
+
+test("an arrow is whole where some of its traffic belongs to no buffer", async ({ page, playground }) => {
+  await playground.run(REUSE);
+  await expect(page.locator(".fabric .arrow")).not.toHaveCSS("background-color", "rgba(0, 0, 0, 0)");
+});

@@ -60,3 +60,13 @@ test("it follows the host's theme, unless it is given one", async ({ page, playg
   await page.locator("warmline-playground").evaluate((element) => element.setAttribute("theme", "light"));
   await expect(page.locator(".app")).toHaveCSS("background-color", "rgb(255, 255, 255)");
 });
+
+test("an embed that has turned to a file leads back to the pattern", async ({ page, playground }) => {
+  await embed(page, 'example="decode-gemm" panels="code"', "");
+  await playground.button("Edit").click();
+  await playground.paste('// Mine.\n#include "decode-gemm.ptx"\n');
+  await playground.button(/^decode-gemm.ptx, line/).click();
+  await expect(playground.editor).toBeHidden();
+  await playground.button("Back to the pattern").click();
+  await expect(playground.editor).toContainText("// Mine.");
+});

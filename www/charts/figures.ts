@@ -71,7 +71,7 @@ export const FIGURES = {
   "bytes.fabric": define(
     "Fabric",
     bytes,
-    "Data that crossed between the two partitions, because its home is on the far side.",
+    "Data that crossed between the two partitions, because its home is on the far side. The total includes background traffic that belongs to no buffer.",
     "lts__t_sectors_srcunit_ltcfabric × 32",
   ),
   "bytes.dram_to_l2": define(
