@@ -88,3 +88,16 @@ fn a_run_whose_stores_steer_it_is_exact() {
     assert!(!report.estimated);
     assert_eq!(report.total.buffers["a"].dirty_bytes_left, 4096.0 * 32.0);
 }
+
+#[test]
+fn work_that_only_one_block_does_is_not_missed() {
+    let report = estimate(
+        "buffer float a[16 * MiB]; buffer float b[256];
+         __global__ void k(float* a, float* b) {
+           a[blockIdx.x * 256 + threadIdx.x] += 1;
+           if (blockIdx.x == 20000) b[threadIdx.x] = 0;
+         }
+         k<<<65536, 256>>>(a, b);",
+    );
+    assert_eq!(report.total.buffers["b"].store_requests, 8.0);
+}

@@ -124,3 +124,26 @@ fn the_command_asks_only_for_metrics_that_the_profiler_has() {
     let command = compare::ncu_command(&one_partition).unwrap();
     assert!(command.contains("--cache-control all") && !command.contains("fabric"));
 }
+
+/// A run of `count` for each time, in nanoseconds.
+fn durations(times: &[&str]) -> String {
+    let row = |(id, time)| format!("{id},count,gpu__time_duration.sum,ns,\"{time}\"\n");
+    format!(
+        "ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n{}",
+        times.iter().enumerate().map(row).collect::<String>()
+    )
+}
+
+#[test]
+fn whole_units_have_no_fraction_and_appended_runs_stay_apart() {
+    let profile = Profile::read(&(durations(&["2.816"]) + &durations(&["3.008"]))).unwrap();
+    assert_eq!(profile.launches.iter().map(|launch| launch.counts["time_ns"]).collect::<Vec<_>>(), [2816.0, 3008.0]);
+    let error = Profile::read("ID,Kernel Name,gpu__time_duration.sum\n0,count,2.82").unwrap_err();
+    assert!(error.message.contains("lost its units"));
+}
+
+#[test]
+fn a_steady_start_is_paired_with_the_last_pass() {
+    let beside = beside(&format!("set start = steady;\n{READS}"), &durations(&["9000", "2400", "2300"]));
+    assert_eq!(beside.total.unwrap().figures["time_ns"], 2300.0);
+}

@@ -76,7 +76,10 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
     let pattern = job.open()?;
     let our_kernels: Vec<String> = run.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
     let their_kernels: Vec<String> = profile.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
-    let places = pair_by_name(&our_kernels, &their_kernels);
+    let places = match pattern.program.start {
+        Start::Steady => pair_from_the_end(&our_kernels, &their_kernels),
+        _ => pair_by_name(&our_kernels, &their_kernels),
+    };
     let ours: Vec<Counts> = run.launches.iter().map(|launch| counts::predicted(&launch.counters)).collect();
     let theirs = |place: usize| &profile.launches[place].counts;
     let pair = |((place, ours), launch): ((&Option<usize>, _), &StoredLaunch)| {
@@ -119,6 +122,13 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
     }
     notes.dedup();
     Ok(Beside { label: "measured", summary, launches, total, notes })
+}
+
+/// A steady start stands for the last pass of a loop.
+fn pair_from_the_end(ours: &[String], theirs: &[String]) -> Vec<Option<usize>> {
+    let reversed = |kernels: &[String]| kernels.iter().rev().cloned().collect::<Vec<_>>();
+    let places = pair_by_name(&reversed(ours), &reversed(theirs));
+    places.into_iter().rev().map(|place| Some(theirs.len() - 1 - place?)).collect()
 }
 
 /// A stored report's totals count whole, as a launch that came or went is a change too.

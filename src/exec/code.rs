@@ -39,6 +39,22 @@ pub struct Code {
     pub slowdown: f64,
 }
 
+impl Code {
+    /// The `else` side that starts at `pc`, or nothing.
+    pub fn else_side(&self, pc: Pc) -> &[Step] {
+        match self.steps.get((pc as usize).wrapping_sub(1)).map(|step| step.op) {
+            Some(Op::Jump { target }) => self.steps.get(pc as usize..target as usize).unwrap_or_default(),
+            _ => &[],
+        }
+    }
+
+    /// Whether a warp can learn anything from the others of its block.
+    pub fn warps_talk(&self) -> bool {
+        self.arrays.iter().any(|array| array.kept && array.space == Space::Shared)
+            || self.steps.iter().any(|step| matches!(step.op, Op::Counted))
+    }
+}
+
 impl Index<SiteId> for Code {
     type Output = Site;
 
@@ -206,8 +222,8 @@ pub struct Site {
     pub unseen: bool,
     /// An atomic whose result is used.
     pub awaited: bool,
-    /// What it loads steers by way of floating-point arithmetic.
-    pub steers_as_float: bool,
+    /// What it loads steers the kernel, so that made-up floats deserve a note.
+    pub steers: bool,
     /// How many times a run of it stands for: more than once in a loop that was collapsed.
     pub weight: u64,
     pub span: Span,

@@ -38,6 +38,8 @@ pub enum Trouble {
     EndlessLoop,
     EndlessWait,
     Deadlock,
+    /// Lanes of one warp exchange values between the two sides of a branch.
+    SplitWarp,
     Trap,
     StoreFull,
     /// What takes how many bytes, and how many there are.
@@ -101,7 +103,7 @@ impl Machine {
                 outside(lane, &buffer.name, if index < 0 { index } else { index.max(buffer.length as i64) }, buffer.length)
             }
             Trouble::OutsideArray { lane, site, offset } => {
-                let (array, bytes) = (code[site].array.unwrap_or_default(), code[site].bytes);
+                let (array, bytes) = (code[site].array.unwrap_or_default(), code[site].bytes.max(1));
                 let name = &program.kernels[self.plan.launch.kernel].arrays[array].name;
                 outside(lane, name, offset.div_euclid(bytes.into()), code.arrays[array].bytes / u64::from(bytes))
             }
@@ -120,6 +122,10 @@ impl Machine {
             Trouble::Deadlock => (
                 format!("{first} waits at this barrier for ever"),
                 "check that the arrivals and bytes that it expects are those that the block makes".into(),
+            ),
+            Trouble::SplitWarp => (
+                format!("{first} meets lanes of its warp from the other side of a branch here, which is not modelled"),
+                "move the barrier or the shuffle out of the branch".into(),
             ),
             Trouble::Trap => (format!("{first} reaches this trap"), "an assertion fails: check the arguments and the buffers' contents".into()),
             Trouble::StoreFull => (

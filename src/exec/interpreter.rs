@@ -138,7 +138,7 @@ impl Interpreter {
                 Op::Repeat { target, batch, waits, polls } => {
                     self.trips += 1;
                     (warp.trips, warp.trips_in_batch) = (warp.trips + 1, warp.trips_in_batch + 1);
-                    let idle = warp.trips.is_multiple_of(CHECK_EVERY) && self.check_loop(turn, polls)?;
+                    let idle = warp.trips.is_multiple_of(CHECK_EVERY) && self.check_loop(turn, target, polls)?;
                     let warp = &mut *turn.warp;
                     warp.pc = target;
                     if warp.trips_in_batch >= batch || idle {
@@ -192,7 +192,15 @@ impl Interpreter {
         let (frame, warp, [a, b, _]) = (&mut self.frame, &mut *turn.warp, step.from);
         let figures = &turn.device.figures;
         match step.op {
-            Op::Shuffle => frame.shuffle(to, a, b),
+            Op::Shuffle => {
+                let is_idle = |lane: usize| warp.active >> (frame.lanes(b)[lane] & 31) & 1 == 0;
+                if turn.plan.code.else_side(warp.rejoin).iter().any(|step| matches!(step.op, Op::Shuffle))
+                    && lanes_of(warp.active).any(is_idle)
+                {
+                    return Trouble::SplitWarp.into();
+                }
+                frame.shuffle(to, a, b);
+            }
             Op::Ballot => frame.ballot(to, a, warp.active),
             Op::Match => frame.match_any(to, a, warp.active),
             Op::Reduce(op, int) => frame.reduce(op, int, to, [a, b], warp.active),
@@ -244,8 +252,10 @@ impl Interpreter {
 
     /// Returns whether the warp only waits for another. A loop that can never end is an error.
     #[cold]
-    fn check_loop(&mut self, turn: &mut Turn, polls: bool) -> Outcome<bool> {
-        let idle = stuck::is_idle(turn.warp, &self.frame, turn.plan.code.saved, turn.store.changes);
+    fn check_loop(&mut self, turn: &mut Turn, start: Pc, polls: bool) -> Outcome<bool> {
+        let mut body = turn.plan.code.steps[start as usize..turn.warp.pc as usize].iter();
+        let reads_clock = body.any(|step| matches!(step.op, Op::Builtin(Builtin::Cycles | Builtin::Nanoseconds, _)));
+        let idle = !reads_clock && stuck::is_idle(turn.warp, &self.frame, turn.plan.code.saved, turn.store.changes);
         if (idle && !polls) || turn.warp.trips > MOST_TRIPS || self.load_store.is_overworked(turn) {
             turn.warp.rare.watch.is_endless = true;
             return Trouble::EndlessLoop.into();
@@ -268,7 +278,13 @@ impl Interpreter {
     }
 
     fn barrier(&mut self, turn: &mut Turn, [id, threads, condition]: [Reg; 3], waits: bool) -> Outcome<Option<Stop>> {
-        let (warp, frame) = (&*turn.warp, &self.frame);
+        let (warp, frame, code) = (&*turn.warp, &self.frame, &turn.plan.code);
+        // The two sides run one after the other, so the first would not see what the second stores.
+        if code.else_side(warp.rejoin).iter().any(|step| matches!(step.op, Op::Barrier { .. }))
+            && (turn.store.keeps_any() || code.warps_talk())
+        {
+            return Trouble::SplitWarp.into();
+        }
         let (lane, tested) = (warp.active.trailing_zeros() as usize, frame.get(condition));
         let votes = (frame.truth(condition) & warp.active).count_ones();
         let arrival = Arrival {

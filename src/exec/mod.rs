@@ -33,7 +33,7 @@ use crate::memory::link::{Time, cycles};
 use crate::memory::{Limit, Memory};
 use crate::passes::slice::{self, Needs};
 use crate::report::ledger::{Entry, Key};
-use code::Code;
+use code::{Code, Site, SiteId};
 use faults::Trouble;
 use interpreter::{Interpreter, Stop, Turn};
 use scheduler::{Blocks, Next, Scheduler};
@@ -251,6 +251,14 @@ impl Machine {
     /// The share of the grid's blocks that run at all.
     pub fn share_sampled(&self) -> f64 {
         self.scheduler.launched.count as f64 / self.plan.launch.blocks() as f64
+    }
+
+    /// Whether a kernel in C++ has an access that no warp has made. Compiled kernels have many, in their loops' remainders.
+    pub fn has_unreached_access(&self) -> bool {
+        let is_unreached =
+            |(id, site): (u32, &Site)| site.array.is_none() && !self.interpreter.load_store.has_reached(SiteId(id));
+        !self.plan.program.kernels[self.plan.launch.kernel].optimised
+            && (0..).zip(&self.plan.code.sites).any(is_unreached)
     }
 
     /// Empty unless the launch is sampled.

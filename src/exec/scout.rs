@@ -20,13 +20,14 @@ impl Machine {
         let whole = self.plan.launch.blocks();
         // The odd numbers keep the blocks from all lying in one column of a grid.
         let starts = (whole / count / 2, (whole - whole / count / 2).saturating_sub(7).max(whole / 2));
-        let warps = if all.count < SHARE / 4 { 1 } else { all.warps };
+        let warps = if all.count < SHARE / 4 && !self.plan.code.warps_talk() { 1 } else { all.warps };
         let blocks = Blocks { count, warps, stretch: 1, starts, ..all };
         let (mut scout, mut store) =
             (Self::for_blocks(self.plan.clone(), &world.device, blocks, &[0], 0)?, world.store.clone());
+        let lacks_nothing = !store.keeps_any() || (count, warps) == (all.count, all.warps);
         let is_over = match scout.advance_on(&world.device, None, &mut store, BUDGET) {
             Ok(is_over) => is_over,
-            Err(endless) if scout.is_in_endless_loop() => return Err(endless),
+            Err(endless) if scout.is_in_endless_loop() && lacks_nothing => return Err(endless),
             // It may lack what another block or warp leaves for it. A true fault shows in the run.
             Err(_) => return Ok(None),
         };

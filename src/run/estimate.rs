@@ -112,6 +112,8 @@ impl Stage {
                 };
                 (stage, Some(Simulation::new(setup, Some(Miniature::new(&setup.device.figures, sms, &shared)))))
             }
+            // Some block that was left out may do quite other work.
+            Self::Sample(_) if miniature.misses_an_access => exact(),
             Self::Sample(pilot) => match disagreement(pilot, &outline) {
                 error if error <= AGREEMENT && footprints_scale(setup, over, miniature, [pilot, &outline]) => {
                     (Self::Trusted(LEAST_ERROR + error / 2.0), None)

@@ -26,6 +26,7 @@ pub struct Miniature {
     pub touched: Touched,
     pub sampled: Vec<f64>,
     pub work: u64,
+    pub misses_an_access: bool,
 }
 
 impl Miniature {
@@ -43,6 +44,7 @@ impl Miniature {
             touched: Touched::default(),
             sampled: vec![1.0; shared_bytes.len()],
             work: 0,
+            misses_an_access: false,
         }
     }
 
@@ -80,6 +82,7 @@ impl Miniature {
         }
         self.touched.add(touched);
         self.work += machine.work();
+        self.misses_an_access |= machine.has_unreached_access();
     }
 
     /// Makes a launch's accounts those of all its blocks on the whole chip.

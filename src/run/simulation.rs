@@ -138,6 +138,7 @@ impl Simulation {
         (self.pass, self.next_step, self.finished) = (self.pass + 1, 0, Finished::default());
         self.timeline = self.timeline.as_ref().map(|_| Timeline::default());
         self.world.memory.forget_counts();
+        self.world.store.reset();
     }
 
     fn begin_step(&mut self, setup: &Setup) -> Result<(), Fault> {

@@ -91,12 +91,15 @@ fn a_symmetric_matrix_gives_both_triangles_in_rows() {
 #[test]
 fn a_bad_file_is_refused_with_its_cause() {
     let (plain, columns) = ("int a[] = file(\"f\")", "int a[] = file(\"f\", columns)");
-    let cases: [(&str, File, &str); 12] = [
+    let cases: [(&str, File, &str); 15] = [
         ("int a[] = file(\"g\")", "1".into(), "`g` is not here"),
         ("int a[3] = file(\"f\")", "1 2".into(), "has 2 elements, but `a` has 3"),
         (plain, "id\n1".into(), "`id` on line 1, which is not a number"),
         (plain, "1\n2.5".into(), "2.5 at index 1, which `int` cannot hold"),
         (plain, "3000000000".into(), "3000000000 at index 0"),
+        (plain, ",0\n0,5\n1,9".into(), "empty field on line 1"),
+        (plain, "8\n1,000".into(), "has more on line 2"),
+        (plain, "5%, 7%".into(), "`5%` on line 1"),
         (plain, "".into(), "holds no numbers"),
         (plain, npy("<i4", "(99999999999,)", &[0; 8]).into(), "cut short: it has 2 of"),
         (plain, npy("|O", "(1,)", &[0; 8]).into(), "objects"),

@@ -105,3 +105,46 @@ fn any_budget_gives_the_same_report() {
         }
     }
 }
+
+#[test]
+fn what_a_gpu_would_not_run_as_the_model_does_is_refused() {
+    let cases = [
+        (
+            "int v = t < 16 ? 0 : 1; if (v) v = __shfl_sync(~0u, t, 0); else v = __shfl_sync(~0u, -t, 31); x[v & 7] = 0;",
+            "other side",
+        ),
+        (
+            "if (t & 1) { s[t] = 1; __syncthreads(); x[s[t - 1]] = 0; } else { s[t] = 2; __syncthreads(); }",
+            "other side",
+        ),
+        ("*(volatile int*)((char*)s + 1 + 4 * t) = t; __syncthreads(); x[s[0] & 7] = 0;", "misaligned"),
+    ];
+    for (body, cause) in cases {
+        let kernel = format!("__global__ void k(int* x) {{ __shared__ int s[64]; int t = threadIdx.x; {body} }}");
+        let errors = run(&format!("buffer int x[64]; {kernel} k<<<1, 32>>>(x);")).unwrap_err();
+        assert!(errors[0].message.contains(cause), "{}", errors[0].message);
+    }
+}
+
+#[test]
+fn made_up_floats_that_steer_get_a_note_even_beside_stored_ones() {
+    let has_note = |stored: u32| {
+        let body = format!("x[threadIdx.x + {stored}] = 1; __syncthreads(); if (x[threadIdx.x ^ 1] > 0.5f) x[99] = 0;");
+        let source = format!("buffer float x[128]; __global__ void k(float* x) {{ {body} }} k<<<1, 32>>>(x);");
+        run(&source).unwrap().diagnostics.iter().any(|note| note.message.contains("`x`"))
+    };
+    assert_eq!([0, 32].map(has_note), [false, true]);
+}
+
+#[test]
+fn an_asynchronous_copy_may_stop_short_at_a_buffer_s_end() {
+    let report = run(".version 8.0 .target sm_90 .address_size 64
+        .visible .entry k(.param .u64 x) {
+          .reg .b32 %r<4>; .reg .b64 %rd<3>; .shared .align 16 .b8 s[512];
+          ld.param.u64 %rd1, [x]; mov.u32 %r1, %tid.x; mov.u32 %r2, s; mad.lo.u32 %r2, %r1, 16, %r2;
+          mad.wide.u32 %rd2, %r1, 16, %rd1; mad.lo.s32 %r3, %r1, -16, 500; min.s32 %r3, %r3, 16;
+          cp.async.cg.shared.global [%r2], [%rd2], 16, %r3; cp.async.wait_all; ret;
+        }
+        buffer int x[125]; k<<<1, 32>>>(x);");
+    assert_eq!(report.unwrap().total.counters.l1_load_sectors, 16.0);
+}

@@ -76,3 +76,20 @@ for (int pass = 0; pass < 3; pass++) lookup<2><<<(COUNT + THREADS - 1) / THREADS
     let options = Options { set: [("COUNT".into(), 1000)].into(), ..Options::default() };
     assert_eq!(simulate(&source, &options).unwrap().total.buffers["out"].useful_bytes, 3.0 * 2000.0 * 4.0);
 }
+
+#[test]
+fn main_s_flush_is_kept_and_a_size_from_input_is_not_taken_for_its_default() {
+    let program = |before: &str, between: &str| {
+        fixed(&format!(
+            "__global__ void k(float* a, int n) {{ int i = blockIdx.x * 32 + threadIdx.x; if (i < n) a[i] = 0; }}
+             int main() {{
+               int n = 64; {before}
+               float* a; char* other; cudaMalloc(&a, 4 * n); cudaMalloc(&other, 200 << 20);
+               k<<<n / 32, 32>>>(a, n); {between} k<<<n / 32, 32>>>(a, n);
+             }}"
+        ))
+    };
+    assert!(program("", "cudaMemset(other, 0, 200 << 20);").contains("flush_l2();"));
+    assert!(program("", "").contains("const int N = 64;"));
+    assert!(!program("n = read_size();", "").contains("const int N = 64;"));
+}

@@ -31,6 +31,9 @@ fn from_csv(text: &str) -> Vec<Printed> {
         let Ok(id) = row[0].parse::<u64>() else {
             if row[0].is_empty() {
                 units = row;
+            } else if row == header {
+                // Another run was appended, which counts from 0 again.
+                last_id = None;
             }
             continue;
         };

@@ -66,8 +66,11 @@ impl Profile {
         if printed.is_empty() {
             return Err(refuse("no launch that Nsight Compute measured is in this text"));
         }
-        let values = printed.iter().flat_map(|launch| &launch.cells).map(|cell| cell.value.as_str());
-        let point = number::decimal_point(values);
+        let cells = || printed.iter().flat_map(|launch| &launch.cells);
+        if cells().next().is_some() && cells().all(|cell| cell.unit.is_empty()) {
+            return Err(refuse("this profile has lost its units, which stand in the row below the headings"));
+        }
+        let point = number::decimal_point(cells());
         let launches: Vec<_> = printed.iter().map(|launch| launch.read(point)).collect();
         if launches.iter().all(|launch| launch.counts.is_empty()) {
             return Err(refuse("this profile has none of the figures that are predicted, not even the duration"));

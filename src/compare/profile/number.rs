@@ -1,12 +1,14 @@
 //! Numbers as the profiler prints them: in the machine's locale, and with a unit that it scales as it likes.
 
+use super::Cell;
+
 /// Whether `.` or `,` starts a fraction in this profile. `1,024` alone could be either, so all its numbers vote.
-pub(super) fn decimal_point<'a>(values: impl Iterator<Item = &'a str>) -> char {
-    let votes = values.filter_map(point_in).map(|point| if point == ',' { 1 } else { -1 });
+pub(super) fn decimal_point<'a>(cells: impl Iterator<Item = &'a Cell>) -> char {
+    let votes = cells.filter_map(point_in).map(|point| if point == ',' { 1 } else { -1 });
     if votes.sum::<i64>() > 0 { ',' } else { '.' }
 }
 
-fn point_in(value: &str) -> Option<char> {
+fn point_in(Cell { value, unit, .. }: &Cell) -> Option<char> {
     if !value.chars().all(|character| character.is_ascii_digit() || matches!(character, '.' | ',')) {
         return None;
     }
@@ -15,6 +17,8 @@ fn point_in(value: &str) -> Option<char> {
     match whole {
         _ if whole.contains(last) => Some(other),
         _ if whole.contains(other) || last_group.len() != 3 => Some(last),
+        // These come only whole.
+        _ if matches!(&**unit, "byte" | "sector" | "request" | "ns" | "nsecond") => Some(other),
         _ => None,
     }
 }

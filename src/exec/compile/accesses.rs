@@ -41,7 +41,7 @@ impl Compiler<'_> {
             read_only: false,
             unseen: false,
             awaited: false,
-            steers_as_float: false,
+            steers: false,
             weight: self.nest.weight,
             span,
             cause,
@@ -108,7 +108,9 @@ impl Compiler<'_> {
             .iter()
             .map(|field| SiteField { offset: field.offset, int: field.int, reg: self.register() })
             .collect();
-        self.site(site.0).steers_as_float = fields.iter().any(|field| self.need(field.value) == Need::AsFloat);
+        // In PTX, an integer that steers is not meant to come from a buffer of floats, though it may share the load.
+        let least = if self.kernel.optimised { Need::AsFloat } else { Need::Steering };
+        self.site(site.0).steers = fields.iter().any(|field| self.need(field.value) >= least);
         self.site(site.0).fields.clone_from(&loaded);
         self.emit_access(access, site);
         fields.into_iter().zip(loaded).for_each(|(field, loaded)| self.assign(field.value, loaded.reg));

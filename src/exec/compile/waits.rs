@@ -27,8 +27,9 @@ impl Compiler<'_> {
             }
             Stmt::Store(access, _) if !self.reaches_caches(access) => {}
             Stmt::Atomic(atomic) if !self.reaches_caches(&atomic.access) => {}
-            // Loads stay in flight across a barrier, unless something before it needs them.
-            Stmt::Barrier(_) | Stmt::Mbarrier(_) if self.timeline.dependent.mix.all > 0.0 => self.wait(false),
+            // Loads and the arithmetic on them pass a barrier, unless it is there for their results.
+            Stmt::Barrier(_) | Stmt::Mbarrier(_) if self.shared_awaits_load() => self.wait(false),
+            Stmt::Barrier(_) | Stmt::Mbarrier(_) => self.wait_for(stmt.exprs()),
             Stmt::Matrix(matrix) if matrix.asynchronous => {
                 self.wait_for(&matrix.inputs);
                 self.spend_unless_few();
@@ -44,6 +45,11 @@ impl Compiler<'_> {
             }
             _ => {}
         }
+    }
+
+    fn shared_awaits_load(&self) -> bool {
+        let mut stores = self.kernel.arrays.iter().zip(&self.stored);
+        stores.any(|(array, &stored)| array.space == Space::Shared && self.timeline.is_pending(stored))
     }
 
     pub(super) fn wait_for<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {

@@ -56,6 +56,10 @@ impl LoadStore {
         if let Some(lane) = lanes_of(access.lanes).find(is_outside) {
             return Trouble::OutsideArray { lane, site: id, offset: offsets[lane] }.into();
         }
+        let is_misaligned = |&lane: &usize| offsets[lane] % i64::from(site.bytes.clamp(1, 4)) != 0;
+        if let Some(lane) = lanes_of(access.lanes).find(is_misaligned).filter(|_| layout.space == Space::Shared) {
+            return Trouble::Misaligned { lane, offset: offsets[lane], bytes: site.bytes }.into();
+        }
         match layout.space {
             _ if site.unseen => {}
             Space::Local if access.lanes != active => return Trouble::UnknownAddress(value).into(),

@@ -30,10 +30,7 @@ pub(super) fn move_values(turn: &mut Turn, frame: &mut Frame, access: Access, ta
 fn load(turn: &mut Turn, frame: &mut Frame, access: Access, target: &Target) {
     let (Access { site, index, lanes }, code, number) = (access, &turn.plan.code, target.buffer());
     let (buffer, is_written) = (&turn.plan.program.buffers[number], turn.store.is_written(number));
-    let is_made_up = matches!(buffer.contents, Contents::SomeFloats) && !is_written;
-    if is_made_up && site.steers_as_float {
-        turn.store.assumed.get_or_insert((site.span, number));
-    }
+    let is_made_up = matches!(buffer.contents, Contents::SomeFloats);
     for field in &site.fields {
         // If the warp's lanes point into several buffers, each gives only some of them.
         let to = if lanes == turn.warp.active { field.reg } else { code.scratch[0] };
@@ -45,16 +42,20 @@ fn load(turn: &mut Turn, frame: &mut Frame, access: Access, target: &Target) {
                 formula.steps.iter().for_each(|step| frame.compute(step.op, step.to, step.from));
                 frame.unary(UnaryOp::Cast, int, to, formula.result);
             }
-            (Some(_), _)
+            (Some(int), _)
                 if turn.store.can_read(number) && (is_written || !matches!(buffer.contents, Contents::Unknown)) =>
             {
                 let mut pointers = addresses(frame, site, index);
-                if is_made_up {
+                if is_made_up && !is_written {
                     pointers = [pointers[lanes.trailing_zeros() as usize]; 32];
                 }
                 read(frame, SiteField { reg: to, ..*field }, access, &pointers, |pointer, bytes| {
                     turn.store.read(pointer, bytes)
                 });
+                if is_made_up && site.steers && turn.store.assumed.is_none() {
+                    let is_assumed = frame.lanes(to).contains(&int.wrap(Store::SOME_FLOATS));
+                    turn.store.assumed = is_assumed.then_some((site.span, number));
+                }
             }
             _ => frame.set(to, Value::unknown(site.cause)),
         }

@@ -168,6 +168,10 @@ impl LoadStore {
         self.targets.get(self.habits[site.0 as usize].target as usize).map(Target::buffer)
     }
 
+    pub fn has_reached(&self, site: SiteId) -> bool {
+        self.habits[site.0 as usize].target != u32::MAX
+    }
+
     pub fn is_overworked(&self, turn: &Turn) -> bool {
         turn.memory.is_none() && self.lines > MOST_DRY_LINES
     }
@@ -192,7 +196,9 @@ struct Access<'a> {
 /// Of `lanes`, those that point at the target's buffer, and those of them that lie inside it. Only a prefetch may stray.
 #[inline(always)]
 fn sort_lanes(site: &Site, target: &Target, offsets: &Lanes, lanes: Mask) -> Outcome<(Mask, Mask)> {
-    let (last, bytes) = (target.bytes as i64 - i64::from(site.bytes), site.bytes);
+    // `cp.async` may stop short at a buffer's end, and fill up with zeros.
+    let least = if site.operation == Operation::AsyncCopy { 1 } else { site.bytes };
+    let (last, bytes) = (target.bytes as i64 - i64::from(least), site.bytes);
     let strays = |offset: i64| (offset | last.wrapping_sub(offset)) & i64::MIN | offset & i64::from(bytes - 1);
     if offsets.iter().fold(0, |any, &offset| any | strays(offset)) == 0 {
         return Ok((lanes, lanes));

@@ -76,6 +76,10 @@ impl LoadStore {
                 return Trouble::Overflow { what: "this copy moves", bytes, room: MOST_BOX_BYTES }.into();
             }
             let bytes = if axes.iter().all(|axis| axis.length > 0) { bytes } else { 0 };
+            let last = offset.saturating_add(bytes as i64 - 1);
+            if !matches!(direction, TensorDirection::ToL2) && last >= turn.plan.code.arrays[array].bytes as i64 {
+                return Trouble::OutsideArray { lane, site: id, offset: last }.into();
+            }
 
             let (pointer, (rows, length)) = (site.address(frame.scalar(base, lane)?), rows(&axes, element.max(1)));
             let number = self.target_at(turn, id, &[pointer], 0)?;

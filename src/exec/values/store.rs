@@ -26,6 +26,7 @@ struct Page {
 pub struct Store {
     program: Arc<Program>,
     kept: Vec<bool>,
+    keeps_any: bool,
     written: Vec<bool>,
     pages: FxHashMap<i64, Arc<Page>>,
     /// How many writes have changed anything.
@@ -36,13 +37,23 @@ pub struct Store {
 
 impl Store {
     pub const MOST_BYTES: usize = 1 << 30;
+    pub const SOME_FLOATS: i64 = i64::from_le_bytes([SOME_FLOAT; 8]);
 
     pub fn new(program: Arc<Program>, kept: Vec<bool>) -> Self {
-        Self { program, written: vec![false; kept.len()], kept, pages: FxHashMap::default(), changes: 0, assumed: None }
+        let keeps_any = kept.iter().zip(points_to::uses(&program)).any(|(&kept, uses)| kept && uses.stored);
+        let written = vec![false; kept.len()];
+        Self { program, kept, keeps_any, written, pages: FxHashMap::default(), changes: 0, assumed: None }
     }
 
+    /// Whether anything that is stored to a buffer steers a kernel.
     pub fn keeps_any(&self) -> bool {
-        self.kept.iter().zip(points_to::uses(&self.program)).any(|(&kept, uses)| kept && uses.stored)
+        self.keeps_any
+    }
+
+    /// Gives the buffers their declared contents again.
+    pub fn reset(&mut self) {
+        self.pages.clear();
+        self.written.fill(false);
     }
 
     pub fn forget_arrays(&mut self) {

@@ -121,8 +121,8 @@ pub fn read(file: &[u8], part: Option<Part>, element: &Element) -> Result<Vec<u8
 /// Each line that has data, with its number counted from 1.
 fn data_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.split(if text.contains('\n') { '\n' } else { '\r' });
-    let without_comments = lines.map(|line| line.split(['#', '%']).next().unwrap_or_default().trim());
-    (1..).zip(without_comments).filter(|(_, line)| !line.is_empty())
+    let without_comments = lines.map(|line| line.split('#').next().unwrap_or_default().trim());
+    (1..).zip(without_comments).filter(|(_, line)| !line.is_empty() && !line.starts_with('%'))
 }
 
 fn number_on(line: usize, word: &str) -> Result<Number, String> {
@@ -135,10 +135,19 @@ fn number_on(line: usize, word: &str) -> Result<Number, String> {
 }
 
 fn read_text(text: &str, filling: &mut Filling) -> Result<(), String> {
+    let is_column = data_lines(text).next().is_some_and(|(_, line)| Number::parse(line).is_some());
     for (number, line) in data_lines(text) {
-        let words = line.split(|character: char| character.is_whitespace() || ",[]".contains(character));
-        for word in words.filter(|word| !word.is_empty()) {
+        if line.rsplit(',').skip(1).any(|field| field.trim().is_empty()) {
+            return Err(format!(
+                "has an empty field on line {number}; save the numbers alone, with no heading or index"
+            ));
+        }
+        let words = line.split(|character: char| character.is_whitespace() || ",[]{}".contains(character));
+        for (place, word) in words.filter(|word| !word.is_empty()).enumerate() {
             filling.push(number_on(number, word)?)?;
+            if is_column && place > 0 {
+                return Err(format!("starts with one number a line, but has more on line {number}"));
+            }
         }
     }
     Ok(())

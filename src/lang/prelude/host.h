@@ -48,6 +48,7 @@ cudaError_t cudaDeviceSetLimit(cudaLimit which, size_t bytes) {
 cudaError_t cudaStreamSetAttribute(cudaStream_t& stream, int which, const cudaStreamAttrValue* value) {
   const cudaAccessPolicyWindow& window = value->accessPolicyWindow;
   if (window.num_bytes > 0 && window.hitProp == cudaAccessPropertyPersisting) __warmline_host_persist(window.base_ptr, window.num_bytes, window.hitRatio);
+  if (window.num_bytes > 0 && window.hitProp == cudaAccessPropertyStreaming) __warmline_host_streaming(0);
   return 0;
 }
 

@@ -13,7 +13,8 @@ use super::value::{Operand, Region, Value};
 use crate::device::Device;
 use crate::diagnostic::Span;
 use crate::ir::{buffer_of, pointer_to};
-use crate::lang::ast::{self, StmtKind};
+use crate::lang::ast::{self, ExprKind, StmtKind};
+use crate::lang::lexer::Name;
 use crate::lang::types::{INT, Qualifiers, Type};
 use crate::lang::{Fallible, limits};
 use symbol::{Constant, Symbol};
@@ -52,6 +53,13 @@ struct Allocation {
     contents: Option<Vec<u8>>,
     /// The first byte, the bytes and the hit ratio of its access policy window.
     window: Option<(i64, i64, f64)>,
+}
+
+/// The variable that a statement such as `n = read_size();` sets.
+fn assigned(statement: &ast::Stmt) -> Option<Vec<Name>> {
+    let StmtKind::Expr(ast::Expr { kind: ExprKind::Assign(_, sides), .. }) = &statement.kind else { return None };
+    let ExprKind::Path(path) = &sides[0].kind else { return None };
+    Some(vec![path.last.name.text.clone()])
 }
 
 impl Lowerer {
@@ -97,7 +105,8 @@ impl Lowerer {
         self.names.close(mark);
         (self.site, (self.frame.break_to, self.frame.continue_to)) = (site, jumps);
         self.rehearsal_mut().passed_over += 1;
-        self.define_broken(statement.declared().unwrap_or_default(), *error, false);
+        let unknown = statement.declared().or_else(|| assigned(statement)).unwrap_or_default();
+        self.define_broken(unknown, *error, false);
         match &statement.kind {
             // What cannot be told is most often a check for an error or for an option.
             StmtKind::If { otherwise, .. } => self.block(otherwise)?,
@@ -169,8 +178,15 @@ impl Lowerer {
             "allocate" => return self.fail("this allocates nothing"),
             "fill" => {
                 let byte = number(1)? as u8;
-                self.allocation_at(&values[0]).into_iter().for_each(|(allocation, _)| allocation.fill = Some(byte));
+                let Rehearsal { figures: [_, l2_bytes, ..], launches, .. } = *self.rehearsal_mut();
+                if let Some((allocation, _)) = self.allocation_at(&values[0]) {
+                    allocation.fill = Some(byte);
+                    if launches > 0 && allocation.bytes.as_constant().is_some_and(|bytes| bytes >= l2_bytes) {
+                        self.record_line("flush_l2();  // For a `cudaMemset` that is as large as L2.");
+                    }
+                }
             }
+            "streaming" => self.record_line("// A streaming window is left out: give its buffer `l2_evict_first`."),
             "persist" => {
                 let (bytes, ratio) = (number(1)?, Self::as_real(&values[2]).unwrap_or(1.0));
                 let is_first = self.rehearsal_mut().allocations.iter().all(|allocation| allocation.window.is_none());
