@@ -219,3 +219,18 @@ fn for_ptx_it_rewrites_the_module_and_names_the_triton_line() {
     assert!(last.lines[0].action.contains("`tl.load` of `x`") && last.lines[0].action.contains("=\"evict_first\""));
     assert_eq!(last.files["norm.ptx"].matches("L1::evict_last").count(), 1);
 }
+
+#[test]
+fn a_line_says_when_its_hint_needs_one_wide_load() {
+    let source = "device k40; buffer float4 s[2048]; buffer float out[256];
+        __global__ void k(float4* s, float* out) {
+          for (int j = 0; j < 64; j++) {
+            int i = hash(j * 999999 + blockIdx.x * 256 + threadIdx.x) % 2048;
+            float sum = s[i].x + s[i].y + s[i].z + s[i].w;
+            out[threadIdx.x] += sum;
+          }
+        }
+        k<<<15, 256>>>(s, out);";
+    let advice = advice(&source.into());
+    assert!(advice.suggestions[0].lines.iter().any(|line| line.action.contains("after making one access")));
+}

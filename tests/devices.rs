@@ -197,6 +197,7 @@ fn a_bad_file_gets_an_error_that_names_the_cause() {
         ("\"v100\"", "“v100”", "line 2"),
         ("\"v100\"", "\"v1000\"", "unknown device `v1000`"),
         ("extends = \"v100\"", "", "the figure `sms` is missing"),
+        ("extends = \"v100\"", "extends = \"volta\"", "is missing, which an architecture cannot supply"),
         ("extends", "extend", "unknown field `extend`"),
         ("extends", "format = 3\nextends", "`format` is not 1 or 2"),
         ("extends", "dialect = \"opencl\"\nextends", "one of cuda, ascend"),

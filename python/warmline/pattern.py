@@ -66,7 +66,8 @@ class Pattern:
     ) -> dict[str, Any]:
         """The fastest hints, as `warmline advise --json` prints them. `tune` offers values for constants."""
         job = self._job(device, hints, set)
-        tunings = json.dumps([{"constant": name, "values": list(values)} for name, values in (tune or {}).items()])
+        offered = {name: [operator.index(value) for value in values] for name, values in (tune or {}).items()}
+        tunings = json.dumps([{"constant": name, "values": values} for name, values in offered.items()])
         return dict(json.loads(ask(lambda: job.advise(tunings))))
 
     def summary(self, device: Device | None = None, hints: Hints | None = None) -> str:

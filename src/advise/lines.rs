@@ -7,6 +7,7 @@ use crate::export::is_from_triton;
 use crate::hint::{Hint, HintKind, Operation, OwnHints};
 use crate::ir::{Buffer, Dialect, Program};
 use crate::lang::{self, ConstantOutline};
+use crate::passes;
 use crate::passes::points_to::{Reach, reaches};
 use serde::Serialize;
 use std::fmt;
@@ -64,7 +65,7 @@ fn constant_lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
 }
 
 fn access_lines(program: &Program, changed: &Program, change: &Change) -> Vec<LineChange> {
-    let mut lines: Vec<LineChange> = vec![];
+    let (mut lines, rewrites) = (Vec::<LineChange>::new(), passes::compile(&mut changed.clone()));
     for reach in reaches(program) {
         let own_hint = change.accesses.iter().find(|access| access.spans.contains(&reach.span));
         for &buffer in &reach.buffers {
@@ -78,6 +79,11 @@ fn access_lines(program: &Program, changed: &Program, change: &Change) -> Vec<Li
             // An unrolled pass is many lines of PTX, and the first stands for the rest.
             if access.is_bare_ptx() {
                 action += ", here and at the instructions like it that follow";
+            }
+            let is_joined =
+                [passes::Change::Widened, passes::Change::Merged].map(|how| rewrites.contains(&(reach.span, how)));
+            if is_joined.contains(&true) && own_hint.is_none() && !program.kernels[reach.kernel].optimised {
+                action += ", after making one access of it and those that nvcc joins it with";
             }
             if !lines.iter().any(|line| line.action == action && (access.is_bare_ptx() || line.place == place)) {
                 lines.push(LineChange { place, action });

@@ -65,6 +65,7 @@ fn build(file: Fields, given: Vec<Figure>, reference_card: Option<&'static str>)
     let parent = parent.as_ref();
     let scales = file.number("format")? == Some(2.0);
     let heir = parent.map(|parent| Heir { parent, id, is_architecture: reference_card.is_some(), scales });
+    heir.iter().try_for_each(|heir| heir.check(&given))?;
     let (provenance, unscaled) = heir.map_or((given.clone(), vec![]), |heir| heir.complete(&given));
     let values = SPECS.iter().map(|spec| {
         let given = provenance.iter().find(|figure| figure.key == spec.key).map(|figure| figure.value);
@@ -72,7 +73,7 @@ fn build(file: Fields, given: Vec<Figure>, reference_card: Option<&'static str>)
     });
     let figures = Figures::from_values(&values.collect::<Result<Vec<_>, _>>()?);
 
-    let time_error = file.number("time_error")?.unwrap_or(0.25);
+    let time_error = file.number("time_error")?.unwrap_or(0.3);
     if time_error < 0.0 {
         return Err("`time_error` must be a share of 0 or more".into());
     }

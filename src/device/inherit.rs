@@ -43,6 +43,18 @@ pub(super) struct Heir<'a> {
 }
 
 impl Heir<'_> {
+    /// A card that extends an architecture would otherwise pass, in part, for that architecture's reference card.
+    pub fn check(&self, given: &[Figure]) -> Result<(), String> {
+        let is_given = |key: &str| given.iter().any(|figure| figure.key == key);
+        let is_missing = |key: &&str| !(is_given(key) || *key == "dram_peak_gbps" && is_given("dram_read_gbps"));
+        match OF_A_CARD.into_iter().find(is_missing) {
+            Some(key) if self.parent.reference_card.is_some_and(|card| card != self.id) && !self.is_architecture => {
+                Err(format!("the figure `{key}` is missing, which an architecture cannot supply"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// All its figures, and the keys of those that format 1 has kept from being scaled.
     pub fn complete(&self, given: &[Figure]) -> (Vec<Figure>, Vec<&'static str>) {
         let is_given = |key: &str| given.iter().any(|figure| figure.key == key);

@@ -43,6 +43,8 @@ class CompiledPattern(Pattern):
     """It is compiled again to run on another device, unless its text has been changed."""
 
     def __init__(self, compile_for: Callable[[Device], Launch], device: str) -> None:
+        if "device_file" in device_options(device):
+            raise ValueError("a pattern's text names a bundled device: give a device file to `run` or `advise`")
         self._compile_for = compile_for
         self._device = device
         launch = compile_for(device)
