@@ -7,6 +7,7 @@ use super::{Job, Pattern, Profile, Unit, Verdict, listed, pair_by_name};
 use crate::ir::{Dialect, Start, Step};
 use crate::{Diagnostic, ptx};
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 /// The profiler also counts code, constants and its own traffic, so smaller differences in bytes mean nothing.
 const BACKGROUND_BYTES: f64 = 64.0 * 1024.0;
@@ -126,9 +127,11 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
 
 /// A steady start stands for the last pass of a loop.
 fn pair_from_the_end(ours: &[String], theirs: &[String]) -> Vec<Option<usize>> {
-    let reversed = |kernels: &[String]| kernels.iter().rev().cloned().collect::<Vec<_>>();
-    let places = pair_by_name(&reversed(ours), &reversed(theirs));
-    places.into_iter().rev().map(|place| Some(theirs.len() - 1 - place?)).collect()
+    let mut waiting: BTreeMap<&String, Vec<usize>> = BTreeMap::new();
+    theirs.iter().enumerate().for_each(|(place, kernel)| waiting.entry(kernel).or_default().push(place));
+    let mut places: Vec<_> = ours.iter().rev().map(|kernel| waiting.get_mut(kernel)?.pop()).collect();
+    places.reverse();
+    places
 }
 
 /// A stored report's totals count whole, as a launch that came or went is a change too.

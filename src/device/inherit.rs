@@ -43,12 +43,13 @@ pub(super) struct Heir<'a> {
 }
 
 impl Heir<'_> {
-    /// A card that extends an architecture would otherwise pass, in part, for that architecture's reference card.
+    /// A new card that extends an architecture would otherwise pass, in part, for that architecture's reference card.
     pub fn check(&self, given: &[Figure]) -> Result<(), String> {
         let is_given = |key: &str| given.iter().any(|figure| figure.key == key);
         let is_missing = |key: &&str| !(is_given(key) || *key == "dram_peak_gbps" && is_given("dram_read_gbps"));
+        let is_new_card = !self.is_architecture && !super::ids().contains(&self.id);
         match OF_A_CARD.into_iter().find(is_missing) {
-            Some(key) if self.parent.reference_card.is_some_and(|card| card != self.id) && !self.is_architecture => {
+            Some(key) if is_new_card && self.parent.reference_card.is_some() => {
                 Err(format!("the figure `{key}` is missing, which an architecture cannot supply"))
             }
             _ => Ok(()),

@@ -56,10 +56,10 @@ struct Allocation {
 }
 
 /// The variable that a statement such as `n = read_size();` sets.
-fn assigned(statement: &ast::Stmt) -> Option<Vec<Name>> {
+fn assigned(statement: &ast::Stmt) -> Option<Name> {
     let StmtKind::Expr(ast::Expr { kind: ExprKind::Assign(_, sides), .. }) = &statement.kind else { return None };
     let ExprKind::Path(path) = &sides[0].kind else { return None };
-    Some(vec![path.last.name.text.clone()])
+    Some(path.last.name.text.clone())
 }
 
 impl Lowerer {
@@ -105,8 +105,11 @@ impl Lowerer {
         self.names.close(mark);
         (self.site, (self.frame.break_to, self.frame.continue_to)) = (site, jumps);
         self.rehearsal_mut().passed_over += 1;
-        let unknown = statement.declared().or_else(|| assigned(statement)).unwrap_or_default();
-        self.define_broken(unknown, *error, false);
+        match assigned(statement) {
+            // It hides the variable, whose old value no longer holds.
+            Some(name) => self.define_broken(vec![name], *error, true),
+            None => self.define_broken(statement.declared().unwrap_or_default(), *error, false),
+        }
         match &statement.kind {
             // What cannot be told is most often a check for an error or for an option.
             StmtKind::If { otherwise, .. } => self.block(otherwise)?,
