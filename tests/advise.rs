@@ -122,6 +122,19 @@ fn it_hints_the_last_pass_alone() {
 }
 
 #[test]
+fn it_names_no_intrinsic_for_a_struct() {
+    let source = "device k40;
+struct __align__(16) Point { float x, y, z, w; };
+buffer Point points[512];
+__global__ void k(Point* points) {
+  for (int j = 0; j < 64; j++) { Point p = points[hash(j * 9999 + blockIdx.x * 256 + threadIdx.x) % 512]; }
+}
+k<<<15, 256>>>(points);";
+    let lines: Vec<_> = advice(&source.into()).suggestions.into_iter().flat_map(|one| one.lines).collect();
+    assert!(!lines.is_empty() && lines.iter().all(|line| line.action.contains("the PTX that Export")), "{lines:?}");
+}
+
+#[test]
 fn it_tunes_the_constants_that_it_is_offered() {
     let tuning = Tuning { constant: "SPLIT".into(), values: vec![4] };
     let best = search(&example("blocks-together", ""), &[tuning], |job| {

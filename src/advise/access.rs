@@ -76,5 +76,6 @@ fn rewritten(program: &Program, reach: &Reach, hint: HintKind) -> Option<Edit> {
         return hint_access(program, reach, &[needed, vec![hint.into()]].concat()).ok();
     }
     let text = intrinsic_load(hint.spellings().cuda, program.sources.snippet(reach.span));
-    (reach.operation == Operation::Load && reach.hints.is_empty()).then_some(Edit { span: reach.span, text })
+    let can_be_rewritten = reach.operation == Operation::Load && reach.hints.is_empty() && !reach.lacks_intrinsics;
+    can_be_rewritten.then_some(Edit { span: reach.span, text })
 }

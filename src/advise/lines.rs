@@ -145,7 +145,8 @@ impl Access<'_> {
             return self.in_triton(before, after);
         }
         let is_compiled = program.kernels[reach.kernel].optimised;
-        let has_intrinsic = |hint: &Hint| !hint.kind.spellings().cuda.is_empty() && !self.is_bare_ptx();
+        let has_intrinsic =
+            |hint: &Hint| !hint.kind.spellings().cuda.is_empty() && !self.is_bare_ptx() && !reach.lacks_intrinsics;
         match after {
             [] => format!("take {} off the {noun} `{buffer}`", qualifiers(before)),
             [hint] if has_intrinsic(hint) && (is_compiled || !reach.hints.is_empty()) => {

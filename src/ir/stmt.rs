@@ -158,6 +158,8 @@ pub struct Known {
     /// It stays as written: it is `volatile`, say, or in `asm volatile`.
     pub fixed: bool,
     pub member: Option<Member>,
+    /// `__ldg` and its kin do not take its type: a struct, `float3` or `bool`, say.
+    pub lacks_intrinsics: bool,
 }
 
 /// Where an access lies in the struct through which it was named.

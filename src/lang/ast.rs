@@ -49,6 +49,8 @@ pub struct TypeName {
     /// From the base outwards.
     pub layers: Vec<Layer>,
     pub reference: bool,
+    /// The reference is written `&&`.
+    pub rvalue: bool,
     /// Of the base alone.
     pub span: Span,
 }
@@ -184,6 +186,7 @@ pub struct Storage {
     pub kernel: bool,
     pub ascend: bool,
     pub typedef: bool,
+    pub mutable: bool,
 }
 
 /// A variable, a field or a parameter.
@@ -240,6 +243,7 @@ pub struct Template {
 
 /// A constructor's name, which no other function can have.
 pub const CONSTRUCTOR: &str = "constructor of";
+pub const DESTRUCTOR: &str = "destructor of";
 /// The name of `operator T()`, whose result is `T`.
 pub const CONVERSION: &str = "conversion of";
 /// The type of a pointer to any function. A variable of it takes the type of the function that it is given.
@@ -256,10 +260,19 @@ pub struct Function {
     pub cores: Rc<[Expr]>,
     pub result: TypeName,
     pub parameters: Vec<Variable>,
+    pub receiver: Receiver,
     pub initializers: Vec<(Path, Expr)>,
     pub body: Option<Vec<Stmt>>,
     /// The body's tokens.
     pub words: Words,
+}
+
+/// What a method asks of its object: the `const`, `&` and `&&` after its parameters.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Receiver {
+    pub constant: bool,
+    pub lvalue: bool,
+    pub rvalue: bool,
 }
 
 /// A part of the file's tokens, which nested functions share.
@@ -375,6 +388,13 @@ impl TypeName {
     }
 
     pub fn of(base: Base, span: Span) -> Self {
-        Self { base: Rc::new(base), qualifiers: Qualifiers::default(), layers: Vec::new(), reference: false, span }
+        Self {
+            base: Rc::new(base),
+            qualifiers: Qualifiers::default(),
+            layers: Vec::new(),
+            reference: false,
+            rvalue: false,
+            span,
+        }
     }
 }

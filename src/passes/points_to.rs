@@ -21,6 +21,7 @@ pub(crate) struct Reach {
     /// Those that the access itself has, or that its tensor may have been given.
     pub hints: Vec<Hint>,
     pub read_only: bool,
+    pub lacks_intrinsics: bool,
 }
 
 impl Reach {
@@ -165,6 +166,7 @@ impl<'a> Flow<'a> {
             bytes: 0,
             hints: vec![],
             read_only: false,
+            lacks_intrinsics: false,
         };
         let (access, operation) = match statement {
             Stmt::Load(access, _) => (access, Operation::Load),
@@ -195,6 +197,7 @@ impl<'a> Flow<'a> {
             bytes: access.bytes,
             hints: access.hints.clone(),
             read_only: access.read_only,
+            lacks_intrinsics: access.known.lacks_intrinsics,
             ..reach
         })
     }

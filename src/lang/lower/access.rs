@@ -3,10 +3,11 @@
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 
+use crate::diagnostic::Span;
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Access, Expr, Field, Known, Member, Stmt};
 use crate::lang::types::{Float, Leaf, Type};
-use crate::lang::{Fallible, limits};
+use crate::lang::{Fallible, ast, limits};
 
 /// The widest access of one lane.
 const WIDEST: u64 = 16;
@@ -28,6 +29,7 @@ impl Lowerer {
             Operand::Value(value) => Ok(value),
             Operand::Place(place) => match place.ty.clone() {
                 Type::Array(element, _) => Ok(place.pointer_as((*element).clone())),
+                Type::Struct(_) => self.copy_of(place),
                 _ => self.load(place, &[]),
             },
             Operand::List(_) | Operand::Named(..) => self.fail("a braced list needs a type here"),
@@ -45,11 +47,18 @@ impl Lowerer {
                     region: scalar.region(),
                     address: scalar.expr,
                     member: None,
+                    expires: false,
                     span: self.site.span,
                 })
             }
             other => self.fail(format!("expected a pointer or an array, found `{}`", self.layouts.name(&other))),
         }
+    }
+
+    /// What a reference of this type, held as a pointer, refers to.
+    pub(super) fn referred(&mut self, pointer: Value, reference: &ast::TypeName) -> Fallible<Operand> {
+        let expires = reference.rvalue && !matches!(*reference.base, ast::Base::Auto);
+        Ok(Operand::Place(Place { expires, ..self.dereference(pointer)? }))
     }
 
     /// The object whose cells hold the place, if it is not in memory.
@@ -85,9 +94,21 @@ impl Lowerer {
             hints: if volatile { vec![HintKind::Volatile.into()] } else { hints.to_vec() },
             read_only: place.region == Region::Global { read_only: true } && !volatile,
             unseen: false,
-            known: Known { fixed: place.qualifiers.volatile, member },
+            known: Known {
+                fixed: place.qualifiers.volatile,
+                member,
+                lacks_intrinsics: !self.has_intrinsics(&place.ty),
+            },
             span: place.span,
         })
+    }
+
+    /// Whether CUDA has `__ldg` and its kin for a type: a number, or one of its own vectors of two or four.
+    fn has_intrinsics(&self, ty: &Type) -> bool {
+        let Type::Struct(id) = *ty else { return matches!(ty, Type::Int(_)) || ty.format().is_some() };
+        let record = &self.structs[id];
+        let is_built_in = record.fields.iter().all(|field| field.variable.name.span == Span::default());
+        is_built_in && record.name.ends_with(['2', '4']) && self.layouts.bytes(ty) <= WIDEST
     }
 
     /// Where a byte of a place lies in the outermost struct around it.
@@ -186,7 +207,7 @@ impl Lowerer {
         let value = self.read(operand)?;
         let place = self.temporary(value.ty.clone());
         self.store(place.clone(), value, &[], true)?;
-        Ok(place)
+        Ok(Place { expires: true, ..place })
     }
 
     /// A value that is not computed, from one instruction on these operands.

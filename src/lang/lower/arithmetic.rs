@@ -66,6 +66,9 @@ impl Lowerer {
                 let space =
                     |scalar: &Scalar| Some(scalar.region()).filter(|region| !matches!(region, Region::Global { .. }));
                 let apart = space(&a) != space(&b) && matches!(op, Eq | Ne);
+                if apart && (a.tag.may_be_null() || b.tag.may_be_null()) {
+                    return self.untestable_pointer();
+                }
                 let result =
                     if apart { Expr::Const((op == Ne).into()) } else { self.operation(op, Int::I64, a.expr, b.expr) };
                 Ok(Value::new(Type::Bool, result))

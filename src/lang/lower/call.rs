@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::names::Binding;
 use super::overload::Callee;
 use super::template::Generic;
-use super::value::{Operand, Place, Scalar, Tag, Value};
+use super::value::{Operand, Place, Scalar, Value};
 use crate::ir::{Expr, Label, Stmt, Var};
 use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
 use crate::lang::lexer::among;
@@ -157,7 +157,9 @@ impl Lowerer {
         arguments: &[Operand],
     ) -> Fallible<Callee> {
         let arguments: Vec<_> = arguments.iter().collect();
-        self.choose_overload(found, explicit, &arguments).or_else(|error| {
+        let owner = if let Some(Binding::Function(_, owner)) = found.first() { *owner } else { None };
+        let this = self.implicit_object(owner)?;
+        self.choose_method(this.as_ref(), found, explicit, &arguments).or_else(|error| {
             let is_unqualified = path.qualifiers.is_empty() && matches!(path.root, ast::Root::Within(_));
             let all: Vec<_> = self.visible(&path.last.name.text).filter(|_| is_unqualified).cloned().collect();
             if all.len() > found.len() {
@@ -222,7 +224,7 @@ impl Lowerer {
         arguments: Vec<Operand>,
     ) -> Fallible<Operand> {
         let (found, explicit) = (self.methods(&object.ty, &method.name.text), self.generics(method)?);
-        let callee = self.choose_overload(&found, &explicit, &arguments.iter().collect::<Vec<_>>())?;
+        let callee = self.choose_method(Some(&object), &found, &explicit, &arguments.iter().collect::<Vec<_>>())?;
         self.inline(&callee, Some(object), arguments)
     }
 
@@ -239,7 +241,8 @@ impl Lowerer {
         );
         let mut operands = operands.iter().map(|&operand| operand.clone()).collect::<Vec<_>>();
         let borrowed: Vec<_> = operands.iter().collect();
-        if let Ok(callee) = self.choose_overload(&methods, &[], &borrowed[1..]) {
+        let object = if let Operand::Place(place) = borrowed[0] { Some(place) } else { None };
+        if let Ok(callee) = self.choose_method(object, &methods, &[], &borrowed[1..]) {
             let object = self.materialise(operands.remove(0))?;
             return self.inline(&callee, Some(object), operands).map(Some);
         }
@@ -278,6 +281,9 @@ impl Lowerer {
         let function = &callee.function;
         if let Some(owner) = callee.owner.filter(|&owner| !self.structs[owner].is_closure) {
             this = this.map(|object| self.pinned(self.as_base(object, &Type::Struct(owner))));
+            if let Some(object) = this.as_mut().filter(|_| !self.frame.in_prelude) {
+                object.qualifiers.constant |= function.receiver.constant;
+            }
             this.iter().for_each(|object| self.define_this(object.clone()));
         }
         self.define_callee_generics(callee)?;
@@ -351,7 +357,7 @@ impl Lowerer {
         };
         self.close_block(label, start);
         match value {
-            Some(value) if reference => self.dereference(value).map(Operand::Place),
+            Some(value) if reference => self.referred(value, &function.result),
             None if let Some(ty) = ty.clone().filter(|_| !reference && never_returns(function)) => {
                 self.opaque(ty, Vec::new()).map(Operand::Value)
             }
@@ -386,9 +392,9 @@ impl Lowerer {
             for (index, part) in value.parts.into_iter().enumerate() {
                 if index == returns.variables.len() {
                     returns.variables.push(self.variable(true));
-                    held.parts.push(Scalar { expr: Expr::Var(returns.variables[index]), tag: Tag::None });
+                    held.parts.push(Scalar { expr: Expr::Var(returns.variables[index]), tag: part.tag });
                 }
-                held.parts[index].tag = self.merge(held.parts[index].tag, part.tag)?;
+                held.parts[index].tag = self.either(held.parts[index].tag, part.tag)?;
                 self.emit(Stmt::Assign(returns.variables[index], part.expr));
             }
         }

@@ -108,7 +108,7 @@ impl Lowerer {
         let condition = if a.parts.len() > 1 { self.leaf(condition) } else { condition };
         let mut parts = Vec::new();
         for (a, b) in a.parts.into_iter().zip(b.parts) {
-            let tag = self.merge(a.tag, b.tag)?;
+            let tag = self.either(a.tag, b.tag)?;
             let expr = if selects {
                 self.bounded(fold::select(condition.clone(), a.expr, b.expr))
             } else {

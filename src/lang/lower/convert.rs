@@ -18,6 +18,7 @@ impl Lowerer {
         Ok(match (value.ty.int(), Self::as_real(&value)) {
             (_, Some(real)) => Expr::Const((real != 0.0).into()),
             _ if value.ty == Type::Bool => value.expr(),
+            _ if value.ty.is_pointer() && value.parts[0].tag.may_be_null() => return self.untestable_pointer(),
             (Some(_), _) if value.ty.is_pointer() && !matches!(value.parts[0].region(), Region::Global { .. }) => {
                 Expr::Const(1)
             }
@@ -29,11 +30,19 @@ impl Lowerer {
         })
     }
 
+    pub(super) fn untestable_pointer<T>(&self) -> Fallible<T> {
+        self.fail_with(
+            "a pointer that is sometimes null and sometimes into shared memory or a variable cannot be tested",
+            "keep the condition in a `bool`, and test that",
+        )
+    }
+
     /// Converts as a cast does.
     pub(super) fn convert(&mut self, operand: Operand, to: &Type) -> Fallible<Value> {
         let operand = self.adapted(operand, Some(to))?;
         if matches!(to, Type::Struct(_) | Type::Array(..)) && operand.ty() != to || matches!(operand, Operand::List(_))
         {
+            self.check_destructor(to)?;
             let place = self.temporary(to.clone());
             self.initialise(place.clone(), operand)?;
             return self.load(place, &[]);

@@ -138,6 +138,7 @@ impl Lowerer {
 
     fn new_variable(&mut self, name: &ast::Ident, ty: Type) -> Fallible<Place> {
         self.check_complete(&ty)?;
+        self.check_destructor(&ty)?;
         if self.layouts.bytes(&ty) > LOCAL_BYTES {
             return self.fail_with(
                 format!("`{}` is larger than a thread's 512 KiB of local memory", name.text),
@@ -239,6 +240,7 @@ impl Lowerer {
         });
         Ok(Place {
             member: None,
+            expires: false,
             ty,
             qualifiers,
             region: Region::Shared(array),

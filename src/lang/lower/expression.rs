@@ -164,7 +164,7 @@ impl Lowerer {
                 let value = self.load(place, &[])?;
                 Ok(Operand::Value(self.named_constant(name, value)))
             }
-            Binding::Place(place) => Ok(Operand::Place(place)),
+            Binding::Place(place) => Ok(Operand::Place(Place { expires: false, ..place })),
             Binding::Constant(value) => Ok(Operand::Value(value)),
 
             _ => self.fail(format!("`{name}` is a type, not a value")),
@@ -274,7 +274,7 @@ impl Lowerer {
             operand if name.reference => {
                 let pointer = Operand::Value(self.materialise(operand)?.pointer());
                 let pointer = self.convert(pointer, &ty.pointer(qualifiers))?;
-                self.dereference(pointer).map(Operand::Place)
+                self.referred(pointer, name)
             }
             Operand::List(items) => self.create(&ty, items),
             operand => self.convert(operand, &ty).map(Operand::Value),
@@ -303,6 +303,11 @@ impl Lowerer {
     #[inline(never)]
     fn assignment(&mut self, operator: &str, target: &ast::Expr, value: &ast::Expr) -> Fallible<Operand> {
         let value = match self.operand(value)? {
+            Operand::Place(place) if !self.methods(&place.ty, "operator=").is_empty() => {
+                Operand::Place(self.pinned(place))
+            }
+            // An assignment calls no copy constructor.
+            Operand::Place(place @ Place { ty: Type::Struct(_), .. }) => Operand::Value(self.load(place, &[])?),
             Operand::Place(place) => Operand::Value(self.read(Operand::Place(place))?),
             other => other,
         };

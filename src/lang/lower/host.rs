@@ -186,6 +186,7 @@ impl Lowerer {
         self.names.define(
             variable.name.text.clone(),
             Binding::Place(Place {
+                expires: false,
                 ty,
                 qualifiers: Qualifiers::default(),
                 region: GLOBAL,

@@ -3,8 +3,9 @@
 use super::Lowerer;
 use super::deduce::deduce_pack;
 use super::names::Binding;
+use super::reference::{Bond, bind_alike};
 use super::template::{Generic, gathered, spread};
-use super::value::Operand;
+use super::value::{Operand, Place};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, Base};
 use crate::lang::types::{DOUBLE, FLOAT, Type};
@@ -18,6 +19,17 @@ pub struct Callee {
     pub generics: Vec<Generic>,
 }
 
+/// How well a call fits a function. An earlier field outweighs the later ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_users: bool,
+    is_allowed: bool,
+    types: u32,
+    bonds: u32,
+    /// Of the prelude's pairs of `operator[]`, the one that can be assigned through serves both.
+    is_assignable: bool,
+}
+
 /// How well an argument fits a parameter.
 const EXACT: u32 = 8;
 const PROMOTED: u32 = 6;
@@ -27,14 +39,25 @@ const CONSTRUCTED: u32 = 0;
 
 impl Lowerer {
     /// The function that the arguments fit best, or why the last one tried does not fit. The user's hide the prelude's.
-    #[inline(never)]
     pub(super) fn choose_overload(
         &mut self,
         found: &[Binding],
         explicit: &[Generic],
         arguments: &[&Operand],
     ) -> Fallible<Callee> {
-        let (mut best, mut error) = (None::<(u32, Callee)>, None);
+        self.choose_method(None, found, explicit, arguments)
+    }
+
+    /// The same, where the object has a say too.
+    #[inline(never)]
+    pub(super) fn choose_method(
+        &mut self,
+        object: Option<&Place>,
+        found: &[Binding],
+        explicit: &[Generic],
+        arguments: &[&Operand],
+    ) -> Fallible<Callee> {
+        let (mut best, mut error) = (None::<(Rank, Callee)>, None);
         for binding in found {
             let Binding::Function(function, owner) = binding else { continue };
             let Some(function) = self.definition(function, *owner) else {
@@ -44,13 +67,12 @@ impl Lowerer {
                 continue;
             };
             let (site, outer) = (self.site, self.open_frame(function.name.span, *owner));
-            let bonus = if self.frame.in_prelude { 0 } else { 1 << 30 };
-            let fit = self.fit(&function, *owner, explicit, arguments);
+            let fit = self.fit(&function, *owner, object, explicit, arguments);
             self.close_frame(outer);
             self.site = site;
             match fit {
-                Ok((score, generics)) if best.as_ref().is_none_or(|best| score + bonus > best.0) => {
-                    best = Some((score + bonus, Callee { function, owner: *owner, generics }));
+                Ok((rank, generics)) if best.as_ref().is_none_or(|best| rank > best.0) => {
+                    best = Some((rank, Callee { function, owner: *owner, generics }));
                 }
                 Ok(_) => {}
                 Err(reason) => error = Some(reason),
@@ -82,23 +104,22 @@ impl Lowerer {
         if function.body.is_some() {
             return Some(function.clone());
         }
-        self.names.find(&format!("{}::{}", self.structs[owner?].name, function.name.text)).find_map(|(_, binding)| {
-            match binding {
-                Binding::Function(outside, _) if outside.parameters.len() == function.parameters.len() => {
-                    Some(outside.clone())
-                }
-                _ => None,
-            }
-        })
+        let name = format!("{}::{}", self.structs[owner?].name, function.name.text);
+        let definitions = self.names.find(&name).filter_map(|(_, binding)| match binding {
+            Binding::Function(outside, _) if outside.parameters.len() == function.parameters.len() => Some(outside),
+            _ => None,
+        });
+        definitions.min_by_key(|outside| !bind_alike(function, outside)).cloned()
     }
 
     fn fit(
         &mut self,
         function: &ast::Function,
         owner: Option<usize>,
+        object: Option<&Place>,
         explicit: &[Generic],
         arguments: &[&Operand],
-    ) -> Fallible<(u32, Vec<Generic>)> {
+    ) -> Fallible<(Rank, Vec<Generic>)> {
         let ast::Function { parameters, generics, .. } = function;
         let class = owner.filter(|_| &*function.name.text == ast::CONSTRUCTOR);
         let name = class.map_or(&function.name.text, |class| &self.structs[class].name).clone();
@@ -138,8 +159,8 @@ impl Lowerer {
             self.deduce_type(&generics.parameters, &parameter.ty, ty, &mut found);
         }
         let all = self.define_generics(&generics.parameters, found)?;
-        // Of the usual pair of `operator[]`, the one that can be assigned through serves both.
-        let mut score = 2 * u32::from(generics.parameters.is_empty()) + u32::from(!function.result.qualifiers.constant);
+        let mut bonds: Vec<_> = object.map(|object| Bond::of_object(function.receiver, object)).into_iter().collect();
+        let mut score = 2 * u32::from(generics.parameters.is_empty());
         let is_ellipsis =
             pack.is_some_and(|(pack, _)| pack.name.text.is_empty() && matches!(*pack.ty.base, Base::Auto));
         score += 8 * if is_ellipsis { 0 } else { PROMOTED } * (arguments.len() - types.len()) as u32;
@@ -154,6 +175,7 @@ impl Lowerer {
             let is_bare = parameter.ty.layers.is_empty()
                 && matches!(&*parameter.ty.base, Base::Named(path) if generics.parameters.iter().any(|generic| generic.name.text == path.last.name.text));
             score += 8 * fit + 4 * u32::from(!is_bare);
+            bonds.push(self.bond(function, &parameter.ty, &to, argument));
         }
         let is_conditional = |path: &ast::Path| {
             path.qualifiers.iter().chain([&path.last]).any(|part| part.name.text.starts_with("enable_if"))
@@ -161,7 +183,16 @@ impl Lowerer {
         if matches!(&*function.result.base, Base::Named(path) if is_conditional(path)) {
             self.resolve_type(&function.result, None)?;
         }
-        Ok((score, all))
+        let is_users = !self.frame.in_prelude;
+        bonds.retain(|_| is_users);
+        let rank = Rank {
+            is_users,
+            is_allowed: !bonds.contains(&Bond::Forbidden),
+            types: score,
+            bonds: bonds.iter().map(|&bond| bond as u32).sum(),
+            is_assignable: !function.result.qualifiers.constant,
+        };
+        Ok((rank, all))
     }
 
     /// `template <> half f(float x)` leaves its arguments to its signature.

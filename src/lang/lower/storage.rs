@@ -39,7 +39,8 @@ struct Cell {
 /// What the earlier passes over a kernel found out.
 #[derive(Default)]
 pub struct Facts {
-    /// A declaring node, with the offset of a cell that is assigned twice, or with `IN_MEMORY`.
+    /// A declaring node, with the offset of a cell that is assigned twice, the same plus `MAY_BE_NULL`, or
+    /// with `IN_MEMORY`.
     found: HashSet<(usize, u64)>,
     /// One pointer reaches two `__shared__` arrays, so they are all laid out in one.
     pub merge_shared: bool,
@@ -47,6 +48,7 @@ pub struct Facts {
 }
 
 const IN_MEMORY: u64 = u64::MAX;
+const MAY_BE_NULL: u64 = 1 << 62;
 /// An expression beyond this many nodes is split, which bounds the depth of every tree.
 const EXPRESSION_NODES: usize = 48;
 
@@ -79,7 +81,15 @@ impl Lowerer {
             scattered: Tag::None,
         });
         let region = Region::Object(self.objects.len() - 1);
-        Place { ty, qualifiers: Qualifiers::default(), region, address: Expr::Const(0), member: None, span }
+        Place {
+            ty,
+            qualifiers: Qualifiers::default(),
+            region,
+            address: Expr::Const(0),
+            member: None,
+            expires: false,
+            span,
+        }
     }
 
     pub(super) fn temporary(&mut self, ty: Type) -> Place {
@@ -212,9 +222,16 @@ impl Lowerer {
         let Cell { leaf: held, var, tag, written, .. } = self.objects[object].cells[at];
         let is_computed = !folded || fold::constant(&value.expr).is_some();
         let expr = if is_computed { fold::cast(value.expr, Some(leaf.int), held.int) } else { value.expr };
-        let (tag, mut known) = (if folded { value.tag } else { self.merge(tag, value.tag)? }, None);
+        let (mut tag, mut known) = (if written && !folded { self.either(tag, value.tag)? } else { value.tag }, None);
         if written && !folded {
             self.learn(object, held.offset);
+            // In a loop, a test may stand before the assignment of null.
+            if tag.may_be_null() {
+                self.learn(object, held.offset + MAY_BE_NULL);
+            }
+        }
+        if !folded && self.facts.found.contains(&(node, held.offset + MAY_BE_NULL)) {
+            tag = tag.or_null();
         }
         let once = !self.facts.found.contains(&(node, held.offset));
         if folded
@@ -231,8 +248,18 @@ impl Lowerer {
         Ok(())
     }
 
-    /// What a pointer that may hold either value points to.
+    /// What a pointer that may hold either value points to. A value that points nowhere may be null.
+    pub(super) fn either(&mut self, a: Tag, b: Tag) -> Fallible<Tag> {
+        let merged = self.merge(a, b)?;
+        Ok(if a == Tag::None || b == Tag::None { merged.or_null() } else { merged })
+    }
+
+    /// The same, where no tag means that nothing is known yet.
     pub(super) fn merge(&mut self, a: Tag, b: Tag) -> Fallible<Tag> {
+        if a.may_be_null() || b.may_be_null() {
+            let [a, b] = [a, b].map(|tag| tag.region().map_or(Tag::None, Tag::Points));
+            return self.merge(a, b).map(Tag::or_null);
+        }
         Ok(match (a, b) {
             (Tag::Points(x), Tag::Points(y)) if x != y => match (x, y) {
                 (Region::Global { .. }, Region::Global { .. }) => Tag::Points(super::value::GLOBAL),
@@ -254,7 +281,7 @@ impl Lowerer {
 
     /// Remembers what a pointer that is stored in an array points to.
     pub(super) fn store_tag(&mut self, object: usize, address: &Expr, leaf: Leaf, tag: Tag) -> Fallible<()> {
-        if !matches!(tag, Tag::Points(_)) {
+        if tag.region().is_none() {
             return Ok(());
         }
         match self.cell(object, address, leaf) {

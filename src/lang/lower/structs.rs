@@ -1,5 +1,6 @@
 //! Structs, classes and unions: their layout and members.
 
+use super::copy::Lifecycle;
 use super::names::Binding;
 use super::template::Generic;
 use super::value::{Operand, Place};
@@ -29,6 +30,7 @@ pub struct Struct {
     pub functions: Vec<Binding>,
     /// Whether a variable of this type runs code even without a value.
     constructs: bool,
+    pub lifecycle: Lifecycle,
 }
 
 #[derive(Clone)]
@@ -109,7 +111,9 @@ impl Lowerer {
         match &member.kind {
             StmtKind::Variable(field) if !field.storage.is_static => self.add_field(id, field, layout).map(drop),
             StmtKind::Function(method) => {
-                self.structs[id].constructs |= &*method.name.text == CONSTRUCTOR;
+                let own = &mut self.structs[id];
+                own.constructs |= &*method.name.text == CONSTRUCTOR;
+                own.lifecycle.add_method(&own.name, method);
                 self.define_function(method, Some(id))
             }
             StmtKind::Template(template) => {
@@ -132,6 +136,7 @@ impl Lowerer {
         let (ty, _) = self.resolve_type(&variable.ty, None)?;
         let Type::Struct(base) = ty else { return self.mismatch("a struct", &ty) };
         self.check_complete(&ty)?;
+        self.add_lifecycle(id, &ty);
         let offset = if self.structs[base].fields.is_empty() { 0 } else { self.add_field(id, variable, layout)? };
         let further = self.structs[base].bases.iter().map(|&(further, inner)| (further, offset + inner));
         let bases: Vec<_> = std::iter::once((base, offset)).chain(further).collect();
@@ -200,8 +205,14 @@ impl Lowerer {
             return self.fail("this makes 1 TiB or more, which is too large");
         }
         self.structs[id].constructs |= variable.value.is_some() || self.constructs(&ty);
+        self.add_lifecycle(id, &ty);
         self.structs[id].fields.push(Field { variable: variable.clone(), ty, offset });
         Ok(offset)
+    }
+
+    fn add_lifecycle(&mut self, id: usize, part: &Type) {
+        let part = self.lifecycle(part);
+        self.structs[id].lifecycle.add_part(part);
     }
 
     pub(super) fn constructs(&self, ty: &Type) -> bool {
@@ -226,6 +237,7 @@ impl Lowerer {
                     member: self.member_at(&object, field.offset),
                     ..object.clone()
                 };
+                place.qualifiers.constant &= !field.variable.storage.mutable;
                 place.qualifiers.volatile |=
                     field.variable.ty.qualifiers.volatile && field.variable.ty.layers.is_empty();
                 pending.push((Some(field.variable.clone()), place));

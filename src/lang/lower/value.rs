@@ -26,6 +26,8 @@ pub enum Tag {
     None,
     /// A pointer, or an integer made from one.
     Points(Region),
+    /// A pointer into shared memory or a variable, or null, which looks like offset 0.
+    PointsOrNull(Region),
     /// A number in `main`, with how it was worked out.
     Symbol(usize),
 }
@@ -51,6 +53,8 @@ pub struct Place {
     pub address: Expr,
     /// Its place in the struct through which it was named, if any.
     pub member: Option<Member>,
+    /// It is a temporary, or has been cast to `&&`.
+    pub expires: bool,
     /// The expression that named it.
     pub span: Span,
 }
@@ -71,9 +75,26 @@ impl From<Expr> for Scalar {
     }
 }
 
+impl Tag {
+    pub fn region(self) -> Option<Region> {
+        if let Self::Points(region) | Self::PointsOrNull(region) = self { Some(region) } else { None }
+    }
+
+    pub fn or_null(self) -> Self {
+        match self {
+            Self::Points(region @ (Region::Shared(_) | Region::Object(_))) => Self::PointsOrNull(region),
+            _ => self,
+        }
+    }
+
+    pub fn may_be_null(self) -> bool {
+        matches!(self, Self::PointsOrNull(_))
+    }
+}
+
 impl Scalar {
     pub fn region(&self) -> Region {
-        if let Tag::Points(region) = self.tag { region } else { GLOBAL }
+        self.tag.region().unwrap_or(GLOBAL)
     }
 }
 

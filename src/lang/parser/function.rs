@@ -3,9 +3,9 @@
 use super::type_name::Specifiers;
 use super::{Meaning, Parser};
 use crate::ir::Dialect;
+use crate::lang::Fallible;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Name, among};
-use crate::lang::{Fallible, unsupported};
 use std::rc::Rc;
 
 impl Parser {
@@ -83,7 +83,7 @@ impl Parser {
         }
         let text = if self.eat("~") {
             self.ident()?;
-            "~".into()
+            DESTRUCTOR.into()
         } else if !self.eat("operator") {
             self.ident()?;
             CONSTRUCTOR.into()
@@ -97,7 +97,7 @@ impl Parser {
         Ok((Ident { text, span: self.span_from(start) }, scope))
     }
 
-    /// `None` for one that does nothing here: a destructor, or one that is `= default` or `= delete`.
+    /// `None` for one that does nothing here: an empty or host destructor, or one that is `= default` or `= delete`.
     pub(super) fn function(
         &mut self,
         mut result: TypeName,
@@ -116,11 +116,9 @@ impl Parser {
         if function.body.is_none() {
             self.expect(";")?;
         }
-        let is_destructor = &*function.name.text == "~";
-        if is_destructor && function.words.len() > 2 && storage.device {
-            return Err(unsupported(function.name.span, "destructors that do work are").into());
-        }
-        Ok((!is_destructor).then_some(function))
+        let is_destructor = &*function.name.text == DESTRUCTOR;
+        let works_on_device = storage.device && function.words.iter().any(|word| !among("{ ; }", word));
+        Ok((!is_destructor || works_on_device).then_some(function))
     }
 
     /// From the parameters to the end of the body.
@@ -134,7 +132,7 @@ impl Parser {
                 parameters.push(self.parameter()?);
             }
         }
-        self.function_qualifiers()?;
+        let receiver = self.function_qualifiers()?;
         if self.eat("->") {
             result = self.type_name()?;
             self.function_qualifiers()?;
@@ -156,20 +154,25 @@ impl Parser {
             cores: Rc::default(),
             result,
             parameters,
+            receiver,
             initializers,
             body,
             words: self.words_from(start),
         })
     }
 
-    fn function_qualifiers(&mut self) -> Fallible<()> {
+    fn function_qualifiers(&mut self) -> Fallible<Receiver> {
+        let mut receiver = Receiver::default();
         while among("const volatile & && noexcept throw mutable constexpr override final inline", &self.peek().text) {
+            receiver.constant |= self.is("const");
+            receiver.lvalue |= self.is("&");
+            receiver.rvalue |= self.is("&&");
             self.next();
             if self.is("(") {
                 self.skip_group("(", ")")?;
             }
         }
-        self.attributes(&mut None)
+        self.attributes(&mut None).map(|()| receiver)
     }
 
     pub(super) fn lambda(&mut self) -> Fallible<ExprKind> {

@@ -273,6 +273,7 @@ impl Parser {
                 "static" => &mut storage.is_static,
                 "extern" => &mut storage.is_extern,
                 "typedef" => &mut storage.typedef,
+                "mutable" => &mut storage.mutable,
                 "__shared__" => &mut storage.shared,
                 "__constant__" => &mut storage.constant,
                 "__device__" => &mut storage.device,
@@ -330,6 +331,7 @@ impl Parser {
             while self.qualifier(&mut qualifiers) || self.skip_decoration(true) {}
             ty.layers.push(Layer::Pointer(qualifiers));
         }
+        ty.rvalue |= self.is("&&") && !ty.reference;
         ty.reference |= self.eat("&") || self.eat("&&");
         while self.qualifier(&mut Qualifiers::default()) {}
         ty
@@ -362,7 +364,7 @@ impl Parser {
         ty.layers[first..].reverse();
         if let Some(inner) = inner {
             ty.layers.extend(inner.layers);
-            ty.reference = inner.reference;
+            (ty.reference, ty.rvalue) = (inner.reference, inner.rvalue);
         }
         if ty.layers.len() > limits::TYPE_LAYERS {
             return fail(ty.span, format!("a type has at most {} pointers and dimensions", limits::TYPE_LAYERS));

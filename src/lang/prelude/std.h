@@ -89,7 +89,7 @@ namespace std {
 template <class T = void> struct less { template <class A> bool operator()(A a, A b) { return a < b; } };
 template <class T = void> struct greater { template <class A> bool operator()(A a, A b) { return b < a; } };
 template <class Signature> using function = __function;
-template <class T> T& move(T& value) { return value; }
+template <class T> T&& move(T& value) { return value; }
 template <class T, class U> U& forward(U& value) { return value; }
 template <class T> T clamp(T value, T low, T high) { return min(max(value, low), high); }
 template <class To, class From> To bit_cast(From from) { return *(To*)&from; }

@@ -154,7 +154,7 @@ impl Lowering<'_> {
     pub(super) fn access(&mut self, place: &Place, bytes: u8, hints: &[Hint]) -> Fallible<Access> {
         let array = if WINDOWED.contains(&place.space) { Some(self.array(place)?) } else { None };
         let (address, unseen) = (place.address.clone(), place.space == StateSpace::Constant);
-        let known = Known { fixed: self.is_fixed, member: None };
+        let known = Known { fixed: self.is_fixed, ..Known::default() };
         Ok(Access { array, address, bytes, hints: hints.to_vec(), read_only: false, unseen, known, span: self.span })
     }
 
