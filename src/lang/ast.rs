@@ -148,8 +148,7 @@ pub enum StmtKind {
         otherwise: Vec<Stmt>,
     },
     Loop(Box<Loop>),
-    /// `for (element : array) body`.
-    Each(Box<Variable>, Expr, Vec<Stmt>),
+    Each(Box<Each>),
     Switch(Expr, Vec<Case>),
     Break,
     Continue,
@@ -187,6 +186,7 @@ pub struct Storage {
     pub ascend: bool,
     pub typedef: bool,
     pub mutable: bool,
+    pub friend: bool,
 }
 
 /// A variable, a field or a parameter.
@@ -258,6 +258,7 @@ pub struct Function {
     pub launch_bounds: Rc<[Expr]>,
     /// For an Ascend kernel: the cube and the vector cores of a block, if it says.
     pub cores: Rc<[Expr]>,
+    pub is_friend: bool,
     pub result: TypeName,
     pub parameters: Vec<Variable>,
     pub receiver: Receiver,
@@ -301,6 +302,19 @@ pub struct Loop {
     pub tests_last: bool,
     /// `#pragma unroll` and its factor.
     pub unroll: Option<Option<Expr>>,
+}
+
+/// What a range `for` calls its range, which no variable can be called.
+pub const RANGE: &str = "the range";
+
+/// `for (element : range) body`, with the loop over iterators that it stands for.
+pub struct Each {
+    pub element: Rc<Variable>,
+    pub range: Expr,
+    /// Declares them, from the `begin()` and `end()` of [`RANGE`].
+    pub iterators: [Stmt; 2],
+    /// The first statement of its body declares the element.
+    pub repeat: Loop,
 }
 
 pub struct Case {

@@ -19,7 +19,11 @@ pub fn candidates(request: &Request, reads: &Reads) -> Vec<[u32; 3]> {
         return vec![block];
     }
     let axes = (0..3).rfind(|&axis| reads.axis(Builtin::ThreadIdx, axis)).unwrap_or(0);
-    let named = request.known.iter().filter(|(name, _)| super::has_any(name, &["block", "thread", "tile"]));
+    let named = request
+        .known
+        .iter()
+        .chain(&request.template_integers)
+        .filter(|(name, _)| super::has_any(name, &["block", "thread", "tile"]));
     let sides = named.filter_map(|(_, value)| u32::try_from(*value).ok()).take(4);
     let own = request.kernel.max_threads.into_iter().chain(sides).filter_map(|side| match (axes, side) {
         (0, 32..=1024) => Some([side, 1, 1]),

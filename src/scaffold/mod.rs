@@ -37,6 +37,8 @@ pub struct Request<'a> {
     pub blocks: Option<u32>,
     /// The pattern's own integer constants.
     pub known: Vec<(String, i64)>,
+    /// They may suggest a block's size, but the top level cannot name them.
+    pub template_integers: Vec<(String, i64)>,
     /// Whether a new constant cannot have this name.
     pub is_taken: &'a dyn Fn(&str) -> bool,
 }
@@ -282,12 +284,7 @@ impl<'a> Plan<'a> {
 
     fn spell(&self, size: &Size) -> String {
         let names: Vec<_> = self.constants.iter().map(|constant| constant.name.as_str()).collect();
-        size.spell(&names, &self.known())
-    }
-
-    /// The known constants that the top level can name, which a template's parameters are not.
-    fn known(&self) -> Vec<(String, i64)> {
-        self.request.known.iter().filter(|(name, _)| (self.request.is_taken)(name)).cloned().collect()
+        size.spell(&names, &self.request.known)
     }
 
     fn write(&mut self, values: &[i64]) -> Draft {
@@ -318,7 +315,7 @@ impl<'a> Plan<'a> {
     fn spell_blocks(&self, blocks: &Size, values: &[i64]) -> String {
         let (count, threads) = (blocks.at(values), i64::from(self.block[0]));
         let divided =
-            self.known().into_iter().find(|(_, value)| (value.saturating_add(threads - 1)) / threads == count);
+            self.request.known.iter().find(|(_, value)| (value.saturating_add(threads - 1)) / threads == count);
         match divided.filter(|_| count > 4 && threads > 1 && blocks.factors(1).next().is_none()) {
             Some((name, _)) => format!("({name} + {}) / {threads}", threads - 1),
             None => self.spell(blocks),

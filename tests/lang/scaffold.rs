@@ -57,6 +57,16 @@ fn a_flat_kernel_gets_a_thread_for_each_element() {
 }
 
 #[test]
+fn a_size_is_not_spelt_with_the_name_of_a_template_parameter() {
+    let kernel = "const int SPAN = 5;
+        template <int SPAN = 64> __global__ void fill(float* out) {
+            for (int i = threadIdx.x; i < SPAN * SPAN; i += blockDim.x) out[i] = 1;
+        }";
+    let source = fixed(kernel);
+    assert!(source.contains("buffer float out[4096];"), "{source}");
+}
+
+#[test]
 fn a_whole_program_gives_its_own_sizes_settings_and_launches() {
     let program = include_str!("program.cu");
     let expected = "

@@ -112,14 +112,19 @@ impl Lowerer {
     fn call_named(
         &mut self,
         path: &ast::Path,
-        found: Vec<Binding>,
+        mut found: Vec<Binding>,
         passed: Option<usize>,
         arguments: &[ast::Expr],
     ) -> Fallible<Operand> {
         if found.is_empty() && self.is_ignored(path, arguments)? || self.is_overload_on_tiles(&found, arguments)? {
             return Ok(Operand::Value(Value::VOID));
         }
-        let arguments = self.arguments(arguments, &found)?;
+        let name = &path.last.name.text;
+        let arguments =
+            if self.host.friends.contains(name) { self.items(arguments)? } else { self.arguments(arguments, &found)? };
+        if path.qualifiers.is_empty() && self.host.friends.contains(name) {
+            found.extend(self.friends(name, &arguments));
+        }
         let chosen = match found.first() {
             Some(Binding::Function(..)) => {
                 let explicit = passed.map(|id| self.structs[id].arguments.clone()).unwrap_or_default();
@@ -145,6 +150,15 @@ impl Lowerer {
                 (None, _) => self.unknown("function", path),
             },
         }
+    }
+
+    /// The friends of this name that are defined inside the arguments' classes.
+    #[inline(never)]
+    fn friends(&mut self, name: &str, arguments: &[Operand]) -> Vec<Binding> {
+        let classes = arguments.iter().map(|argument| argument.ty().inner().unwrap_or(argument.ty()));
+        let mut found: Vec<_> = classes.flat_map(|class| self.methods(class, name)).collect();
+        found.retain(|found| matches!(found, Binding::Function(it, _) if it.is_friend && it.body.is_some()));
+        found
     }
 
     /// Where nothing nearby fits, an unqualified name may mean a function of another namespace, as its arguments do.
@@ -181,7 +195,7 @@ impl Lowerer {
     }
 
     /// `*this`, when one method calls another.
-    fn implicit_object(&mut self, owner: Option<usize>) -> Fallible<Option<Place>> {
+    pub(super) fn implicit_object(&mut self, owner: Option<usize>) -> Fallible<Option<Place>> {
         let this = self.visible("this").next().cloned();
         match this {
             Some(Binding::Constant(this))

@@ -83,7 +83,7 @@ impl Lowerer {
             }
             StmtKind::Loop(repeat) if self.folding => self.repeat_now(repeat),
             StmtKind::Loop(repeat) => self.repeat(repeat),
-            StmtKind::Each(element, array, body) => self.each(element, array, body),
+            StmtKind::Each(each) => self.each(each),
             StmtKind::Switch(selector, cases) => self.switch(selector, cases),
             StmtKind::Break => self.jump(self.frame.break_to),
             StmtKind::Continue => self.jump(self.frame.continue_to),

@@ -299,6 +299,9 @@ impl Lowerer {
         if function.kernel.is_some() && function.body.is_some() {
             self.host.kernels.push(function.clone());
         }
+        if function.is_friend {
+            self.host.friends.insert(function.name.text.clone());
+        }
         if &*function.name.text == "main" {
             self.remark(Severity::Warning, "`main` is not run; launches go at the top level");
         }

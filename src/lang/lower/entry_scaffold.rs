@@ -37,6 +37,7 @@ impl Lowerer {
             block: function.required_threads,
             blocks: None,
             known: Vec::new(),
+            template_integers: Vec::new(),
             is_taken: &is_taken,
         });
         let maps: Vec<_> = scalars.iter().filter(|scalar| matches!(scalar.role, Role::TensorMap { .. })).collect();

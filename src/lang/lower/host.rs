@@ -10,6 +10,7 @@ use crate::lang::lexer::Name;
 use crate::lang::types::{Qualifiers, Type};
 use crate::lang::{Fallible, ast, fail, limits};
 use crate::options::Options;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -22,6 +23,8 @@ pub struct Host {
     pub skipped: Vec<Diagnostic>,
     /// The last name of each namespace that a `using` has opened.
     pub(super) used_namespaces: Vec<Name>,
+    /// The names of functions that some class has as a friend.
+    pub(super) friends: BTreeSet<Name>,
     /// Every kernel that is defined.
     pub kernels: Vec<Rc<ast::Function>>,
     /// What each of the program's C++ kernels was made from, and its number.

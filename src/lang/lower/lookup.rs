@@ -66,7 +66,9 @@ impl Lowerer {
 
     fn within(&mut self, scope: &Scope, from: &str, name: &str) -> Fallible<Vec<Binding>> {
         let mut found: Vec<_> = match scope {
-            Scope::Struct(id) => self.structs[*id].member(name).cloned().collect(),
+            Scope::Struct(id) => {
+                self.field_of_this(*id, name)?.into_iter().chain(self.structs[*id].member(name).cloned()).collect()
+            }
             Scope::MemberEnum(id, own) => self.structs[*id].member(&format!("{own}::{name}")).cloned().collect(),
             Scope::Unqualified => {
                 let locals =
@@ -94,6 +96,13 @@ impl Lowerer {
         }
         found.retain(|binding| !matches!(binding, Binding::Broken { .. }));
         Ok(found)
+    }
+
+    /// `Base::name` in a method, which a field of the derived class may hide.
+    fn field_of_this(&mut self, base: usize, name: &str) -> Fallible<Option<Binding>> {
+        let Some(this) = self.implicit_object(Some(base))? else { return Ok(None) };
+        let fields = self.fields(&self.as_base(this, &Type::Struct(base)));
+        Ok(fields.into_iter().rfind(|field| &*field.0 == name).map(|field| field.1))
     }
 
     /// The top-level definitions whose position and namespace rank highest.

@@ -1,5 +1,6 @@
 //! Loops, and what a compiler can tell of the arrays that their counters index.
 
+use super::names::Binding;
 use super::value::{Operand, Place};
 use super::{Lowerer, fold};
 use crate::ir::{Expr, Label, Stmt, Unroll, Var};
@@ -102,10 +103,23 @@ impl Lowerer {
         }
     }
 
-    /// `for (element : array)`, unrolled.
+    /// A range `for` over a struct with `begin()` and `end()`.
     #[inline(never)]
-    pub(super) fn each(&mut self, variable: &ast::Variable, array: &ast::Expr, body: &[ast::Stmt]) -> Fallible<()> {
-        let elements = match self.operand(array)? {
+    fn iterate(&mut self, range: Operand, each: &ast::Each) -> Fallible<()> {
+        let (range, mark) = (self.materialise(range)?, self.names.mark());
+        let range = self.pinned(range);
+        self.names.define(ast::RANGE.into(), Binding::Place(range));
+        each.iterators.iter().try_for_each(|iterator| self.statement(iterator))?;
+        if self.folding { self.repeat_now(&each.repeat) } else { self.repeat(&each.repeat) }?;
+        self.names.close(mark);
+        Ok(())
+    }
+
+    /// `for (element : range)`, unrolled over an array.
+    #[inline(never)]
+    pub(super) fn each(&mut self, each: &ast::Each) -> Fallible<()> {
+        let elements = match self.operand(&each.range)? {
+            range if !self.methods(range.ty(), "begin").is_empty() => return self.iterate(range, each),
             Operand::Place(place) if matches!(place.ty, Type::Array(..)) => {
                 self.elements(&place)?.into_iter().map(Operand::Place).collect()
             }
@@ -114,14 +128,14 @@ impl Lowerer {
                 self.elements(inner)?.into_iter().map(Operand::Place).collect()
             }
             Operand::List(items) => items,
-            other => return self.mismatch("an array", other.ty()),
+            other => return self.mismatch("an array, or a struct with `begin()` and `end()`", other.ty()),
         };
         let (end, start, mark) = (self.label(), self.out.len(), self.names.mark());
         self.frame.nesting += 1;
         for element in elements {
             if !self.has_left() {
-                self.bind(variable, element)?;
-                self.trip(body, end)?;
+                self.bind(&each.element, element)?;
+                self.trip(&each.repeat.body[1..], end)?;
                 self.names.close(mark);
             }
         }

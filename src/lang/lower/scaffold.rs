@@ -149,12 +149,14 @@ impl Lowerer {
         };
 
         let is_ascend = kernel.kernel == Some(Dialect::Ascend);
-        let mut known = self.known_constants();
-        known.extend(templated.iter().zip(&generics).filter_map(|(parameter, generic)| match generic {
-            // It suggests a block's size, but is no name at the top level.
-            Generic::Integer(value @ ..=1024) if !is_ascend => Some((parameter.name.text.to_string(), *value)),
-            _ => None,
-        }));
+        let template_integers = templated
+            .iter()
+            .zip(&generics)
+            .filter_map(|(parameter, generic)| match generic {
+                Generic::Integer(value @ ..=1024) if !is_ascend => Some((parameter.name.text.to_string(), *value)),
+                _ => None,
+            })
+            .collect();
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
         for parameter in kernel.parameters.iter().filter(|parameter| parameter.pack.is_none()) {
             let (ty, _) = self.parameter_type(parameter)?;
@@ -167,7 +169,8 @@ impl Lowerer {
             parameters,
             block: is_ascend.then_some([1; 3]),
             blocks: is_ascend.then_some(ASCEND_CORES),
-            known,
+            known: self.known_constants(),
+            template_integers,
             is_taken: &|name| {
                 macros.iter().any(|own| own == name) || self.names.find(name).any(|(at, _)| at < self.globals_end)
             },

@@ -109,7 +109,9 @@ impl Parser {
         let kernel = storage.kernel.then_some(if storage.ascend { Dialect::Ascend } else { Dialect::Cuda });
         let launch_bounds = std::mem::take(&mut self.launch_bounds);
         let cores = std::mem::take(&mut self.cores);
-        let function = Function { scope, generics, kernel, launch_bounds, cores, ..self.callable(name, result)? };
+        let is_friend = storage.friend;
+        let function =
+            Function { is_friend, scope, generics, kernel, launch_bounds, cores, ..self.callable(name, result)? };
         if self.eat("=") {
             return self.skip_statement().map(|()| None);
         }
@@ -152,6 +154,7 @@ impl Parser {
             kernel: None,
             launch_bounds: Rc::default(),
             cores: Rc::default(),
+            is_friend: false,
             result,
             parameters,
             receiver,

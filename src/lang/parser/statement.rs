@@ -4,6 +4,7 @@ use super::Parser;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, among};
 use crate::lang::{Fallible, fail};
+use std::rc::Rc;
 
 impl Parser {
     /// Appends one statement, or several for a declaration of several names.
@@ -152,11 +153,29 @@ impl Parser {
     }
 
     fn each(&mut self) -> Fallible<StmtKind> {
-        let element = Box::new(self.parameter()?);
+        let element = self.parameter()?;
         self.expect(":")?;
-        let array = self.enclosed()?;
+        let range = self.enclosed()?;
         self.expect(")")?;
-        Ok(StmtKind::Each(element, array, self.body()?))
+        let span = range.span;
+        let ident = |text: &str| Ident { text: text.into(), span };
+        let expr = |kind| Expr { kind, span };
+        let named = |text| Box::new(expr(ExprKind::Path(Path::of(ident(text)))));
+        let declare = |variable| Stmt { kind: StmtKind::Variable(variable), span };
+        let (at, end) = ("the iterator", "the end");
+        let iterators = [(at, "begin"), (end, "end")].map(|(name, method)| {
+            let method = expr(ExprKind::Member(named(RANGE), Segment { name: ident(method), arguments: None }));
+            let value = Some(expr(ExprKind::Call(Box::new(method), Vec::new())));
+            declare(Rc::new(Variable { value, ..Variable::new(ident(name), TypeName::of(Base::Auto, span)) }))
+        });
+        let element = Rc::new(Variable { value: Some(expr(ExprKind::Prefix("*", named(at)))), ..element });
+        let repeat = Loop {
+            condition: Some(expr(ExprKind::Chain(named(at), vec![("!=", *named(end))]))),
+            step: Some(expr(ExprKind::Prefix("++", named(at)))),
+            body: std::iter::once(declare(element.clone())).chain(self.body()?).collect(),
+            ..Loop::default()
+        };
+        Ok(StmtKind::Each(Box::new(Each { element, range, iterators, repeat })))
     }
 
     fn switch(&mut self) -> Fallible<StmtKind> {

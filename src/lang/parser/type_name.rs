@@ -274,6 +274,7 @@ impl Parser {
                 "extern" => &mut storage.is_extern,
                 "typedef" => &mut storage.typedef,
                 "mutable" => &mut storage.mutable,
+                "friend" => &mut storage.friend,
                 "__shared__" => &mut storage.shared,
                 "__constant__" => &mut storage.constant,
                 "__device__" => &mut storage.device,

@@ -124,4 +124,13 @@ template <size_t I, class A, class B> auto& get(pair<A, B>& both) {
   if constexpr (I == 0) return both.first;
   else return both.second;
 }
+template <class... Types> struct __tied {
+  tuple<Types*...> targets;
+  template <size_t I, class Values> void take(Values& values) {
+    *get<I>(targets) = get<I>(values);
+    if constexpr (I + 1 < sizeof...(Types)) take<I + 1>(values);
+  }
+  template <class Values> void operator=(Values values) { take<0>(values); }
+};
+template <class... Types> __tied<Types...> tie(Types&... targets) { return {{&targets...}}; }
 }
