@@ -20,7 +20,10 @@ pub fn header_name(tokens: &[Token]) -> Option<String> {
         }
         _ => return None,
     };
-    let in_built_in_folder = name.split_once('/').is_some_and(|(folder, _)| among(BUILT_IN_FOLDERS, folder));
+    // Many projects have a folder `cuda` too, but libcu++'s headers have no extension.
+    let is_built_in =
+        |(folder, file): (&str, &str)| among(BUILT_IN_FOLDERS, folder) && !(folder == "cuda" && file.contains('.'));
+    let in_built_in_folder = name.split_once('/').is_some_and(is_built_in);
     (!among(BUILT_IN, &name) && !in_built_in_folder).then_some(name)
 }
 

@@ -113,3 +113,11 @@ fn a_bad_file_is_refused_with_its_cause() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_project_may_have_its_own_folder_called_cuda() {
+    let source = "#include <cuda/std/cstdint>\n#include \"cuda/size.h\"\nbuffer float a[N];
+                  __global__ void k(float* a) { a[threadIdx.x] = 0; } k<<<1, N>>>(a);";
+    let report = run_with(source, [("cuda/size.h", "#define N 32".into())]).unwrap();
+    assert_eq!(report.total.counters.l1_store_sectors, 4.0);
+}

@@ -94,7 +94,7 @@ template <class T, class U> void sincospi(T x, U* sine, U* cosine) { sincos(x * 
 void sincosf(float x, float* sine, float* cosine) { sincos(x, sine, cosine); }
 void sincospif(float x, float* sine, float* cosine) { sincospi(x, sine, cosine); }
 void __sincosf(float x, float* sine, float* cosine) { *sine = __sinf(x), *cosine = __cosf(x); }
-template <class T> T modf(T x, T* whole) { return x - (*whole = trunc(x)); }
+template <class X, class T> T modf(X x, T* whole) { return x - (*whole = trunc(x)); }
 float modff(float x, float* whole) { return modf(x, whole); }
 template <class T> T frexp(T x, int* power) { return ldexp(x, -(*power = x == 0 ? 0 : ilogb(x) + 1)); }
 float frexpf(float x, int* power) { return frexp(x, power); }
