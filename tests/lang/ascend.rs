@@ -71,6 +71,54 @@ fn the_vector_and_cube_units_work_side_by_side() {
 }
 
 #[test]
+fn a_vector_call_takes_its_repeats_wherever_it_names_them() {
+    let calls = [
+        "Duplicate(t, (half)0, 128, 128, 1, 8)",
+        "WholeReduceSum(t, t, 64, 128, 1, 1, 8)",
+        "BlockReduceMax(t, t, 128, 64, 1, 1, 8)",
+        "ReduceMax(t, t, t, 64, 128, 8, true)",
+        "ReduceMax(t, t, t, 16384, true)",
+        "Cast(t, wide, RoundMode::CAST_NONE, 8192)",
+    ];
+    for call in calls {
+        // 20 cycles, and 2 for each of 128 repeats.
+        let time = microseconds(&format!("LocalTensor<float> wide; for (int i = 0; i < 100; i++) {call};"));
+        assert_near(time, 100.0 * 276.0 / 1800.0, 0.02);
+    }
+}
+
+#[test]
+fn a_tile_queued_for_the_way_out_waits_for_the_vector_unit() {
+    let time = |work: &str| {
+        microseconds(&format!(
+            "TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> queue; pipe.InitBuffer(queue, 1, 32768);
+            for (int i = 0; i < 90; i++) {{
+              t = queue.AllocTensor<half>(); DataCopy(t, x[i * 64], 64); queue.EnQue<TPosition::GM, TPosition::VECIN>(t);
+              t = queue.DeQue<TPosition::GM, TPosition::VECIN, half>(); {work} queue.EnQue<TPosition::VECOUT, TPosition::GM>(t);
+              t = queue.DeQue<TPosition::VECOUT, TPosition::GM, half>(); DataCopy(y[i * 64], t, 64); queue.FreeTensor(t);
+            }}"
+        ))
+    };
+    // With one tile, nothing hides the 276 cycles of a sum.
+    assert_near(time("Add(t, t, t, 16384);") - time(""), 90.0 * 276.0 / 1800.0, 0.05);
+}
+
+#[test]
+fn a_size_that_is_not_kept_cannot_steer_a_copy() {
+    for length in ["x.GetShapeInfo().shape[1]", "rest.GetShapeInfo().shape[0]", "rest.GetSize()"] {
+        let source = format!(
+            "device ascend-a2; buffer half x[256];
+            __global__ __vector__ void k(GlobalTensor<half> x) {{
+              LocalTensor<half> rest; PopStackBuffer<half, TPosition::LCM>(rest); DataCopy(rest, x, {length});
+            }}
+            k<<<1>>>(x);"
+        );
+        let message = &run(&source).unwrap_err()[0].message;
+        assert!(message.contains("computed"), "{message}");
+    }
+}
+
+#[test]
 fn a_wait_for_a_flag_that_is_never_set_does_not_hang() {
     assert!(microseconds("WaitFlag<HardEvent::V_MTE2>(3); DataCopy(t, x, 64);") < 1.0);
 }

@@ -17,11 +17,12 @@ use crate::lang::types::{INT, LONG, Type};
 /// Their arguments are not even read.
 const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone DisableDmaAtomic SetAtomicType \
     KERNEL_TASK_TYPE_DEFAULT KERNEL_TASK_TYPE ASSERT ascendc_assert PRINTF DumpTensor DumpAccChkPoint PrintTimeStamp \
-    asc_dump asc_dump_gm asc_dump_ubuf asc_dump_l1buf asc_dump_cbuf DataCacheCleanAndInvalid DataCachePreload DataSyncBarrier ICachePreLoad ReleaseMutexID SetSysWorkspace SetSysWorkSpace \
+    asc_dump asc_dump_gm asc_dump_ubuf asc_dump_l1buf asc_dump_cbuf NdDmaDci DataSyncBarrier ICachePreLoad ReleaseMutexID SetSysWorkspace SetSysWorkSpace \
     SetDeqScale SetCmpMask SetPadValue SetCtrlSpr ResetCtrlSpr SetHF32Mode SetHF32TransMode SetMMLayoutTransform SetFmatrix \
     SetLoadDataRepeat SetLoadDataRepeatWithStride SetLoadDataBoundary SetLoadDataPaddingValue SetFixPipeConfig SetFixpipePreQuantFlag SetFixpipeNz2ndFlag \
     SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP SetOverflow InitDetermineComputeWorkspace";
 const BETWEEN_CORES: &str = "SyncAll CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait WaitPreBlock NotifyNextBlock";
+const ON_SCALAR_CACHE: &str = "DataCacheCleanAndInvalid DataCachePreload";
 const ATOMIC_MODES: &str = "SetAtomicAdd SetAtomicMax SetAtomicMin";
 
 /// The functions on tiles that may be called without their namespace.
@@ -52,6 +53,14 @@ const OPTIONS: [&str; 12] = [
 const CHOICES: [&str; 5] = ["Mode", "Algo", "Algorithm", "Policy", "Type"];
 
 const REPEAT_BYTES: i64 = 256;
+/// For the calls that take their strides one by one: which argument counts the repeats.
+const REPEATS_AT: [(&str, usize); 3] = [
+    ("BlockReduceSum BlockReduceMax BlockReduceMin PairReduceSum RepeatReduceSum", 2),
+    ("Duplicate CreateVecIndex WholeReduceSum WholeReduceMax WholeReduceMin", 3),
+    ("ReduceSum ReduceMax ReduceMin", 4),
+];
+/// Their other forms have fewer.
+const ARGUMENTS_WITH_STRIDES: usize = 6;
 
 impl Lowerer {
     /// The cube and the vector cores of a kernel's block.
@@ -128,6 +137,8 @@ impl Lowerer {
             }
         } else if among(ATOMIC_MODES, name) {
             self.remark(Severity::Warning, &format!("`{name}` is not modelled: copies out count as plain writes"));
+        } else if among(ON_SCALAR_CACHE, name) {
+            self.remark(Severity::Warning, &format!("`{name}` is not modelled: the scalar cache stays as it is"));
         } else if among(ON_REGISTERS, name) {
             if path.qualifiers.iter().any(|segment| &*segment.name.text == "Simt")
                 || self.starts_with_threads(arguments)
@@ -195,22 +206,30 @@ impl Lowerer {
         let Some(tile) = values.iter().find(|value| is_tensor(value, "LocalTensor")) else { return Ok(()) };
         // Moves into and within the cube unit take no time here.
         if !name.starts_with("Load") && name != "Fixpipe" && fold::constant(&tile.parts[1].expr) != Some(1) {
-            let bytes = self.bytes_worked_on(tile, &values);
+            let bytes = self.bytes_worked_on(name, tile, &values);
             self.emit(Stmt::Pipe(Pipe::Vector, PipeOp::Work, bytes));
         }
         Ok(())
     }
 
     /// A call ends with a count of elements, or has a mask and a count of repeats before its strides, or takes the whole tile.
-    fn bytes_worked_on(&mut self, tile: &Value, arguments: &[Value]) -> Expr {
-        let counts: Vec<_> = arguments.iter().rev().map(|value| value.ty.is_integer().then_some(value)).collect();
-        let element = match tile.ty {
+    fn bytes_worked_on(&mut self, name: &str, tile: &Value, arguments: &[Value]) -> Expr {
+        let last_first = arguments.iter().rev().skip_while(|value| value.ty == Type::Bool);
+        let counts: Vec<_> = last_first.map(|value| value.ty.is_integer().then_some(value)).collect();
+        let element_bytes = |value: &Value| match value.ty {
             Type::Struct(id) if let [Generic::Type(element)] = &self.structs[id].arguments[..] => {
                 self.layouts.bytes(element)
             }
             _ => 1,
         };
+        // A cast or a comparison goes at the pace of its wider side.
+        let element = arguments.iter().take(2).map(element_bytes).max().unwrap_or(1);
+        let repeats = REPEATS_AT
+            .iter()
+            .find(|(names, _)| among(names, name) && arguments.len() >= ARGUMENTS_WITH_STRIDES)
+            .map(|&(_, position)| &arguments[position]);
         let (count, unit) = match counts[..] {
+            _ if let Some(repeats) = repeats.filter(|value| value.ty.is_integer()) => (repeats, REPEAT_BYTES),
             [Some(_), Some(_), Some(_), ..] => return Expr::Const(REPEAT_BYTES),
             [Some(elements), ..] => (elements, element as i64),
             [None, Some(repeats), ..] => (repeats, REPEAT_BYTES),
@@ -237,6 +256,10 @@ impl Lowerer {
                     Severity::Note,
                     "the tiling key is taken to be 0: choose one with `const int TILING_KEY_VAR = 1;`",
                 );
+                return Ok(Value::VOID);
+            }
+            "group_barrier" => {
+                self.remark(Severity::Warning, "`GroupBarrier` is not modelled: cores do not wait for each other");
                 return Ok(Value::VOID);
             }
             // The access just made only moves the value, for which a copy has made the request.

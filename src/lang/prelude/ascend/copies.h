@@ -73,6 +73,26 @@ template <class T> void DataCopy(GlobalTensor<T> to, LocalTensor<T> from, const 
   __copy_slice(PIPE_MTE3, to, target, rank);
 }
 
+// Nested loops, the innermost first, which count in elements. The padding is not read from anywhere.
+template <int Rank> struct NdDmaLoopInfo {
+  ulong loopSrcStride[Rank] = {};
+  uint loopDstStride[Rank] = {}, loopSize[Rank] = {};
+  uint8_t loopLpSize[Rank] = {}, loopRpSize[Rank] = {};
+};
+template <class T, int Rank> struct NdDmaParams { NdDmaLoopInfo<Rank> loopInfo; T constantValue; };
+template <class T, int Rank, auto Config = 0> void DataCopy(LocalTensor<T> to, GlobalTensor<T> from, NdDmaParams<T, Rank> shape) {
+  NdDmaLoopInfo<Rank> loops = shape.loopInfo;
+  // One copy covers the innermost loop, and the next too if that makes whole rows.
+  int row_axis = Rank > 1 && loops.loopSrcStride[0] == 1;
+  long copies = 1, columns = row_axis ? loops.loopSize[0] : 1;
+  for (int axis = row_axis + 1; axis < Rank; axis++) copies *= loops.loopSize[axis];
+  for (long copy = 0; copy < copies; copy++) {
+    long first = 0, rest = copy;
+    for (int axis = row_axis + 1; axis < Rank; axis++) first += rest % loops.loopSize[axis] * loops.loopSrcStride[axis], rest /= loops.loopSize[axis];
+    __copy_rows(PIPE_MTE2, from[first], loops.loopSize[row_axis], columns, loops.loopSrcStride[row_axis]);
+  }
+}
+
 // A braced list goes to the last overload that has room for it, so these come last.
 // A count is rounded down to whole blocks of 32 bytes, and the strided form counts in such blocks.
 __COPY_IN(uint) { __COPY(PIPE_MTE2, from, to, 1, __bytes<T>(shape) / 32 * 32, 0); }

@@ -73,6 +73,11 @@ struct Mutex {
   template <int Pipe> static void Lock(int id) { __warmline_ascend_wait(Pipe, __FLAG(64, id)); }
   template <int Pipe> static void Unlock(int id) { __warmline_ascend_set(Pipe, __FLAG(64, id)); }
 };
+template <auto Mode> struct GroupBarrier {
+  GroupBarrier(GM_ADDR workspace, uint arriving, uint waiting) { __warmline_ascend_group_barrier(); }
+  void Arrive(uint index) {}
+  void Wait(uint index) {}
+};
 int AllocMutexID() { return __warmline_ascend_unique(); }
 
 const int ONE_BLK_SIZE = 32, ONE_BLOCK_SIZE = 32, TWO_BLK_SIZE = 64, DEFAULT_C0_SIZE = 32, DEFAULT_BLOCK_SIZE = 256, BLOCK_CUBE = 16;
@@ -93,6 +98,7 @@ typedef float float32_t;
 // Two lie in a byte.
 struct int4b_t { uint8_t pair; };
 template <class T> constexpr long __bytes(long elements) { return is_same_v<T, int4b_t> ? elements / 2 : elements * sizeof(T); }
+template <class T> constexpr long __elements(long bytes) { return is_same_v<T, int4b_t> ? bytes * 2 : bytes / sizeof(T); }
 
 template <class A, class B> using IsSameType = is_same<A, B>;
 template <bool IF, class A, class B> using Conditional = conditional<IF, A, B>;

@@ -99,6 +99,7 @@ template <class A, class B, class C, class Bias = C, auto Config = 0> struct Mat
   __Matrix<B> b;
   __Matrix<C> c;
   __Matrix<Bias> bias;
+  __Matrix<MatmulType<TPosition::GM, CubeFormat::ND, ulong>> scales;
   long m, n, k, base_m, base_n, base_k, depth_a, depth_b, flags;
   bool m_first;
   // How many base blocks are done, and where the last one lies.
@@ -116,13 +117,16 @@ template <class A, class B, class C, class Bias = C, auto Config = 0> struct Mat
   static long or_else(long given, long usual) { return given > 0 ? given : usual; }
   void SetOrgShape(long M, long N, long K) { SetOrgShape(M, N, K, K); }
   void SetOrgShape(long M, long N, long Ka, long Kb, long Kc = 0) {
-    a.rows = c.rows = M, a.columns = Ka, b.rows = Kb, b.columns = bias.columns = N, c.columns = or_else(Kc, N), bias.rows = 1;
+    a.rows = c.rows = M, a.columns = Ka, b.rows = Kb, b.columns = N, c.columns = or_else(Kc, N);
+    bias.rows = scales.rows = 1, bias.columns = scales.columns = N;
   }
   void SetSingleShape(long M, long N, long K) { SetTail(M, N, K); }
   void SetTail(long M = -1, long N = -1, long K = -1) { m = or_else(M, m), n = or_else(N, n), k = or_else(K, k), done = 0; }
   template <class Tensor> void SetTensorA(Tensor tensor, bool transposed = false) { a.set(tensor, transposed), done = 0; }
   template <class Tensor> void SetTensorB(Tensor tensor, bool transposed = false) { b.set(tensor, transposed), done = 0; }
   template <class Tensor> void SetBias(Tensor tensor) { bias.set(tensor, false); }
+  template <class Tensor> void SetQuantVector(Tensor tensor) { scales.set(tensor, false); }
+  void SetQuantScalar(ulong scale) { scales.is_global = false; }
   void DisableBias() { bias.is_global = false; }
   void ClearBias() { DisableBias(); }
 
@@ -133,7 +137,7 @@ template <class A, class B, class C, class Bias = C, auto Config = 0> struct Mat
     bool has_a = j > 0 && depth_a >= steps * (m_first ? across_m : 1), has_b = i > 0 && depth_b >= steps * (m_first ? 1 : across_n);
     row = i * base_m, column = j * base_n, done++;
     __warmline_ascend_wait(PIPE_M, flags + 1);
-    bias.copy(PIPE_MTE2, 0, column, 1, width());
+    bias.copy(PIPE_MTE2, 0, column, 1, width()), scales.copy(PIPE_MTE2, 0, column, 1, width());
     for (long inner = 0; inner < k; inner += base_k) {
       long depth = min(base_k, k - inner);
       __warmline_ascend_wait(PIPE_MTE2, flags);
@@ -164,7 +168,7 @@ template <class A, class B, class C, class Bias = C, auto Config = 0> struct Mat
   void WaitIterateAll() { hand_over(PIPE_FIX, PIPE_S); }
   void End() { done = 0; }
 #define __SETTING(name) template <class... Any> void name(Any... arguments) {}
-  __SETTING(SetWorkspace) __SETTING(SetLocalWorkspace) __SETTING(SetQuantScalar) __SETTING(SetQuantVector) __SETTING(SetHF32)
+  __SETTING(SetWorkspace) __SETTING(SetLocalWorkspace) __SETTING(SetHF32)
   __SETTING(SetSubBlockIdx) __SETTING(SetSelfDefineData) __SETTING(SetUserDefInfo) __SETTING(WaitGetTensorC)
 };
 template <class A, class B, class C, class Bias = C, auto Config = 0> using MatmulImpl = Matmul<A, B, C, Bias, Config>;

@@ -10,6 +10,10 @@ typedef __Options UnaryRepeatParams, BinaryRepeatParams, DataCopyEnhancedParams,
 typedef __Options MatmulConfig, MatmulShapeParams, MatmulBatchParams, MatmulQuantParams, MatmulFuncParams, MatmulBiasParams;
 typedef __Options SoftMaxTiling, LogSoftMaxTiling, LayerNormTiling, LayerNormSeparateTiling, LayerNormGradTiling, LayerNormGradBetaTiling,
   RmsNormTiling, BatchNormTiling, DeepNormTiling, GroupNormTiling, PadTiling, UnPadTiling, TopkTiling, ConfusionTransposeTiling;
+typedef __Options Layout;
+#define __DESCRIPTION(name) template <class... Any> __Options name(Any... parts) { return {}; }
+__DESCRIPTION(MakeShape) __DESCRIPTION(MakeStride) __DESCRIPTION(MakeLayout)
+template <class From, class To> using TransDataParams = __Options;
 
 // An enum that is declared empty has any enumerator.
 #define __CHOICE(name) enum class name {};
@@ -42,3 +46,11 @@ struct ShapeInfo {
     for (int axis = 0; axis < original_rank; axis++) originalShape[axis] = original[axis];
   }
 };
+// A tensor does not keep its shape.
+ShapeInfo __unknown_shape() {
+  ShapeInfo tensor_shape;
+  tensor_shape.shapeDim = tensor_shape.originalShapeDim = tensor_shape.dataFormat = __uncomputed(0);
+#pragma unroll
+  for (int axis = 0; axis < K_MAX_DIM; axis++) tensor_shape.shape[axis] = tensor_shape.originalShape[axis] = __uncomputed(0);
+  return tensor_shape;
+}

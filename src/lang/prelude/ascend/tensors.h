@@ -21,7 +21,7 @@ template <class T> struct GlobalTensor {
   template <int ReadWrite = 3> void SetL2CacheHint(CacheMode mode, CacheRwMode reserved = 3) { cache_mode = mode; }
   template <class U> GlobalTensor<U> at(long offset) {
     GlobalTensor<U> rest;
-    rest.address = (U*)GetPhyAddr(offset), rest.cache_mode = cache_mode, rest.length = (length - offset) * sizeof(T) / sizeof(U);
+    rest.address = (U*)GetPhyAddr(offset), rest.cache_mode = cache_mode, rest.length = __elements<U>(__bytes<T>(length - offset));
     return rest;
   }
   GlobalTensor operator[](long offset) { return at<T>(offset); }
@@ -32,7 +32,7 @@ template <class T> struct GlobalTensor {
   T* GetPhyAddr(long offset = 0) { return address + (is_same_v<T, int4b_t> ? offset / 2 : offset); }
   ulong GetSize() { return length; }
   void SetShapeInfo(ShapeInfo shape) {}
-  ShapeInfo GetShapeInfo() { return {}; }
+  ShapeInfo GetShapeInfo() { return __unknown_shape(); }
 };
 
 // Only its size is kept: neither its place nor its contents.
@@ -50,32 +50,35 @@ template <class T> struct LocalTensor {
   LocalTensor operator[](long offset) { return sized<T>(bytes - __bytes<T>(offset)); }
   template <class U> LocalTensor<U> ReinterpretCast() { return sized<U>(bytes); }
   T GetValue(long offset) { return __uncomputed(offset); }
-  T operator()(long offset) { return GetValue(offset); }
+  T& operator()(long offset) {
+    T element = GetValue(offset);
+    return element;
+  }
   template <class U> void SetValue(long offset, U value) {}
   ulong GetPhyAddr(long offset = 0) { return __uncomputed(offset); }
-  uint GetSize() { return bytes / sizeof(T); }
+  uint GetSize() { return __elements<T>(bytes); }
   uint GetLength() { return bytes; }
   void SetSize(uint elements) { bytes = __bytes<T>(elements); }
   void SetBufferLen(uint length) { bytes = length; }
   void SetShapeInfo(ShapeInfo shape) {}
-  ShapeInfo GetShapeInfo() { return {}; }
+  ShapeInfo GetShapeInfo() { return __unknown_shape(); }
   void SetUserTag(int tag) {}
   void Print(...) {}
 };
 template <class T> LocalTensor<T> __tile(int position, uint bytes) { return LocalTensor<T>(position, 0, 0).template sized<T>(bytes); }
-template <class T, int Position> bool PopStackBuffer(LocalTensor<T>& tile) { return true; }
+template <class T, int Position> bool PopStackBuffer(LocalTensor<T>& tile) { return tile.bytes = __uncomputed(0), true; }
 
 // The part of the scratchpad that is taken. The cube unit's buffers are not counted.
 struct __Arena {
   long used = 0;
-  void take(int position, long count, long bytes, long in_flight) {
+  void take(int position, long count, long bytes) {
     if (!__in_cube(position)) used += count * AlignUp(bytes, 32);
-    __warmline_ascend_reserve(used, in_flight);
+    __warmline_ascend_reserve(used, 0);
   }
 };
 
 template <int Place = Hardware::UB> struct LocalMemAllocator : __Arena {
-  template <class T> LocalTensor<T> Alloc(uint elements) { return take(Place, 1, __bytes<T>(elements), 0), LocalTensor<T>(Place, 0, elements); }
+  template <class T> LocalTensor<T> Alloc(uint elements) { return take(Place, 1, __bytes<T>(elements)), LocalTensor<T>(Place, 0, elements); }
   template <class T, uint Elements> LocalTensor<T> Alloc() { return Alloc<T>(Elements); }
   template <int Position, class T> LocalTensor<T> Alloc(uint elements) { return Alloc<T>(elements); }
   template <int Position, class T, uint Elements> LocalTensor<T> Alloc() { return Alloc<T>(Elements); }
@@ -91,21 +94,31 @@ constexpr int __emptier(int position) {
   if (position == TPosition::GM || position == TPosition::VECOUT || position == TPosition::CO2) return PIPE_MTE3;
   return position <= TPosition::TSCM ? PIPE_MTE1 : position < TPosition::CO1 ? PIPE_M : position == TPosition::CO1 ? PIPE_FIX : PIPE_V;
 }
+constexpr int __filler_between(int from, int to) { return __filler(from == TPosition::GM || __in_cube(to) ? to : from); }
 
 // Two flags: one is set for each free tile, and the next for each full one.
 template <int From, int To, int Depth, auto Mask = 0> struct TQueBind {
   static constexpr int position = To == TPosition::GM ? From : To;
-  static constexpr int filler = __filler(From == TPosition::GM || __in_cube(To) ? To : From), emptier = __emptier(To);
+  static constexpr int filler = __filler_between(From, To), emptier = __emptier(To);
   uint bytes;
   long flags;
   int queued = 0;
+  // A handle tells the queues of one pool apart.
+  void InitStartBufHandle(int handle, uint count, uint length) {
+    bytes = AlignUp(length, 32), flags = __NEW_FLAGS + 2 * handle;
+    __warmline_ascend_reserve(0, count);
+    for (uint tile = 0; tile < min(count, 64u); tile++) __warmline_ascend_set(PIPE_S, flags);
+  }
+  template <class... Any> void InitBufHandle(Any... place) {}
   template <class T> LocalTensor<T> AllocTensor() { return __warmline_ascend_wait(filler, flags), __tile<T>(position, bytes); }
   template <class T> void AllocTensor(LocalTensor<T>& tile) { tile = AllocTensor<T>(); }
   template <class T> bool EnQue(LocalTensor<T> tile) { return __warmline_ascend_set(filler, flags + 1), ++queued; }
   template <class T> LocalTensor<T> DeQue() { return __warmline_ascend_wait(emptier, flags + 1), --queued, __tile<T>(position, bytes); }
   template <class T> void DeQue(LocalTensor<T>& tile) { tile = DeQue<T>(); }
   template <class T> void FreeTensor(LocalTensor<T> tile) { __warmline_ascend_set(emptier, flags); }
-  template <int Source, int Target, class T> bool EnQue(LocalTensor<T> tile) { return __warmline_ascend_set(__filler(Target), flags + 1), ++queued; }
+  template <int Source, int Target, class T> bool EnQue(LocalTensor<T> tile) {
+    return __warmline_ascend_set(__filler_between(Source, Target), flags + 1), ++queued;
+  }
   template <int Source, int Target, class T> LocalTensor<T> DeQue() {
     return __warmline_ascend_wait(__emptier(Target), flags + 1), --queued, __tile<T>(position, bytes);
   }
@@ -120,6 +133,8 @@ template <int Position, int Depth = 1, auto Mask = 0> using TSCM = TQueBind<TPos
 template <int Position = TPosition::VECCALC> struct TBuf {
   static constexpr int position = Position;
   uint bytes;
+  void InitStartBufHandle(int handle, uint count, uint length) { bytes = AlignUp(length, 32); }
+  template <class... Any> void InitBufHandle(Any... place) {}
   template <class T> LocalTensor<T> Get() { return __tile<T>(Position, bytes); }
   template <class T> LocalTensor<T> Get(uint elements) { return LocalTensor<T>(Position, 0, elements); }
   template <class T> LocalTensor<T> GetWithOffset(uint elements, uint offset) { return Get<T>(elements); }
@@ -130,17 +145,27 @@ template <int Position = TPosition::VECCALC> struct TBuf {
 struct __Pool : __Arena {
   int queues = 0;
   template <class Queue> bool InitBuffer(Queue& queue, uint count, uint bytes) {
-    queue.bytes = bytes, queue.flags = __NEW_FLAGS + 2 * queues++;
-    take(Queue::position, count, bytes, count);
-    for (uint tile = 0; tile < min(count, 64u); tile++) __warmline_ascend_set(PIPE_S, queue.flags);
-    return true;
+    return take(Queue::position, count, bytes), queue.InitStartBufHandle(queues++, count, bytes), true;
   }
-  template <class Buffer> bool InitBuffer(Buffer& buffer, uint bytes) { return buffer.bytes = bytes, take(Buffer::position, 1, bytes, 0), true; }
-  template <class Pool> bool InitBufPool(Pool& pool, uint bytes) { return take(Pool::position, 1, bytes, 0), true; }
+  template <class Buffer> bool InitBuffer(Buffer& buffer, uint bytes) { return InitBuffer(buffer, 1, bytes); }
+  template <class Pool> bool InitBufPool(Pool& pool, uint bytes) { return take(Pool::position, 1, bytes), true; }
   template <class Pool, class Other> bool InitBufPool(Pool& pool, uint bytes, Other& shared) { return true; }
   void Reset() { used = 0, pipe_barrier(PIPE_ALL); }
 };
 template <int Position, uint Buffers = 4> struct TBufPool : __Pool { static constexpr int position = Position; };
+// The members of a pool whose `InitBuffer` is the kernel's own.
+typedef int TBufHandle;
+#define EXTERN_IMPL_BUFPOOL(Pool, Position, buffers)                 \
+ public:                                                             \
+  static constexpr int position = Position;                          \
+  uint __address = 0, __handles = 0;                                 \
+  void Init() { __address = __handles = 0; }                         \
+  void Reset() { Init(), pipe_barrier(PIPE_ALL); }                   \
+  TBufHandle GetBufHandle(uint index) { return index; }              \
+  uint GetCurAddr() { return __address; }                            \
+  void SetCurAddr(uint address) { __address = address; }             \
+  uint GetCurBufSize() { return __handles; }                         \
+  void SetCurBufSize(uint count) { __handles = count; }
 
 // An event that is allocated differs from all others, and a fetched one is used at once.
 struct __Events {
