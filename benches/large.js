@@ -8,7 +8,7 @@ const RUNS = [
   ["Stream 256 MiB", "stream-float4", {}],
   ["8 Mi random accesses to 64 GiB", "huge-buffer", {}],
   ["The same, with `explain`", "huge-buffer", { explain: true }],
-  ["2048 x 2048 matrix product, estimated", "matmul", { estimate: true }],
+  ["Stream 16 GiB, estimated", "stream-float4", { estimate: true, set: { N: 2 ** 30 } }],
 ];
 
 export async function large(browser) {

@@ -1,12 +1,18 @@
 import { expect, MATRIX_PRODUCT, REUSE, test } from "./playground.js";
 
+/** Reads 64 GiB: a moment's work for an estimate, and far longer for an exact run. */
+const STREAM = `device h200;
+const long N = 4 * GiB;
+buffer float4 a[N];
+__global__ void read(const float4* a) { float4 v = a[blockIdx.x * 256L + threadIdx.x]; }
+read<<<N / 256, 256>>>(a);
+`;
+
 test("a long run is estimated, labelled and refined, and can be stopped", async ({ page, playground }) => {
-  await playground.open(MATRIX_PRODUCT);
-  await expect(playground.badge("Partial")).toBeVisible();
+  await playground.open(STREAM);
   await expect(playground.badge("Estimate")).toBeVisible({ timeout: 50_000 });
   await expect(page.locator(".status")).toContainText("refining");
-  // 2048^3 / 32 requests to each of a and b, of two sectors each.
-  await expect(playground.figure("bytes.l1_to_sm")).toHaveText("32 GiB");
+  await expect(playground.figure("bytes.l1_to_sm")).toHaveText("64 GiB");
   await playground.button("Stop").click();
   await expect(page.locator(".status")).toContainText("Stopped at");
   await expect(playground.badge("Estimate")).toBeVisible();
@@ -14,7 +20,7 @@ test("a long run is estimated, labelled and refined, and can be stopped", async 
 
 test("an edit drops the stale run, and the result is announced", async ({ page, playground }) => {
   await playground.open(MATRIX_PRODUCT);
-  await expect(playground.card("Memory")).toBeVisible();
+  await expect(playground.badge("Partial")).toBeVisible();
   await page.evaluate(() => {
     document.addEventListener("warmline-result", ({ detail }) => Object.assign(window, { result: detail }));
   });
@@ -41,13 +47,12 @@ test("when a worker dies the text is kept, and another takes over", async ({ pag
 });
 
 test("a baseline that was stopped goes on at the next change", async ({ page, playground }) => {
-  await playground.open(MATRIX_PRODUCT);
+  await playground.open(STREAM);
   await playground.button("Pin as baseline").click();
   await playground.button("Stop").click();
   await expect(page.locator(".status")).toContainText("Stopped at");
   await playground.paste(REUSE);
   await playground.finished();
   await expect(playground.button("Stop")).toBeVisible();
-  // As above, once the baseline has its estimate.
-  await expect(page.locator('.memory [data-was="bytes.l1_to_sm"]')).toContainText("was 32 GiB", { timeout: 50_000 });
+  await expect(page.locator('.memory [data-was="bytes.l1_to_sm"]')).toContainText("was 64 GiB", { timeout: 50_000 });
 });
