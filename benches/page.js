@@ -89,7 +89,7 @@ async function features(browser, scale) {
 /** The kilobytes that an embed downloads before its first chart. */
 async function download(browser, attributes) {
   const body = `<script type="module" src="warmline.js"></script><warmline-playground ${attributes}>`;
-  const site = await serve({ "/embed.html": body, "/": at("dist") });
+  const site = await serve({ "/embed.html": body, "/examples/": at("examples"), "/": at("dist") });
   const page = await browser.newPage();
   await page.goto(`${site.url}/embed.html`);
   await page.locator("[data-figure]").first().waitFor();
