@@ -39,7 +39,7 @@ export async function examples(browser) {
   const rows = ["run", "sweep", "advise", "export"].map((verb) => {
     const sorted = times.filter((time) => time.verb === verb).sort((a, b) => b.seconds - a.seconds);
     const slowest = sorted.slice(0, 3).map(({ id, seconds }) => `${id} ${ms(seconds)}`);
-    const native = command(verb, readFileSync(at(`examples/${sorted[0].id}.pattern`), "utf8"));
+    const native = command(verb, readFileSync(at(`examples/${sorted[0].id}.pattern`), "utf8"), ["-I", at("examples")]);
     return [`\`${verb}\``, ms(median(sorted.map(({ seconds }) => seconds))), slowest.join(", "), ms(native.seconds)];
   });
   const head = ["", "Browser: median", "Browser: the three slowest", "Command line: that slowest"];
