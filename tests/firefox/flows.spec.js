@@ -38,8 +38,7 @@ const test = base.extend({
 
 test.skip(() => !needFirefox(), "Firefox and geckodriver are not installed");
 
-const expectL1Hits = (firefox, rate) =>
-  expect.poll(async () => firefox.evaluate((cell) => cell.textContent, await firefox.find(L1_HITS))).toMatch(rate);
+const expectL1Hits = (firefox, rate) => expect.poll(() => firefox.read(L1_HITS, "textContent")).toMatch(rate);
 
 test("Firefox: a link opens, a hint edits the text, and undo takes it back", async ({ firefox, site }) => {
   await firefox.open(site.url + linkTo({ source: READ }));
@@ -62,7 +61,7 @@ test("Firefox: typed text runs, survives a reload and can be shared", async ({ f
   await firefox.find(EDITOR, "// typed in Firefox");
 
   await firefox.click("button", "Share");
-  const link = await firefox.evaluate((field) => field.value, await firefox.find("dialog input, dialog textarea"));
+  const link = await firefox.read("dialog input, dialog textarea", "value");
   await firefox.open(link);
   await firefox.find(EDITOR, "// typed in Firefox");
   await expectL1Hits(firefox, /^0/);
@@ -86,7 +85,7 @@ test("Firefox: every tab fills", async ({ firefox, site }) => {
 test("Firefox: embeds run, with a snapshot and without", async ({ firefox, site }) => {
   await firefox.open(`${site.url}/inline.html`);
   await expectL1Hits(firefox, /^50/);
-  expect(await firefox.evaluate((app) => app.offsetWidth, await firefox.find(".app"))).toBeGreaterThan(600);
+  expect(await firefox.read(".app", "offsetWidth")).toBeGreaterThan(600);
 
   await firefox.open(`${site.url}/example.html`);
   await firefox.choose("L1 for table", "l1_bypass");

@@ -42,22 +42,31 @@ export class Firefox {
     return this.#call("/execute/sync", { script: `return (${script})(...arguments)`, args });
   }
 
-  /** Waits for an element that matches, and has this text. */
-  async find(selector, text = "") {
+  /** Waits for an element that matches and has this text, and returns what `use` makes of it. */
+  async find(selector, text = "", use = (_element) => undefined) {
     for (let tries = 0; tries < 400; tries++) {
-      const element = await this.evaluate(findInside, selector, text);
-      if (element) return element;
+      try {
+        const element = await this.evaluate(findInside, selector, text);
+        if (element) return await use(element);
+      } catch (error) {
+        // The page may draw an element anew at any moment.
+        if (error.cause !== "stale element reference") throw error;
+      }
       await new Promise((resume) => setTimeout(resume, 100));
     }
     assert.fail(`no ${selector} has the text "${text}"`);
   }
 
-  async click(selector, text) {
-    await this.#act(await this.find(selector, text), "click", {});
+  read(selector, property) {
+    return this.find(selector, "", (element) => this.evaluate((found, name) => found[name], element, property));
   }
 
-  async type(selector, keys) {
-    await this.#act(await this.find(selector), "value", { text: keys });
+  click(selector, text) {
+    return this.find(selector, text, (element) => this.#act(element, "click", {}));
+  }
+
+  type(selector, keys) {
+    return this.find(selector, "", (element) => this.#act(element, "value", { text: keys }));
   }
 
   choose(label, value) {
@@ -72,7 +81,7 @@ export class Firefox {
     const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
     const response = await fetch(this.#address + path, body ? post : { method: "DELETE" });
     const { value } = await response.json();
-    assert(response.ok, value?.message);
+    if (!response.ok) throw new Error(value.message, { cause: value.error });
     return value;
   }
 }
