@@ -16,8 +16,8 @@ mod lower;
 mod outline;
 mod parser;
 mod pasted;
+mod prelude;
 pub(crate) mod preprocess;
-
 mod scopes;
 pub(crate) mod target;
 mod types;
@@ -31,7 +31,6 @@ use crate::ir::Program;
 use crate::options::Options;
 use crate::sources::Sources;
 use lower::Lowerer;
-use std::thread::LocalKey;
 
 type Fallible<T> = Result<T, Box<Diagnostic>>;
 
@@ -72,52 +71,6 @@ impl Reader {
     }
 }
 
-const PRELUDE_TEXT: &str = concat!(
-    include_str!("prelude/cuda.h"),
-    include_str!("prelude/maths.h"),
-    include_str!("prelude/std.h"),
-    include_str!("prelude/intrinsics.h"),
-    include_str!("prelude/groups.h"),
-    include_str!("prelude/async.h"),
-    include_str!("prelude/cub.h"),
-    include_str!("prelude/wmma.h"),
-    include_str!("prelude/libraries.h"),
-    include_str!("prelude/host.h"),
-);
-
-const ASCEND_PRELUDE_TEXT: &str = concat!(
-    include_str!("prelude/ascend/core.h"),
-    include_str!("prelude/ascend/options.h"),
-    include_str!("prelude/ascend/tensors.h"),
-    include_str!("prelude/ascend/copies.h"),
-    include_str!("prelude/ascend/cube.h"),
-    include_str!("prelude/ascend/host.h"),
-);
-
-/// Only a text with one of these gets Ascend's names, which a CUDA kernel may use for its own things.
-const ASCEND_WORDS: &str = "__aicore__ __vector__ __cube__ __mix__ AscendC GetBlockIdx GetBlockNum GlobalTensor";
-
-thread_local! {
-    static PRELUDE: (Reader, Parsed) = read_prelude(PRELUDE_TEXT);
-    static ASCEND_PRELUDE: (Reader, Parsed) = read_prelude(&[PRELUDE_TEXT, ASCEND_PRELUDE_TEXT].concat());
-}
-
-/// Its tokens have empty spans, so that what happens inside it is reported at the user's call.
-fn read_prelude(text: &str) -> (Reader, Parsed) {
-    let mut tokens = lexer::tokenize(text);
-    tokens.iter_mut().for_each(|token| token.span = Span::default());
-    let mut reader = Reader::default();
-    let parsed = reader.read(&tokens);
-    debug_assert_eq!(parsed.errors, []);
-    (reader, parsed)
-}
-
-fn prelude_for(sources: &Sources) -> &'static LocalKey<(Reader, Parsed)> {
-    let is_source = |&file: &FileId| file == FileId::PATTERN || sources.bytes(file).len() <= limits::SOURCE_BYTES;
-    let has_word = |file| ASCEND_WORDS.split(' ').any(|word| sources.text(file).contains(word));
-    if sources.ids().filter(is_source).any(has_word) { &ASCEND_PRELUDE } else { &PRELUDE }
-}
-
 pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
     let source = sources.text(FileId::PATTERN);
     let tokens = lexer::tokenize_within(source, FileId::PATTERN, limits::SOURCE_BYTES);
@@ -125,7 +78,7 @@ pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
         let message = format!("a pattern has at most {} KiB of text, apart from its PTX", limits::SOURCE_BYTES >> 10);
         return Parsed { items: Vec::new(), errors: vec![Diagnostic::error(None, message)], macros: Vec::new() };
     };
-    let mut reader = prelude_for(sources).with(|(reader, _)| reader.clone());
+    let mut reader = prelude::needed_by(sources).reader.clone();
     reader.preprocessor.sources = sources.clone();
     reader.read(&target::definitions(&tokens, options));
     reader.read(&tokens)
@@ -133,7 +86,7 @@ pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
 
 /// A checker that has the prelude's definitions.
 fn lowerer(sources: &Sources, options: &Options) -> Fallible<Lowerer> {
-    let mut lowerer = prelude_for(sources).with(|(_, prelude)| Lowerer::new(&prelude.items, options))?;
+    let mut lowerer = Lowerer::new(&prelude::needed_by(sources).items, options)?;
     lowerer.program.sources = sources.clone();
     Ok(lowerer)
 }

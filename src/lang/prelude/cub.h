@@ -32,7 +32,6 @@ template <CacheStoreModifier HOW, class T, class U> void ThreadStore(T* to, U va
   if (HOW == STORE_DEFAULT) *to = value;
 }
 
-#define __EACH(count) _Pragma("unroll") for (int item = 0; item < count; item++)
 template <class T, int N, class Join> T __join_items(T (&items)[N], Join join) {
   T all = items[0];
   __EACH(N - 1) all = join(all, items[item + 1]);

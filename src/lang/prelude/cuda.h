@@ -87,6 +87,8 @@ struct __function;
 struct alignas(16) __int128_t { ulong low, high; };
 typedef __int128_t __uint128_t, __int128;
 
+#define __EACH(count) _Pragma("unroll") for (int item = 0; item < count; item++)
+
 #define __PAIR(name, T)                                                                                                \
   struct alignas(2 * sizeof(T)) name { T x, y; };                                                                      \
   name make_##name(T x, T y) { return {x, y}; }
@@ -95,17 +97,13 @@ typedef __int128_t __uint128_t, __int128;
   __PAIR(name##2, T)                                                                                                   \
   struct name##3 { T x, y, z; };                                                                                       \
   struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; };                                        \
+  name##1 make_##name##1(T x) { return {x}; }                                                                          \
   name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                                                          \
   name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-__VECTORS(char, char) __VECTORS(uchar, uint8_t) __VECTORS(short, short) __VECTORS(ushort, ushort)
-__VECTORS(int, int) __VECTORS(uint, uint) __VECTORS(longlong, long) __VECTORS(ulonglong, ulong)
-__VECTORS(float, float) __VECTORS(double, double) __PAIR(half2, half) __PAIR(bfloat162, bfloat16)
+__VECTORS(int, int) __VECTORS(uint, uint) __VECTORS(float, float)
+__PAIR(half2, half) __PAIR(bfloat162, bfloat16)
 typedef half2 __half2;
 typedef bfloat162 nv_bfloat162, __nv_bfloat162;
-typedef longlong2 long2;
-typedef longlong4 long4;
-typedef ulonglong2 ulong2;
-typedef ulonglong4 ulong4;
 
 struct dim3 {
   uint x, y, z;

@@ -1,7 +1,5 @@
-// Integer intrinsics, and what warps and blocks do together.
-// `__warmline_fused(n, value)` says that the chip needs n instructions for a value that is spelt out here.
+// Integer intrinsics.
 
-uint hash(uint x) { return __warmline_hash(x); }
 int __popc(uint x) { return __warmline_popc(x); }
 int __popcll(ulong x) { return __warmline_popc(x); }
 int __clz(uint x) { return __warmline_clz(x); }
@@ -50,58 +48,3 @@ int __dp4a(char4 a, char4 b, int sum) { return __warmline_fused(1, sum + a.x * b
 int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 int __double2loint(double x) { return __double_as_longlong(x); }
 double __hiloint2double(int high, uint low) { return __longlong_as_double(__BOTH); }
-
-size_t __cvta_generic_to_shared(const void* pointer) { return (size_t)pointer; }
-size_t __cvta_generic_to_global(const void* pointer) { return (size_t)pointer; }
-long clock64() { return __warmline_clock(); }
-long clock() { return (uint)clock64(); }
-void __nanosleep(uint time) { __warmline_pause(time); }
-void __threadfence() { __warmline_fence(); }
-void __threadfence_system() { __warmline_fence(); }
-
-uint __thread_rank() { return __warmline_fused(2, (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x); }
-uint __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
-int __lane_id() { return __warmline_lane(); }
-void __syncthreads() { __warmline_barrier(); }
-int __syncthreads_count(bool vote) { return __warmline_count(vote); }
-int __syncthreads_or(bool vote) { return __syncthreads_count(vote) != 0; }
-int __syncthreads_and(bool vote) { return __syncthreads_count(!vote) == 0; }
-uint __ballot(bool vote) { return __warmline_ballot(vote); }
-int __any(bool vote) { return __ballot(vote) != 0; }
-int __all(bool vote) { return __ballot(!vote) == 0; }
-uint __activemask() { return __ballot(true); }
-uint __ballot_sync(uint mask, bool vote) { return __ballot(vote) & mask; }
-int __any_sync(uint mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
-int __all_sync(uint mask, bool vote) { return __ballot_sync(mask, !vote) == 0; }
-template <class T> uint __match_any_sync(uint mask, T value) { return __warmline_match(value) & mask; }
-template <class T> uint __match_all_sync(uint mask, T value, int* same) {
-  return (*same = __match_any_sync(mask, value) == (mask & __activemask())) ? mask : 0;
-}
-#define __REDUCE(op) template <class T> T __reduce_##op##_sync(uint mask, T value) { return __warmline_reduce_##op(mask, +value); }
-__REDUCE(add) __REDUCE(min) __REDUCE(max) __REDUCE(and) __REDUCE(or) __REDUCE(xor)
-
-// A lane keeps its own value where the source would lie beyond its segment of `width` lanes.
-#define __SHUFFLE(name, source)                                                                                        \
-  template <class T> T name(T value, int by, int width = 32) {                                                         \
-    int lane = __lane_id();                                                                                            \
-    return __warmline_shuffle(value, __warmline_fused(0, source));                                                     \
-  }                                                                                                                    \
-  template <class T> T name##_sync(uint mask, T value, int by, int width = 32) { return name(value, by, width); }
-__SHUFFLE(__shfl, lane & -width | by & width - 1)
-__SHUFFLE(__shfl_xor, width == 32 || (lane ^ by & 31) <= (lane | width - 1) ? lane ^ by : lane)
-__SHUFFLE(__shfl_up, (lane & width - 1) >= (by & 31) ? lane - by : lane)
-__SHUFFLE(__shfl_down, (lane & width - 1) + (by & 31) < width ? lane + by : lane)
-
-void __pipeline_memcpy_async(void* to, const void* from, size_t bytes, size_t zeros = 0) {
-  if (zeros < bytes) __warmline_async(to, from, bytes);
-}
-void __pipeline_commit() { __warmline_commit(); }
-void __pipeline_wait_prior(size_t groups) { __warmline_await(groups); }
-
-// What nvcc makes of `memcpy` and `memset` where it does not know the size.
-void __memcpy_by_bytes(void* to, const void* from, size_t bytes) {
-  _Pragma("unroll 1") for (size_t at = 0; at < bytes; at++) ((char*)to)[at] = ((const char*)from)[at];
-}
-void __memset_by_bytes(void* to, int byte, size_t bytes) {
-  _Pragma("unroll 1") for (size_t at = 0; at < bytes; at++) ((char*)to)[at] = byte;
-}

@@ -1,0 +1,91 @@
+//! The headers that a kernel would include, written in the language itself.
+//!
+//! A header is read only if the pattern, one of its files or a later header has one of its *cues*. So a text pays for
+//! the libraries that it uses, and may take the others' names for its own things.
+
+use super::{Reader, ast, lexer, limits};
+use crate::diagnostic::{FileId, Span};
+use crate::sources::Sources;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+/// Each header's cues, which may be parts of words, and its text. One with an empty cue is always read.
+const HEADERS: &[(&str, &str)] = &[
+    ("", include_str!("cuda.h")),
+    (
+        "## char1 char2 char3 char4 short1 short2 short3 short4 long1 long2 long3 long4 double1 double2 double3 double4",
+        include_str!("vectors.h"),
+    ),
+    ("", include_str!("maths.h")),
+    ("", include_str!("block.h")),
+    ("std thrust is_same is_integral conditional enable_if numeric_limits plus< minimum< swap", include_str!("std.h")),
+    (
+        "__popc __clz __brev __ffs __fns __builtin_ mul24 mulhi mul64hi hadd sad __funnel __byte_perm __dp2a __dp4a hiint loint hiloint __v",
+        include_str!("intrinsics.h"),
+    ),
+    ("__shfl __ballot __any __all __activemask __match __reduce", include_str!("warps.h")),
+    ("cooperative_groups cg:: thread_block this_grid this_thread __tile", include_str!("groups.h")),
+    ("cuda:: <cuda/ memcpy_async", include_str!("async.h")),
+    ("cub", include_str!("cub.h")),
+    ("wmma", include_str!("wmma.h")),
+    ("tex Tex surf Surf", include_str!("textures.h")),
+    ("fp8 _raw", include_str!("narrow.h")),
+    ("Complex", include_str!("complex.h")),
+    ("curand", include_str!("curand.h")),
+    ("at:: c10 C10 torch ATen CUDA_KERNEL Accessor", include_str!("torch.h")),
+    ("cuda", include_str!("host.h")),
+    (
+        "__aicore__ __vector__ __cube__ __mix__ AscendC GetBlockIdx GetBlockNum GlobalTensor",
+        concat!(
+            include_str!("ascend/core.h"),
+            include_str!("ascend/options.h"),
+            include_str!("ascend/tensors.h"),
+            include_str!("ascend/copies.h"),
+            include_str!("ascend/cube.h"),
+            include_str!("ascend/host.h"),
+        ),
+    ),
+];
+
+pub(super) struct Prelude {
+    /// Which of the headers it has.
+    headers: Vec<bool>,
+    /// As it stands after them.
+    pub reader: Reader,
+    pub items: Vec<ast::Stmt>,
+}
+
+thread_local! {
+    static LATEST: RefCell<Option<Rc<Prelude>>> = const { RefCell::new(None) };
+}
+
+pub(super) fn needed_by(sources: &Sources) -> Rc<Prelude> {
+    let headers = cued_by(sources);
+    LATEST.with_borrow_mut(|latest| {
+        latest.take_if(|prelude| prelude.headers != headers);
+        latest.get_or_insert_with(|| Rc::new(read(headers))).clone()
+    })
+}
+
+fn cued_by(sources: &Sources) -> Vec<bool> {
+    let may_be_code = |&file: &FileId| file == FileId::PATTERN || sources.bytes(file).len() <= limits::INCLUDED_BYTES;
+    let mut texts: Vec<_> = sources.ids().filter(may_be_code).map(|file| sources.text(file)).collect();
+    let mut headers = vec![false; HEADERS.len()];
+    for (is_cued, (cues, header)) in headers.iter_mut().zip(HEADERS).rev() {
+        *is_cued = cues.split(' ').any(|cue| texts.iter().any(|text| text.contains(cue)));
+        texts.extend(is_cued.then_some(header));
+    }
+    headers
+}
+
+/// Its tokens have empty spans, so that what happens inside it is reported at the user's call.
+fn read(headers: Vec<bool>) -> Prelude {
+    let text: String =
+        HEADERS.iter().zip(&headers).filter(|(_, is_cued)| **is_cued).map(|(header, _)| header.1).collect();
+    let mut tokens = lexer::tokenize(&text);
+    tokens.iter_mut().for_each(|token| token.span = Span::default());
+    let mut reader = Reader::default();
+    let parsed = reader.read(&tokens);
+    debug_assert_eq!(parsed.errors, []);
+    Prelude { headers, reader, items: parsed.items }
+}
