@@ -25,6 +25,10 @@ pub struct Code {
     pub registers: Vec<Value>,
     /// A warp that stops takes along this many of the first registers.
     pub saved: usize,
+    /// The registers that are not constants or scratch come first.
+    pub variables: usize,
+    /// Whether a warp's lanes can wait for each other.
+    pub lanes_can_wait: bool,
     /// Free for the work of a single step.
     pub scratch: [Reg; 2],
     /// For each buffer.
@@ -40,6 +44,26 @@ pub struct Code {
 }
 
 impl Code {
+    pub fn end(&self) -> Pc {
+        self.steps.len() as Pc - 1
+    }
+
+    /// The steps from `pc` on, and from the start of the loops around it.
+    pub fn reachable_from(&self, pc: Pc) -> &[Step] {
+        let back_to = |step: &Step| if let Op::Repeat { target, .. } = step.op { target } else { pc };
+        &self.steps[self.steps[pc as usize..].iter().map(back_to).fold(pc, Pc::min) as usize..]
+    }
+
+    pub fn is_zero(&self, reg: Reg) -> bool {
+        reg as usize >= self.variables && self.registers[reg as usize] == Value::uniform(0)
+    }
+
+    /// Whether a step writes values that are kept, where other threads can read them.
+    pub fn changes_values(&self, step: &Step) -> bool {
+        let (Op::Global(site) | Op::Array(site)) = step.op else { return false };
+        self[site].writes_values && self[site].array.is_none_or(|array| self.arrays[array].space == Space::Shared)
+    }
+
     /// The `else` side that starts at `pc`, or nothing.
     pub fn else_side(&self, pc: Pc) -> &[Step] {
         match self.steps.get((pc as usize).wrapping_sub(1)).map(|step| step.op) {
@@ -72,6 +96,17 @@ pub struct Step {
     pub from: [Reg; 3],
     /// Idle lanes that go on at or before this place still need what `to` held.
     pub keeps_until: Pc,
+}
+
+impl Step {
+    /// Whether it may count towards an mbarrier's phase.
+    pub fn arrives(&self) -> bool {
+        matches!(
+            self.op,
+            Op::Mbarrier(_, MbarrierStep::Arrive { .. } | MbarrierStep::AfterCopies { .. })
+                | Op::TensorCopy(_, TensorDirection::ToShared)
+        )
+    }
 }
 
 /// The comments name what is in `Step::from`.
@@ -159,6 +194,8 @@ pub enum Op {
     Barrier {
         waits: bool,
     },
+    /// The mask of the lanes that meet.
+    SyncWarp,
     /// What the last barrier counted.
     Counted,
     /// The offset, and then the operation's own operands.
@@ -224,6 +261,8 @@ pub struct Site {
     pub awaited: bool,
     /// What it loads steers the kernel, so that made-up floats deserve a note.
     pub steers: bool,
+    /// What it stores may be kept.
+    pub writes_values: bool,
     /// How many times a run of it stands for: more than once in a loop that was collapsed.
     pub weight: u64,
     pub span: Span,

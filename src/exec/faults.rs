@@ -38,8 +38,6 @@ pub enum Trouble {
     EndlessLoop,
     EndlessWait,
     Deadlock,
-    /// Lanes of one warp exchange values between the two sides of a branch.
-    SplitWarp,
     Trap,
     StoreFull,
     /// What takes how many bytes, and how many there are.
@@ -117,15 +115,11 @@ impl Machine {
             ),
             Trouble::EndlessWait => (
                 format!("this loop seems endless: {first} waits for a change that no running thread makes"),
-                "a block can wait only for blocks that are resident or have ended, and a lane not for one of its own warp".into(),
+                "a block can wait only for blocks that are resident or have ended, and before Volta a lane not for one of its own warp".into(),
             ),
             Trouble::Deadlock => (
                 format!("{first} waits at this barrier for ever"),
                 "check that the arrivals and bytes that it expects are those that the block makes".into(),
-            ),
-            Trouble::SplitWarp => (
-                format!("{first} meets lanes of its warp from the other side of a branch here, which is not modelled"),
-                "move the barrier or the shuffle out of the branch".into(),
             ),
             Trouble::Trap => (format!("{first} reaches this trap"), "an assertion fails: check the arguments and the buffers' contents".into()),
             Trouble::StoreFull => (

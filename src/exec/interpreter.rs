@@ -2,6 +2,7 @@
 
 use super::barriers::Arrival;
 use super::code::{Code, MbarrierStep, Op, Pc, Step};
+use super::divergence::{Held, Wait};
 use super::faults::{Outcome, Trouble};
 use super::load_store::LoadStore;
 use super::pipes::{Cost, Pipes};
@@ -11,7 +12,7 @@ use super::threads::{LANE_AXIS, Threads};
 use super::unknown::Region;
 use super::values::{Frame, Reg, Store, Value, lanes_of};
 use super::warp::Warp;
-use super::{Plan, load_store};
+use super::{Plan, load_store, spin};
 use crate::device::Device;
 use crate::ir::{Builtin, Queue};
 use crate::memory::Memory;
@@ -62,6 +63,8 @@ pub struct Interpreter {
     /// What a batch of a loop's trips costs beside its body.
     back_edge: Cost,
     regions: FxHashMap<Pc, Option<Region>>,
+    /// By the last step of each loop that polls: whether it only waits.
+    spins: FxHashMap<Pc, bool>,
 }
 
 impl Frame {
@@ -100,6 +103,7 @@ impl Interpreter {
             trips: 0,
             back_edge: super::compile::back_edge(figures),
             regions: FxHashMap::default(),
+            spins: FxHashMap::default(),
         }
     }
 
@@ -110,7 +114,7 @@ impl Interpreter {
         loop {
             let warp = &mut *turn.warp;
             if warp.pc == warp.rejoin {
-                warp.unpark();
+                warp.unpark(code, &mut self.frame);
             }
             let step = &code.steps[warp.pc as usize];
             warp.pc += 1;
@@ -138,9 +142,13 @@ impl Interpreter {
                 Op::Repeat { target, batch, waits, polls } => {
                     self.trips += 1;
                     (warp.trips, warp.trips_in_batch) = (warp.trips + 1, warp.trips_in_batch + 1);
-                    let idle = warp.trips.is_multiple_of(CHECK_EVERY) && self.check_loop(turn, target, polls)?;
+                    let mut idle = false;
+                    if polls || warp.trips.is_multiple_of(CHECK_EVERY) {
+                        idle = self.repeat_with_care(turn, target, polls)?;
+                    } else {
+                        warp.pc = target;
+                    }
                     let warp = &mut *turn.warp;
-                    warp.pc = target;
                     if warp.trips_in_batch >= batch || idle {
                         warp.trips_in_batch = 0;
                         if waits {
@@ -190,17 +198,18 @@ impl Interpreter {
     #[inline(never)]
     fn rare_step(&mut self, turn: &mut Turn, step: &Step, to: Reg) -> Outcome<Option<Stop>> {
         let (frame, warp, [a, b, _]) = (&mut self.frame, &mut *turn.warp, step.from);
-        let figures = &turn.device.figures;
+        let (figures, code) = (&turn.device.figures, &turn.plan.code);
+        let mut others = Vec::new();
+        if warp.is_split(code)
+            && let Some(wait) = Wait::at(step.op)
+        {
+            let Some(met) = warp.meet(code, frame, wait) else { return Ok(None) };
+            others = met;
+        }
         match step.op {
-            Op::Shuffle => {
-                let is_idle = |lane: usize| warp.active >> (frame.lanes(b)[lane] & 31) & 1 == 0;
-                if turn.plan.code.else_side(warp.rejoin).iter().any(|step| matches!(step.op, Op::Shuffle))
-                    && lanes_of(warp.active).any(is_idle)
-                {
-                    return Trouble::SplitWarp.into();
-                }
-                frame.shuffle(to, a, b);
-            }
+            Op::Shuffle if others.is_empty() => frame.shuffle(to, a, b),
+            Op::Shuffle => warp.shuffle_with(code, frame, &others),
+            Op::SyncWarp => warp.part(code, frame, &others),
             Op::Ballot => frame.ballot(to, a, warp.active),
             Op::Match => frame.match_any(to, a, warp.active),
             Op::Reduce(op, int) => frame.reduce(op, int, to, [a, b], warp.active),
@@ -228,7 +237,7 @@ impl Interpreter {
             Op::Pipe(pipe, op) => load_store::queue_instruction(turn, pipe, op, frame.scalar(a, 0).unwrap_or(0)),
             Op::RunPipes => return self.load_store.run_pipes(turn),
             Op::Reserve => load_store::reserve(turn, frame.scalar(a, 0)?, frame.scalar(b, 0)?)?,
-            Op::Barrier { waits } => return self.barrier(turn, step.from, waits),
+            Op::Barrier { waits } => return self.barrier(turn, step.from, waits, &others),
             Op::Counted => frame.set(to, warp.rare.counted),
             Op::Mbarrier(array, op) => return self.mbarrier(turn, array, op, to, step.from),
             _ => {}
@@ -250,7 +259,26 @@ impl Interpreter {
         self.frame.set(to, Value::uniform(value));
     }
 
-    /// Returns whether the warp only waits for another. A loop that can never end is an error.
+    /// Goes back to a loop's start, and returns whether the warp only waits for another.
+    #[inline(never)]
+    fn repeat_with_care(&mut self, turn: &mut Turn, start: Pc, polls: bool) -> Outcome<bool> {
+        let (code, end) = (&turn.plan.code, turn.warp.pc - 1);
+        let only_waits = polls && *self.spins.entry(end).or_insert_with(|| spin::only_waits(code, start, end));
+        if only_waits {
+            stuck::count_try(turn.warp, turn.store.changes);
+        }
+        let is_stuck = turn.warp.trips.is_multiple_of(CHECK_EVERY) && self.check_loop(turn, start, polls)?;
+        let warp = &mut *turn.warp;
+        warp.pc = start;
+        let is_idle = is_stuck && !warp.may_signal_itself(code);
+        if polls && !is_idle && warp.is_split(code) {
+            warp.rare.watch.idle_at.take_if(|_| is_stuck);
+            warp.give_way(code, &mut self.frame, end, only_waits, is_stuck);
+        }
+        Ok(is_idle)
+    }
+
+    /// Returns whether the active lanes go round in circles. A loop that can never end is an error.
     #[cold]
     fn check_loop(&mut self, turn: &mut Turn, start: Pc, polls: bool) -> Outcome<bool> {
         let mut body = turn.plan.code.steps[start as usize..turn.warp.pc as usize].iter();
@@ -277,28 +305,27 @@ impl Interpreter {
         Ok(())
     }
 
-    fn barrier(&mut self, turn: &mut Turn, [id, threads, condition]: [Reg; 3], waits: bool) -> Outcome<Option<Stop>> {
-        let (warp, frame, code) = (&*turn.warp, &self.frame, &turn.plan.code);
-        // The two sides run one after the other, so the first would not see what the second stores.
-        if code.else_side(warp.rejoin).iter().any(|step| matches!(step.op, Op::Barrier { .. }))
-            && (turn.store.keeps_any() || code.warps_talk())
-        {
-            return Trouble::SplitWarp.into();
-        }
-        let (lane, tested) = (warp.active.trailing_zeros() as usize, frame.get(condition));
-        let votes = (frame.truth(condition) & warp.active).count_ones();
+    fn barrier(&mut self, turn: &mut Turn, from: [Reg; 3], waits: bool, others: &[Held]) -> Outcome<Option<Stop>> {
+        let (warp, frame, code) = (&mut *turn.warp, &mut self.frame, &turn.plan.code);
+        let ([id, threads, condition], lane) = (from, warp.active.trailing_zeros() as usize);
+        let voters = others.iter().map(|held| (code.steps[held.pc as usize].from[2], held.lanes));
+        let count = voters.chain([(condition, warp.active)]).fold(Value::uniform(0), |count, (reg, lanes)| {
+            let (votes, tested) = (i64::from((frame.truth(reg) & lanes).count_ones()), frame.get(reg));
+            if tested.unknown & lanes == 0 {
+                Value { base: count.base + votes, ..count }
+            } else {
+                Value::unknown(tested.cause)
+            }
+        });
         let arrival = Arrival {
             barrier: frame.scalar(id, lane)? as usize % 16,
             threads: frame.scalar(threads, lane)? as u32,
             waiting: waits.then_some(warp.number),
             at: warp.time.max(warp.shared),
-            count: if tested.unknown & warp.active == 0 {
-                Value::uniform(votes.into())
-            } else {
-                Value::unknown(tested.cause)
-            },
+            count,
         };
         turn.block.barriers.arrive(arrival, turn.block.running);
+        warp.part(code, frame, others);
         Ok(waits.then_some(Stop::Blocked))
     }
 
@@ -332,7 +359,7 @@ impl Interpreter {
                 }
                 MbarrierStep::Test { spins } => {
                     let is_settled = barrier.parity != (first & 1 != 0);
-                    if spins && !is_settled {
+                    if spins && !is_settled && !warp.may_arrive_itself(&turn.plan.code) {
                         barrier.waiting |= 1 << warp.number;
                         warp.pc -= 1;
                         return Ok(Some(Stop::Blocked));

@@ -8,6 +8,7 @@ mod barriers;
 mod calendar;
 mod code;
 mod compile;
+mod divergence;
 mod faults;
 mod interpreter;
 mod load_store;
@@ -15,6 +16,7 @@ mod npu_core;
 mod pipes;
 mod scheduler;
 mod scout;
+mod spin;
 mod stuck;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;

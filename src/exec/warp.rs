@@ -2,11 +2,13 @@
 //!
 //! Lanes that branch apart are parked with the place where they go on, and the lanes that are
 //! furthest behind always run. As the code is structured, that brings them together where C would.
+//! `divergence` has the exception: lanes that wait for others.
 
-use super::code::Pc;
+use super::code::{Code, Pc};
+use super::divergence::Divergence;
 use super::pipes::Cost;
 use super::stuck::Watch;
-use super::values::{Lanes, Mask, Value};
+use super::values::{Frame, Lanes, Mask, Value};
 use crate::ir::Queue;
 use crate::memory::link::Time;
 use std::collections::VecDeque;
@@ -44,7 +46,8 @@ pub struct Warp {
 #[derive(Clone, Default)]
 pub struct Rare {
     /// The place and lanes of each parked group, with the earliest last.
-    parked: Vec<(Pc, Mask)>,
+    pub parked: Vec<(Pc, Mask)>,
+    pub divergence: Divergence,
     queues: [Groups; 3],
     /// What its last barrier counted.
     pub counted: Value,
@@ -102,21 +105,33 @@ impl Warp {
     fn park(&mut self, lanes: Mask, target: Pc, end: Pc) {
         self.active &= !lanes;
         if target != end {
-            let parked = &mut self.rare.parked;
-            let place = parked.partition_point(|group| group.0 > target);
-            match parked.get_mut(place) {
-                Some(group) if group.0 == target => group.1 |= lanes,
-                _ => parked.insert(place, (target, lanes)),
-            }
-            self.rejoin = parked[parked.len() - 1].0;
+            self.add_parked(lanes, target);
+            self.rejoin = self.rejoin.min(target);
         }
         if self.active == 0 {
             self.pc = self.rejoin;
         }
     }
 
+    pub fn add_parked(&mut self, lanes: Mask, target: Pc) {
+        let parked = &mut self.rare.parked;
+        let place = parked.partition_point(|group| group.0 > target);
+        match parked.get_mut(place) {
+            Some(group) if group.0 == target => group.1 |= lanes,
+            _ => parked.insert(place, (target, lanes)),
+        }
+    }
+
+    pub fn next_rejoin(&self) -> Pc {
+        let parked = self.rare.parked.last().map_or(NOWHERE, |group| group.0);
+        self.rare.divergence.held.iter().fold(parked, |earliest, held| earliest.min(held.until))
+    }
+
     #[inline(never)]
-    pub fn unpark(&mut self) {
+    pub fn unpark(&mut self, code: &Code, frame: &mut Frame) {
+        if self.rare.divergence.stowed.lanes != 0 {
+            return self.unpark_stowed(code, frame);
+        }
         self.active |= self.rare.parked.pop().map_or(0, |group| group.1);
         self.rejoin = self.rare.parked.last().map_or(NOWHERE, |group| group.0);
     }

@@ -52,8 +52,10 @@ pub enum Stmt {
     Mbarrier(Box<Mbarrier>),
     /// Orders memory across the device, for which the SM drops what its L1 holds.
     Fence,
-    /// No compiler moves an access past it, and it costs nothing: `__syncwarp`, a block's fence or a `"memory"` clobber.
+    /// No compiler moves an access past it, and it costs nothing: a block's fence or a `"memory"` clobber.
     Order,
+    /// The same, and the lanes in this mask wait for each other.
+    SyncWarp(Expr),
     /// An error if a lane gets here. Its condition is computed only where that is cheap.
     Trap(Span),
     /// Sleeps for this many nanoseconds.

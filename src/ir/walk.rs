@@ -71,7 +71,7 @@ macro_rules! parts {
         /// What it reads, with an access's address first.
         pub fn $exprs(&$($mutable)? self) -> Vec<&$($mutable)? Expr> {
             match self {
-                Self::Assign(_, value) | Self::Ballot(_, value) | Self::Match(_, value) | Self::Pause(value) => vec![value],
+                Self::Assign(_, value) | Self::Ballot(_, value) | Self::Match(_, value) | Self::Pause(value) | Self::SyncWarp(value) => vec![value],
                 Self::Load(Access { address, .. }, _) | Self::Prefetch(Access { address, .. }) => vec![address],
                 Self::Store(Access { address, .. }, fields) => {
                     [address].into_iter().chain(fields.into_iter().map(|field| &$($mutable)? field.value)).collect()

@@ -3,7 +3,7 @@
 //! Needs flow backwards through one graph for the whole program, as one kernel may store what another reads.
 
 use super::points_to::{self, Flow};
-use crate::ir::{Access, Direction, Expr, FloatOp, Kernel, Label, Program, Space, Stmt, each_statement};
+use crate::ir::{Access, Direction, Expr, FloatOp, Kernel, Label, Program, Space, Stmt, each_statement, fold};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
@@ -192,7 +192,12 @@ impl Walk<'_> {
                 return jumps;
             }
             Stmt::Block(label, body) => return self.labelled(*label, None, body, node),
-            Stmt::Loop { label, body, .. } => return self.labelled(*label, Some(node), body, node),
+            Stmt::Loop { label, body, .. } => {
+                if waits_for_others(body) {
+                    self.graph.link(STEERS, node, Edge::Plain);
+                }
+                return self.labelled(*label, Some(node), body, node);
+            }
             Stmt::Exit(label) => {
                 self.exit(*label, node);
                 return true;
@@ -243,6 +248,7 @@ impl Walk<'_> {
             Stmt::Commit(_) | Stmt::Await(..) | Stmt::Fence | Stmt::Pause(_) | Stmt::Trap(_) | Stmt::Pipe(..) => {
                 self.always(stmt, guard, TIMES);
             }
+            Stmt::SyncWarp(mask) => self.reads(TIMES, mask, Edge::Plain),
             Stmt::Order => {}
             _ => self.always(stmt, guard, STEERS),
         }
@@ -320,6 +326,18 @@ impl Walk<'_> {
             _ => expr.operands().iter().for_each(|operand| self.reads(node, operand, edge)),
         }
     }
+}
+
+/// Whether a loop only watches a flag or tries a lock. That orders what threads do, even in shared memory.
+fn waits_for_others(body: &[Stmt]) -> bool {
+    let (mut watches, mut works) = (false, false);
+    each_statement(body, &mut |stmt| match stmt {
+        Stmt::Load(access, _) if access.known.fixed => watches = true,
+        Stmt::Atomic(atomic) if matches!(atomic.operand, Expr::Const(_)) => watches |= atomic.result.is_some(),
+        Stmt::Assign(_, value) => works |= fold::contains(value, &|expr| matches!(expr, Expr::Float(..))),
+        _ => works |= !stmt.accesses().is_empty() || matches!(stmt, Stmt::Matrix(_)),
+    });
+    watches && !works
 }
 
 /// The variables that hold floats, as far as the operations on them tell.

@@ -14,6 +14,7 @@ mod properties;
 mod ptx;
 mod runs;
 mod scaffold;
+mod waiting;
 mod warps;
 
 use warmline::{Diagnostic, Options, Report};

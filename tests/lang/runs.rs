@@ -107,23 +107,10 @@ fn any_budget_gives_the_same_report() {
 }
 
 #[test]
-fn what_a_gpu_would_not_run_as_the_model_does_is_refused() {
-    let cases = [
-        (
-            "int v = t < 16 ? 0 : 1; if (v) v = __shfl_sync(~0u, t, 0); else v = __shfl_sync(~0u, -t, 31); x[v & 7] = 0;",
-            "other side",
-        ),
-        (
-            "if (t & 1) { s[t] = 1; __syncthreads(); x[s[t - 1]] = 0; } else { s[t] = 2; __syncthreads(); }",
-            "other side",
-        ),
-        ("*(volatile int*)((char*)s + 1 + 4 * t) = t; __syncthreads(); x[s[0] & 7] = 0;", "misaligned"),
-    ];
-    for (body, cause) in cases {
-        let kernel = format!("__global__ void k(int* x) {{ __shared__ int s[64]; int t = threadIdx.x; {body} }}");
-        let errors = run(&format!("buffer int x[64]; {kernel} k<<<1, 32>>>(x);")).unwrap_err();
-        assert!(errors[0].message.contains(cause), "{}", errors[0].message);
-    }
+fn a_misaligned_store_to_shared_memory_is_refused() {
+    let body = "__shared__ int s[64]; *(volatile int*)((char*)s + 1 + 4 * t) = t; __syncthreads(); x[s[0] & 7] = 0;";
+    let errors = run(&crate::in_kernel(body)).unwrap_err();
+    assert!(errors[0].message.contains("misaligned"), "{}", errors[0].message);
 }
 
 #[test]

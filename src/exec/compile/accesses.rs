@@ -42,6 +42,7 @@ impl Compiler<'_> {
             unseen: false,
             awaited: false,
             steers: false,
+            writes_values: false,
             weight: self.nest.weight,
             span,
             cause,
@@ -50,11 +51,12 @@ impl Compiler<'_> {
     }
 
     fn access_site(&mut self, kind: AccessKind, operation: Operation, access: &Access, need: Need) -> (SiteId, Reg) {
+        let writes_values = need > Need::None && matches!(kind, AccessKind::Store | AccessKind::Atomic);
         let need = if self.reaches_caches(access) { Need::Steering } else { need.max(Need::Timing) };
         let (id, index) = self.new_site(kind, operation, &access.address, access.span, need);
         let site = self.site(id);
         (site.array, site.bytes, site.hints) = (access.array, access.bytes, access.hints.clone());
-        (site.read_only, site.unseen) = (access.read_only, access.unseen);
+        (site.read_only, site.unseen, site.writes_values) = (access.read_only, access.unseen, writes_values);
         (id, index)
     }
 

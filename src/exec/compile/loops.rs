@@ -172,7 +172,7 @@ impl Compiler<'_> {
                 Stmt::Matrix(matrix) => contents.effects |= matrix.asynchronous,
                 Stmt::Pause(_) => contents.polls = true,
                 Stmt::Assign(..) | Stmt::If { .. } | Stmt::Shuffle { .. } | Stmt::Ballot(..) | Stmt::Match(..) => {}
-                Stmt::Reduce { .. } | Stmt::Trap(_) | Stmt::Order => {}
+                Stmt::Reduce { .. } | Stmt::Trap(_) | Stmt::Order | Stmt::SyncWarp(_) => {}
                 _ => contents.effects = true,
             }
             contents.effects |= traffic;

@@ -39,6 +39,8 @@ struct Compiler<'a> {
     writes: Vec<u32>,
     reads: Vec<u32>,
     variables: Vec<Option<Reg>>,
+    /// Whether a thread can tell what another has done so far.
+    threads_talk: bool,
 
     code: Code,
     /// For each register, whether it keeps a place of its own.
@@ -74,7 +76,8 @@ pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Devic
         writes: vec![0; variables],
         reads: vec![0; variables],
         variables: vec![None; variables],
-        code: Code { slowdown, ..Code::default() },
+        threads_talk: threads_talk(kernel, needs),
+        code: Code { slowdown, lanes_can_wait: figures.cuda_arch >= 700, ..Code::default() },
         fixed: Vec::new(),
         constants: FxHashMap::default(),
         latest_temporary: None,
@@ -104,6 +107,15 @@ pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Devic
     compiler.emit(Op::End, &[]);
     registers::allocate(&mut compiler.code, &compiler.fixed);
     compiler.code
+}
+
+fn threads_talk(kernel: &Kernel, needs: &Needs) -> bool {
+    let (mut talk, mut needs) = (false, needs.statements.iter());
+    each_statement(&kernel.body, &mut |stmt| {
+        let is_kept = needs.next().is_some_and(|&need| need > Need::None);
+        talk |= matches!(stmt, Stmt::Mbarrier(_)) || is_kept && matches!(stmt, Stmt::Store(..) | Stmt::Atomic(_));
+    });
+    talk
 }
 
 impl Compiler<'_> {
@@ -238,7 +250,11 @@ impl Compiler<'_> {
                 self.emit(Op::Reserve, &sizes);
             }
             Stmt::Pipe(pipe, op, operand) => self.pipe(*pipe, *op, operand),
-            Stmt::Order => {}
+            Stmt::SyncWarp(mask) if self.threads_talk => {
+                let mask = self.value(mask, Need::Timing);
+                self.emit(Op::SyncWarp, &[mask]);
+            }
+            Stmt::SyncWarp(_) | Stmt::Order => {}
         }
     }
 

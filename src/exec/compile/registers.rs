@@ -45,6 +45,7 @@ pub fn allocate(code: &mut Code, fixed: &[bool]) {
     let mut places = vec![0; fixed.len()];
     let saved = pack(&lives, &mut places, 0, &is_saved);
     let mut registers = vec![Value::default(); pack(&lives, &mut places, saved, &|life| !is_saved(life)) as usize];
+    code.variables = registers.len();
     for reg in (0..fixed.len()).filter(|&reg| fixed[reg]) {
         places[reg] = registers.len() as Reg;
         registers.push(code.registers[reg]);

@@ -11,6 +11,14 @@ pub struct Frame {
     pub(super) shapes: Shapes,
 }
 
+/// The registers of some lanes, kept apart from the frame while others run.
+#[derive(Clone, Default)]
+pub struct Stowed {
+    pub lanes: Mask,
+    values: Vec<Value>,
+    loose: Vec<Lanes>,
+}
+
 impl Frame {
     pub fn new(values: Vec<Value>, most_shapes: usize) -> Self {
         Self { loose: vec![[0; 32]; values.len()], values, shapes: Shapes::new(most_shapes) }
@@ -64,6 +72,30 @@ impl Frame {
         if !loose.is_empty() {
             let registers = values.iter().zip(&mut self.loose).filter(|(value, _)| value.is_loose());
             registers.zip(loose.drain(..)).for_each(|((_, lanes), saved)| *lanes = saved);
+        }
+    }
+
+    /// Stows these lanes of the first registers. Lanes that are stowed already keep what they have.
+    pub fn stow(&mut self, stowed: &mut Stowed, lanes: Mask, registers: usize, scratch: Reg) {
+        self.unstow(stowed, Mask::MAX, scratch);
+        *stowed = Stowed { lanes, values: vec![Value::default(); registers], loose: Vec::new() };
+        self.save(&mut stowed.values, &mut stowed.loose);
+    }
+
+    pub fn unstow(&mut self, stowed: &mut Stowed, lanes: Mask, scratch: Reg) {
+        let (lanes, mut loose) = (lanes & stowed.lanes, stowed.loose.iter());
+        for (reg, &value) in (0..).zip(&stowed.values) {
+            if let Some(held) = value.is_loose().then(|| loose.next()).flatten() {
+                self.loose[scratch as usize] = *held;
+            } else if value == self.get(reg) {
+                continue;
+            }
+            self.set(scratch, value);
+            self.blend(reg, lanes, scratch, reg);
+        }
+        stowed.lanes &= !lanes;
+        if stowed.lanes == 0 {
+            *stowed = Stowed::default();
         }
     }
 

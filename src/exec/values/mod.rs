@@ -12,7 +12,7 @@ mod frame;
 mod shapes;
 mod store;
 
-pub use frame::Frame;
+pub use frame::{Frame, Stowed};
 pub use shapes::{MOST_SHAPES, ShapeId};
 pub use store::Store;
 

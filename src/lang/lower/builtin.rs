@@ -12,7 +12,7 @@ use crate::lang::lexer::among;
 use crate::lang::types::Type;
 
 /// These move no data, so their arguments are not even read.
-const NO_EFFECT: &str = "__syncwarp __threadfence_block __builtin_assume __assume \
+const NO_EFFECT: &str = "__threadfence_block __builtin_assume __assume \
     __builtin_unreachable cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion cudaDeviceSynchronize cudaStreamSynchronize cudaGetLastError";
 
 const CACHE_OPERATORS: &str = "__ldg __ldcg __ldca __ldcs __ldlu __ldcv __stwb __stcg __stcs __stwt";
@@ -31,7 +31,7 @@ impl Lowerer {
         if among(UNMODELLED, name) {
             return self.unknown("function", path);
         }
-        if among("__syncwarp __threadfence_block", name) && !self.folding {
+        if name == "__threadfence_block" && !self.folding {
             self.emit(crate::ir::Stmt::Order);
         }
         if among(NO_EFFECT, name) {

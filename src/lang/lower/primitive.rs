@@ -72,6 +72,7 @@ impl Lowerer {
                 return Ok(Value::VOID);
             }
             "barrier" => Stmt::Barrier(Box::new(Barrier::of_block(span))),
+            "sync_warp" => Stmt::SyncWarp(part(0)),
             "fence" => Stmt::Fence,
             "pause" => Stmt::Pause(part(0)),
             "commit" => Stmt::Commit(Queue::Copies),

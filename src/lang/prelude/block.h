@@ -13,6 +13,9 @@ void __threadfence_system() { __warmline_fence(); }
 uint __thread_rank() { return __warmline_fused(2, (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x); }
 uint __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 int __lane_id() { return __warmline_lane(); }
+void __syncwarp(uint mask = ~0u) { __warmline_sync_warp(mask); }
+// Among an aligned group of so many lanes.
+void __sync_lanes(uint count) { __syncwarp(count >= 32 ? ~0u : __warmline_fused(0, (1u << count) - 1 << (__lane_id() & -count))); }
 void __syncthreads() { __warmline_barrier(); }
 int __syncthreads_count(bool vote) { return __warmline_count(vote); }
 int __syncthreads_or(bool vote) { return __syncthreads_count(vote) != 0; }

@@ -36,7 +36,7 @@ grid_group this_grid() { return {}; }
 
 template <uint N> struct __tile {
   static_assert(N <= 32, "tiles of more than one warp are not supported");
-  void sync() { __syncwarp(); }
+  void sync() { __sync_lanes(N); }
   static constexpr uint size() { return N; }
   static constexpr uint num_threads() { return N; }
   uint thread_rank() { return __lane_id() % N; }
@@ -63,7 +63,7 @@ struct thread_group {
   thread_group(uint threads, bool) : threads(threads) {}
   thread_group(thread_block block) : threads(block.size()) {}
   template <uint N> thread_group(__tile<N> tile) : threads(N) {}
-  void sync() { if (threads > 32) __syncthreads(); else __syncwarp(); }
+  void sync() { if (threads > 32) __syncthreads(); else __sync_lanes(threads); }
   uint size() { return threads; }
   uint num_threads() { return threads; }
   uint thread_rank() { return __thread_rank() % threads; }
@@ -72,7 +72,7 @@ thread_group tiled_partition(thread_group parent, uint threads) { return thread_
 
 struct coalesced_group {
   uint lanes;
-  void sync() { __syncwarp(); }
+  void sync() { __syncwarp(lanes); }
   uint size() { return __popc(lanes); }
   uint num_threads() { return size(); }
   uint thread_rank() { return __popc(lanes & (1u << __lane_id()) - 1); }

@@ -204,7 +204,7 @@ impl Walk<'_> {
             Stmt::Store(access, _) | Stmt::AsyncLoad { to: access, .. } => Effect::Update(place(access)),
             Stmt::Atomic(atomic) => Effect::Update(place(&atomic.access)),
             Stmt::Matrix(matrix) if matrix.shared_bytes > 0 => Effect::Barrier,
-            Stmt::Barrier(_) | Stmt::Order | Stmt::Await(..) | Stmt::Mbarrier(_) => Effect::Barrier,
+            Stmt::Barrier(_) | Stmt::Order | Stmt::SyncWarp(_) | Stmt::Await(..) | Stmt::Mbarrier(_) => Effect::Barrier,
             Stmt::Fence | Stmt::Pause(_) | Stmt::TensorCopy(_) | Stmt::Copy(_) => Effect::Fence,
             _ => Effect::None,
         }

@@ -20,6 +20,7 @@ impl Lowering<'_> {
         let stmt = match instruction.op {
             Op::Trap => Stmt::Trap(self.span),
             Op::Sleep => Stmt::Pause(self.read(instruction.operand(0), Type::U32)?),
+            _ if instruction.opcode() == "bar" => Stmt::SyncWarp(self.read(instruction.operand(0), Type::U32)?),
             _ if instruction.has("proxy") || instruction.has("release") || !reaches_other_sms(instruction) => {
                 Stmt::Order
             }

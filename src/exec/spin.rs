@@ -1,0 +1,89 @@
+//! What kind of loop one that polls is, from its steps alone.
+
+use super::code::{Code, MbarrierStep, Op, Pc, Step};
+use super::values::Reg;
+use crate::ir::{AtomicOp, BinaryOp, Builtin};
+use crate::report::AccessKind;
+use rustc_hash::FxHashSet;
+
+/// What a trip reads may be from so many trips before, as in `while (seen == 0) seen = *flag;`.
+const MOST_DELAY: usize = 3;
+/// No loop of more steps only waits.
+const MOST_STEPS: usize = 1024;
+
+/// Whether the loop from `start` to `end` does the same on every trip until another thread changes something.
+/// It may count its tries, or lengthen its pauses, as long as that decides nothing else.
+pub fn only_waits(code: &Code, start: Pc, end: Pc) -> bool {
+    let body = &code.steps[start as usize..end as usize];
+    if body.len() > MOST_STEPS || body.iter().any(|step| does_work(code, step)) {
+        return false;
+    }
+    let mut trace = Trace { code, start, body, needed: FxHashSet::default() };
+    (0..=MOST_DELAY).for_each(|trips_back| trace.go_back_one_trip(trips_back == 0));
+    !body.iter().flat_map(|step| results(code, step)).any(|reg| trace.needed.contains(&reg))
+}
+
+/// Whether a step may leave something new on every trip, or see it.
+fn does_work(code: &Code, step: &Step) -> bool {
+    match step.op {
+        Op::Global(site) | Op::Array(site) if code.changes_values(step) => match code[site].atomic {
+            Some((AtomicOp::Exchange | AtomicOp::ExchangeIf(_), _)) => false,
+            Some((AtomicOp::Int(op), _)) if !matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor) => false,
+            Some((AtomicOp::Int(_), _)) => !code.is_zero(code[site].operands[0]),
+            _ => true,
+        },
+        Op::Mbarrier(_, op) => !matches!(op, MbarrierStep::Test { .. }),
+        Op::Builtin(builtin, _) => matches!(builtin, Builtin::Cycles | Builtin::Nanoseconds),
+        Op::Repeat { .. } | Op::Barrier { .. } | Op::AsyncLoad(..) | Op::TensorCopy(..) | Op::Copy(..) => true,
+        _ => false,
+    }
+}
+
+fn results(code: &Code, step: &Step) -> Vec<Reg> {
+    match step.op {
+        Op::Global(site) | Op::Array(site) if code[site].kind != AccessKind::Store => {
+            code[site].fields.iter().map(|field| field.reg).collect()
+        }
+        _ => vec![step.to],
+    }
+}
+
+/// Follows back what a loop's exits and accesses depend on.
+struct Trace<'a> {
+    code: &'a Code,
+    start: Pc,
+    body: &'a [Step],
+    needed: FxHashSet<Reg>,
+}
+
+impl Trace<'_> {
+    fn go_back_one_trip(&mut self, is_last_trip: bool) {
+        let (end, mut next_needed) = (self.start + self.body.len() as Pc, Pc::MAX);
+        for (pc, step) in (self.start..end).zip(self.body).rev() {
+            let results = results(self.code, step);
+            let is_needed = match step.op {
+                Op::Branch { target, .. } | Op::Jump { target } if target > end => is_last_trip,
+                Op::Branch { target, .. } | Op::Jump { target } => next_needed < target,
+                Op::Global(_) | Op::Array(_) | Op::Mbarrier(..) | Op::Trap if is_last_trip => true,
+                _ => results.iter().any(|reg| self.needed.contains(reg)),
+            };
+            if !is_needed {
+                continue;
+            }
+            if step.keeps_until == 0 || !self.may_be_skipped(pc) {
+                results.iter().for_each(|reg| _ = self.needed.remove(reg));
+            }
+            self.needed.extend(step.from);
+            if let Op::Global(site) | Op::Array(site) = step.op {
+                self.needed.extend(&self.code[site].operands);
+            }
+            next_needed = pc;
+        }
+    }
+
+    fn may_be_skipped(&self, pc: Pc) -> bool {
+        let inside = pc + 1..=self.start + self.body.len() as Pc;
+        let skips = |step: &Step| matches!(step.op, Op::Branch { target, .. } | Op::Jump { target } if inside.contains(&target));
+        self.body[..(pc - self.start) as usize].iter().any(skips)
+    }
+}
