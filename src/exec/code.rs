@@ -179,7 +179,7 @@ pub enum Op {
     /// The index.
     Global(SiteId),
     Array(SiteId),
-    /// The index, and the index in shared memory of the second site.
+    /// The index, the index in shared memory of the second site, and the bytes that are read.
     AsyncLoad(SiteId, SiteId),
     TensorCopy(SiteId, TensorDirection),
     /// Ascend's instructions, which join a pipe's queue.

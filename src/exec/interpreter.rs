@@ -231,7 +231,7 @@ impl Interpreter {
                 let fed = self.load_store.stream_shared(turn, shared_bytes.into());
                 turn.warp.queue(Queue::Matrices).add(multiplied.max(fed));
             }
-            Op::AsyncLoad(from, to) => self.load_store.async_load(turn, frame, [from, to], [a, b])?,
+            Op::AsyncLoad(from, to) => self.load_store.async_load(turn, frame, [from, to], step.from)?,
             Op::TensorCopy(site, direction) => self.load_store.tensor_copy(turn, frame, site, direction, a)?,
             Op::Copy(site, pipe) => load_store::queue_copy(turn, frame, site, pipe, a)?,
             Op::Pipe(pipe, op) => load_store::queue_instruction(turn, pipe, op, frame.scalar(a, 0).unwrap_or(0)),

@@ -37,6 +37,22 @@ pub enum FloatOp {
     ToInt(Int, Rounding),
     FromFloat(Float),
     Call(Function, Precision),
+    /// Rounds as it says, and is never fused with another.
+    Rounded(Roundable, Rounding),
+}
+
+/// The operations for which a kernel can choose the rounding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Roundable {
+    Add,
+    Sub,
+    Mul,
+    MulAdd,
+    Div,
+    Reciprocal,
+    Sqrt,
+    FromInt(Int),
+    FromFloat(Float),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -143,13 +159,104 @@ impl FloatOp {
             Self::ToInt(int, rounding) => return saturate(rounding.apply(a), int),
             Self::FromFloat(from) => from.decode(operands[0]),
             Self::Call(function, _) => function.apply(a, b),
+            Self::Rounded(op, rounding) => return op.apply(format, operands, rounding),
         })
+    }
+
+    /// The same operation with a rounding of its own, if it can have one.
+    pub fn rounded(self, rounding: Rounding) -> Self {
+        let op = match self {
+            Self::Add => Roundable::Add,
+            Self::Sub => Roundable::Sub,
+            Self::Mul => Roundable::Mul,
+            _ if rounding == Rounding::Nearest => return self,
+            Self::MulAdd => Roundable::MulAdd,
+            Self::Call(Function::Div, _) => Roundable::Div,
+            Self::Call(Function::Reciprocal, _) => Roundable::Reciprocal,
+            Self::Call(Function::Sqrt, _) => Roundable::Sqrt,
+            Self::FromInt(int) => Roundable::FromInt(int),
+            Self::FromFloat(from) => Roundable::FromFloat(from),
+            _ => return self,
+        };
+        Self::Rounded(op, rounding)
+    }
+
+    pub fn takes_floats(self) -> bool {
+        !matches!(self, Self::FromInt(_) | Self::Rounded(Roundable::FromInt(_), _))
     }
 
     /// Whether the result is a float, and not an integer.
     pub fn gives_float(self) -> bool {
         !matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::ToInt(..))
     }
+}
+
+impl Roundable {
+    pub fn to_nearest(self) -> FloatOp {
+        let call = |function| FloatOp::Call(function, Precision::Full);
+        match self {
+            Self::Add => FloatOp::Add,
+            Self::Sub => FloatOp::Sub,
+            Self::Mul => FloatOp::Mul,
+            Self::MulAdd => FloatOp::MulAdd,
+            Self::Div => call(Function::Div),
+            Self::Reciprocal => call(Function::Reciprocal),
+            Self::Sqrt => call(Function::Sqrt),
+            Self::FromInt(int) => FloatOp::FromInt(int),
+            Self::FromFloat(from) => FloatOp::FromFloat(from),
+        }
+    }
+
+    /// Takes the nearest result, and moves to its neighbour if it lies on the wrong side of the true one.
+    #[inline(never)]
+    fn apply(self, format: Float, operands: [i64; 3], rounding: Rounding) -> i64 {
+        let bits = self.to_nearest().apply(format, operands);
+        let nearest = format.decode(bits);
+        let (shortfall, sign) = (self.shortfall(format, operands, nearest), 1.0_f64.copysign(nearest));
+        let direction = match rounding {
+            Rounding::Up => 1.0,
+            Rounding::Down => -1.0,
+            Rounding::ToZero => -sign,
+            Rounding::Nearest | Rounding::Away => 0.0,
+        };
+        // Floats of one sign are in the same order as their bits.
+        if shortfall * direction > 0.0 { bits.wrapping_add((direction * sign) as i64) } else { bits }
+    }
+
+    /// Has the sign of the true result less `nearest`. It is 0, or not a number, where that is exact.
+    fn shortfall(self, format: Float, operands: [i64; 3], nearest: f64) -> f64 {
+        let [a, b, c] = operands.map(|bits| format.decode(bits));
+        let of_sum = |a: f64, b: f64, c: f64| {
+            if nearest.is_infinite() && [a, b, c].iter().all(|term| term.is_finite()) {
+                return -nearest;
+            }
+            let (low, lowest) = sum_and_error(c, libm::fma(a, b, -(a * b)));
+            let (high, middle) = sum_and_error(a * b, low);
+            high - nearest + middle + lowest
+        };
+        let of_quotient = |a: f64, b: f64| libm::fma(-nearest, b, a) * b.signum();
+        match self {
+            Self::Add => of_sum(a, 1.0, b),
+            Self::Sub => of_sum(a, 1.0, -b),
+            Self::Mul => of_sum(a, b, 0.0),
+            Self::MulAdd => of_sum(a, b, c),
+            Self::Div => of_quotient(a, b),
+            Self::Reciprocal => of_quotient(1.0, a),
+            Self::Sqrt => libm::fma(-nearest, nearest, a),
+            Self::FromInt(int) => {
+                let whole = if int.signed { i128::from(operands[0]) } else { i128::from(operands[0] as u64) };
+                whole.saturating_sub(nearest as i128).signum() as f64
+            }
+            Self::FromFloat(from) => from.decode(operands[0]) - nearest,
+        }
+    }
+}
+
+/// The rounded sum, and exactly what it lacks.
+fn sum_and_error(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let part_of_b = sum - a;
+    (sum, (a - (sum - part_of_b)) + (b - part_of_b))
 }
 
 fn saturate(value: f64, int: Int) -> i64 {

@@ -18,6 +18,8 @@ pub enum Stmt {
     AsyncLoad {
         from: Access,
         to: Access,
+        /// How many of the bytes it reads. Zeros fill the rest.
+        read: Expr,
     },
     /// `cp.async.bulk`, made by each active lane.
     TensorCopy(Box<TensorCopy>),
@@ -89,6 +91,15 @@ pub enum Stmt {
     },
     /// Any other instruction for a pipe of an Ascend core.
     Pipe(Pipe, PipeOp, Expr),
+}
+
+impl Stmt {
+    /// What an asynchronous copy does that reads nothing.
+    pub fn zero_fill(to: Access) -> Self {
+        let zero = |offset| Field { offset, int: Some(Int::U32), value: Expr::Const(0) };
+        let zeros = (0..to.bytes).step_by(4).map(zero).collect();
+        Self::Store(Access { unseen: true, ..to }, zeros)
+    }
 }
 
 /// The units of an Ascend core. The scalar unit runs the kernel, and gives each of the others its instructions in order.

@@ -63,7 +63,7 @@ macro_rules! parts {
             match self {
                 Self::Load(access, _) | Self::Store(access, _) | Self::Prefetch(access) => vec![access],
                 Self::Atomic(atomic) => vec![&$($mutable)? atomic.access],
-                Self::AsyncLoad { from, to } => vec![from, to],
+                Self::AsyncLoad { from, to, .. } => vec![from, to],
                 _ => vec![],
             }
         }
@@ -82,7 +82,7 @@ macro_rules! parts {
                     }
                     Atomic { access: Access { address, .. }, operand, .. } => vec![address, operand],
                 },
-                Self::AsyncLoad { from, to } => vec![&$($mutable)? from.address, &$($mutable)? to.address],
+                Self::AsyncLoad { from, to, read } => vec![&$($mutable)? from.address, &$($mutable)? to.address, read],
                 Self::TensorCopy(copy) => {
                     let mut all = vec![&$($mutable)? copy.base, &$($mutable)? copy.element_bytes, &$($mutable)? copy.offset];
                     for super::Axis { size, stride, start, length } in &$($mutable)? copy.axes {

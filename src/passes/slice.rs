@@ -3,7 +3,7 @@
 //! Needs flow backwards through one graph for the whole program, as one kernel may store what another reads.
 
 use super::points_to::{self, Flow};
-use crate::ir::{Access, Direction, Expr, FloatOp, Kernel, Label, Program, Space, Stmt, each_statement, fold};
+use crate::ir::{Access, Direction, Expr, Kernel, Label, Program, Space, Stmt, each_statement, fold};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
@@ -219,7 +219,8 @@ impl Walk<'_> {
                 let scalar = self.stores(node, self.memory(&atomic.access), false);
                 stmt.exprs().into_iter().skip(1).for_each(|operand| self.reads(scalar, operand, Edge::Plain));
             }
-            Stmt::AsyncLoad { from, to } => {
+            Stmt::AsyncLoad { from, to, read } => {
+                self.reads(node, read, Edge::Control);
                 self.access(node, guard, from);
                 self.reads(node, &to.address, Edge::Control);
                 self.loads(node, from);
@@ -343,7 +344,7 @@ fn waits_for_others(body: &[Stmt]) -> bool {
 /// The variables that hold floats, as far as the operations on them tell.
 fn floats(kernel: &Kernel) -> Vec<bool> {
     fn mark_operands(expr: &Expr, floats: &mut [bool]) {
-        let takes_floats = matches!(expr, Expr::Float(op, ..) if !matches!(op, FloatOp::FromInt(_)));
+        let takes_floats = matches!(expr, Expr::Float(op, ..) if op.takes_floats());
         for operand in expr.operands() {
             match operand {
                 Expr::Var(var) if takes_floats => floats[var.0 as usize] = true,

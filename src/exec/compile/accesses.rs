@@ -163,13 +163,14 @@ impl Compiler<'_> {
         self.emit_access(access, site);
     }
 
-    pub(super) fn async_load(&mut self, stmt: &Stmt, from: &Access, to: &Access, need: Need) {
+    pub(super) fn async_load(&mut self, stmt: &Stmt, from: &Access, to: &Access, read: &Expr, need: Need) {
         self.instruction(stmt, 0.0);
         self.spend_unless_few();
         let (source, pointer) = self.access_site(AccessKind::Load, Operation::AsyncCopy, from, need);
         let (target, offset) = self.access_site(AccessKind::Store, Operation::Store, to, need);
+        let read = if need > Need::None { self.value(read, need) } else { self.constant(0) };
         self.span = from.span;
-        self.emit(Op::AsyncLoad(source, target), &[pointer, offset]);
+        self.emit(Op::AsyncLoad(source, target), &[pointer, offset, read]);
     }
 
     pub(super) fn tensor_copy(&mut self, stmt: &Stmt, copy: &TensorCopy) {

@@ -128,6 +128,7 @@ pub fn float(op: FloatOp, format: Float, operands: &[Traits]) -> (Mix, Maker) {
     let is_double = format == Float::Double;
     let one = if is_double { Mix::double(1.0, 0.0, 1.0) } else { Mix::plain(1.0) };
     let mix = match op {
+        Rounded(op, _) => float(op.to_nearest(), format, &[]).0,
         Neg | Abs => Mix::FREE,
         Add | Sub if operands.iter().any(|operand| operand.made_by == Maker::Product) => Mix::FREE,
         Mul => return (one, Maker::Product),

@@ -225,7 +225,7 @@ impl Compiler<'_> {
             Stmt::Load(access, fields) => self.load(stmt, access, fields, need),
             Stmt::Store(access, fields) => self.store(stmt, access, fields, need),
             Stmt::Atomic(atomic) => self.atomic(stmt, atomic, need),
-            Stmt::AsyncLoad { from, to } => self.async_load(stmt, from, to, need),
+            Stmt::AsyncLoad { from, to, read } => self.async_load(stmt, from, to, read, need),
             Stmt::Prefetch(access) => self.prefetch(stmt, access),
             Stmt::TensorCopy(copy) => self.tensor_copy(stmt, copy),
             Stmt::Copy(copy) => self.copy(copy),

@@ -125,7 +125,7 @@ impl LoadStore {
         turn: &mut Turn,
         frame: &mut Frame,
         [from, to]: [SiteId; 2],
-        [source, index]: [Reg; 2],
+        [source, index, read]: [Reg; 3],
     ) -> Outcome<()> {
         self.global(turn, frame, from, source)?;
         let code = &turn.plan.code;
@@ -134,7 +134,12 @@ impl LoadStore {
             let (pointers, offsets) = (addresses(frame, &code[from], source), addresses(frame, &code[to], index));
             let is_inside = |&lane: &usize| (offsets[lane] as u64) < code.arrays[array].bytes;
             for lane in lanes_of(turn.warp.active & !frame.get(index).unknown).filter(is_inside) {
-                turn.store.copy(pointer_to_copy(turn, array, 0) + offsets[lane], pointers[lane], code[to].bytes.into());
+                let (start, bytes) = (pointer_to_copy(turn, array, 0) + offsets[lane], code[to].bytes);
+                turn.store.copy(start, pointers[lane], bytes.into());
+                match frame.scalar(read, lane) {
+                    Ok(read) => (read.max(0)..bytes.into()).for_each(|at| turn.store.write(start + at, 1, Some(0))),
+                    Err(_) => turn.store.forget(start, bytes.into()),
+                }
             }
         }
         Ok(())

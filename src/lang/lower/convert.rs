@@ -69,7 +69,8 @@ impl Lowerer {
                 Value::new(to.clone(), Scalar { expr: self.bounded(fold::cast(expr, Some(from), int)), tag })
             }
             (from, _) if from.is_number() && to.is_number() => {
-                let result = self.convert_float(value.clone(), to, Rounding::ToZero)?;
+                let rounding = if to.format().is_some() { Rounding::Nearest } else { Rounding::ToZero };
+                let result = self.convert_float(value.clone(), to, rounding)?;
                 let cast = if to.is_integer() { "long".into() } else { self.layouts.name(to) };
                 self.derived(result, &cast, &[value])
             }

@@ -123,9 +123,9 @@ impl Lowerer {
     /// Between two types of number, at least one of which is a float.
     pub(super) fn convert_float(&mut self, value: Value, to: &Type, rounding: Rounding) -> Fallible<Value> {
         let (op, format) = match (value.ty.format(), to.format()) {
-            (Some(from), Some(to)) => (FloatOp::FromFloat(from), to),
+            (Some(from), Some(to)) => (FloatOp::FromFloat(from).rounded(rounding), to),
             (Some(from), None) if let Some(int) = to.int() => (FloatOp::ToInt(int, rounding), from),
-            (None, Some(to)) if let Some(int) = value.ty.int() => (FloatOp::FromInt(int), to),
+            (None, Some(to)) if let Some(int) = value.ty.int() => (FloatOp::FromInt(int).rounded(rounding), to),
             _ => return self.opaque(to.clone(), vec![value]),
         };
         Ok(Value::new(to.clone(), self.bounded(fold::float(op, format, vec![value.expr()], self.site.span))))
@@ -159,6 +159,7 @@ impl Lowerer {
             }
             let operands = self.converted_all(arguments, &ty)?;
             return Ok(Some(match operation {
+                Some((op, _)) if rounded.is_some() => self.float_operation(op.rounded(rounding), &ty, operands)?,
                 Some((op, _)) => self.float_operation(op, &ty, operands)?,
                 None if is_composed && ty.is_number() => self.call_prelude(&composed, operands)?,
                 None => self.opaque(ty, operands)?,

@@ -79,7 +79,7 @@ impl Lowerer {
             // A count that is known only at run time waits for every group.
             "await" => Stmt::Await(Queue::Copies, fold::constant(&part(0)).unwrap_or(0) as u32),
             "async" => {
-                self.async_load(values[0].clone(), values[1].clone(), values[2].as_constant())?;
+                self.async_load(values[0].clone(), values[1].clone(), values[2].as_constant(), part(3))?;
                 return Ok(Value::VOID);
             }
             _ => return Ok(Value::VOID),
@@ -89,7 +89,7 @@ impl Lowerer {
     }
 
     /// A copy of 16 bytes skips L1, as `__pipeline_memcpy_async`'s does.
-    fn async_load(&mut self, to: Value, from: Value, bytes: Option<i64>) -> Fallible<()> {
+    fn async_load(&mut self, to: Value, from: Value, bytes: Option<i64>, read: Expr) -> Fallible<()> {
         let (to, from) = (self.dereference_bytes(to)?, self.dereference_bytes(from)?);
         let (Region::Shared(_), Region::Global { .. }) = (to.region, from.region) else {
             return self.fail("an asynchronous copy goes from global to shared memory");
@@ -100,7 +100,11 @@ impl Lowerer {
         let hint = if bytes == 16 { HintKind::L1Bypass } else { HintKind::LdCa };
         let from = Access { read_only: false, ..self.access(&from, 0, bytes as u64, &[hint.into()])? };
         let to = self.access(&to, 0, bytes as u64, &[])?;
-        self.emit(Stmt::AsyncLoad { from, to });
+        self.emit(if fold::constant(&read) == Some(0) {
+            Stmt::zero_fill(to)
+        } else {
+            Stmt::AsyncLoad { from, to, read }
+        });
         Ok(())
     }
 

@@ -4,7 +4,7 @@
 template <int WIDTH, class Group> void __copy_by(Group group, void* to, const void* from, size_t bytes) {
   using Piece = conditional_t<WIDTH == 1, char, short>;
   for (size_t at = group.thread_rank() * WIDTH; at < bytes; at += group.size() * WIDTH) {
-    if constexpr (WIDTH >= 4) __warmline_async((char*)to + at, (char*)from + at, WIDTH < 16 ? WIDTH : 16);
+    if constexpr (WIDTH >= 4) __warmline_async((char*)to + at, (char*)from + at, WIDTH < 16 ? WIDTH : 16, WIDTH);
     else *(Piece*)((char*)to + at) = *(Piece*)((char*)from + at);
   }
 }

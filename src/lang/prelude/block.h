@@ -22,7 +22,8 @@ int __syncthreads_or(bool vote) { return __syncthreads_count(vote) != 0; }
 int __syncthreads_and(bool vote) { return __syncthreads_count(!vote) == 0; }
 
 void __pipeline_memcpy_async(void* to, const void* from, size_t bytes, size_t zeros = 0) {
-  if (zeros < bytes) __warmline_async(to, from, bytes);
+  if (zeros < bytes) __warmline_async(to, from, bytes, bytes - zeros);
+  else __warmline_async(to, from, bytes, 0);
 }
 void __pipeline_commit() { __warmline_commit(); }
 void __pipeline_wait_prior(size_t groups) { __warmline_await(groups); }

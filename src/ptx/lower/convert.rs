@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::arithmetic::saturate;
-use super::float::clamped;
+use super::float::{clamped, rounded};
 use super::registers::pack;
 use super::word::{Word, cast};
 use crate::ir::fold::fused;
@@ -90,5 +90,5 @@ fn converted(instruction: &Instruction, value: Expr, from: Type, to: Type) -> Ex
             None => return clamped(instruction, format, value),
         },
     };
-    clamped(instruction, format, Expr::Float(op, format, vec![value], span))
+    clamped(instruction, format, Expr::Float(rounded(instruction, op), format, vec![value], span))
 }

@@ -32,22 +32,20 @@ impl Lowering<'_> {
         let from = self.place_in(instruction.operand(1), StateSpace::Global)?;
         let is_predicate =
             |operand| registers_in(operand).iter().any(|&register| self.code.registers[register] == Type::PREDICATE);
-        let reads = match without_policy(instruction).get(3) {
-            Some(ignores) if is_predicate(ignores) => not(self.read(ignores, Type::PREDICATE)?),
-            Some(size) => self.read(size, Type::S32)?,
-            None => Expr::Const(1),
+        let (reads, read) = match without_policy(instruction).get(3) {
+            Some(ignores) if is_predicate(ignores) => (not(self.read(ignores, Type::PREDICATE)?), Expr::Const(bytes)),
+            Some(size) => self.read(size, Type::S32).map(|size| (size.clone(), size))?,
+            None => (Expr::Const(1), Expr::Const(bytes)),
         };
         if !matches!(reads, Expr::Const(1..)) {
-            let zeros =
-                (0..bytes as u8).step_by(4).map(|offset| Field { offset, int: Some(Int::U32), value: Expr::Const(0) });
-            let access = self.unseen_access(&to, bytes as u8)?;
-            self.emit(Stmt::Store(access, zeros.collect()));
+            let access = self.access(&to, bytes as u8, &[])?;
+            self.emit(Stmt::zero_fill(access));
         }
         let hints = self.hints(instruction)?;
         self.when(reads, &|lowering| {
             lowering.cases(&hints, &|lowering, hints| {
                 let (from, to) = (lowering.access(&from, bytes as u8, hints)?, lowering.access(&to, bytes as u8, &[])?);
-                lowering.emit(Stmt::AsyncLoad { from, to });
+                lowering.emit(Stmt::AsyncLoad { from, to, read: read.clone() });
                 Ok(())
             })
         })

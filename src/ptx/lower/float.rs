@@ -1,11 +1,11 @@
-//! Floating-point arithmetic. Each operation rounds to the nearest value, whatever mode it names.
+//! Floating-point arithmetic.
 
 use super::Lowering;
 use super::registers::{TRUTH, pack};
 use super::word::Word;
 use crate::diagnostic::Span;
 use crate::ir::fold::fused;
-use crate::ir::{Expr, Float, FloatOp, Function, Int, Precision};
+use crate::ir::{Expr, Float, FloatOp, Function, Int, Precision, Rounding};
 use crate::ptx::Fallible;
 use crate::ptx::code::Instruction;
 use crate::ptx::opcode::Arithmetic;
@@ -49,6 +49,12 @@ impl Relation {
             (_, false, false) => compare(FloatOp::Eq, 0).0,
         }
     }
+}
+
+/// Applies `.rz`, `.rm` or `.rp`.
+pub fn rounded(instruction: &Instruction, op: FloatOp) -> FloatOp {
+    let modes = [("rz", Rounding::ToZero), ("rm", Rounding::Down), ("rp", Rounding::Up)];
+    instruction.choice(&modes).map_or(op, |rounding| op.rounded(rounding))
 }
 
 /// Applies `.sat` or `.relu`, which are a part of their instruction.
@@ -100,7 +106,7 @@ impl Lowering<'_> {
             if op == FloatOp::CopySign {
                 operands.reverse();
             }
-            clamped(instruction, format, Expr::Float(op, format, operands, span))
+            clamped(instruction, format, Expr::Float(rounded(instruction, op), format, operands, span))
         })?;
         let value = if ty.elements == 1 { results.remove(0) } else { pack(results, ty.bits).instruction(ty.int()) };
         self.write(instruction.operand(0), value, ty.int())

@@ -3,7 +3,7 @@
 use super::entry::Lowered;
 use super::word::Word;
 use crate::ir::{
-    BinaryOp, Direction, Expr, FloatOp, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
+    BinaryOp, Direction, Expr, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
 };
 use crate::ptx::syntax::Function;
 use crate::ptx::tensor_map::TensorMap;
@@ -141,8 +141,7 @@ fn add_factors(expr: &Expr, numbers: &mut Vec<usize>, floats: &mut Vec<usize>) {
         Expr::Binary(Mul | Div | Rem | Shl | Lt | Le | Min | Max, ..) => {
             numbers.extend(expr.operands().iter().filter_map(copied))
         }
-        Expr::Float(FloatOp::FromInt(_), ..) => {}
-        Expr::Float(..) => floats.extend(expr.operands().iter().filter_map(copied)),
+        Expr::Float(op, ..) if op.takes_floats() => floats.extend(expr.operands().iter().filter_map(copied)),
         _ => {}
     }
     expr.operands().iter().for_each(|operand| add_factors(operand, numbers, floats));
