@@ -58,7 +58,7 @@ fn hints_begin_with_the_generation_that_the_manuals_name() {
     let having = |hint: HintKind| -> Vec<&str> {
         ids().into_iter().filter(|id| Device::bundled(id).unwrap().support(hint) == Support::Real).collect()
     };
-    assert_eq!(having(L2Disable), ["ascend-a2", "ascend-a3"]);
+    assert_eq!(having(L2Disable), ["ascend-a2", "ascend-a3", "ascend-950"]);
     assert_eq!(having(L2Persist)[..3], ["a100", "a100-80gb", "rtx3090"]);
     let firsts = [L1Bypass, LdNc, L1NoAllocate, L2EvictFirst, L2Prefetch].map(|hint| having(hint)[0]);
     assert_eq!(firsts, ["gtx480", "k40", "v100", "a100", "t4"]);

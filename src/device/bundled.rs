@@ -45,6 +45,7 @@ const CARDS: &[(&str, &str)] = cards![
     "ascend-310p",
     "ascend-a2",
     "ascend-a3",
+    "ascend-950",
 ];
 
 /// Each with the card whose rates it holds.

@@ -15,7 +15,7 @@ pub(super) fn expanded(job: &Job) -> String {
     let (sources, pattern) = (Sources::new(&source, &job.options.files), tokenize(&source));
     let (mut preprocessor, mut tokens) = (Preprocessor::default(), vec![]);
     preprocessor.sources = sources.clone();
-    for part in [tokenize(PREDEFINED), target::definitions(&pattern, &job.options), pattern] {
+    for part in [tokenize(PREDEFINED), target::definitions(&pattern, &sources, &job.options), pattern] {
         // After an error the text stops short, which shows when it is compiled.
         let _ = preprocessor.run(&part, &mut tokens);
     }

@@ -184,6 +184,7 @@ pub struct Storage {
     pub device: bool,
     pub kernel: bool,
     pub ascend: bool,
+    pub on_registers: bool,
     pub typedef: bool,
     pub mutable: bool,
     pub friend: bool,
@@ -258,6 +259,8 @@ pub struct Function {
     pub launch_bounds: Rc<[Expr]>,
     /// For an Ascend kernel: the cube and the vector cores of a block, if it says.
     pub cores: Rc<[Expr]>,
+    /// It runs on the registers of Ascend's vector unit.
+    pub on_registers: bool,
     pub is_friend: bool,
     pub result: TypeName,
     pub parameters: Vec<Variable>,

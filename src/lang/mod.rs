@@ -80,7 +80,7 @@ pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
     };
     let mut reader = prelude::needed_by(sources).reader.clone();
     reader.preprocessor.sources = sources.clone();
-    reader.read(&target::definitions(&tokens, options));
+    reader.read(&target::definitions(&tokens, sources, options));
     reader.read(&tokens)
 }
 

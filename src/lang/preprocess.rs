@@ -155,7 +155,10 @@ impl Preprocessor {
                 output.push(Token::new(Kind::Symbol, ")", span));
             }
             [word] if word.is("once") => self.read_once.extend(self.including.last()),
-            [word, rest @ ..] if word.is("pack") => self.packs = rest.iter().any(|token| token.kind == Kind::Number),
+            [word, rest @ ..] if word.is("pack") => {
+                // No scalar is aligned to more than 8 bytes.
+                self.packs = rest.iter().any(|token| token.kind == Kind::Number && !among("8 16", &token.text))
+            }
             [word] if word.is("nounroll") => self.pragma(span, &tokens_at("unroll 1", span), depth, output)?,
             _ => {}
         }

@@ -1,23 +1,30 @@
 //! What a pattern's text can learn of its device before it is parsed.
 
-use super::lexer::{Kind, Token, among, tokenize};
+use super::lexer::{Kind, Token, among};
+use super::prelude;
 use super::preprocess::spell;
 use crate::device::{DEFAULT, Device, Figures};
 use crate::diagnostic::Span;
 use crate::options::Options;
+use crate::sources::Sources;
 
-pub(super) const ASCEND_DEFAULT: &str = "ascend-a2";
+pub(super) const ASCEND_950: &str = "ascend-950";
+/// Parts of Ascend C that only that chip has.
+const WORDS_OF_THE_950: &str = "__simd_vf__ __VEC_SCOPE__ RegTensor _l2_cache_mode Arch3510 NdDma";
+
+/// The device for an Ascend kernel that names none.
+pub(super) fn ascend_device(sources: &Sources) -> &'static str {
+    if prelude::has_cue(&prelude::texts(sources), WORDS_OF_THE_950) { ASCEND_950 } else { "ascend-a2" }
+}
 
 /// The lines that define `__CUDA_ARCH__` and its kin for the device that will run these tokens.
-pub(crate) fn definitions(tokens: &[Token], options: &Options) -> Vec<Token> {
+pub(crate) fn definitions(tokens: &[Token], sources: &Sources, options: &Options) -> Vec<Token> {
     // The one-click fix gives an Ascend kernel this device, and must see the same text before and after.
     let is_ascend = tokens.iter().any(|token| among("__aicore__ __vector__ __cube__ __mix__", &token.text));
-    let line = device_line(tokens).or_else(|| is_ascend.then(|| (ASCEND_DEFAULT.into(), Span::default())));
+    let line = device_line(tokens).or_else(|| is_ascend.then(|| (ascend_device(sources).into(), Span::default())));
     // A bad choice of device is reported when the run starts.
     let device = Device::select(options, line.as_ref()).or_else(|_| Device::bundled(DEFAULT));
-    let mut lines = tokenize(&device.map(|device| macros(&device.figures)).unwrap_or_default());
-    lines.iter_mut().for_each(|token| token.span = Span::default());
-    lines
+    prelude::unplaced_tokens(&device.map(|device| macros(&device.figures)).unwrap_or_default())
 }
 
 fn macros(figures: &Figures) -> String {

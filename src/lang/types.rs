@@ -32,6 +32,8 @@ pub struct Qualifiers {
     pub constant: bool,
     pub volatile: bool,
     pub restrict: bool,
+    /// In one of an Ascend core's buffers, whose contents are not computed.
+    pub on_core: bool,
 }
 
 impl Qualifiers {
@@ -40,6 +42,7 @@ impl Qualifiers {
             constant: self.constant || other.constant,
             volatile: self.volatile || other.volatile,
             restrict: self.restrict || other.restrict,
+            on_core: self.on_core || other.on_core,
         }
     }
 }

@@ -12,7 +12,8 @@ mod probe;
 mod size;
 
 use crate::ir::{Builtin, Expr, Kernel, Var, each_statement};
-use probe::{Trial, pointer_of};
+pub use probe::SCRATCHPAD_BYTES;
+use probe::{Holds, Trial, pointer_of};
 use size::Size;
 use std::cell::Cell;
 
@@ -134,6 +135,20 @@ pub fn draft(request: &Request) -> Draft {
     }
     let values = plan.largest_values();
     plan.write(&values)
+}
+
+/// What an Ascend kernel's first core takes of its scratchpad, as far as these arguments tell.
+pub fn tile_bytes(kernel: &Kernel, arguments: &[Option<i64>]) -> i64 {
+    let trial = Trial {
+        kernel,
+        arguments: arguments.iter().map(|argument| argument.unwrap_or(0)).collect(),
+        contents: vec![Holds::Unknown; arguments.len()],
+        grid: [i32::MAX as u32, 1, 1],
+        block: [1; 3],
+        quick: true,
+        fuel: &Cell::new(FUEL),
+    };
+    trial.trace([0; 3], &[[0; 3]]).tile_bytes
 }
 
 pub fn has_any(name: &str, parts: &[&str]) -> bool {

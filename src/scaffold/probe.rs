@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 /// The smallest that an Ascend core has.
-const SCRATCHPAD_BYTES: i64 = 192 << 10;
+pub const SCRATCHPAD_BYTES: i64 = 192 << 10;
 /// The parameters' buffers are numbered from here, beyond any that a pattern declares.
 const FIRST_BUFFER: usize = 1024;
 /// In an origin: the value cannot be told from one thread alone.
@@ -88,6 +88,8 @@ pub struct Trace {
     /// The origins of the addresses and the branches.
     pub steering: u64,
     pub dynamic_shared_bytes: i64,
+    /// Of an Ascend core's scratchpad.
+    pub tile_bytes: i64,
     /// By the copy engine.
     pub copied_bytes: u64,
     /// The length of the shortest array that loaded data indexes.
@@ -218,7 +220,11 @@ impl Probe<'_> {
                     self.arrays.insert((array, address + i64::from(field.offset)), value);
                 }
             }
-            Stmt::Reserve { bytes, .. } => self.trace.faults |= self.value(bytes).bits > SCRATCHPAD_BYTES,
+            Stmt::Reserve { bytes, .. } => {
+                let Value { bits, origin } = self.value(bytes);
+                self.trace.tile_bytes = self.trace.tile_bytes.max(if origin == 0 { bits } else { 0 });
+                self.trace.faults |= bits > SCRATCHPAD_BYTES;
+            }
             Stmt::Copy(copy) => {
                 let [address, bursts, bytes, gap] =
                     [&copy.address, &copy.bursts, &copy.burst_bytes, &copy.gap_bytes].map(|part| self.value(part));

@@ -130,6 +130,11 @@ fn one_core_adds_in_the_time_that_huawei_measured() {
     assert_near(run(&part).unwrap().total.counters.time_ns * 64.0, 6_909_600.0, 0.1);
 }
 
+fn fixed(source: &str) -> String {
+    let errors = run(source).unwrap_err();
+    format!("{source}{}", errors[0].fix.as_ref().expect(&errors[0].message).edits[0].text)
+}
+
 #[test]
 fn the_fix_takes_the_tiling_data_from_main() {
     let source = "#define LOG(format, rest...) printf(format, ##rest)
@@ -151,8 +156,92 @@ fn the_fix_takes_the_tiling_data_from_main() {
           aclrtMemcpy(tiling, sizeof(Plan), staged, sizeof(Plan), ACL_MEMCPY_HOST_TO_DEVICE);
           k<<<3, nullptr, stream>>>(x, tiling);
         }\n";
-    let errors = run(source).unwrap_err();
-    let fixed = format!("{source}{}", errors[0].fix.as_ref().unwrap().edits[0].text);
+    let fixed = fixed(source);
     // Three cores read 80 floats.
     assert_eq!(run(&fixed).unwrap().total.buffers["x"].l2_read_sectors, 30.0, "{fixed}");
+}
+
+#[test]
+fn the_fix_follows_shapes_in_vectors_past_input_that_it_cannot_read() {
+    let fixed = fixed(
+        "__global__ __vector__ void k(__gm__ float* x, uint32_t count) { __ubuf__ float tile[64]; asc_copy_gm2ub_align(tile, x, 4 * count); }
+        bool load(const std::string& name, std::vector<float>& data) { data.resize(size_of(name)); return data.size() > 0; }
+        int run(const std::string& name, const std::vector<int64_t>& shape) {
+          std::vector<float> input;
+          if (!load(name, input)) return 1;
+          int64_t count = 1;
+          for (auto size : shape) count *= size;
+          std::vector<float*> device(2, nullptr);
+          int status = system(\"make\");
+          status = aclrtMalloc((void**)&device[1], count * 4, ACL_MEM_MALLOC_HUGE_FIRST);
+          try { k<<<device.size()>>>(device[1], count); } catch (const std::exception& error) { return 1; }
+          return 0;
+        }
+        int main() { return run(\"x.bin\", {5, 7}); }\n",
+    );
+    // Two cores read 140 bytes.
+    assert_eq!(run(&fixed).unwrap().total.counters.l2_read_sectors, 10.0, "{fixed}");
+}
+
+#[test]
+fn the_fix_guesses_an_operator_s_tiling_data_and_template_arguments() {
+    let registered = "struct Plan { uint32_t coreLength, tileNum, tileLength; }; REGISTER_TILING_DEFAULT(Plan);";
+    for declaration in [registered, ""] {
+        let fixed = fixed(&format!(
+            "{declaration}
+            ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_UINT_SEL(schMode, ASCENDC_TPL_UI_LIST, 6, 7)));
+            template <uint32_t schMode> __global__ __aicore__ void k(GM_ADDR x, GM_ADDR tiling) {{
+              GET_TILING_DATA(plan, tiling);
+              AscendC::GlobalTensor<DTYPE_X> from;
+              from.SetGlobalBuffer((__gm__ DTYPE_X*)x + plan.coreLength * AscendC::GetBlockIdx());
+              AscendC::LocalTensor<DTYPE_X> tile;
+              for (int i = 0; schMode == 6 && i < plan.tileNum; i++) DataCopy(tile, from[i * plan.tileLength], plan.tileLength);
+            }}\n"
+        ));
+        // 8 cores read 8 tiles of 1024 floats, each once.
+        let x = &run(&fixed).unwrap().total.buffers["x"];
+        assert_eq!([x.l2_read_sectors, x.dram_read_sectors], [8192.0; 2], "{fixed}");
+    }
+}
+
+#[test]
+fn the_fix_chooses_the_chip_that_a_kernel_needs() {
+    let cases = [
+        ("pipe.InitBuffer(buffer, 192 * 1024);", "ascend-a2"),
+        ("pipe.InitBuffer(buffer, 200 * 1024);", "ascend-950"),
+        ("__VEC_SCOPE__ {}", "ascend-950"),
+    ];
+    for (body, device) in cases {
+        let fixed = fixed(&format!("__global__ __vector__ void k() {{ TPipe pipe; TBuf<> buffer; {body} }}\n"));
+        assert!(fixed.contains(&format!("device {device};")) && run(&fixed).is_ok(), "{fixed}");
+    }
+}
+
+#[test]
+fn the_c_api_s_arithmetic_takes_its_count_or_its_repeats() {
+    for call in [
+        "asc_add(p, p, p, 16384)",
+        "asc_add(p, p, p, 128, 1, 1, 1, 8, 8, 8)",
+        "asc_mul_scalar(p, p, 2, 128, 1, 1, 8, 8)",
+    ] {
+        // 20 cycles, and 2 for each of 128 repeats.
+        let time = microseconds(&format!("__ubuf__ half p[16384]; for (int i = 0; i < 100; i++) {call};"));
+        assert_near(time, 100.0 * 276.0 / 1800.0, 0.02);
+    }
+}
+
+#[test]
+fn a_call_that_may_reach_global_memory_is_not_passed_over() {
+    for call in
+        ["asc_add(tile, tile, x, 64)", "asc_set_gm2ub_loop_size(2, 2)", "asc_atomic_or(x, 1)", "on_registers(x)"]
+    {
+        let source = format!(
+            "device ascend-950; buffer int x[64];
+            __simd_vf__ void on_registers(__ubuf__ int* tile) {{}}
+            __global__ __vector__ void k(__gm__ int* x) {{ __ubuf__ int tile[64]; {call}; }}
+            k<<<1>>>(x);"
+        );
+        let message = &run(&source).unwrap_err()[0].message;
+        assert!(message.starts_with("unknown function") || message.contains("cannot reach global memory"), "{message}");
+    }
 }

@@ -133,6 +133,9 @@ impl Lowerer {
     }
 
     pub(super) fn load(&mut self, mut place: Place, hints: &[Hint]) -> Fallible<Value> {
+        if place.qualifiers.on_core {
+            return self.opaque(place.ty, Vec::new());
+        }
         let (leaves, mut parts) = (self.leaves(&place.ty)?, Vec::new());
         if let Some(object) = self.cells_of(&place) {
             let outer = self.site;
@@ -161,11 +164,15 @@ impl Lowerer {
             let access = self.access(&place, start, piece, hints)?;
             self.emit(Stmt::Load(access, fields));
         }
+        self.open_tiling(&place, &leaves, &mut parts)?;
         Ok(Value { ty: place.ty, parts })
     }
 
     /// `initial` is true for a variable's first value, where it is declared.
     pub(super) fn store(&mut self, mut place: Place, mut value: Value, hints: &[Hint], initial: bool) -> Fallible<()> {
+        if place.qualifiers.on_core {
+            return Ok(());
+        }
         let leaves = self.leaves(&place.ty)?;
         if self.is_rehearsing() && self.cells_of(&place).is_none() {
             return self.store_on_host(&place, &leaves, &value);

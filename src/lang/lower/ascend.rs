@@ -6,13 +6,13 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::template::Generic;
-use super::value::{Operand, Place, Value};
+use super::value::{Operand, Place, Region, Tag, Value};
 use crate::diagnostic::Severity;
 use crate::ir::{BinaryOp, BulkCopy, Dialect, Expr, Int, Pipe, PipeOp, Stmt, fold, hash};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::lexer::among;
-use crate::lang::types::{INT, LONG, Type};
+use crate::lang::types::{FLOAT, INT, LONG, Type};
 
 /// Their arguments are not even read.
 const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone DisableDmaAtomic SetAtomicType \
@@ -20,9 +20,14 @@ const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask Res
     asc_dump asc_dump_gm asc_dump_ubuf asc_dump_l1buf asc_dump_cbuf NdDmaDci DataSyncBarrier ICachePreLoad ReleaseMutexID SetSysWorkspace SetSysWorkSpace \
     SetDeqScale SetCmpMask SetPadValue SetCtrlSpr ResetCtrlSpr SetHF32Mode SetHF32TransMode SetMMLayoutTransform SetFmatrix \
     SetLoadDataRepeat SetLoadDataRepeatWithStride SetLoadDataBoundary SetLoadDataPaddingValue SetFixPipeConfig SetFixpipePreQuantFlag SetFixpipeNz2ndFlag \
-    SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP SetOverflow InitDetermineComputeWorkspace";
-const BETWEEN_CORES: &str = "SyncAll CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait WaitPreBlock NotifyNextBlock";
-const ON_SCALAR_CACHE: &str = "DataCacheCleanAndInvalid DataCachePreload";
+    SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP SetOverflow InitDetermineComputeWorkspace \
+    Nop Trap ClearSpr SetSaturationFlag SetSaturationStrategy SetMMRowMajor SetMMColumnMajor SetFixPipeClipRelu SetSysWorkSpacePtr \
+    ResetLoopModePara CheckLocalMemoryIA ICPU_SET_TILING_KEY SetKernelMode set_mask_count set_mask_norm set_vector_mask set_atomic_none \
+    asc_init asc_set_mask_count asc_set_mask_norm asc_set_vector_mask asc_set_cmp_mask asc_set_deq_scale asc_set_copy_pad_val \
+    asc_set_gm2ub_pad asc_set_ctrl asc_set_va_reg asc_set_atomic_none asc_sync_data_barrier asc_icache_preload asc_mem_bar";
+const BETWEEN_CORES: &str = "SyncAll CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait WaitPreBlock NotifyNextBlock \
+    asc_sync_block_arrive asc_sync_block_wait asc_sync_subblock_arrive asc_sync_subblock_wait asc_sync_inter_arrive asc_sync_inter_wait";
+const ON_SCALAR_CACHE: &str = "DataCacheCleanAndInvalid DataCachePreload asc_datacache_preload asc_dci asc_dcci_single asc_dcci_entire_out asc_dcci_entire_all";
 const ATOMIC_MODES: &str = "SetAtomicAdd SetAtomicMax SetAtomicMin";
 
 /// The functions on tiles that may be called without their namespace.
@@ -30,7 +35,7 @@ const ON_TILES: &str = "Add Sub Mul Div Max Min And Or Xor Not Adds Muls Maxs Mi
     LeakyRelu AddRelu SubRelu AddReluCast MulCast MulAddDst FusedMulAdd FusedMulAddRelu Axpy ShiftLeft ShiftRight Cast Compare \
     CompareScalar Select GatherMask Gather Gatherb Scatter Duplicate Brcb Broadcast BroadCast Copy CreateVecIndex ArithProgression \
     Transpose TransDataTo5HD ReduceSum ReduceMax ReduceMin WholeReduceSum WholeReduceMax WholeReduceMin BlockReduceSum \
-    BlockReduceMax BlockReduceMin PairReduceSum RepeatReduceSum Sum Mean CumSum Sort Sort32 MrgSort TopK Sigmoid Tanh Sin Cos Tan \
+    BlockReduceMax BlockReduceMin PairReduceSum RepeatReduceSum Sum Mean CumSum Concat Extract Sort Sort32 MrgSort TopK Sigmoid Tanh Sin Cos Tan \
     Erf Power Floor Ceil Round Sign Gelu FasterGelu Silu Swish SwiGLU SoftMax SimpleSoftMax LayerNorm RmsNorm AscendQuant AscendDequant";
 /// These run a function on the vector unit's registers.
 const ON_REGISTERS: &str = "asc_vf_call VF_CALL";
@@ -78,19 +83,25 @@ impl Lowerer {
     }
 
     fn is_in_sdk(&self, path: &ast::Path) -> bool {
-        let is_sdk = |name: &str| name == "AscendC";
+        let is_sdk = |name: &str| among("AscendC tik2", name);
         path.qualifiers.first().is_some_and(|first| is_sdk(&first.name.text))
             || self.host.used_namespaces.iter().any(|name| is_sdk(name))
     }
 
     /// What an undeclared name means, if it is one of the SDK's options: a struct of them, or an enumerator.
-    pub(super) fn ascend_option(&self, path: &ast::Path) -> Option<Binding> {
-        let (name, options) = (&*path.last.name.text, self.visible("__Options").next()?);
+    pub(super) fn ascend_option(&mut self, path: &ast::Path) -> Option<Binding> {
+        let (name, options) = (&*path.last.name.text, self.visible("__Options").next()?.clone());
+        // An operator's build defines one for each tensor.
+        if name.starts_with("DTYPE_") {
+            let note = "each `DTYPE_` name is taken to be `float`: choose with `#define DTYPE_X half` at the top";
+            self.remark(Severity::Note, note);
+            return Some(Binding::Type(FLOAT));
+        }
         // `SetAtomicType` and its kin are functions.
         let names_type =
             self.is_in_sdk(path) && !["Set", "Get", "LoadDataWith"].iter().any(|verb| name.starts_with(verb));
         if names_type && OPTIONS.iter().any(|ending| name.ends_with(ending)) {
-            return Some(options.clone());
+            return Some(options);
         }
         if names_type && CHOICES.iter().any(|ending| name.ends_with(ending)) {
             return Some(Binding::Type(INT));
@@ -98,7 +109,7 @@ impl Lowerer {
         if name.starts_with("Get") && name.ends_with("TmpSize") {
             return self.visible("__temporary_bytes").next().cloned();
         }
-        let scope = &*path.qualifiers.last()?.name.text;
+        let scope = &*path.qualifiers.last().filter(|_| !among(ON_REGISTERS, name))?.name.text;
         let is_enum = match self.names.find(scope).next() {
             Some((at, Binding::Type(ty))) => {
                 let prefix = format!("{scope}::");
@@ -135,7 +146,7 @@ impl Lowerer {
             if name == "SyncAll" {
                 self.emit(Stmt::Pipe(Pipe::Scalar, PipeOp::Barrier, Expr::Const(0)));
             }
-        } else if among(ATOMIC_MODES, name) {
+        } else if among(ATOMIC_MODES, name) || name.starts_with("asc_set_atomic_") && !among(NO_EFFECT, name) {
             self.remark(Severity::Warning, &format!("`{name}` is not modelled: copies out count as plain writes"));
         } else if among(ON_SCALAR_CACHE, name) {
             self.remark(Severity::Warning, &format!("`{name}` is not modelled: the scalar cache stays as it is"));
@@ -145,7 +156,9 @@ impl Lowerer {
             {
                 return self.unsupported("Ascend's SIMT functions are");
             }
-            self.emit(Stmt::Pipe(Pipe::Vector, PipeOp::Work, Expr::Const(0)));
+            self.call_on_registers(arguments)?;
+        } else if name.starts_with("asc_") && !among(NO_EFFECT, name) {
+            return self.call_on_pointers(name, arguments);
         } else if !among(NO_EFFECT, name) {
             let is_on_tiles = among(ON_TILES, name) || self.is_in_sdk(path) && self.takes_tiles_only(arguments);
             if !is_on_tiles {
@@ -156,8 +169,11 @@ impl Lowerer {
         Ok(true)
     }
 
-    /// The same where the prelude has a function of this name for other things, as it has `DataCopy` and `Ceil`.
-    pub(super) fn is_overload_on_tiles(&mut self, found: &[Binding], arguments: &[ast::Expr]) -> Fallible<bool> {
+    /// The same for a function on registers, and where the prelude has this name for other things, as it has `DataCopy`.
+    pub(super) fn is_on_the_core(&mut self, found: &[Binding], arguments: &[ast::Expr]) -> Fallible<bool> {
+        if matches!(found.first(), Some(Binding::Function(function, _)) if function.on_registers) {
+            return self.call_on_registers(arguments).map(|()| true);
+        }
         let Some(Binding::Function(function, None)) = found.first() else { return Ok(false) };
         let is_shared = among("DataCopy DataCopyPad LoadData Fixpipe Fill Ceil", &function.name.text);
         if !is_shared
@@ -168,6 +184,48 @@ impl Lowerer {
             return Ok(false);
         }
         self.call_on_tiles(&function.name.text, arguments).map(|()| true)
+    }
+
+    /// Its body cannot reach global memory, and is not read.
+    fn call_on_registers(&mut self, arguments: &[ast::Expr]) -> Fallible<()> {
+        self.require(Dialect::Ascend)?;
+        let is_global =
+            |value: &Value| value.ty.is_pointer() && matches!(value.parts[0].tag, Tag::Points(Region::Global { .. }));
+        if self.values_passed(arguments)?.iter().any(is_global) {
+            return self
+                .fail_with("a function on registers cannot reach global memory", "bring the data in with `DataCopy`");
+        }
+        self.remark(
+            Severity::Warning,
+            "the length of a function on registers is not modelled: it takes a call's least time",
+        );
+        self.emit(Stmt::Pipe(Pipe::Vector, PipeOp::Work, Expr::Const(0)));
+        Ok(())
+    }
+
+    /// The C API's arithmetic, all of whose pointers are into the core's buffers.
+    /// A call ends with a count of elements, or with its repeats and two strides for each pointer.
+    fn call_on_pointers(&mut self, name: &str, arguments: &[ast::Expr]) -> Fallible<bool> {
+        let values = self.values_passed(arguments)?;
+        let pointers = values.iter().filter(|value| value.ty.is_pointer());
+        let element = |pointer: &Value| match &pointer.ty {
+            Type::Pointer(element, qualifiers) if qualifiers.on_core => Some(self.layouts.bytes(element) as i64),
+            _ => None,
+        };
+        let elements: Vec<_> = pointers.map(element).collect::<Option<_>>().unwrap_or_default();
+        let Some(&widest) = elements.iter().max().filter(|_| !name.contains("gm")) else { return Ok(false) };
+        let (position, unit) = match values.len() - elements.len() {
+            ..=2 => (values.len() - 1, widest),
+            _ => (values.len().saturating_sub(2 * elements.len() + 1).max(elements.len()), REPEAT_BYTES),
+        };
+        let count = Some(&values[position]).filter(|count| count.ty.is_integer());
+        let count = count.map_or(Expr::Const(1), |count| count.clone().expr());
+        let bytes = self.operation(BinaryOp::Mul, Int::I64, count, Expr::Const(unit));
+        self.emit(Stmt::Pipe(Pipe::Vector, PipeOp::Work, bytes));
+        if name.ends_with("_sync") {
+            self.emit(Stmt::Pipe(Pipe::Scalar, PipeOp::Barrier, Expr::Const(0)));
+        }
+        Ok(true)
     }
 
     /// The name of an argument's template or struct.
@@ -187,16 +245,25 @@ impl Lowerer {
         kinds.iter().any(|kind| kind == "LocalTensor") && kinds.iter().all(|kind| kind != "GlobalTensor")
     }
 
-    fn call_on_tiles(&mut self, name: &str, arguments: &[ast::Expr]) -> Fallible<()> {
-        // An argument may load a scalar. Names such as `Pattern::Reduce::AR` are too many to declare, and cannot matter.
-        let is_name =
-            |argument: &&ast::Expr| matches!(&argument.kind, ExprKind::Path(path) if !path.qualifiers.is_empty());
+    /// An argument may load a scalar. Names such as `Pattern::Reduce::AR` are too many to declare, and cannot matter.
+    fn values_passed(&mut self, arguments: &[ast::Expr]) -> Fallible<Vec<Value>> {
         let mut values = Vec::new();
-        for argument in arguments.iter().filter(|argument| !is_name(argument)) {
+        for argument in arguments {
+            if let ExprKind::Path(path) = &argument.kind
+                && !path.qualifiers.is_empty()
+                && !matches!(self.candidates(path).as_deref(), Ok([Binding::Place(_), ..]))
+            {
+                continue;
+            }
             for operand in self.arguments(std::slice::from_ref(argument), &[])? {
                 values.push(if let Operand::Value(value) = operand { value } else { Value::VOID });
             }
         }
+        Ok(values)
+    }
+
+    fn call_on_tiles(&mut self, name: &str, arguments: &[ast::Expr]) -> Fallible<()> {
+        let values = self.values_passed(arguments)?;
         let is_tensor =
             |value: &Value, kind: &str| matches!(value.ty, Type::Struct(id) if &*self.structs[id].name == kind);
         if values.iter().any(|value| is_tensor(value, "GlobalTensor")) {
@@ -251,12 +318,12 @@ impl Lowerer {
         let statement = match name {
             "cores" => return Ok(Value::constant(INT, self.body.cores[usize::from(part(0) != Expr::Const(0))].into())),
             "unique" => return Ok(Value::constant(INT, self.label().0.into())),
-            "no_key" => {
-                self.remark(
-                    Severity::Note,
-                    "the tiling key is taken to be 0: choose one with `const int TILING_KEY_VAR = 1;`",
-                );
-                return Ok(Value::VOID);
+            "first_key" => {
+                let key = *self.body.first_key.get_or_insert(fold::constant(&part(0)).unwrap_or(0));
+                let note =
+                    format!("the tiling key is taken to be {key}: choose one with `const int TILING_KEY_VAR = {key};`");
+                self.remark(Severity::Note, &note);
+                return Ok(Value::constant(LONG, key));
             }
             "group_barrier" => {
                 self.remark(Severity::Warning, "`GroupBarrier` is not modelled: cores do not wait for each other");

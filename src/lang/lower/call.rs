@@ -116,7 +116,7 @@ impl Lowerer {
         passed: Option<usize>,
         arguments: &[ast::Expr],
     ) -> Fallible<Operand> {
-        if found.is_empty() && self.is_ignored(path, arguments)? || self.is_overload_on_tiles(&found, arguments)? {
+        if found.is_empty() && self.is_ignored(path, arguments)? || self.is_on_the_core(&found, arguments)? {
             return Ok(Operand::Value(Value::VOID));
         }
         let name = &path.last.name.text;
@@ -225,6 +225,9 @@ impl Lowerer {
         let found = self.methods(&object.ty, &method.name.text);
         if found.is_empty() {
             return self.mismatch("a function", &object.ty);
+        }
+        if self.is_on_the_core(&found, arguments)? {
+            return Ok(Operand::Value(Value::VOID));
         }
         let arguments = self.arguments(arguments, &found)?;
         self.call_method(object, method, arguments)

@@ -117,6 +117,13 @@ impl Lowerer {
                 items.truncate(usize::from(items.first().is_some_and(|first| first.ty().is_integer())));
                 self.construct(place, items)?
             }
+            Operand::List(items) if self.lists_a_vector(&items, &place.ty) => {
+                self.construct_default(place.clone())?;
+                let push = ast::Path::of(ast::Ident { text: "push_back".into(), span: self.site.span });
+                items
+                    .into_iter()
+                    .try_for_each(|item| self.call_method(place.clone(), &push.last, vec![item]).map(drop))?
+            }
             Operand::List(items) if self.has_constructor(&place.ty) => self.construct(place, items)?,
             Operand::List(items) => {
                 let mut items = VecDeque::from(items);
@@ -139,6 +146,13 @@ impl Lowerer {
         }
         self.site = outer;
         Ok(())
+    }
+
+    /// Whether these are the elements of the prelude's `std::vector`, rather than its length.
+    fn lists_a_vector(&self, items: &[Operand], ty: &Type) -> bool {
+        let is_vector =
+            |id: usize| self.structs[id].fields.first().is_some_and(|field| &*field.variable.name.text == "__count");
+        matches!(ty, Type::Struct(id) if is_vector(*id)) && !matches!(items, [Operand::Named(..)])
     }
 
     fn is_copied_whole(&mut self, from: &Type, to: &Type) -> bool {

@@ -32,6 +32,7 @@ pub struct Host {
     /// Those of the PTX modules so far.
     pub entries: Vec<super::entry::Entry>,
     pub(super) lowered_entries: Vec<super::entry::LoweredEntry>,
+    pub(super) ascend: super::ascend_scaffold::AscendDraft,
     pub(super) ptx_statements: usize,
     pub(super) settings: Settings,
     /// The settings that name a kernel.

@@ -51,7 +51,11 @@ impl Lowerer {
         };
         for segment in &path.qualifiers {
             let mut found = self.within(&scope, from, &segment.name.text)?;
-            found.retain(|binding| matches!(binding, Binding::Type(_) | Binding::Template(..)));
+            // A namespace may have the name of a template in it.
+            let has_arguments = segment.arguments.is_some();
+            found.retain(|binding| {
+                matches!(binding, Binding::Type(_)) || has_arguments && matches!(binding, Binding::Template(..))
+            });
             let binding = if found.is_empty() { None } else { Some(self.apply_arguments(found, segment)?) };
             scope = match (binding, scope) {
                 (Some(Binding::Type(Type::Struct(id))), _) => Scope::Struct(id),

@@ -11,6 +11,7 @@
 mod access;
 mod arithmetic;
 mod ascend;
+mod ascend_scaffold;
 mod asm;
 mod atomic;
 mod builtin;
@@ -126,6 +127,9 @@ struct Body {
     dialect: Option<Dialect>,
     /// The cube and the vector cores of an Ascend block.
     cores: [u32; 2],
+    /// The first tiling key that it asks about, and whether a draft has left its tiling data open.
+    first_key: Option<i64>,
+    has_open_tiling: bool,
     variables: Vec<Variable>,
     arrays: Vec<crate::ir::Array>,
     /// The declaration, size, array and offset of each `__shared__` variable.

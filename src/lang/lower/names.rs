@@ -100,7 +100,8 @@ impl Lowerer {
             return self.unsupported(&format!("`{}` is", names.join("::")));
         }
         if &*name.text == "__RegisteredTiling" {
-            let help = "name it first, as in `REGISTER_TILING_DEFAULT(Plan);`";
+            let help =
+                "include the operator's tiling header, or name the struct, as in `REGISTER_TILING_DEFAULT(Plan);`";
             return self.fail_with("`GET_TILING_DATA` does not know the tiling struct", help);
         }
         if among(UNMODELLED, &name.text) {

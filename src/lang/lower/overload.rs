@@ -211,6 +211,9 @@ impl Lowerer {
         let is_bytes = |ty: &Type| *ty == Type::Void || function.kernel.is_some() && self.layouts.bytes(ty) == 1;
         match (from, to) {
             _ if from == to => Some(EXACT),
+            (Type::Pointer(a, own), Type::Pointer(b, wanted)) if a == b && own.on_core != wanted.on_core => {
+                Some(PROMOTED)
+            }
             _ if self.base_offset(from, to).is_some() => Some(SAME_KIND),
             (Type::Pointer(a, _), Type::Pointer(b, _)) if a != b && self.base_offset(a, b).is_some() => Some(SAME_KIND),
             _ if from.promoted() == *to || (from, to) == (&FLOAT, &DOUBLE) => Some(PROMOTED),

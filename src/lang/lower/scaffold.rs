@@ -1,6 +1,7 @@
 //! The one-click fix for a kernel that is pasted alone. This turns its parameters into a request to [`scaffold`].
 
 use super::Lowerer;
+use super::ascend_scaffold::{CORES, settle_totals, usual_integer};
 use super::names::Binding;
 use super::overload::Callee;
 use super::template::Generic;
@@ -8,7 +9,6 @@ use crate::device::Device;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::ir::{Dialect, Int};
 use crate::lang::lexer::{Name, among};
-use crate::lang::target::ASCEND_DEFAULT;
 use crate::lang::types::{FLOAT, Float, INT, Type};
 use crate::lang::{Fallible, ast, edit};
 use crate::options::Options;
@@ -19,9 +19,8 @@ use std::rc::Rc;
 /// What a template's integers are tried with, after the values that their names suggest.
 const OTHER_INTEGERS: [i64; 6] = [32, 128, 256, 8, 16, 1];
 const MOST_NAMES: usize = 48;
-const ASCEND_CORES: u32 = 8;
 /// The first fields of a `TCubeTiling`: the cores, the whole shape, a core's part and a base block.
-const CUBE_TILING: [i64; 11] = [ASCEND_CORES as i64, 1024, 256, 256, 256, 128, 256, 256, 128, 256, 64];
+const CUBE_TILING: [i64; 11] = [CORES, 1024, 256, 256, 256, 128, 256, 256, 128, 256, 64];
 
 /// What a template's parameters are tried with.
 #[derive(Clone)]
@@ -34,7 +33,7 @@ struct Guess {
 }
 
 /// An argument as the launch spells it, with a hole for each parameter of the request.
-enum Argument {
+pub(super) enum Argument {
     Hole,
     /// A pointer to rows, which a flat buffer is not.
     Untyped,
@@ -44,7 +43,7 @@ enum Argument {
 }
 
 impl Argument {
-    fn spell_all(arguments: &[Self], texts: &mut VecDeque<String>) -> String {
+    pub fn spell_all(arguments: &[Self], texts: &mut VecDeque<String>) -> String {
         let spell = |argument: &Self| match argument {
             Self::Hole => texts.pop_front().unwrap_or_default(),
             Self::Untyped => format!("(void*)({})", texts.pop_front().unwrap_or_default()),
@@ -64,7 +63,7 @@ impl Lowerer {
         let mut kernels = self.host.kernels.clone();
         kernels.sort_by_key(|kernel| kernel.name.span.file != FileId::PATTERN);
         let is_ascend = kernels.first().is_some_and(|kernel| kernel.kernel == Some(Dialect::Ascend));
-        let usual = is_ascend.then(|| (ASCEND_DEFAULT.into(), Span::default()));
+        let usual = is_ascend.then(|| (self.ascend_device().into(), Span::default()));
         let device = Device::select(options, self.program.device.as_ref().or(usual.as_ref()));
         if let (Some(kernel), Ok(device)) = (kernels.first(), device)
             && let Some(mut lines) = self.rehearse(&device, self.macros())
@@ -93,12 +92,16 @@ impl Lowerer {
 
     fn choose_device(&self, kernel: &ast::Function, lines: &mut Vec<String>) {
         if kernel.kernel == Some(Dialect::Ascend) && self.program.device.is_none() {
-            lines.insert(0, format!("device {ASCEND_DEFAULT};"));
+            lines.insert(0, format!("device {};", self.ascend_device()));
         }
     }
 
     /// Tries arguments for the kernel's template until it can be lowered.
     fn draft(&mut self, kernel: &Rc<ast::Function>) -> Fallible<Vec<String>> {
+        self.declare_missing_tiling(kernel)?;
+        // What a rehearsal has lowered reads its tiling data from memory.
+        self.host.launched.clear();
+        self.host.ascend.is_drafting = true;
         let is_template = !kernel.generics.parameters.is_empty();
         let plain = Guess { ty: FLOAT, integer: None, name: None };
         let mut guesses: Vec<_> =
@@ -136,7 +139,8 @@ impl Lowerer {
             let passed = guess.name.as_ref().filter(|_| self.takes_a_name(parameter));
             let words = &kernel.words.0;
             let called = self
-                .generic_called(written, parameter, words)
+                .generic_called(&format!("__selected_{written}").into(), parameter, words)
+                .or_else(|| self.generic_called(written, parameter, words))
                 .or_else(|| self.generic_called(passed?, parameter, words));
             guesses.push(called.or(Some(guess_generic(parameter, guess))));
         }
@@ -163,18 +167,25 @@ impl Lowerer {
             arguments.push(self.guess_argument(&parameter.name.text, &ty, is_ascend, &mut parameters)?);
         }
         let number = self.kernel(&Callee { function: kernel.clone(), owner: None, generics })?;
+        let last = parameters.len().saturating_sub(1);
+        self.note_tiles(number, &[]);
+        let tiling = self.guess_tiling(&mut parameters)?;
+        settle_totals(&mut parameters);
         let macros = self.macros();
         let mut draft = scaffold::draft(&Request {
             kernel: &self.program.kernels[number],
             parameters,
             block: is_ascend.then_some([1; 3]),
-            blocks: is_ascend.then_some(ASCEND_CORES),
+            blocks: is_ascend.then_some(CORES as u32),
             known: self.known_constants(),
             template_integers,
             is_taken: &|name| {
                 macros.iter().any(|own| own == name) || self.names.find(name).any(|(at, _)| at < self.globals_end)
             },
         });
+        if let Some(tiling) = tiling {
+            draft.lines.extend(self.tiling_lines(tiling, &draft.arguments[last], &draft.arguments));
+        }
         self.choose_device(kernel, &mut draft.lines);
         Ok(draft.with_launch(&name, &Argument::spell_all(&arguments, &mut draft.arguments.iter().cloned().collect())))
     }
@@ -215,7 +226,9 @@ impl Lowerer {
         let mut assigned =
             words.windows(4).filter(|four| four[0] == *word && &*four[1] == "=" && among("; ,", &four[3]));
         let number = word.parse().ok().or_else(|| assigned.find_map(|four| four[2].parse().ok()));
-        declared.ok().or(number.filter(|_| parameter.ty.is_some()).map(Generic::Integer))
+        // Ascend takes an undeclared name such as `Mode` for one of its enums.
+        let fits = |generic: &Generic| *generic != Generic::Type(INT) || parameter.ty.is_none();
+        declared.ok().filter(fits).or(number.filter(|_| parameter.ty.is_some()).map(Generic::Integer))
     }
 
     fn macros(&self) -> Vec<String> {
@@ -230,7 +243,7 @@ impl Lowerer {
     }
 
     /// Adds one parameter for each scalar of the type.
-    fn guess_argument(
+    pub(super) fn guess_argument(
         &mut self,
         name: &str,
         ty: &Type,
@@ -288,7 +301,7 @@ impl Lowerer {
                 return Ok(Argument::Text(format!("{{{}}}", fields.join(", ")), scalars));
             }
             Type::Struct(id) if !self.structs[*id].union && scalars <= 64 => {
-                let named = |field: &str| format!("{name}_{field}");
+                let named = |field: &str| if name.is_empty() { field.into() } else { format!("{name}_{field}") };
                 self.structs[*id]
                     .fields
                     .iter()
@@ -351,12 +364,7 @@ impl Lowerer {
         {
             return Parameter::Declared { name: capitals, value: *value };
         }
-        let value = match is_ascend {
-            true if has_any(name, &["num", "count"]) => Some(128),
-            true if has_any(name, &["tile", "row", "col", "dim"]) => Some(1024),
-            _ => None,
-        };
-        Parameter::Integer { name: name.into(), value }
+        Parameter::Integer { name: name.into(), value: usual_integer(name).filter(|_| is_ascend) }
     }
 }
 

@@ -3,7 +3,7 @@
 //! While every access has a constant offset and a consistent width, an object is a few *cells*, each one of the
 //! program's variables. Otherwise it becomes an array. A cell that is assigned once passes its constant on.
 
-use super::value::{Place, Region, Scalar, Tag};
+use super::value::{GLOBAL, Place, Region, Scalar, Tag};
 use super::{Lowerer, fold};
 use crate::diagnostic::{Severity, Span};
 use crate::ir::{Access, Array, Dialect, Expr, Field, Known, Space, Stmt, Var};
@@ -262,7 +262,7 @@ impl Lowerer {
         }
         Ok(match (a, b) {
             (Tag::Points(x), Tag::Points(y)) if x != y => match (x, y) {
-                (Region::Global { .. }, Region::Global { .. }) => Tag::Points(super::value::GLOBAL),
+                (Region::Global { .. }, Region::Global { .. }) => Tag::Points(GLOBAL),
                 (Region::Shared(_), Region::Shared(_)) if !self.facts.merge_shared => {
                     (self.facts.merge_shared, self.facts.changed) = (true, true);
                     a
@@ -298,6 +298,15 @@ impl Lowerer {
             |cell: &&Cell| cell.leaf.int == leaf.int && wanted.is_none_or(|offset| offset == cell.leaf.offset);
         let (tags, scattered): (Vec<_>, _) = (cells.iter().filter(reached).map(|cell| cell.tag).collect(), *scattered);
         self.work += cells.len() / 16;
+        // An operator's class keeps arrays of global tensors beside its pointers to the pipe and the tiling data.
+        if self.body.dialect == Some(Dialect::Ascend) {
+            let global = Tag::Points(GLOBAL);
+            match tags[..] {
+                [own @ Tag::Points(_)] if wanted.is_some() => return Ok(own),
+                _ if wanted.is_none() && (scattered == global || tags.contains(&global)) => return Ok(global),
+                _ => {}
+            }
+        }
         tags.into_iter().try_fold(scattered, |all, tag| self.merge(all, tag))
     }
 

@@ -223,7 +223,9 @@ impl Parser {
         let (span, storage, mut align) = (name.span, specifiers.storage, specifiers.align.clone());
         self.attributes(&mut align)?;
         self.names.define(name.text.clone(), Meaning::Value);
-        let variable = Variable { storage, align, value: self.initial_value()?, ..Variable::new(name, ty) };
+        let is_sized = self.is("(") && matches!(&*ty.base, Base::Named(path) if &*path.last.name.text == "vector");
+        let value = self.initial_value()?.map(|value| if is_sized { as_count(value) } else { value });
+        let variable = Variable { storage, align, value, ..Variable::new(name, ty) };
         Ok(Stmt { kind: StmtKind::Variable(Rc::new(variable)), span })
     }
 
@@ -251,4 +253,14 @@ impl Parser {
         let start = self.peek().span;
         Ok(Some(Expr { kind: self.assignment()?.kind, span: self.span_from(start) }))
     }
+}
+
+/// Parentheses give a `vector` its length, where braces would give its elements.
+fn as_count(mut list: Expr) -> Expr {
+    if let ExprKind::Braces(items) = &mut list.kind {
+        let named =
+            |count: Expr| Expr { span: count.span, kind: ExprKind::Designated("__count".into(), Box::new(count)) };
+        *items = items.drain(..).take(1).map(named).collect();
+    }
+    list
 }

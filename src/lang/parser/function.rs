@@ -109,9 +109,17 @@ impl Parser {
         let kernel = storage.kernel.then_some(if storage.ascend { Dialect::Ascend } else { Dialect::Cuda });
         let launch_bounds = std::mem::take(&mut self.launch_bounds);
         let cores = std::mem::take(&mut self.cores);
-        let is_friend = storage.friend;
-        let function =
-            Function { is_friend, scope, generics, kernel, launch_bounds, cores, ..self.callable(name, result)? };
+        let Storage { friend: is_friend, on_registers, .. } = storage;
+        let function = Function {
+            is_friend,
+            on_registers,
+            scope,
+            generics,
+            kernel,
+            launch_bounds,
+            cores,
+            ..self.callable(name, result)?
+        };
         if self.eat("=") {
             return self.skip_statement().map(|()| None);
         }
@@ -154,6 +162,7 @@ impl Parser {
             kernel: None,
             launch_bounds: Rc::default(),
             cores: Rc::default(),
+            on_registers: false,
             is_friend: false,
             result,
             parameters,

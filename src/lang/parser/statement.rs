@@ -14,6 +14,7 @@ impl Parser {
         let kind = match &*self.peek().text.clone() {
             ";" => self.expect(";").map(|()| None),
             "{" => self.block().map(|body| Some(StmtKind::Block(body))),
+            "try" => self.try_block().map(Some),
             "if" => self.branch().map(Some),
             "for" | "while" | "do" | "#pragma unroll" => self.repetition().map(Some),
             // Such as `PRAGMA_UNROLL`, whose header is missing.
@@ -33,6 +34,17 @@ impl Parser {
         out.extend(kind.map(|kind| Stmt { kind, span: self.span_from(start) }));
         self.depth -= 1;
         Ok(())
+    }
+
+    /// Nothing is thrown here, so the handlers are left out.
+    fn try_block(&mut self) -> Fallible<StmtKind> {
+        self.next();
+        let body = self.block()?;
+        while self.eat("catch") {
+            self.skip_group("(", ")")?;
+            self.skip_group("{", "}")?;
+        }
+        Ok(StmtKind::Block(body))
     }
 
     fn label(&mut self) -> Fallible<StmtKind> {

@@ -210,6 +210,7 @@ impl Parser {
             "const" => qualifiers.constant = true,
             "volatile" => qualifiers.volatile = true,
             "__restrict__" | "__restrict" => qualifiers.restrict = true,
+            "__ubuf__" => qualifiers.on_core = true,
             _ => return false,
         }
         self.next();
@@ -280,6 +281,7 @@ impl Parser {
                 "__device__" => &mut storage.device,
                 "__global__" => &mut storage.kernel,
                 "__aicore__" => &mut storage.ascend,
+                "__simd_vf__" => &mut storage.on_registers,
                 word if words::is_ignored(word) || token.kind == Kind::Text => &mut false,
                 _ if self.qualifier(&mut qualifiers) => continue,
                 word if base.is_none() && words::is_type_word(word) => {

@@ -19,7 +19,7 @@ pub fn is_type_word(word: &str) -> bool {
 pub fn is_specifier(word: &str) -> bool {
     matches!(word, "register" | "thread_local" | "const" | "volatile" | "constexpr" | "static" | "extern" | "typedef"
         | "inline" | "struct" | "class" | "union" | "enum" | "typename" | "decltype" | "alignas" | "__attribute__"
-        | "__shared__" | "__constant__" | "__device__" | "__global__" | "__aicore__")
+        | "__shared__" | "__constant__" | "__device__" | "__global__" | "__aicore__" | "__simd_vf__" | "__ubuf__")
 }
 
 /// A specifier that changes nothing here.

@@ -38,9 +38,11 @@ const HEADERS: &[(&str, &str)] = &[
         "__aicore__ __vector__ __cube__ __mix__ AscendC GetBlockIdx GetBlockNum GlobalTensor",
         concat!(
             include_str!("ascend/core.h"),
+            include_str!("ascend/tiling.h"),
             include_str!("ascend/options.h"),
             include_str!("ascend/tensors.h"),
             include_str!("ascend/copies.h"),
+            include_str!("ascend/c_api.h"),
             include_str!("ascend/cube.h"),
             include_str!("ascend/host.h"),
         ),
@@ -67,25 +69,38 @@ pub(super) fn needed_by(sources: &Sources) -> Rc<Prelude> {
     })
 }
 
-fn cued_by(sources: &Sources) -> Vec<bool> {
+/// The pattern, and those of its files that may be code.
+pub(super) fn texts(sources: &Sources) -> Vec<&str> {
     let may_be_code = |&file: &FileId| file == FileId::PATTERN || sources.bytes(file).len() <= limits::INCLUDED_BYTES;
-    let mut texts: Vec<_> = sources.ids().filter(may_be_code).map(|file| sources.text(file)).collect();
+    sources.ids().filter(may_be_code).map(|file| sources.text(file)).collect()
+}
+
+pub(super) fn has_cue(texts: &[&str], cues: &str) -> bool {
+    cues.split(' ').any(|cue| texts.iter().any(|text| text.contains(cue)))
+}
+
+fn cued_by(sources: &Sources) -> Vec<bool> {
+    let mut texts = texts(sources);
     let mut headers = vec![false; HEADERS.len()];
     for (is_cued, (cues, header)) in headers.iter_mut().zip(HEADERS).rev() {
-        *is_cued = cues.split(' ').any(|cue| texts.iter().any(|text| text.contains(cue)));
+        *is_cued = has_cue(&texts, cues);
         texts.extend(is_cued.then_some(header));
     }
     headers
 }
 
-/// Its tokens have empty spans, so that what happens inside it is reported at the user's call.
+/// They have empty spans, so that what happens inside them is reported at the user's call.
+pub(super) fn unplaced_tokens(text: &str) -> Vec<lexer::Token> {
+    let mut tokens = lexer::tokenize(text);
+    tokens.iter_mut().for_each(|token| token.span = Span::default());
+    tokens
+}
+
 fn read(headers: Vec<bool>) -> Prelude {
     let text: String =
         HEADERS.iter().zip(&headers).filter(|(_, is_cued)| **is_cued).map(|(header, _)| header.1).collect();
-    let mut tokens = lexer::tokenize(&text);
-    tokens.iter_mut().for_each(|token| token.span = Span::default());
     let mut reader = Reader::default();
-    let parsed = reader.read(&tokens);
+    let parsed = reader.read(&unplaced_tokens(&text));
     debug_assert_eq!(parsed.errors, []);
     Prelude { headers, reader, items: parsed.items }
 }

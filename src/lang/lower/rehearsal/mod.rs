@@ -27,8 +27,8 @@ const FIRST_ALLOCATION: usize = 1024;
 
 #[derive(Default)]
 pub struct Rehearsal {
-    /// What `cudaGetDeviceProperties` gives, in the order of the prelude's `cudaDeviceAttr`, and the architecture.
-    figures: [i64; 6],
+    /// What `cudaGetDeviceProperties` gives, in the order of the prelude's `cudaDeviceAttr`, the architecture, and Ascend's scratchpad.
+    figures: [i64; 7],
     /// Words that cannot be a new name.
     macros: Vec<String>,
     symbols: Vec<Symbol>,
@@ -72,7 +72,7 @@ impl Lowerer {
         let figures = &device.figures;
         let sizes = [figures.l2_mib, figures.max_set_aside_mib, figures.max_window_mib].map(|size| size.bytes() as i64);
         let [sms, threads, architecture] = [figures.sms, 32 * figures.warps_per_sm, figures.cuda_arch].map(i64::from);
-        let figures = [sms, sizes[0], sizes[1], sizes[2], threads, architecture];
+        let figures = [sms, sizes[0], sizes[1], sizes[2], threads, architecture, figures.scratchpad_kib.bytes() as i64];
         let (work, site) = (self.work, self.site);
         self.rehearsal = Some(Rehearsal { figures, macros, ..Rehearsal::default() });
         // It is run without arguments.
@@ -98,7 +98,14 @@ impl Lowerer {
     #[inline(never)]
     pub(super) fn rehearse_statement(&mut self, statement: &ast::Stmt) -> Fallible<()> {
         let (mark, site, jumps) = (self.names.mark(), self.site, (self.frame.break_to, self.frame.continue_to));
-        let Err(error) = self.statement(statement) else { return Ok(()) };
+        let result = match &statement.kind {
+            // A status that has been lost does not stop the next call that sets it.
+            StmtKind::Expr(ast::Expr { kind: ExprKind::Assign(_, sides), .. }) if self.is_lost(statement) => {
+                self.operand(&sides[1]).map(drop)
+            }
+            _ => self.statement(statement),
+        };
+        let Err(error) = result else { return Ok(()) };
         if self.work > limits::WORK || self.rehearsal_mut().launches >= MOST_LAUNCHES {
             return Err(error);
         }
@@ -117,6 +124,11 @@ impl Lowerer {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Whether the statement sets a variable whose value is not known.
+    fn is_lost(&self, statement: &ast::Stmt) -> bool {
+        assigned(statement).is_some_and(|name| matches!(self.visible(&name).next(), Some(Binding::Broken { .. })))
     }
 
     /// A loop's progress, for `has_rehearsed_enough`.

@@ -34,9 +34,14 @@ impl Lowerer {
             configuration.push(if axes.len() > 1 { format!("dim3({})", axes.join(", ")) } else { axes.concat() });
         }
         configuration.pop_if(|shared| shared == "0");
+        let values = operands.into_iter().map(|operand| self.read(operand)).collect::<Fallible<Vec<_>>>()?;
+        // No allocation could be worked out.
+        let mut pointers = values.iter().filter(|value| value.ty.is_pointer()).peekable();
+        if pointers.peek().is_some() && pointers.all(|pointer| fold::constant(&pointer.parts[0].expr) == Some(0)) {
+            return self.not_constant();
+        }
         let mut arguments = Vec::new();
-        for operand in operands {
-            let value = self.read(operand)?;
+        for value in values {
             let spelt = self.spell_value(value.clone())?;
             arguments.push(if spelt.starts_with('{') {
                 format!("{}{spelt}", self.layouts.name(&value.ty))

@@ -5,7 +5,7 @@
 struct DataCopyParams { ushort blockCount = 1, blockLen = 0, srcStride = 0, dstStride = 0, srcGap = 0, dstGap = 0; };
 struct DataCopyExtParams { ushort blockCount = 1; uint blockLen = 0, srcStride = 0, dstStride = 0, rsv = 0, srcGap = 0, dstGap = 0; };
 struct DataCopyPadParams { bool isPad = false; uint8_t leftPadding = 0, rightPadding = 0; ulong paddingValue = 0; };
-template <class T> struct DataCopyPadExtParams { bool isPad = false; uint8_t leftPadding = 0, rightPadding = 0; T paddingValue = 0; };
+template <class T = int> struct DataCopyPadExtParams { bool isPad = false; uint8_t leftPadding = 0, rightPadding = 0; T paddingValue = 0; };
 
 #define __COPY(pipe, tensor, tile, bursts, bytes, gap) __warmline_ascend_copy(pipe, tensor.address, tensor.cache_mode, bursts, bytes, gap, tile.in_cube)
 #define __COPY_IN(Shape) template <class T, class U> void DataCopy(LocalTensor<U> to, GlobalTensor<T> from, Shape shape, __Options more = {})
@@ -13,14 +13,14 @@ template <class T> struct DataCopyPadExtParams { bool isPad = false; uint8_t lef
 
 // On the side of global memory, DataCopyPad counts in bytes.
 #define __PADDED(Shape, Padding)                                                                                       \
-  template <class T, auto Mode = 0> void DataCopyPad(LocalTensor<T> to, GlobalTensor<T> from, Shape shape, Padding padding) { \
+  template <class T, auto Mode = 0, class U = T> void DataCopyPad(LocalTensor<T> to, GlobalTensor<T> from, Shape shape, Padding padding) { \
     __warmline_ascend_padded_copy(PIPE_MTE2, from.address, from.cache_mode, shape.blockCount, shape.blockLen, __GAP(shape, src), to.in_cube); \
   }                                                                                                                    \
   template <class T, auto Mode = 0> void DataCopyPad(GlobalTensor<T> to, LocalTensor<T> from, Shape shape) {           \
     __warmline_ascend_padded_copy(PIPE_MTE3, to.address, to.cache_mode, shape.blockCount, shape.blockLen, __GAP(shape, dst), from.in_cube); \
   }
 __PADDED(DataCopyParams, DataCopyPadParams)
-__PADDED(DataCopyExtParams, DataCopyPadExtParams<T>)
+__PADDED(DataCopyExtParams, DataCopyPadExtParams<U>)
 
 // Rows of elements, `pitch` apart, in matrices that lie `stride` apart. They pass through the cube unit's buffers.
 template <class T> void __copy_rows(int pipe, GlobalTensor<T> tensor, long rows, long columns, long pitch, long matrices = 1, long stride = 0) {

@@ -2,14 +2,16 @@
 // The `__warmline_ascend_` functions, and the arithmetic on local tensors, are in lower/ascend.rs.
 
 #define __gm__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __biasbuf__
-#define __local_mem__
+#define __cbuf__ __ubuf__
+#define __ca__ __ubuf__
+#define __cb__ __ubuf__
+#define __cc__ __ubuf__
+#define __biasbuf__ __ubuf__
+#define __local_mem__ __ubuf__
 #define __kfc_workspace__
+#define __tiling_data_ptr__
+#define likely(condition) (condition)
+#define unlikely(condition) (condition)
 #define __schedmode__(...)
 #define ASCENDC_ASSERT(...) (void)0
 #define GM_ADDR uint8_t*
@@ -19,10 +21,11 @@
 #define __mix__(cubes, vectors) __aicore__ __attribute__((cores(cubes, vectors)))
 #define __vector__ __mix__(0, 1)
 #define __cube__ __mix__(1, 0)
-#define __simd_vf__ __aicore__
 #define __simd_callee__ __aicore__
 #define __simt_vf__ __aicore__
 #define __simt_callee__ __aicore__
+// Nothing that works on the vector unit's registers reaches global memory, so it is not read.
+#define __VEC_SCOPE__ if (asc_vf_call(), true) if constexpr (false)
 #define __CUBES __warmline_ascend_cores(0)
 #define __VECTOR_CORES __warmline_ascend_cores(1)
 
@@ -87,7 +90,7 @@ const int B64_BYTE_SIZE = 8, B32_BYTE_SIZE = 4, B16_BYTE_SIZE = 2, B8_BYTE_SIZE 
 const int B32_DATA_NUM_PER_BLOCK = 8, B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_REPEAT = 64, B16_DATA_NUM_PER_REPEAT = 128;
 #define TOTAL_UB_SIZE __SCRATCHPAD_BYTES__
 #define TOTAL_VEC_LOCAL_SIZE (__SCRATCHPAD_BYTES__ - 8 * 1024)
-#define GetUBSizeInBytes() GetDataBlockSizeInBytes() * (__SCRATCHPAD_BYTES__ / 32)
+#define GetUBSizeInBytes() GetDataBlockSizeInBytes() * (TOTAL_VEC_LOCAL_SIZE / 32)
 #define GetRuntimeUBSize GetUBSizeInBytes
 constexpr uint GetDataBlockSizeInBytes() { return 32; }
 constexpr uint GetVecLen() { return 256; }
@@ -114,34 +117,22 @@ template <class From, class To, int Rounding> To ScalarCast(From value) { return
 long ScalarCountLeadingZero(ulong bits) { return __clzll(bits); }
 template <int Bit> long ScalarGetCountOfValue(ulong bits) { return __popcll(Bit ? bits : ~bits); }
 template <int Bit> long ScalarGetSFFValue(ulong bits) { return __ffsll(Bit ? bits : ~bits) - 1; }
+#define CountLeadingZero ScalarCountLeadingZero
+#define GetBitCount ScalarGetCountOfValue
+#define GetSFFValue ScalarGetSFFValue
+// A sorted element takes 8 bytes, with its index.
+template <class T> uint GetSortLen(uint elements) { return elements * 8 / sizeof(T); }
+#define GetSortOffset GetSortLen
+template <class T> GM_ADDR ParamOffset(GM_ADDR start, long elements) { return start + block_idx * elements * sizeof(T); }
+#define __LIMIT(name, value) static T name() { return numeric_limits<T>::value(); }
+template <class T> struct NumericLimits {
+  __LIMIT(Max, max) __LIMIT(Min, min) __LIMIT(Lowest, lowest) __LIMIT(Infinity, infinity) __LIMIT(QuietNaN, quiet_NaN)
+  static T NegativeInfinity() { return -Infinity(); }
+};
 
 // Registers that hold what the arithmetic left.
 #define __REGISTER(name) template <auto... Options> long name(...) { return __uncomputed(0); }
-__REGISTER(GetCtrlSpr) __REGISTER(GetSpr) __REGISTER(GetProgramCounter)
+__REGISTER(GetCtrlSpr) __REGISTER(GetSpr) __REGISTER(GetProgramCounter) __REGISTER(GetSaturationFlag) __REGISTER(GetICachePreloadStatus)
+__REGISTER(asc_get_ctrl) __REGISTER(asc_get_rsvd_count) __REGISTER(asc_get_acc_val) __REGISTER(asc_get_squeeze_status)
 template <class T> T GetAccVal() { return __uncomputed(0); }
 template <class T> T GetReduceRepeatSumSpr() { return __uncomputed(0); }
-
-// The tiling data is a struct at the start of a buffer.
-#define BEGIN_TILING_DATA_DEF(Name) struct Name { \
-  size_t GetDataSize() { return sizeof(*this); } void SaveToBuffer(void* to, size_t room) { *(Name*)to = *this; }
-#define __ACCESSORS(name) void set_##name(decltype(name) given) { name = given; } auto get_##name() { return name; }
-#define TILING_DATA_FIELD_DEF(Type, name) Type name = 0; __ACCESSORS(name)
-#define TILING_DATA_FIELD_DEF_ARR(Type, length, name) Type name[length]
-#define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name
-#define END_TILING_DATA_DEF }
-#define REGISTER_TILING_DATA_CLASS(Operator, Type) typedef Type __RegisteredTiling;
-#define REGISTER_TILING_DEFAULT(Type) typedef Type __RegisteredTiling
-#define REGISTER_TILING_FOR_TILINGKEY(...)
-#define REGISTER_NONE_TILING
-#define GET_TILING_DATA_WITH_STRUCT(Type, name, address) Type name = *(Type*)(address)
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, address) Type* name = (Type*)(address)
-#define GET_TILING_DATA_MEMBER(Type, member, name, address) auto name = ((Type*)(address))->member
-#define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(__RegisteredTiling, name, address)
-// A pattern chooses the key by declaring this constant again.
-const long TILING_KEY_VAR = -1;
-long __tiling_key(long key) { return key >= 0 ? key : (__warmline_ascend_no_key(), 0); }
-#define TILING_KEY_IS(key) (__tiling_key(TILING_KEY_VAR) == (key))
-
-const int SYSTEM_WORKSPACE_BYTES = 16 * MiB;
-GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + SYSTEM_WORKSPACE_BYTES; }
-GM_ADDR GetSysWorkSpacePtr() { return (GM_ADDR)((long)1 << 32); }

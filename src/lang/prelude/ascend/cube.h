@@ -46,6 +46,27 @@ template <class T, class U, int Layout = CFG_ROW_MAJOR> void Fixpipe(GlobalTenso
   Fixpipe<T, U, Layout>(to, from, shape);
 }
 
+// The Ascend 950 counts every stride in elements, and can write a result by columns.
+struct Nz2NdParams { ushort ndNum = 1, srcNdStride = 0; uint dstNdStride = 0; };
+struct Nz2DnParams { ushort dnNum = 1, srcNzMatrixStride = 0; uint dstDnMatrixStride = 0; ushort srcNzC0Stride = 0; };
+template <int Layout = CFG_ROW_MAJOR> struct FixpipeParamsArch3510 : FixpipeParamsV220 {
+  conditional_t<Layout == CFG_COLUMN_MAJOR, Nz2DnParams, Nz2NdParams> params;
+  uint8_t dualDstCtl = 0, subBlockId = 0;
+  FixpipeParamsArch3510(ushort n = 0, ushort m = 0, ushort source_stride = 0, uint stride = 0) { nSize = n, mSize = m, dstStride = stride; }
+};
+#define FixpipeParamsC310 FixpipeParamsArch3510
+template <class T, class U, int Config = 0, int Layout> void Fixpipe(GlobalTensor<T> to, LocalTensor<U> from, FixpipeParamsArch3510<Layout> shape) {
+  long m = shape.mSize, n = shape.nSize, strip = sizeof(T) == 1 ? 32 : shape.isChannelSplit ? 8 : 16;
+  if constexpr (Layout == CFG_COLUMN_MAJOR) __copy_rows(PIPE_FIX, to, n, m, shape.dstStride, shape.params.dnNum, shape.params.dstDnMatrixStride);
+  else if (Layout == CFG_NZ) __copy_rows(PIPE_FIX, to, DivCeil(n, strip), m * strip, shape.dstStride);
+  else __copy_rows(PIPE_FIX, to, m, n, shape.dstStride, shape.params.ndNum, shape.params.dstNdStride);
+}
+template <class T, class U, int Config = 0, int Layout>
+void Fixpipe(GlobalTensor<T> to, LocalTensor<U> from, LocalTensor<ulong> scales, FixpipeParamsArch3510<Layout> shape) {
+  Fixpipe(to, from, shape);
+}
+#define MmadMx Mmad
+
 struct TCubeTiling {
   int usedCoreNum, M, N, Ka, Kb, singleCoreM, singleCoreN, singleCoreK, baseM, baseN, baseK, depthA1, depthB1, stepM, stepN, isBias,
     transLength, iterateOrder, shareMode, shareL1Size, shareL0CSize, shareUbSize, batchM, batchN, singleBatchM, singleBatchN, stepKa,

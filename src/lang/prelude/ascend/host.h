@@ -1,9 +1,19 @@
 // The runtime's calls that tell the one-click fix what `main` sets up. See lower/rehearsal.
 
-typedef int aclError, aclrtStream, aclrtContext;
+typedef int aclError;
+typedef void *aclrtStream, *aclrtContext, *aclrtEvent;
 typedef half aclFloat16;
 enum { ACL_SUCCESS, ACL_ERROR_NONE = 0, ACL_MEM_MALLOC_HUGE_FIRST = 0, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
-#define aclrtMalloc cudaMalloc
+// Copies go by whole blocks, for which an allocation has room.
+#define aclrtMalloc(pointer, bytes, ...) cudaMalloc(pointer, __with_room(bytes))
+size_t __with_room(size_t bytes) {
+  if (bytes % 32 == 0) return bytes;
+  return AlignUp(bytes, 32);
+}
+#define __SUCCEEDS(name) aclError name(...) { return ACL_SUCCESS; }
+__SUCCEEDS(aclInit) __SUCCEEDS(aclrtSetDevice) __SUCCEEDS(aclrtCreateStream) __SUCCEEDS(aclrtCreateContext) __SUCCEEDS(aclrtSynchronizeStream)
+enum aclrtDevAttr { ACL_DEV_ATTR_VECTOR_CORE_NUM = 1, ACL_DEV_ATTR_CUBE_CORE_NUM, ACL_DEV_ATTR_AICORE_CORE_NUM = 2 };
+aclError aclrtGetDeviceInfo(int device, aclrtDevAttr which, long* cores) { return *cores = __FIGURE(0) / which, 0; }
 aclError aclrtMemset(void* pointer, size_t room, int byte, size_t bytes) { return cudaMemset(pointer, byte); }
 
 // Tiling data goes through host memory.
@@ -22,20 +32,43 @@ template <class T> aclError memcpy_s(void* to, size_t room, const T* from, size_
 }
 #define aclrtMemcpy memcpy_s
 
-// Only its length is followed.
 namespace std {
+// Its length is followed, and its first few elements. Past those, pushing loses the length too.
 template <class T> struct vector {
-  size_t count;
-  vector(size_t count = 0) : count(count) {}
-  size_t size() const { return count; }
-  void resize(size_t length) { count = length; }
+  size_t __count = 0;
+  T first[8];
+  T& operator[](size_t index) { return first[index]; }
+  T* begin() { return first; }
+  T* end() { return first + __count; }
+  // An empty one has most often been filled from a file.
+  size_t size() const {
+    if (__count == 0) return __uncomputed(0);
+    return __count;
+  }
+  void resize(size_t length) { __count = length; }
+  void push_back(T element) {
+    if (__count < 8) first[__count++] = element;
+    else __count = __uncomputed(0);
+  }
+};
+// Its text is not followed.
+struct string {
+  char unused;
+  string(...) {}
 };
 }
 
 // What the SDK's `Get...TmpSize` functions give. The room that the arithmetic needs does not change the traffic.
 template <class... Any> uint __temporary_bytes(Any&... arguments) { return 0; }
 
+enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB };
 struct PlatformAscendC {
+  void GetCoreMemSize(CoreMemType place, ulong& bytes) {
+    // The Ascend 950 keeps 8 KiB of its scratchpad.
+    ulong scratchpad = __FIGURE(6) > 192 * KiB ? __FIGURE(6) - 8 * KiB : __FIGURE(6);
+    bytes = place == CoreMemType::UB ? scratchpad : place == CoreMemType::L2 ? __FIGURE(1) : (place == CoreMemType::L1 ? 512 : place == CoreMemType::L0_C ? 128 : 64) * KiB;
+  }
+  uint GetVecRegLen() { return GetVecLen(); }
   uint GetCoreNum() { return __FIGURE(0); }
   uint GetCoreNumAiv() { return GetCoreNum(); }
   uint GetCoreNumAic() { return GetCoreNum() / 2; }

@@ -10,7 +10,8 @@ typedef __Options UnaryRepeatParams, BinaryRepeatParams, DataCopyEnhancedParams,
 typedef __Options MatmulConfig, MatmulShapeParams, MatmulBatchParams, MatmulQuantParams, MatmulFuncParams, MatmulBiasParams;
 typedef __Options SoftMaxTiling, LogSoftMaxTiling, LayerNormTiling, LayerNormSeparateTiling, LayerNormGradTiling, LayerNormGradBetaTiling,
   RmsNormTiling, BatchNormTiling, DeepNormTiling, GroupNormTiling, PadTiling, UnPadTiling, TopkTiling, ConfusionTransposeTiling;
-typedef __Options Layout;
+typedef __Options Layout, MaskReg, UnalignReg, UnalignRegForLoad, UnalignRegForStore, AddrReg;
+template <class T, auto Trait = 0> using RegTensor = __Options;
 #define __DESCRIPTION(name) template <class... Any> __Options name(Any... parts) { return {}; }
 __DESCRIPTION(MakeShape) __DESCRIPTION(MakeStride) __DESCRIPTION(MakeLayout)
 template <class From, class To> using TransDataParams = __Options;

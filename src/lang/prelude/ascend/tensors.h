@@ -35,6 +35,15 @@ template <class T> struct GlobalTensor {
   ShapeInfo GetShapeInfo() { return __unknown_shape(); }
 };
 
+// A list starts with the offset of its pointers, in bytes.
+struct ListTensorDesc {
+  GM_ADDR* pointers;
+  ListTensorDesc() {}
+  ListTensorDesc(void* list, uint length = 0, uint shapes = 0) { Init(list); }
+  void Init(void* list, uint length = 0, uint shapes = 0) { pointers = (GM_ADDR*)((char*)list + *(ulong*)list); }
+  template <class T> T* GetDataPtr(uint index) { return (T*)pointers[index]; }
+};
+
 // Only its size is kept: neither its place nor its contents.
 template <class T> struct LocalTensor {
   uint bytes = 0;
@@ -62,9 +71,15 @@ template <class T> struct LocalTensor {
   void SetBufferLen(uint length) { bytes = length; }
   void SetShapeInfo(ShapeInfo shape) {}
   ShapeInfo GetShapeInfo() { return __unknown_shape(); }
+  // The result of an operator on tiles.
+  void operator=(__Options result) {}
   void SetUserTag(int tag) {}
+  int GetUserTag() { return __uncomputed(0); }
   void Print(...) {}
 };
+#define __ON_TILES(sign) template <class T> __Options operator sign(LocalTensor<T> a, LocalTensor<T> b) { return Add(a, a, b), 0; }
+__ON_TILES(+) __ON_TILES(-) __ON_TILES(*) __ON_TILES(/) __ON_TILES(&) __ON_TILES(|)
+__ON_TILES(<) __ON_TILES(>) __ON_TILES(<=) __ON_TILES(>=) __ON_TILES(==) __ON_TILES(!=)
 template <class T> LocalTensor<T> __tile(int position, uint bytes) { return LocalTensor<T>(position, 0, 0).template sized<T>(bytes); }
 template <class T, int Position> bool PopStackBuffer(LocalTensor<T>& tile) { return tile.bytes = __uncomputed(0), true; }
 
@@ -176,6 +191,7 @@ struct __Events {
 struct TPipe : __Pool, __Events {
   void Init() {}
   void Destroy() { Reset(); }
+  void DestroyWithoutPipeAll() { used = 0; }
 };
 // The events need no state, so any pipe will do.
 TPipe* GetTPipePtr() {
@@ -183,7 +199,7 @@ TPipe* GetTPipePtr() {
   return &pipe;
 }
 
-template <class T> struct MrgSortSrcList {
+template <class T = float> struct MrgSortSrcList {
   LocalTensor<T> src1, src2, src3, src4;
   MrgSortSrcList(...) {}
 };
