@@ -128,7 +128,7 @@ impl Machine {
             ),
             Trouble::Overflow { what, bytes, room } => (
                 format!("{what} {bytes} bytes, which overflows the core's scratchpad of {room}"),
-                "use smaller tiles, or fewer buffers".into(),
+                "use smaller tiles or fewer buffers, or the device that the kernel was written for".into(),
             ),
         };
         // A warp that waits has gone back to where it tries again.

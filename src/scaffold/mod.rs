@@ -90,6 +90,8 @@ pub struct Draft {
     pub configuration: String,
     /// For each parameter.
     pub arguments: Vec<String>,
+    /// No size was found at which the kernel runs without a fault.
+    pub faults: bool,
 }
 
 impl Draft {
@@ -133,17 +135,19 @@ pub fn draft(request: &Request) -> Draft {
         Some(blocks) => (plan.grid[0], plan.may_not_cover) = (Size::constant(blocks.into()), true),
         None => plan.find_grid(&values, &reads),
     }
-    let values = plan.largest_values();
-    plan.write(&values)
+    let (values, faults) = plan.largest_values();
+    // The search may have spent it all, and the buffers need one more survey.
+    plan.fuel.set(FUEL);
+    Draft { faults, ..plan.write(&values) }
 }
 
 /// What an Ascend kernel's first core takes of its scratchpad, as far as these arguments tell.
-pub fn tile_bytes(kernel: &Kernel, arguments: &[Option<i64>]) -> i64 {
+pub fn tile_bytes(kernel: &Kernel, blocks: u32, arguments: &[Option<i64>]) -> i64 {
     let trial = Trial {
         kernel,
         arguments: arguments.iter().map(|argument| argument.unwrap_or(0)).collect(),
         contents: vec![Holds::Unknown; arguments.len()],
-        grid: [i32::MAX as u32, 1, 1],
+        grid: [blocks, 1, 1],
         block: [1; 3],
         quick: true,
         fuel: &Cell::new(FUEL),
@@ -251,7 +255,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Doubles the sizes while that adds work, and keeps the last at which the kernel has no fault.
-    fn largest_values(&self) -> Vec<i64> {
+    fn largest_values(&self) -> (Vec<i64>, bool) {
         let is_tiled = self.request.kernel.optimised && self.request.block.is_some();
         let most_shared_bytes = if is_tiled { MOST_COMPILED_SHARED_BYTES } else { MOST_SHARED_BYTES };
         let (mut best, mut best_faults, mut reached) = (8, true, (0, 0));
@@ -270,7 +274,7 @@ impl<'a> Plan<'a> {
                 (best, best_faults) = (size, survey.faults);
             }
         }
-        self.values(best)
+        (self.values(best), best_faults)
     }
 
     fn trial(&self, values: &[i64], quick: bool) -> Trial<'_> {
@@ -323,7 +327,7 @@ impl<'a> Plan<'a> {
             _ => self.constant_of(number).map(|constant| self.constants[constant].name.clone()).unwrap_or_default(),
         };
         let arguments = self.request.parameters.iter().enumerate().map(argument).collect();
-        Draft { lines, configuration: configuration.join(", "), arguments }
+        Draft { lines, configuration: configuration.join(", "), arguments, faults: false }
     }
 
     /// A plain number of blocks may be one of the pattern's constants, divided among the threads.

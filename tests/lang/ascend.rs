@@ -245,3 +245,32 @@ fn a_call_that_may_reach_global_memory_is_not_passed_over() {
         assert!(message.starts_with("unknown function") || message.contains("cannot reach global memory"), "{message}");
     }
 }
+
+#[test]
+fn the_fix_guesses_tiling_data_that_is_copied_by_words_and_makes_it_fit() {
+    let fixed = fixed(
+        "struct Plan { uint32_t rows, columns; };
+        __aicore__ void CopyTiling(Plan* plan, GM_ADDR from) {
+          for (int i = 0; i < 2; i++) ((uint32_t*)plan)[i] = ((__gm__ uint32_t*)from)[i];
+        }
+        __global__ __aicore__ void k(GlobalTensor<half> x, GM_ADDR tiling) {
+          Plan plan;
+          CopyTiling(&plan, tiling);
+          LocalTensor<half> tile;
+          if (GetBlockIdx() == 0) DataCopy(tile, x, plan.rows * plan.columns);
+        }\n",
+    );
+    // 1024 by 1024 overflows the scratchpad, and 256 by 256 does not.
+    assert_eq!(run(&fixed).unwrap().total.buffers["x"].l2_read_sectors, 4096.0, "{fixed}");
+}
+
+#[test]
+fn the_fix_tells_an_optional_input_from_an_allocation_that_it_has_lost() {
+    for (allocation, is_from_main) in [("", true), ("aclrtMalloc((void**)&bias, size_of_file(), 0);", false)] {
+        let fixed = fixed(&format!(
+            "__global__ __vector__ void k(__gm__ int* x, __gm__ int* bias) {{ x[0] = bias ? bias[0] : 0; }}
+            int main() {{ int *x, *bias; aclrtMalloc((void**)&x, 64, 0); {allocation} k<<<1>>>(x, bias); }}\n"
+        ));
+        assert_eq!(fixed.contains("k<<<1>>>(x, nullptr);"), is_from_main, "{fixed}");
+    }
+}

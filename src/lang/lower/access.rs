@@ -164,7 +164,7 @@ impl Lowerer {
             let access = self.access(&place, start, piece, hints)?;
             self.emit(Stmt::Load(access, fields));
         }
-        self.open_tiling(&place, &leaves, &mut parts)?;
+        self.open_loaded_tiling(&place, &leaves, &mut parts)?;
         Ok(Value { ty: place.ty, parts })
     }
 

@@ -9,10 +9,10 @@ use super::template::Generic;
 use super::value::{Operand, Place, Region, Tag, Value};
 use crate::diagnostic::Severity;
 use crate::ir::{BinaryOp, BulkCopy, Dialect, Expr, Int, Pipe, PipeOp, Stmt, fold, hash};
-use crate::lang::Fallible;
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::lexer::among;
 use crate::lang::types::{FLOAT, INT, LONG, Type};
+use crate::lang::{Fallible, prelude};
 
 /// Their arguments are not even read.
 const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone DisableDmaAtomic SetAtomicType \
@@ -22,7 +22,7 @@ const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask Res
     SetLoadDataRepeat SetLoadDataRepeatWithStride SetLoadDataBoundary SetLoadDataPaddingValue SetFixPipeConfig SetFixpipePreQuantFlag SetFixpipeNz2ndFlag \
     SetNextTaskStart WaitPreTaskEnd MetricsProfStart MetricsProfStop TRACE_START TRACE_STOP SetOverflow InitDetermineComputeWorkspace \
     Nop Trap ClearSpr SetSaturationFlag SetSaturationStrategy SetMMRowMajor SetMMColumnMajor SetFixPipeClipRelu SetSysWorkSpacePtr \
-    ResetLoopModePara CheckLocalMemoryIA ICPU_SET_TILING_KEY SetKernelMode set_mask_count set_mask_norm set_vector_mask set_atomic_none \
+    ResetLoopModePara CheckLocalMemoryIA ICPU_SET_TILING_KEY SetKernelMode GetBroadcastTilingInfo set_ctrl set_mask_count set_mask_norm set_vector_mask set_atomic_none \
     asc_init asc_set_mask_count asc_set_mask_norm asc_set_vector_mask asc_set_cmp_mask asc_set_deq_scale asc_set_copy_pad_val \
     asc_set_gm2ub_pad asc_set_ctrl asc_set_va_reg asc_set_atomic_none asc_sync_data_barrier asc_icache_preload asc_mem_bar";
 const BETWEEN_CORES: &str = "SyncAll CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait WaitPreBlock NotifyNextBlock \
@@ -74,12 +74,19 @@ impl Lowerer {
         let [cubes, vectors] = &*kernel.cores else {
             let is_named =
                 |name: &str| kernel.mentions(&["KERNEL_TASK_TYPE_DEFAULT", "(", &format!("KERNEL_TYPE_{name}")]);
-            return Ok(types.into_iter().find(|(name, _)| is_named(name)).map_or([0, 1], |(_, cores)| cores));
+            let usual = if self.asks_a_cube_core(kernel) { [1, 2] } else { [0, 1] };
+            return Ok(types.into_iter().find(|(name, _)| is_named(name)).map_or(usual, |(_, cores)| cores));
         };
         match (self.integer(cubes)?, self.integer(vectors)?) {
             (cubes @ 0..=1, vectors @ 0..=2) if cubes + vectors > 0 => Ok([cubes as u32, vectors as u32]),
             _ => self.fail("a block has up to one cube core and two vector cores, as in `__mix__(1, 2)`"),
         }
+    }
+
+    /// Where the cube units are cores of their own, a kernel that registers a `Matmul` is a mixed one unless it says otherwise.
+    fn asks_a_cube_core(&self, kernel: &ast::Function) -> bool {
+        ["2201", "3510"].iter().any(|chip| kernel.mentions(&["__only_serves", "<", chip]))
+            && !prelude::has_cue(&prelude::texts(&self.program.sources), "ASCENDC_CUBE_ONLY")
     }
 
     fn is_in_sdk(&self, path: &ast::Path) -> bool {
@@ -128,9 +135,11 @@ impl Lowerer {
         matches!(ty, Type::Struct(id) if &*self.structs[*id].name == "__Options")
     }
 
-    /// A struct of options has every field, and forgets what it is given.
-    pub(super) fn field_of_options(&mut self, object: &Place) -> Option<Fallible<Operand>> {
-        self.is_options(&object.ty).then(|| {
+    /// A struct of options has every field, and forgets what it is given. So does one with `__others`, beyond its own.
+    pub(super) fn field_of_options(&mut self, object: &Place, name: &str) -> Option<Fallible<Operand>> {
+        let Type::Struct(id) = object.ty else { return None };
+        let has = |name: &str| self.structs[id].fields.iter().any(|field| &*field.variable.name.text == name);
+        (self.is_options(&object.ty) || has("__others") && !has(name)).then(|| {
             let value = self.opaque(LONG, Vec::new())?;
             self.materialise(Operand::Value(value)).map(Operand::Place)
         })

@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::scaffold::Argument;
-use super::value::{Place, Region, Scalar};
+use super::value::{Operand, Place, Region, Scalar, Value};
 use crate::ir::{Dialect, Expr, Var};
 use crate::lang::lexer::{Name, among};
 use crate::lang::target::{self, ASCEND_950};
@@ -63,35 +63,60 @@ impl Lowerer {
         if is_large { ASCEND_950 } else { target::ascend_device(&self.program.sources) }
     }
 
-    pub(super) fn note_tiles(&mut self, kernel: usize, arguments: &[Option<i64>]) {
+    pub(super) fn note_tiles(&mut self, kernel: usize, blocks: u32, arguments: &[Option<i64>]) {
         let kernel = &self.program.kernels[kernel];
-        let bytes = if kernel.dialect == Dialect::Ascend { scaffold::tile_bytes(kernel, arguments) } else { 0 };
+        let bytes = if kernel.dialect == Dialect::Ascend { scaffold::tile_bytes(kernel, blocks, arguments) } else { 0 };
         self.host.ascend.tile_bytes = self.host.ascend.tile_bytes.max(bytes);
     }
 
-    /// A draft takes the first struct that a kernel loads from global memory for its tiling data, and leaves its fields open.
-    pub(super) fn open_tiling(&mut self, place: &Place, leaves: &[Leaf], loaded: &mut [Scalar]) -> Fallible<()> {
-        let is_open = self.host.ascend.is_drafting
-            && self.body.dialect == Some(Dialect::Ascend)
-            && matches!(place.region, Region::Global { .. })
-            && !self.unevaluated;
-        let Some(member) = self.member_at(place, 0).filter(|_| is_open) else { return Ok(()) };
-        let ty = Type::Struct(member.record as usize);
-        let fields = self.leaves(&ty)?;
+    fn is_drafting_operator(&self) -> bool {
+        self.host.ascend.is_drafting && self.body.dialect == Some(Dialect::Ascend) && !self.unevaluated && !self.folding
+    }
+
+    /// The variables that stand for the fields, if this is the first type that the kernel takes for its tiling data.
+    fn open_fields(&mut self, ty: &Type) -> Fallible<Vec<(Leaf, Expr)>> {
+        let fields = self.leaves(ty)?;
         if !std::mem::replace(&mut self.body.has_open_tiling, true) {
             let variables: Vec<_> = fields.iter().map(|_| self.variable(true)).collect();
             self.host.ascend.tiling = variables.first().map(|&first| (ty.clone(), first));
         }
-        let Some((_, Var(first))) = self.host.ascend.tiling.as_ref().filter(|tiling| tiling.0 == ty) else {
-            return Ok(());
-        };
+        Ok(match &self.host.ascend.tiling {
+            Some((own, Var(first))) if own == ty => {
+                fields.into_iter().zip((*first..).map(Var).map(Expr::Var)).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// A draft takes a struct that is loaded from global memory for the tiling data, and leaves its fields open.
+    pub(super) fn open_loaded_tiling(&mut self, place: &Place, leaves: &[Leaf], loaded: &mut [Scalar]) -> Fallible<()> {
+        let is_open = self.is_drafting_operator() && matches!(place.region, Region::Global { .. });
+        let Some(member) = self.member_at(place, 0).filter(|_| is_open) else { return Ok(()) };
+        let fields = self.open_fields(&Type::Struct(member.record as usize))?;
         for (leaf, part) in leaves.iter().zip(loaded) {
-            if let Some(field) = fields.iter().position(|field| field.offset == u64::from(member.offset) + leaf.offset)
-            {
-                part.expr = Expr::Var(Var(first + field as u32));
+            if let Some(field) = fields.iter().find(|field| field.0.offset == u64::from(member.offset) + leaf.offset) {
+                part.expr = field.1.clone();
             }
         }
         Ok(())
+    }
+
+    /// The struct that a draft takes a call such as `CopyTiling(&plan, address)` to fill, word by word.
+    pub(super) fn tiling_copied_by(&self, function: &ast::Function, arguments: &[Operand]) -> Option<Value> {
+        let [Operand::Value(to), Operand::Value(from)] = arguments else { return None };
+        let is_copy = self.is_drafting_operator() && from.ty.is_pointer() && has_any(&function.name.text, &["tiling"]);
+        let is_local =
+            matches!(to.ty.inner(), Some(Type::Struct(_))) && matches!(to.parts[0].region(), Region::Object(_));
+        (is_copy && is_local).then(|| to.clone())
+    }
+
+    pub(super) fn open_copied_tiling(&mut self, pointer: Value) -> Fallible<()> {
+        let place = self.dereference(pointer)?;
+        let parts: Vec<_> = self.open_fields(&place.ty)?.into_iter().map(|field| field.1.into()).collect();
+        if parts.is_empty() {
+            return Ok(());
+        }
+        self.store(place.clone(), Value { ty: place.ty, parts }, &[], false)
     }
 
     /// An operator's build declares its tiling struct. Without that, one is made of the fields that the kernel names.
@@ -151,4 +176,15 @@ pub fn settle_totals(parameters: &mut [Parameter]) {
             *value = total;
         }
     }
+}
+
+/// Makes the guessed lengths smaller, for a kernel that they do not fit. `false` if there are none left to shrink.
+pub fn shrink(parameters: &mut [Parameter]) -> bool {
+    let mut has_shrunk = false;
+    for parameter in parameters {
+        if let Parameter::Integer { value: Some(length @ 128..), .. } = parameter {
+            (*length, has_shrunk) = (*length / 4, true);
+        }
+    }
+    has_shrunk
 }

@@ -286,7 +286,9 @@ impl Lowerer {
         }
         let (site, outer) = (self.deepen()?, self.open_frame(function.name.span, callee.owner));
         self.calls.push(function.clone());
+        let tiling = self.tiling_copied_by(function, &arguments);
         let result = self.bind_arguments(callee, this, arguments).and_then(|()| self.run_body(function));
+        let result = result.and_then(|result| tiling.map_or(Ok(()), |to| self.open_copied_tiling(to)).map(|()| result));
         self.calls.pop();
         self.close_frame(outer);
         self.site = site;

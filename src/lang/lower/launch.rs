@@ -62,7 +62,7 @@ impl Lowerer {
         self.close_frame(outer);
         let (arguments, kernel) = (arguments?, self.kernel(&callee)?);
         if self.is_rehearsing() {
-            self.note_tiles(kernel, &arguments);
+            self.note_tiles(kernel, grid[0], &arguments);
             return self.record_launch(launch, &callee, &explicit, operands);
         }
         let settings = self.settings_for(&|other| other == &*callee.function.name.text);

@@ -1,7 +1,7 @@
 //! The one-click fix for a kernel that is pasted alone. This turns its parameters into a request to [`scaffold`].
 
 use super::Lowerer;
-use super::ascend_scaffold::{CORES, settle_totals, usual_integer};
+use super::ascend_scaffold::{CORES, settle_totals, shrink, usual_integer};
 use super::names::Binding;
 use super::overload::Callee;
 use super::template::Generic;
@@ -168,11 +168,11 @@ impl Lowerer {
         }
         let number = self.kernel(&Callee { function: kernel.clone(), owner: None, generics })?;
         let last = parameters.len().saturating_sub(1);
-        self.note_tiles(number, &[]);
+        self.note_tiles(number, CORES as u32, &[]);
         let tiling = self.guess_tiling(&mut parameters)?;
         settle_totals(&mut parameters);
         let macros = self.macros();
-        let mut draft = scaffold::draft(&Request {
+        let mut request = Request {
             kernel: &self.program.kernels[number],
             parameters,
             block: is_ascend.then_some([1; 3]),
@@ -182,7 +182,11 @@ impl Lowerer {
             is_taken: &|name| {
                 macros.iter().any(|own| own == name) || self.names.find(name).any(|(at, _)| at < self.globals_end)
             },
-        });
+        };
+        let mut draft = scaffold::draft(&request);
+        while is_ascend && draft.faults && shrink(&mut request.parameters) {
+            draft = Some(scaffold::draft(&request)).filter(|smaller| !smaller.faults).unwrap_or(draft);
+        }
         if let Some(tiling) = tiling {
             draft.lines.extend(self.tiling_lines(tiling, &draft.arguments[last], &draft.arguments));
         }

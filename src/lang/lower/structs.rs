@@ -261,7 +261,7 @@ impl Lowerer {
 
     #[inline(never)]
     pub(super) fn field(&mut self, object: &Place, name: &ast::Ident) -> Fallible<Operand> {
-        if let Some(field) = self.field_of_options(object) {
+        if let Some(field) = self.field_of_options(object, &name.text) {
             return field;
         }
         let fields = self.fields(object);

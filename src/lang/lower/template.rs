@@ -5,7 +5,7 @@ use super::names::Binding;
 use super::overload::Callee;
 use super::structs::Instance;
 use super::value::{Operand, Value};
-use crate::ir::Expr;
+use crate::ir::{Expr, fold};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, Base, ExprKind, StmtKind, TemplateParameter};
 use crate::lang::types::{LONG, Type};
@@ -16,6 +16,8 @@ use std::rc::Rc;
 pub enum Generic {
     Type(Type),
     Integer(i64),
+    /// A constant struct, by its scalars.
+    Record(Type, Vec<i64>),
     /// A template with its specialisations, passed by name.
     Template(Templates),
     Pack(Vec<Generic>),
@@ -75,7 +77,10 @@ impl Lowerer {
             None => Ok(Generic::Type(value.ty)),
             Some(&Expr::Const(bits)) if value.ty.int().is_some() => Ok(Generic::Integer(bits)),
             Some(&Expr::Const(first)) if self.is_options(&value.ty) => Ok(Generic::Integer(first)),
-            Some(_) => self.not_constant(),
+            Some(_) => match value.parts.iter().map(|part| fold::constant(&part.expr)).collect() {
+                Some(scalars) if matches!(value.ty, Type::Struct(_)) => Ok(Generic::Record(value.ty, scalars)),
+                _ => self.not_constant(),
+            },
         }
     }
 
@@ -127,6 +132,10 @@ impl Lowerer {
         match generic {
             Generic::Type(ty) => self.layouts.name(ty),
             Generic::Integer(value) => value.to_string(),
+            Generic::Record(ty, scalars) => {
+                let scalars: Vec<_> = scalars.iter().map(i64::to_string).collect();
+                format!("{}{{{}}}", self.layouts.name(ty), scalars.join(", "))
+            }
             Generic::Template(templates) => templates.0[0].0.name.text.to_string(),
             Generic::Pack(all) => all.iter().map(|generic| self.spell(generic)).collect::<Vec<_>>().join(", "),
         }
@@ -178,6 +187,10 @@ impl Lowerer {
                 let ty = if matches!(ty, Type::Struct(_)) { LONG } else { ty };
                 Binding::Constant(self.convert(Operand::Value(Value::constant(LONG, *value)), &ty)?)
             }
+            (Generic::Record(ty, scalars), Some(_)) => Binding::Constant(Value {
+                ty: ty.clone(),
+                parts: scalars.iter().map(|&bits| Expr::Const(bits).into()).collect(),
+            }),
             (Generic::Template(templates), None) => {
                 return Ok(templates
                     .0

@@ -44,6 +44,7 @@ const HEADERS: &[(&str, &str)] = &[
             include_str!("ascend/copies.h"),
             include_str!("ascend/c_api.h"),
             include_str!("ascend/cube.h"),
+            include_str!("ascend/matmul.h"),
             include_str!("ascend/host.h"),
         ),
     ),

@@ -41,6 +41,8 @@ pub struct Rehearsal {
     /// The first launch that could not be worked out, and whether a loop of launches was cut short.
     lost_launch: Option<Span>,
     is_cut_short: bool,
+    /// An allocation could not be worked out, so a pointer that is null or unset may be its own.
+    has_lost_allocation: bool,
 }
 
 struct Allocation {
@@ -181,7 +183,7 @@ impl Lowerer {
                 let number = number(0)? as usize;
                 return Ok(Value::constant(INT, self.rehearsal_mut().figures.get(number).copied().unwrap_or(0)));
             }
-            "allocate" if number(1)? > 0 => {
+            "allocate" if number(1).is_ok_and(|bytes| bytes > 0) => {
                 let Region::Object(variable) = values[0].clone().scalar().region() else { return self.not_constant() };
                 return self.allocation(Some(variable), &values[1]);
             }
@@ -190,7 +192,10 @@ impl Lowerer {
                 self.record_line("// The matrix product's tiling is a guess, not what Huawei's tiler would choose.")
             }
             "copy" => self.copy_contents(&values[0], &values[1]),
-            "allocate" => return self.fail("this allocates nothing"),
+            "allocate" => {
+                self.rehearsal_mut().has_lost_allocation = true;
+                return self.fail("this allocates nothing");
+            }
             "fill" => {
                 let byte = number(1)? as u8;
                 let Rehearsal { figures: [_, l2_bytes, ..], launches, .. } = *self.rehearsal_mut();

@@ -8,6 +8,7 @@ use crate::lang::lower::template::Generic;
 use crate::lang::lower::value::{Operand, Value};
 use crate::lang::types::{Type, UNSIGNED};
 use crate::lang::{Fallible, ast};
+use crate::scaffold::has_any;
 
 /// More passes than this are a timing loop.
 const MOST_PASSES: usize = 20;
@@ -34,11 +35,9 @@ impl Lowerer {
             configuration.push(if axes.len() > 1 { format!("dim3({})", axes.join(", ")) } else { axes.concat() });
         }
         configuration.pop_if(|shared| shared == "0");
-        let values = operands.into_iter().map(|operand| self.read(operand)).collect::<Fallible<Vec<_>>>()?;
-        // No allocation could be worked out.
-        let mut pointers = values.iter().filter(|value| value.ty.is_pointer()).peekable();
-        if pointers.peek().is_some() && pointers.all(|pointer| fold::constant(&pointer.parts[0].expr) == Some(0)) {
-            return self.not_constant();
+        let mut values = operands.into_iter().map(|operand| self.read(operand)).collect::<Fallible<Vec<_>>>()?;
+        if callee.function.kernel == Some(Dialect::Ascend) {
+            self.settle_pointers(&mut values)?;
         }
         let mut arguments = Vec::new();
         for value in values {
@@ -57,6 +56,24 @@ impl Lowerer {
             configuration.join(", "),
             arguments.join(", ")
         ))
+    }
+
+    /// An operator's optional input is null or left unset, but so is the pointer of an allocation that was lost.
+    fn settle_pointers(&mut self, values: &mut [Value]) -> Fallible<()> {
+        let is_missing =
+            |pointer: &&mut Value| fold::constant(&pointer.parts[0].expr).is_none_or(|address| address == 0);
+        let (missing, given): (Vec<_>, Vec<_>) =
+            values.iter_mut().filter(|it| it.ty.is_pointer()).partition(is_missing);
+        let is_lost = !missing.is_empty() && (given.is_empty() || self.rehearsal_mut().has_lost_allocation);
+        // Made-up bytes would be no plan to work by.
+        let lacks_tiling = |(allocation, _): (&mut Allocation, i64)| {
+            allocation.contents.is_none() && has_any(&allocation.name, &["tiling"])
+        };
+        if is_lost || given.iter().any(|pointer| self.allocation_at(pointer).is_some_and(lacks_tiling)) {
+            return self.not_constant();
+        }
+        missing.into_iter().for_each(|pointer| *pointer = Value::constant(pointer.ty.clone(), 0));
+        Ok(())
     }
 
     /// What `main` has copied into a `__constant__` variable, unless that is an array.

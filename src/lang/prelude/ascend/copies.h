@@ -80,6 +80,8 @@ template <int Rank> struct NdDmaLoopInfo {
   uint8_t loopLpSize[Rank] = {}, loopRpSize[Rank] = {};
 };
 template <class T, int Rank> struct NdDmaParams { NdDmaLoopInfo<Rank> loopInfo; T constantValue; };
+#define MultiCopyLoopInfo NdDmaLoopInfo
+#define MultiCopyParams NdDmaParams
 template <class T, int Rank, auto Config = 0> void DataCopy(LocalTensor<T> to, GlobalTensor<T> from, NdDmaParams<T, Rank> shape) {
   NdDmaLoopInfo<Rank> loops = shape.loopInfo;
   // One copy covers the innermost loop, and the next too if that makes whole rows.

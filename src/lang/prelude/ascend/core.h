@@ -7,6 +7,7 @@
 #define __cb__ __ubuf__
 #define __cc__ __ubuf__
 #define __biasbuf__ __ubuf__
+#define __fbuf__ __ubuf__
 #define __local_mem__ __ubuf__
 #define __kfc_workspace__
 #define __tiling_data_ptr__
@@ -15,7 +16,7 @@
 #define __schedmode__(...)
 #define ASCENDC_ASSERT(...) (void)0
 #define GM_ADDR uint8_t*
-#define __CCE_AICORE__ (__NPU_ARCH__ / 100 * 10)
+#define __CCE_AICORE__ (__NPU_ARCH__ == 3510 ? 310 : __NPU_ARCH__ / 100 * 10)
 
 // A block has so many cube cores, and so many vector cores. They lie along the grid's second axis.
 #define __mix__(cubes, vectors) __aicore__ __attribute__((cores(cubes, vectors)))
@@ -88,6 +89,7 @@ const int ONE_REPEAT_BYTE_SIZE = 256, VECTOR_REG_WIDTH = 256, MAX_REPEAT_TIMES =
 const int DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8, HALF_DEFAULT_REPEAT_STRIDE = 4, PAD_SIZE = 4;
 const int B64_BYTE_SIZE = 8, B32_BYTE_SIZE = 4, B16_BYTE_SIZE = 2, B8_BYTE_SIZE = 1;
 const int B32_DATA_NUM_PER_BLOCK = 8, B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_REPEAT = 64, B16_DATA_NUM_PER_REPEAT = 128;
+const int TOTAL_L1_SIZE = 512 * KiB;
 #define TOTAL_UB_SIZE __SCRATCHPAD_BYTES__
 #define TOTAL_VEC_LOCAL_SIZE (__SCRATCHPAD_BYTES__ - 8 * 1024)
 #define GetUBSizeInBytes() GetDataBlockSizeInBytes() * (TOTAL_VEC_LOCAL_SIZE / 32)
@@ -95,15 +97,19 @@ const int B32_DATA_NUM_PER_BLOCK = 8, B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_
 constexpr uint GetDataBlockSizeInBytes() { return 32; }
 constexpr uint GetVecLen() { return 256; }
 
-typedef __fp8 fp8_e4m3fn_t, fp8_e5m2_t, fp8_e8m0_t, hifloat8_t, fp4x2_e2m1_t, fp4x2_e1m2_t;
+typedef __fp8 fp8_e4m3fn_t, fp8_e5m2_t, fp8_e8m0_t, hifloat8_t;
 typedef half float16_t;
 typedef float float32_t;
 // Two lie in a byte.
 struct int4b_t { uint8_t pair; };
+// Their tensors are indexed in halves of a byte too, but their copies count in pairs.
+struct fp4x2_e2m1_t { uint8_t pair; };
+struct fp4x2_e1m2_t { uint8_t pair; };
 template <class T> constexpr long __bytes(long elements) { return is_same_v<T, int4b_t> ? elements / 2 : elements * sizeof(T); }
 template <class T> constexpr long __elements(long bytes) { return is_same_v<T, int4b_t> ? bytes * 2 : bytes / sizeof(T); }
 
 template <class A, class B> using IsSameType = is_same<A, B>;
+template <class T, class... Others> constexpr bool SupportType() { return __is_among<T, Others...>; }
 template <bool IF, class A, class B> using Conditional = conditional<IF, A, B>;
 template <class A, class B> constexpr A DivCeil(A a, B b) { return b == 0 ? 0 : (a + b - 1) / b; }
 template <class A, class B> constexpr A CeilDivision(A a, B b) { return DivCeil(a, b); }
@@ -111,6 +117,8 @@ template <class A, class B> constexpr A CeilDiv(A a, B b) { return DivCeil(a, b)
 template <class A> constexpr A Ceil(A a, long b) { return DivCeil(a, b); }
 template <class A, class B> constexpr A AlignUp(A a, B b) { return DivCeil(a, b) * b; }
 template <class A, class B> constexpr A CeilAlign(A a, B b) { return AlignUp(a, b); }
+template <class A, class B> constexpr A ceil_div(A a, B b) { return DivCeil(a, b); }
+template <class A, class B> constexpr A ceil_align(A a, B b) { return AlignUp(a, b); }
 template <class T> float ToFloat(T value) { return value; }
 template <class T> bfloat16_t ToBfloat16(T value) { return (float)value; }
 template <class From, class To, int Rounding> To ScalarCast(From value) { return value; }
@@ -133,6 +141,6 @@ template <class T> struct NumericLimits {
 // Registers that hold what the arithmetic left.
 #define __REGISTER(name) template <auto... Options> long name(...) { return __uncomputed(0); }
 __REGISTER(GetCtrlSpr) __REGISTER(GetSpr) __REGISTER(GetProgramCounter) __REGISTER(GetSaturationFlag) __REGISTER(GetICachePreloadStatus)
-__REGISTER(asc_get_ctrl) __REGISTER(asc_get_rsvd_count) __REGISTER(asc_get_acc_val) __REGISTER(asc_get_squeeze_status)
+__REGISTER(get_ctrl) __REGISTER(asc_get_ctrl) __REGISTER(asc_get_rsvd_count) __REGISTER(asc_get_acc_val) __REGISTER(asc_get_squeeze_status)
 template <class T> T GetAccVal() { return __uncomputed(0); }
 template <class T> T GetReduceRepeatSumSpr() { return __uncomputed(0); }

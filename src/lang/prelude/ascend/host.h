@@ -31,6 +31,7 @@ template <class T> aclError memcpy_s(void* to, size_t room, const T* from, size_
   return 0;
 }
 #define aclrtMemcpy memcpy_s
+#define aclrtMemcpyAsync memcpy_s
 
 namespace std {
 // Its length is followed, and its first few elements. Past those, pushing loses the length too.
@@ -50,6 +51,12 @@ template <class T> struct vector {
     if (__count < 8) first[__count++] = element;
     else __count = __uncomputed(0);
   }
+};
+template <class T, class Deleter = void> struct unique_ptr {
+  T* pointer;
+  unique_ptr(T* pointer = nullptr, ...) : pointer(pointer) {}
+  T* get() { return pointer; }
+  void reset(T* other) { pointer = other; }
 };
 // Its text is not followed.
 struct string {
@@ -83,7 +90,7 @@ struct PlatformAscendCManager {
 
 // Huawei's tiler is not published. This one halves the longer side of the result until each core has a part.
 struct MatmulApiTiling {
-  TCubeTiling made = {};
+  TCubeTiling made = {}, given = {};
   int cores = 1;
   template <class... Any> MatmulApiTiling(Any&... platform) {}
   int SetDim(int count) { return cores = count, 0; }
@@ -94,23 +101,31 @@ struct MatmulApiTiling {
   int SetFixSplit(int m = -1, int n = -1, int k = -1) { return made.baseM = m, made.baseN = n, made.baseK = k, 0; }
   int EnableBias(bool has = false) { return made.isBias = has, 0; }
   int SetBias(bool has = false) { return EnableBias(has); }
+#define __LAYOUT(side, sequence, depth) int Set##side##Layout(int b, int s, int n, int g, int d) {                     \
+    return made.side##LayoutInfoB = b, made.side##LayoutInfo##sequence = s, made.side##LayoutInfoN = n, made.side##LayoutInfoG = g, made.side##LayoutInfo##depth = d, 0; }
+  __LAYOUT(A, S, D) __LAYOUT(B, S, D) __LAYOUT(C, S1, S2)
+  int SetBatchInfoForNormal(int a, int b, int m, int n, int k) { return SetALayout(a, m, 1, 1, k), SetBLayout(b, n, 1, 1, k), SetCLayout(max(a, b), m, 1, 1, n); }
+  int SetBatchNum(int count) { return made.BatchNum = count, 0; }
   long GetTiling(TCubeTiling& tiling) {
     tiling = made;
     int &m = tiling.singleCoreM, &n = tiling.singleCoreN, &used = tiling.usedCoreNum;
-    bool splits_m = m <= 0, splits_n = n <= 0;
-    if (splits_m) m = made.M;
-    if (splits_n) n = made.N;
+    // A batch is shared out by whole matrices.
+    bool splits_m = m <= 0 && !made.BatchNum, splits_n = n <= 0 && !made.BatchNum;
+    if (m <= 0) m = made.M;
+    if (n <= 0) n = made.N;
     if (tiling.singleCoreK <= 0) tiling.singleCoreK = made.Ka;
     for (used = DivCeil(made.M, m) * DivCeil(made.N, n); 2 * used <= cores; used = DivCeil(made.M, m) * DivCeil(made.N, n)) {
       if (splits_m && m > 16 && (m >= n || !splits_n)) m = AlignUp(DivCeil(m, 2), 16);
       else if (splits_n && n > 16) n = AlignUp(DivCeil(n, 2), 16);
       else break;
     }
+    if (made.BatchNum > 0) used = cores;
     if (made.baseM <= 0) tiling.baseM = min(128, AlignUp(m, 16));
     if (made.baseN <= 0) tiling.baseN = min(256, AlignUp(n, 16));
     if (made.baseK <= 0) tiling.baseK = min(64, AlignUp(made.Ka, 16));
     tiling.depthA1 = tiling.depthB1 = 8, tiling.stepM = tiling.stepN = 1, tiling.stepKa = tiling.stepKb = 4;
-    return __warmline_host_guessed_tiling(), 0;
+    return given = tiling, __warmline_host_guessed_tiling(), 0;
   }
+  int GetSingleShape(int& m, int& n, int& k) { return m = given.singleCoreM, n = given.singleCoreN, k = given.singleCoreK, 0; }
 };
-typedef MatmulApiTiling MultiCoreMatmulTiling;
+typedef MatmulApiTiling MultiCoreMatmulTiling, BatchMatmulTiling;

@@ -7,13 +7,11 @@ struct __Options {
   constexpr __Options(int first = 0) : first(first) {}
 };
 typedef __Options UnaryRepeatParams, BinaryRepeatParams, DataCopyEnhancedParams, FixpipeConfig;
-typedef __Options MatmulConfig, MatmulShapeParams, MatmulBatchParams, MatmulQuantParams, MatmulFuncParams, MatmulBiasParams;
-typedef __Options SoftMaxTiling, LogSoftMaxTiling, LayerNormTiling, LayerNormSeparateTiling, LayerNormGradTiling, LayerNormGradBetaTiling,
+typedef __Options MatmulQuantParams, MatmulFuncParams, MatmulBiasParams;
+typedef __Options BroadcastTiling, SoftMaxTiling, LogSoftMaxTiling, LayerNormTiling, LayerNormSeparateTiling, LayerNormGradTiling, LayerNormGradBetaTiling,
   RmsNormTiling, BatchNormTiling, DeepNormTiling, GroupNormTiling, PadTiling, UnPadTiling, TopkTiling, ConfusionTransposeTiling;
-typedef __Options Layout, MaskReg, UnalignReg, UnalignRegForLoad, UnalignRegForStore, AddrReg;
+typedef __Options MaskReg, UnalignReg, UnalignRegForLoad, UnalignRegForStore, AddrReg;
 template <class T, auto Trait = 0> using RegTensor = __Options;
-#define __DESCRIPTION(name) template <class... Any> __Options name(Any... parts) { return {}; }
-__DESCRIPTION(MakeShape) __DESCRIPTION(MakeStride) __DESCRIPTION(MakeLayout)
 template <class From, class To> using TransDataParams = __Options;
 
 // An enum that is declared empty has any enumerator.
@@ -21,7 +19,24 @@ template <class From, class To> using TransDataParams = __Options;
 __CHOICE(RoundMode) __CHOICE(CMPMODE) __CHOICE(SELMODE) __CHOICE(MaskMode) __CHOICE(ReduceOrder) __CHOICE(ReduceType) __CHOICE(DataFormat)
 __CHOICE(TransposeType) __CHOICE(TopKMode) __CHOICE(SortType) __CHOICE(GatherMaskMode) __CHOICE(PaddingMode) __CHOICE(DeqScale)
 __CHOICE(QuantMode_t) __CHOICE(CacheLine) __CHOICE(DcciDst) __CHOICE(MemDsbT) __CHOICE(BlockMode) __CHOICE(PipeMode) __CHOICE(FmatrixMode)
-__CHOICE(BatchMode) __CHOICE(LayoutMode) __CHOICE(IterateMode) __CHOICE(IterateOrder) __CHOICE(ScheduleType) __CHOICE(MatmulConfigMode)
+__CHOICE(BatchMode) __CHOICE(IterateMode) __CHOICE(IterateOrder) __CHOICE(ScheduleType) __CHOICE(MatmulConfigMode)
+
+// A layout turns coordinates into an offset.
+struct __Axes { long along[K_MAX_DIM]; };
+template <class... Any> using Coord = __Axes;
+template <class... Any> __Axes MakeCoord(Any... parts) { return {{(long)parts...}}; }
+#define MakeShape MakeCoord
+#define MakeStride MakeCoord
+namespace std { template <size_t I> long get(__Axes axes) { return axes.along[I]; } }
+struct Layout {
+  __Axes shape, stride;
+  long operator()(__Axes place) {
+    long offset = 0;
+    for (int axis = 0; axis < K_MAX_DIM; axis++) offset += place.along[axis] * stride.along[axis];
+    return offset;
+  }
+};
+Layout MakeLayout(__Axes shape, __Axes stride) { return {shape, stride}; }
 
 // Kernels read these back for their own lengths.
 struct PadParams { ushort leftPad = 0, rightPad = 0; int padValue = 0; };

@@ -29,7 +29,7 @@ template <class T> struct GlobalTensor {
   T& operator()(long offset) { return address[offset]; }
   T GetValue(long offset) { return address[offset]; }
   void SetValue(long offset, T value) { address[offset] = value; }
-  T* GetPhyAddr(long offset = 0) { return address + (is_same_v<T, int4b_t> ? offset / 2 : offset); }
+  T* GetPhyAddr(long offset = 0) { return address + (__is_among<T, int4b_t, fp4x2_e2m1_t, fp4x2_e1m2_t> ? offset / 2 : offset); }
   ulong GetSize() { return length; }
   void SetShapeInfo(ShapeInfo shape) {}
   ShapeInfo GetShapeInfo() { return __unknown_shape(); }
