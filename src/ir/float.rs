@@ -3,6 +3,10 @@
 use super::Int;
 use half::{bf16, f16};
 
+/// Each byte of a float with no contents. It makes about 0.01, or 1.06 in half precision.
+pub const SOME_FLOAT: u8 = 0x3c;
+pub const SOME_FLOATS: i64 = i64::from_le_bytes([SOME_FLOAT; 8]);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Float {
     Half,

@@ -1,6 +1,6 @@
 //! What a launch needs of each buffer, and the lines that declare them.
 
-use super::probe::{Holds, Kind, Touch, Trace, origin_of, product};
+use super::probe::{Holds, Kind, Touch, Trace, Trial, origin_of, product};
 use super::size::{Size, enlarge};
 use super::{Element, Parameter, Plan, Scalar, has_any};
 
@@ -128,9 +128,20 @@ impl Plan<'_> {
         }
     }
 
+    /// Blocks that wait for flags need them set up first, by a launch that is not made here. So each flag starts as a
+    /// block leaves it.
+    pub(super) fn study_flags(&mut self, values: &[i64]) {
+        let trial = Trial { grid: [2; 3], ..self.trial(values, true) };
+        let trace = trial.trace([1, 0, 0], &trial.some_threads());
+        for (parameter, flag) in trace.published {
+            self.done_flags[parameter] = Some(flag).filter(|_| trace.polled & origin_of(parameter) != 0);
+        }
+    }
+
     pub(super) fn holds(&self, parameter: usize, values: &[i64]) -> Holds {
         match self.element(parameter).map(|element| element.scalar) {
             Some(Scalar::Other) => Holds::Unknown,
+            _ if let Some(flag) = self.done_flags[parameter] => Holds::Always(flag),
             _ if self.holds_offsets[parameter] => Holds::Multiples(ROW_ENTRIES),
             _ => Holds::Always(self.range_of(parameter, values).at(values) - 1),
         }
@@ -203,7 +214,7 @@ impl Plan<'_> {
     /// The parameter's own, unless it has none, or is a record whose integers need a formula.
     fn declared_element(&self, parameter: usize, survey: &Survey) -> Element {
         let reach = survey.reaches[parameter];
-        let steers = survey.steering & origin_of(parameter) != 0;
+        let steers = survey.steering & origin_of(parameter) != 0 || self.done_flags[parameter].is_some();
         let (name, bytes, below) = match (self.element(parameter), reach.scalar_bytes) {
             (Some(own), _) if own.scalar != Scalar::Record || !steers => return own.clone(),
             (None, 1) => ("unsigned char", 1, 256),
@@ -218,6 +229,7 @@ impl Plan<'_> {
 
     fn formula(&self, parameter: usize, element: &Element, reach: Reach, values: &[i64]) -> String {
         match element.scalar {
+            Scalar::Integer { .. } if let Some(flag) = self.done_flags[parameter] => format!(" = {flag}"),
             Scalar::Integer { .. } if reach.is_atomic => " = 0".into(),
             Scalar::Integer { .. } if self.holds_offsets[parameter] => format!(" = i * {ROW_ENTRIES}"),
             Scalar::Integer { .. } if reach.is_loaded || reach.after == 0 => {

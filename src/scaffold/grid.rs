@@ -1,7 +1,7 @@
 //! How many blocks cover a kernel's work, on each axis.
 //!
 //! A guard says so: blocks beyond it are idle. Without one, an inner axis ends where its addresses run into the next
-//! row's. Nothing limits the outermost, so that is a guess.
+//! row's, and any axis where what is left of a size runs out. The rest are guesses.
 
 use super::probe::{Kind, Touch, Trace, Trial};
 use super::size::{Size, enlarge};
@@ -21,7 +21,8 @@ impl Plan<'_> {
         for axis in (0..3).filter(|&axis| reads.axis(Builtin::BlockIdx, axis)) {
             let guarded = self.fit(values, |trial| guarded_blocks(trial, axis));
             // A kernel that divides its work by the grid's size has no rows to fill.
-            match guarded.or_else(|| self.fit_row(values, axis).filter(|_| !reads.axis(Builtin::GridDim, axis))) {
+            let in_rows = || self.fit_row(values, axis).filter(|_| !reads.axis(Builtin::GridDim, axis));
+            match guarded.or_else(in_rows).or_else(|| self.fit_tiles(values, axis)) {
                 Some(blocks) => self.grid[axis] = blocks,
                 None => unlimited.push(axis),
             }
@@ -57,6 +58,17 @@ impl Plan<'_> {
     fn fit_row(&self, values: &[i64], axis: usize) -> Option<Size> {
         let (site, _) = blocks_in_rows(&self.trial(values, true), axis).into_iter().rev().min_by_key(|row| row.1)?;
         self.fit(values, |trial| Some(blocks_in_rows(trial, axis).into_iter().find(|row| row.0 == site)?.1))
+    }
+
+    /// A kernel that works out `n - block * tile` trusts that no block starts beyond `n`.
+    fn fit_tiles(&self, values: &[i64], axis: usize) -> Option<Size> {
+        let left = |trial: &Trial, block| trial.trace(block, &[[0; 3]]).remainders;
+        let at_site = |remainders: &[(usize, i64)], site| Some(remainders.iter().find(|left| left.0 == site)?.1);
+        let (first, next) = (left(&self.trial(values, true), [0; 3]), left(&self.trial(values, true), unit(axis)));
+        let with_tile = |&(site, all): &(usize, i64)| Some((site, all.checked_sub(at_site(&next, site)?)?));
+        let (site, tile) = first.iter().filter(|left| left.1 > 0).filter_map(with_tile).find(|left| left.1 > 0)?;
+        let all = self.fit(values, |trial| at_site(&left(trial, [0; 3]), site))?;
+        Some(Size { divisor: all.divisor.checked_mul(tile)?, plus: 0, ..all })
     }
 
     fn elements_per_block(&self, trial: &Trial, axis: usize) -> Option<i64> {

@@ -121,6 +121,8 @@ struct Plan<'a> {
     range: Size,
     /// For each parameter.
     holds_offsets: Vec<bool>,
+    /// For each parameter in which blocks wait for a flag: the value that ends the wait.
+    done_flags: Vec<Option<i64>>,
     may_not_cover: bool,
 }
 
@@ -131,6 +133,7 @@ pub fn draft(request: &Request) -> Draft {
     let values = plan.values_for_study();
     plan.study_contents(&values);
     plan.block = block::choose(&shapes, &Trial { grid: [64; 3], ..plan.trial(&values, true) }, &reads);
+    plan.study_flags(&values);
     match request.blocks {
         Some(blocks) => (plan.grid[0], plan.may_not_cover) = (Size::constant(blocks.into()), true),
         None => plan.find_grid(&values, &reads),
@@ -183,6 +186,7 @@ impl<'a> Plan<'a> {
             grid: [1; 3].map(Size::constant),
             range: Size::constant(1024),
             holds_offsets: vec![false; request.parameters.len()],
+            done_flags: vec![None; request.parameters.len()],
             may_not_cover: false,
         };
         let integers = request

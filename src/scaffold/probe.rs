@@ -1,9 +1,12 @@
 //! Runs a kernel's threads one at a time, only to see which bytes they reach.
 //!
-//! Buffers have no contents yet, so a loaded integer is the largest that its formula will give, and a branch on
-//! loaded data takes both arms.
+//! Buffers have no contents yet, so a loaded integer is the largest that its formula will give, and a loaded float is
+//! the one that a run makes up, and a branch on loaded data takes both arms.
 
-use crate::ir::{Access, BinaryOp, Builtin, Direction, Expr, Kernel, Label, Space, Stmt, Var, buffer_of, pointer_to};
+use crate::hint::HintKind;
+use crate::ir::{
+    Access, BinaryOp, Builtin, Direction, Expr, Kernel, Label, SOME_FLOATS, Space, Stmt, Var, buffer_of, pointer_to,
+};
 use std::cell::Cell;
 use std::collections::HashMap;
 
@@ -24,6 +27,7 @@ const QUICK_TRIPS: u64 = 8;
 const DATA_TRIPS: u64 = 4096;
 /// A product beyond this is close to overflowing.
 const LARGE: i64 = 1 << 27;
+const MOST_REMAINDERS: usize = 16;
 
 pub fn pointer_of(parameter: usize) -> i64 {
     pointer_to(FIRST_BUFFER + parameter)
@@ -98,6 +102,11 @@ pub struct Trace {
     pub faults: bool,
     pub unfinished: bool,
     pub nears_overflow: bool,
+    /// What the first thread's first subtractions from a size leave, by site.
+    pub remainders: Vec<(usize, i64)>,
+    /// The parameters that are read again and again until they change, and the constants that are published in any.
+    pub polled: u64,
+    pub published: Vec<(usize, i64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -109,6 +118,7 @@ struct Value {
 
 impl Value {
     const UNKNOWN: Self = Self { bits: 0, origin: UNKNOWN };
+    const SOME_FLOATS: Self = Self { bits: SOME_FLOATS, origin: UNKNOWN };
 
     fn exact(bits: i64) -> Self {
         Self { bits, origin: 0 }
@@ -205,6 +215,10 @@ impl Probe<'_> {
             }
             Stmt::Load(access, fields) => {
                 let address = self.reach(access, Kind::Load, fields.len());
+                if let Some(parameter) = self.shared_between_blocks(access, address).filter(|_| !self.loops.is_empty())
+                {
+                    self.trace.polled |= origin_of(parameter);
+                }
                 for field in fields {
                     let loaded = self.load(access, address + i64::from(field.offset));
                     let wrap = |int: crate::ir::Int| Value { bits: int.wrap(loaded.bits), ..loaded };
@@ -213,6 +227,11 @@ impl Probe<'_> {
             }
             Stmt::Store(access, fields) => {
                 let address = self.reach(access, Kind::Store, fields.len());
+                if let (Some(parameter), Some(field)) = (self.shared_between_blocks(access, address), fields.first())
+                    && let Value { bits, origin: 0 } = self.value(&field.value)
+                {
+                    self.trace.published.push((parameter, bits));
+                }
                 for (array, field) in
                     access.array.iter().flat_map(|&array| fields.iter().map(move |field| (array, field)))
                 {
@@ -355,6 +374,12 @@ impl Probe<'_> {
         (parameter < self.trial.arguments.len()).then_some(parameter)
     }
 
+    /// The parameter that an access reaches, if it is made so as to see what other blocks do meanwhile.
+    fn shared_between_blocks(&self, access: &Access, address: i64) -> Option<usize> {
+        let is_volatile = access.hints.iter().any(|hint| hint.kind == HintKind::Volatile);
+        self.parameter_at(address).filter(|_| access.array.is_none() && is_volatile)
+    }
+
     fn touch(&mut self, site: usize, address: Value, bytes: i64, scalar_bytes: u8, kind: Kind) {
         let Some(parameter) = self.parameter_at(address.bits) else { return };
         let (offset, is_unknown) = (address.bits - pointer_of(parameter), address.origin & (UNKNOWN | SHUFFLED) != 0);
@@ -368,7 +393,7 @@ impl Probe<'_> {
         }
         let Some(parameter) = self.parameter_at(address) else { return Value::UNKNOWN };
         let bits = match self.trial.contents[parameter] {
-            Holds::Unknown => return Value::UNKNOWN,
+            Holds::Unknown => return Value::SOME_FLOATS,
             Holds::Always(bits) => bits,
             Holds::Multiples(step) => (address - pointer_of(parameter)) / i64::from(access.bytes) * step,
         };
@@ -378,7 +403,13 @@ impl Probe<'_> {
     fn value(&mut self, expr: &Expr) -> Value {
         let (mut bits, mut origin) = ([0; 3], 0);
         for (slot, operand) in bits.iter_mut().zip(expr.operands()) {
-            let value = self.value(operand);
+            let mut value = self.value(operand);
+            if matches!(expr, Expr::Float(op, ..) if op.takes_floats())
+                && value.origin != 0
+                && value.origin & UNKNOWN == 0
+            {
+                value = Value::SOME_FLOATS;
+            }
             (*slot, origin) = (value.bits, origin | value.origin);
         }
         let [a, b, c] = bits;
@@ -389,6 +420,10 @@ impl Probe<'_> {
             Expr::Binary(op, int, operands, _) => {
                 let multiplies_sizes = *op == BinaryOp::Mul && origin == 0 && !matches!(operands[1], Expr::Const(_));
                 self.trace.nears_overflow |= multiplies_sizes && a.saturating_mul(b) > LARGE;
+                let has_room = self.number == 0 && self.trace.remainders.len() < MOST_REMAINDERS;
+                if *op == BinaryOp::Sub && origin == 0 && has_room && self.trial.arguments.contains(&a) {
+                    self.trace.remainders.push((std::ptr::from_ref(expr).addr(), a.wrapping_sub(b)));
+                }
                 let Some(bits) = op.apply(*int, a, b) else {
                     self.trace.faults |= origin == 0 && self.doubts == 0;
                     return Value::UNKNOWN;
@@ -399,7 +434,8 @@ impl Probe<'_> {
             Expr::Select(_) => [c, b][usize::from(a != 0)],
             Expr::Float(op, format, ..) if origin == 0 => op.apply(*format, bits),
             Expr::Fused(..) => a,
-            Expr::Float(..) | Expr::Opaque(..) => return Value::UNKNOWN,
+            Expr::Float(op, format, ..) => return Value { bits: op.apply(*format, bits), origin: UNKNOWN },
+            Expr::Opaque(..) => return Value::UNKNOWN,
         };
         Value { bits, origin }
     }

@@ -6,7 +6,7 @@ use crate::exec::code::{Formula, SiteField};
 use crate::exec::faults::{Outcome, Trouble};
 use crate::exec::interpreter::Turn;
 use crate::exec::values::{Frame, Lanes, Mask, Reg, Store, Value, lanes_of};
-use crate::ir::{AtomicOp, BinaryOp, Contents, Int, UnaryOp};
+use crate::ir::{AtomicOp, BinaryOp, Contents, Int, SOME_FLOATS, UnaryOp};
 use crate::report::AccessKind;
 
 /// Does to a buffer's contents what an access does.
@@ -53,7 +53,7 @@ fn load(turn: &mut Turn, frame: &mut Frame, access: Access, target: &Target) {
                     turn.store.read(pointer, bytes)
                 });
                 if is_made_up && site.steers && turn.store.assumed.is_none() {
-                    let is_assumed = frame.lanes(to).contains(&int.wrap(Store::SOME_FLOATS));
+                    let is_assumed = frame.lanes(to).contains(&int.wrap(SOME_FLOATS));
                     turn.store.assumed = is_assumed.then_some((site.span, number));
                 }
             }

@@ -4,14 +4,12 @@
 //! Arrays declared in a kernel lie at negative addresses.
 
 use crate::diagnostic::Span;
-use crate::ir::{Buffer, Contents, Program, buffer_of, pointer_to};
+use crate::ir::{Buffer, Contents, Program, SOME_FLOAT, buffer_of, pointer_to};
 use crate::passes::points_to;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 const PAGE: usize = 4096;
-/// Each byte of a float with no contents. It makes about 0.01, or 1.06 in half precision.
-const SOME_FLOAT: u8 = 0x3c;
 
 #[derive(Clone)]
 struct Page {
@@ -37,7 +35,6 @@ pub struct Store {
 
 impl Store {
     pub const MOST_BYTES: usize = 1 << 30;
-    pub const SOME_FLOATS: i64 = i64::from_le_bytes([SOME_FLOAT; 8]);
 
     pub fn new(program: Arc<Program>, kept: Vec<bool>) -> Self {
         let keeps_any = kept.iter().zip(points_to::uses(&program)).any(|(&kept, uses)| kept && uses.stored);

@@ -85,6 +85,7 @@ fn guess(scalar: &Scalar, box_bytes: i64, is_taken: &dyn Fn(&str) -> bool) -> Pa
         (Role::TensorMap { axes }, _) => fixed(0, &spell_map(&named('p'), TensorMap::guess(axes, box_bytes))),
         (Role::Pointer, _) => Parameter::Pointer { name: named('p'), element: None },
         (Role::Integer, 4..) => Parameter::Integer { name: named('n'), value: None },
+        (Role::FirstBlock, 4) => Parameter::Integer { name: named('n'), value: Some(0) },
         (Role::Float, 8) => fixed(ONE_AS_DOUBLE, "1.0"),
         (Role::Float, 4) => fixed(ONE_AS_SINGLE, "1.0f"),
         (Role::Null, _) => fixed(0, "nullptr"),

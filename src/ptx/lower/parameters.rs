@@ -3,7 +3,7 @@
 use super::entry::Lowered;
 use super::word::Word;
 use crate::ir::{
-    BinaryOp, Direction, Expr, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
+    BinaryOp, Builtin, Direction, Expr, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
 };
 use crate::ptx::syntax::Function;
 use crate::ptx::tensor_map::TensorMap;
@@ -26,6 +26,8 @@ pub enum Role {
     /// Declared as a pointer, and never read.
     Null,
     Integer,
+    /// An integer that is added to a block's index, so that a launch can go on from another.
+    FirstBlock,
     Float,
     TensorMap {
         axes: usize,
@@ -50,6 +52,7 @@ struct Use {
     is_added_to_an_address: bool,
     is_number: bool,
     is_float: bool,
+    shifts_blocks: bool,
 }
 
 /// In the order of their bytes. Every parameter has at least one.
@@ -67,6 +70,7 @@ pub fn scalars(entry: &Function, lowered: &Lowered) -> Vec<Scalar> {
                 None if read.is_float || declared.ty.is_float() || !declared.is_array && uses[word].is_float => {
                     Role::Float
                 }
+                None if !declared.is_array && uses[word].shifts_blocks => Role::FirstBlock,
                 None if read.bytes < 8 => Role::Integer,
                 None if declared.is_pointer || uses[word].is_added_to_an_address && !uses[word].is_number => {
                     Role::Pointer
@@ -93,7 +97,19 @@ fn uses(kernel: &Kernel) -> Vec<Use> {
     let count = kernel.variables as usize;
     let (mut terms, mut copies) = (vec![Vec::new(); count], vec![Vec::new(); count]);
     let (mut addresses, mut numbers, mut floats) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut is_block_index, mut shifts) = (vec![false; count], Vec::new());
     each_statement(&kernel.body, &mut |stmt| {
+        if let Stmt::Assign(Var(var), value) = stmt {
+            let names_block = |expr: &Expr| match bare(expr) {
+                Expr::Var(Var(var)) => is_block_index[*var as usize],
+                other => matches!(other, Expr::Builtin(Builtin::BlockIdx, _)),
+            };
+            if let Expr::Binary(BinaryOp::Add, Int { bits: 32, .. }, pair, _) = bare(value) {
+                shifts
+                    .extend((0..2).filter(|&side| names_block(&pair[side])).filter_map(|side| copied(&pair[1 - side])));
+            }
+            is_block_index[*var as usize] = names_block(value);
+        }
         if let Stmt::Assign(Var(var), value) | Stmt::Shuffle { result: Var(var), value, .. } = stmt {
             add_terms(value, &mut terms[*var as usize]);
             copies[*var as usize].extend(copied(value));
@@ -107,17 +123,25 @@ fn uses(kernel: &Kernel) -> Vec<Use> {
     });
     let (addresses, numbers, floats) =
         (sources(addresses, &terms), sources(numbers, &copies), sources(floats, &copies));
-    let of =
-        |var: usize| Use { is_added_to_an_address: addresses[var], is_number: numbers[var], is_float: floats[var] };
+    let shifts = sources(shifts, &copies);
+    let of = |var: usize| Use {
+        is_added_to_an_address: addresses[var],
+        is_number: numbers[var],
+        is_float: floats[var],
+        shifts_blocks: shifts[var] && !numbers[var],
+    };
     (0..count).map(of).collect()
 }
 
-fn copied(expr: &Expr) -> Option<usize> {
+fn bare(expr: &Expr) -> &Expr {
     match expr {
-        Expr::Var(Var(var)) => Some(*var as usize),
-        Expr::Fused(_, inner) | Expr::Unary(UnaryOp::Cast, _, inner) => copied(inner),
-        _ => None,
+        Expr::Fused(_, inner) | Expr::Unary(UnaryOp::Cast, _, inner) => bare(inner),
+        _ => expr,
     }
+}
+
+fn copied(expr: &Expr) -> Option<usize> {
+    if let Expr::Var(Var(var)) = bare(expr) { Some(*var as usize) } else { None }
 }
 
 /// The variables that an expression adds up, or chooses between.
