@@ -123,12 +123,12 @@ fn a_bad_sweep_is_refused_with_its_cause() {
 #[test]
 fn csv_keeps_text_as_text_and_says_what_each_row_rests_on() {
     let point = Point { value: 16, time_ns: 1234.4, l1_hit: Some(0.87504), ..Point::default() };
-    let points = vec![point.clone(), Point { what_if: true, ..point.clone() }];
+    let points = vec![Point { time_margin: Some(0.125), ..point.clone() }, Point { what_if: true, ..point.clone() }];
     let series = [Series { label: "=cmd(\"a\", b)".into(), points, measured: vec![point] }];
-    let expected = r#"hints,"'@N",time_ns,latency_cycles,gb_per_s,l1_hit,l2_hit,basis
-"'=cmd(""a"", b)",16,1234,,,0.875,,predicted
-"'=cmd(""a"", b)",16,1234,,,0.875,,what-if
-"'=cmd(""a"", b)",16,1234,,,0.875,,measured
+    let expected = r#"hints,"'@N",time_ns,latency_cycles,gb_per_s,l1_hit,l2_hit,basis,time_margin
+"'=cmd(""a"", b)",16,1234,,,0.875,,predicted,0.125
+"'=cmd(""a"", b)",16,1234,,,0.875,,what-if,
+"'=cmd(""a"", b)",16,1234,,,0.875,,measured,
 "#;
     assert_eq!(sweep::csv("@N", &series), expected);
 }

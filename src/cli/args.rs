@@ -61,7 +61,7 @@ pub enum Command {
 }
 
 #[derive(Args, Default)]
-pub struct Input {
+struct Text {
     /// The pattern, or - for standard input
     #[arg(required_unless_present = "example")]
     file: Option<String>,
@@ -71,6 +71,12 @@ pub struct Input {
     /// Another folder in which to look for the pattern's headers, PTX and data
     #[arg(short = 'I', long = "include", value_name = "DIR")]
     folders: Vec<PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct Input {
+    #[command(flatten)]
+    text: Text,
     /// The device, in place of the pattern's own
     #[arg(long, value_name = "ID|FILE.toml")]
     device: Option<String>,
@@ -130,23 +136,16 @@ pub struct SweepArgs {
 /// An embed shows its text as written, so there is no `--set` or `--hint`.
 #[derive(Args)]
 pub struct SnapshotArgs {
-    /// The pattern, or - for standard input
-    #[arg(required_unless_present = "example")]
-    file: Option<String>,
-    /// A bundled example, in place of a file
-    #[arg(long, value_name = "ID", conflicts_with = "file")]
-    example: Option<String>,
-    /// Another folder in which to look for the pattern's headers, PTX and data
-    #[arg(short = 'I', long = "include", value_name = "DIR")]
-    folders: Vec<PathBuf>,
+    #[command(flatten)]
+    text: Text,
     /// The embed's `device` attribute, if it has one
     #[arg(long, value_name = "ID", value_parser = PossibleValuesParser::new(crate::device::ids()))]
     device: Option<String>,
 }
 
 impl From<SnapshotArgs> for Input {
-    fn from(SnapshotArgs { file, example, folders, device }: SnapshotArgs) -> Self {
-        Self { file, example, folders, device, ..Self::default() }
+    fn from(SnapshotArgs { text, device }: SnapshotArgs) -> Self {
+        Self { text, device, ..Self::default() }
     }
 }
 
@@ -158,9 +157,9 @@ pub struct Loaded {
 
 impl Input {
     pub fn load(&self) -> Result<Loaded, Failure> {
-        let (name, Job { source, options }) = match &self.example {
+        let (name, Job { source, options }) = match &self.text.example {
             Some(id) => (id.clone(), example(id)?.job()),
-            None => self.read_file()?,
+            None => self.text.read_file()?,
         };
         let options = Options {
             files: options.files,
@@ -171,7 +170,9 @@ impl Input {
         };
         Ok(Loaded { name, job: Job { source, options } })
     }
+}
 
+impl Text {
     /// Its name, and its text with the files that it mentions.
     fn read_file(&self) -> Result<(String, Job), Failure> {
         let path = self.file.as_deref().unwrap_or("-");

@@ -2,12 +2,12 @@
 
 use super::counts::{self, Counts, DRAM_BYTES};
 use super::difference::{Difference, between, worded};
+use super::pairs::pair_from_the_end;
 use super::stored::{Growth, StoredLaunch, StoredReport};
 use super::{Job, Pattern, Profile, Unit, Verdict, listed, pair_by_name};
 use crate::ir::{Dialect, Start, Step};
 use crate::{Diagnostic, ptx};
 use serde::Serialize;
-use std::collections::BTreeMap;
 
 /// The profiler also counts code, constants and its own traffic, so smaller differences in bytes mean nothing.
 const BACKGROUND_BYTES: f64 = 64.0 * 1024.0;
@@ -78,6 +78,7 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
     let our_kernels: Vec<String> = run.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
     let their_kernels: Vec<String> = profile.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
     let places = match pattern.program.start {
+        // A steady start stands for the last pass of a loop.
         Start::Steady => pair_from_the_end(&our_kernels, &their_kernels),
         _ => pair_by_name(&our_kernels, &their_kernels),
     };
@@ -123,15 +124,6 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
     }
     notes.dedup();
     Ok(Beside { label: "measured", summary, launches, total, notes })
-}
-
-/// A steady start stands for the last pass of a loop.
-fn pair_from_the_end(ours: &[String], theirs: &[String]) -> Vec<Option<usize>> {
-    let mut waiting: BTreeMap<&String, Vec<usize>> = BTreeMap::new();
-    theirs.iter().enumerate().for_each(|(place, kernel)| waiting.entry(kernel).or_default().push(place));
-    let mut places: Vec<_> = ours.iter().rev().map(|kernel| waiting.get_mut(kernel)?.pop()).collect();
-    places.reverse();
-    places
 }
 
 /// A stored report's totals count whole, as a launch that came or went is a change too.

@@ -12,10 +12,21 @@ pub fn pair_by_name<T: Ord>(names: &[T], others: &[T]) -> Vec<Option<usize>> {
     let tail = names[head..].iter().rev().zip(others[head..].iter().rev()).take_while(same).count();
     let others_tail = others.len() - tail;
 
-    let mut waiting: BTreeMap<&T, VecDeque<usize>> = BTreeMap::new();
-    for (place, name) in others[..others_tail].iter().enumerate().skip(head) {
-        waiting.entry(name).or_default().push_back(place);
-    }
-    let middle = names[head..names.len() - tail].iter().map(|name| waiting.get_mut(name)?.pop_front());
+    let middle =
+        pair_in_order(names[head..names.len() - tail].iter(), others[..others_tail].iter().enumerate().skip(head));
     (0..head).map(Some).chain(middle).chain((others_tail..others.len()).map(Some)).collect()
+}
+
+/// The same, but each name's last entries pair with its last among `others`.
+pub(super) fn pair_from_the_end<T: Ord>(names: &[T], others: &[T]) -> Vec<Option<usize>> {
+    pair_in_order(names.iter().rev(), others.iter().enumerate().rev()).into_iter().rev().collect()
+}
+
+fn pair_in_order<T: Ord>(
+    names: impl Iterator<Item = T>,
+    others: impl Iterator<Item = (usize, T)>,
+) -> Vec<Option<usize>> {
+    let mut waiting: BTreeMap<T, VecDeque<usize>> = BTreeMap::new();
+    others.for_each(|(place, name)| waiting.entry(name).or_default().push_back(place));
+    names.map(|name| waiting.get_mut(&name)?.pop_front()).collect()
 }

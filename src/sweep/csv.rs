@@ -3,9 +3,9 @@
 use super::Series;
 use crate::compare::decimal;
 
-/// One row a point. Hit rates are shares from 0 to 1, and `basis` says how far to trust the row.
+/// One row a point. Hit rates and the margin are shares from 0 to 1, and `basis` says how far to trust the row.
 pub fn csv(constant: &str, series: &[Series]) -> String {
-    let mut out = format!("hints,{},time_ns,latency_cycles,gb_per_s,l1_hit,l2_hit,basis\n", text(constant));
+    let mut out = format!("hints,{},time_ns,latency_cycles,gb_per_s,l1_hit,l2_hit,basis,time_margin\n", text(constant));
     for Series { label, points, measured } in series {
         for (point, basis) in points.iter().map(|p| (p, p.basis())).chain(measured.iter().map(|p| (p, "measured"))) {
             out += &format!("{},{},", text(label), point.value);
@@ -14,8 +14,7 @@ pub fn csv(constant: &str, series: &[Series]) -> String {
                 out.extend(figure.map(|figure| decimal(figure, places)));
                 out.push(',');
             }
-            out += basis;
-            out.push('\n');
+            out += &format!("{basis},{}\n", point.time_margin.map(|margin| decimal(margin, 4)).unwrap_or_default());
         }
     }
     out
