@@ -155,6 +155,7 @@ fn it_says_when_a_hints_worth_depends_on_the_start() {
     assert!(advice.summary.starts_with("Nothing beats the default"), "{advice:?}");
     let only = &advice.suggestions[0];
     assert!(only.within_error && only.caveats[0].contains("faster from a dirty L2"), "{only:?}");
+    assert!(only.reason.starts_with("DRAM writes"), "{only:?}");
 }
 
 #[test]
@@ -175,6 +176,59 @@ fn no_gain_within_an_estimates_error_is_offered() {
         }
     };
     assert!(advice.suggestions.is_empty() && advice.summary.contains("estimates"), "{advice:?}");
+}
+
+/// A small stream, whose runs are all taken to be the text's, with the time and the basis that `fake` gives.
+fn faked(fake: impl Fn(&Job) -> (f64, bool)) -> (Advice, Vec<Job>) {
+    let job = Job::from(
+        "buffer float a[65536]; buffer float b[65536];
+         __global__ void k(float* a, float* b) { int i = blockIdx.x * 256 + threadIdx.x; b[i] = a[i]; }
+         k<<<256, 256>>>(a, b);",
+    );
+    let (report, mut outcomes, mut all) = (simulate(&job.source, &job.options).unwrap(), vec![], vec![]);
+    loop {
+        match advise::next(&job, &outcomes).unwrap() {
+            Round::Done { advice } => return (advice, all),
+            Round::Run { jobs } => all.extend(jobs),
+        }
+        for (time_ns, estimated) in all[outcomes.len()..].iter().map(&fake) {
+            let mut outcome = Outcome { estimated, ..(&report).into() };
+            outcome.total.counters.time_ns = time_ns;
+            outcomes.push(Some(outcome));
+        }
+    }
+}
+
+#[test]
+fn neither_a_further_hint_nor_another_start_counts_within_an_estimates_error() {
+    for (estimated, hints) in [(false, 2), (true, 1)] {
+        let (advice, _) = faked(|job| ([100.0, 70.0, 64.0][job.options.hints.len()], estimated));
+        assert_eq!(advice.suggestions[0].choice.without_defaults().hints.len(), hints);
+        assert_eq!(advice.suggestions[0].reason, "About as many bytes move, and loads are no quicker.");
+
+        let (advice, _) = faked(|job| match job.source.contains("steady") {
+            true => (if job.options.hints.is_empty() { 108.0 } else { 100.0 }, estimated),
+            false => (100.0, false),
+        });
+        assert_eq!(advice.suggestions.is_empty(), estimated);
+    }
+}
+
+#[test]
+fn it_spares_the_runs_that_cannot_change_the_advice() {
+    // A dirty L2 costs the text nothing here, so no hint can win from it.
+    let (_, jobs) = faked(|_| (100.0, false));
+    assert_eq!(jobs.iter().filter(|job| job.source.contains("dirty")).count(), 1);
+
+    // Loads that miss L1 every time get `ld_ca` proposed, which is what an H200 does anyway.
+    let job = Job::from(
+        "buffer float a[256]; __global__ void k(const float* a) { float v = a[threadIdx.x]; }
+         k<<<1, 256>>>(a); k<<<1, 256>>>(a);",
+    );
+    search(&job, &[], |job| {
+        assert!(job.options.hints.values().all(|hints| hints != "ld_ca"));
+        true
+    });
 }
 
 #[test]

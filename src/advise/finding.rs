@@ -1,21 +1,19 @@
 //! Turns the trials into advice. Nothing in it rests on a difference within the margin.
 
 use super::change::Change;
-use super::lines::lines;
+use super::lines::{joined_accesses, lines};
 use super::reason::reason;
 use super::search::{Search, Trial, WORTHWHILE};
+use super::starts::{OtherStart, other_starts};
 use super::{Advice, Suggestion};
-use crate::compare::{Outcome, Pattern, Unit, change, limits_phrase, margin_of_difference, with_margin};
-use crate::ir::Start;
+use crate::compare::{
+    Outcome, Pattern, SAMPLING_ERROR, Unit, change, limits_phrase, margin_of_difference, with_margin,
+};
+use crate::diagnostic::Span;
 
 const MOST_SUGGESTIONS: usize = 4;
 /// Each costs two more runs, of which one has four passes.
 const MOST_CHECKED_STARTS: usize = 2;
-const STARTS: [(Start, &str, &str); 3] = [
-    (Start::Cold, "cold", "from a cold L2"),
-    (Start::Dirty, "dirty", "from a dirty L2"),
-    (Start::Steady, "steady", "in steady state"),
-];
 
 pub(super) struct Findings<'a> {
     pattern: &'a Pattern<'a>,
@@ -30,12 +28,22 @@ pub(super) struct Findings<'a> {
     fastest: Option<Trial<'a>>,
 }
 
-fn gain(before: &Outcome, after: &Outcome) -> f64 {
+pub(super) fn gain(before: &Outcome, after: &Outcome) -> f64 {
     1.0 - after.time_ns() / before.time_ns()
+}
+
+/// The least by which gains from these runs must differ to count as different.
+fn least_difference(outcomes: &[&Outcome]) -> f64 {
+    if outcomes.iter().any(|outcome| outcome.estimated) { SAMPLING_ERROR } else { WORTHWHILE }
 }
 
 fn effect(before: &Outcome, after: &Outcome) -> String {
     change(Unit::Nanoseconds, before.time_ns(), after.time_ns()).0
+}
+
+/// The text's run and a change's.
+fn runs_from<'a>(search: &Search<'a>, start: OtherStart, trial: &Trial) -> Option<(&'a Outcome, &'a Outcome)> {
+    search.outcome(&start.with(&Change::default())).zip(search.outcome(&start.with(&trial.change)))
 }
 
 fn time(outcome: &Outcome) -> String {
@@ -49,7 +57,10 @@ impl<'a> Findings<'a> {
         let margin = margin_of_difference(&pattern.device, estimated);
         let is_winner = |trial: &&Trial| gain(written, trial.outcome) > margin;
         let needs_every_part = |trial: &&Trial| {
-            let is_as_good = |fewer: &Trial| gain(written, trial.outcome) - gain(written, fewer.outcome) <= WORTHWHILE;
+            let is_as_good = |fewer: &Trial| {
+                let extra_gain = gain(written, trial.outcome) - gain(written, fewer.outcome);
+                extra_gain <= least_difference(&[trial.outcome, fewer.outcome])
+            };
             !ranked.iter().filter(is_winner).any(|fewer| trial.change.extends(&fewer.change) && is_as_good(fewer))
         };
         let winners: Vec<Trial> =
@@ -63,41 +74,66 @@ impl<'a> Findings<'a> {
         Self { pattern, written, plain, margin, winners, checked, fastest: ranked.first().cloned() }
     }
 
-    fn other_starts(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        STARTS
-            .into_iter()
-            .filter(|(start, ..)| *start != self.pattern.program.start)
-            .map(|(_, name, phrase)| (name, phrase))
+    fn is_winner(&self, trial: &Trial) -> bool {
+        gain(self.written, trial.outcome) > self.margin
     }
 
-    /// The text and the best hints, from each other start.
-    pub fn start_checks(&self) -> Vec<Change> {
-        let pairs = self.checked.iter().flat_map(|trial| [Change::default(), trial.change.clone()]);
-        let from_each =
-            |change: Change| self.other_starts().map(move |(start, _)| Change { start: Some(start), ..change.clone() });
-        pairs.flat_map(from_each).collect()
+    fn at_each_start(&self, change: &Change) -> Vec<Change> {
+        other_starts(self.pattern).map(|start| start.with(change)).collect()
     }
 
-    /// For each other start from which the change is worth more or less: its gain there, and that in words.
-    fn by_start(&self, search: &Search, trial: &Trial) -> Vec<(f64, String)> {
-        let here = gain(self.written, trial.outcome);
-        let compare = |(start, phrase): (&'static str, &str)| {
-            let from_start = |change: &Change| search.outcome(&Change { start: Some(start), ..change.clone() });
-            let (before, after) = (from_start(&Change::default())?, from_start(&trial.change)?);
-            let there = gain(before, after);
-            let crosses_margin = (there > self.margin) != (here > self.margin) && (there - here).abs() > WORTHWHILE;
-            let words = format!("{} {phrase} (`set start = {start};`)", effect(before, after));
-            (crosses_margin || (there - here).abs() > self.margin).then_some((there, words))
+    /// The text and the winners, from each other start.
+    pub fn first_checks(&self, _: &Search) -> Vec<Change> {
+        let text = self.checked.first().map(|_| Change::default());
+        let winners = self.checked.iter().filter(|trial| self.is_winner(trial)).map(|trial| &trial.change);
+        text.iter().chain(winners).flat_map(|change| self.at_each_start(change)).collect()
+    }
+
+    /// The other changes, from the starts at which they may win.
+    pub fn promising_checks(&self, search: &Search) -> Vec<Change> {
+        let check = |trial: &Trial, start: OtherStart| {
+            let text = search.outcome(&start.with(&Change::default()))?;
+            start.may_favour(self.pattern, trial.outcome, text, self.margin).then(|| start.with(&trial.change))
         };
-        self.other_starts().filter_map(compare).collect()
+        let checks = |trial| other_starts(self.pattern).filter_map(move |start| check(trial, start));
+        self.checked.iter().flat_map(checks).collect()
+    }
+
+    /// A change that does win there is described from every start.
+    pub fn last_checks(&self, search: &Search) -> Vec<Change> {
+        self.gains_elsewhere(search).map_or(vec![], |trial| self.at_each_start(&trial.change))
+    }
+
+    fn gains_elsewhere(&self, search: &Search) -> Option<&Trial<'a>> {
+        let wins_there = |trial: &&Trial| self.by_start(search, trial).iter().any(|&(wins, _)| wins);
+        self.checked.iter().filter(|trial| !self.is_winner(trial)).find(wins_there)
+    }
+
+    /// For each other start from which the change is worth more or less: whether it wins there, and its effect in words.
+    fn by_start(&self, search: &Search, trial: &Trial) -> Vec<(bool, String)> {
+        let here = gain(self.written, trial.outcome);
+        let compare = |start: OtherStart| {
+            let (before, after) = runs_from(search, start, trial)?;
+            // A longer run may be an estimate where the others are exact.
+            let least = least_difference(&[self.written, trial.outcome, before, after]);
+            let (there, margin) = (gain(before, after), self.margin.max(least));
+            let (wins, apart) = (there > margin, (there - here).abs());
+            let words = format!("{} {} (`set start = {};`)", effect(before, after), start.phrase, start.name);
+            (wins != self.is_winner(trial) && apart > least || apart > margin).then_some((wins, words))
+        };
+        other_starts(self.pattern).filter_map(compare).collect()
+    }
+
+    /// The text's run and the change's, from the other start at which it gains most.
+    fn best_start<'s>(&self, search: &Search<'s>, trial: &Trial) -> Option<(&'s Outcome, &'s Outcome)> {
+        let pairs = other_starts(self.pattern).filter_map(|start| runs_from(search, start, trial));
+        pairs.max_by(|a, b| gain(a.0, a.1).total_cmp(&gain(b.0, b.1)))
     }
 
     pub fn advice(&self, search: &Search) -> Advice {
-        let gains_elsewhere = |trial: &&Trial| self.by_start(search, trial).iter().any(|(gain, _)| *gain > self.margin);
-        let elsewhere =
-            self.checked.iter().filter(|trial| gain(self.written, trial.outcome) <= self.margin).find(gains_elsewhere);
-        let suggestions: Vec<_> =
-            self.winners.iter().chain(elsewhere).map(|trial| self.suggestion(search, trial)).collect();
+        let listed: Vec<_> = self.winners.iter().chain(self.gains_elsewhere(search)).collect();
+        let joined = if listed.is_empty() { vec![] } else { joined_accesses(&self.pattern.program) };
+        let suggestions: Vec<_> = listed.into_iter().map(|trial| self.suggestion(search, trial, &joined)).collect();
         let estimated = search.outcomes.iter().flatten().any(|outcome| outcome.estimated);
         let mut sentences = vec![self.verdict(suggestions.first())];
         sentences.extend(self.on_written_hints());
@@ -114,7 +150,7 @@ impl<'a> Findings<'a> {
         }
     }
 
-    fn suggestion(&self, search: &Search, trial: &Trial) -> Suggestion {
+    fn suggestion(&self, search: &Search, trial: &Trial, joined: &[Span]) -> Suggestion {
         let (pattern, Trial { change, outcome }) = (self.pattern, trial);
         let by_start: Vec<String> = self.by_start(search, trial).into_iter().map(|(_, words)| words).collect();
         let mut caveats = vec![];
@@ -129,6 +165,9 @@ impl<'a> Findings<'a> {
             ));
         }
         let gain = gain(self.written, outcome);
+        // The reason lies where the gain does.
+        let (before, after) =
+            self.best_start(search, trial).filter(|_| gain <= self.margin).unwrap_or((self.written, outcome));
         Suggestion {
             label: change.label(pattern),
             choice: pattern.choice().merged(&change.choice),
@@ -137,9 +176,9 @@ impl<'a> Findings<'a> {
             gain,
             effect: effect(self.written, outcome),
             within_error: gain <= self.margin,
-            reason: reason(&self.written.total, &outcome.total),
+            reason: reason(&before.total, &after.total),
             caveats,
-            lines: lines(pattern, change),
+            lines: lines(pattern, change, joined),
             edits: change.edits(pattern),
             files: change.files(pattern),
         }

@@ -50,10 +50,11 @@ impl fmt::Display for Place {
 }
 
 /// What real code must change to do as the suggestion does.
-pub(super) fn lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
+pub(super) fn lines(pattern: &Pattern, change: &Change, joined: &[Span]) -> Vec<LineChange> {
     let program = &pattern.program;
     let Ok(changed) = change.choice.apply(pattern.job).compile() else { return vec![] };
-    [constant_lines(pattern, change), access_lines(program, &changed, change), window_lines(program, &changed)].concat()
+    [constant_lines(pattern, change), access_lines(program, &changed, change, joined), window_lines(program, &changed)]
+        .concat()
 }
 
 fn constant_lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
@@ -64,8 +65,20 @@ fn constant_lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
     lang::outline_with(&pattern.job.source, &pattern.job.options.files).constants.into_iter().filter_map(line).collect()
 }
 
-fn access_lines(program: &Program, changed: &Program, change: &Change) -> Vec<LineChange> {
-    let (mut lines, rewrites) = (Vec::<LineChange>::new(), passes::compile(&mut changed.clone()));
+/// The accesses in C++ that nvcc makes one with others.
+pub(super) fn joined_accesses(program: &Program) -> Vec<Span> {
+    if program.kernels.iter().all(|kernel| kernel.optimised) {
+        return vec![];
+    }
+    let rewrites = passes::compile(&mut program.clone()).into_iter();
+    rewrites
+        .filter(|(_, how)| matches!(how, passes::Change::Widened | passes::Change::Merged))
+        .map(|(span, _)| span)
+        .collect()
+}
+
+fn access_lines(program: &Program, changed: &Program, change: &Change, joined: &[Span]) -> Vec<LineChange> {
+    let mut lines = Vec::<LineChange>::new();
     for reach in reaches(program) {
         let own_hint = change.accesses.iter().find(|access| access.spans.contains(&reach.span));
         for &buffer in &reach.buffers {
@@ -80,9 +93,7 @@ fn access_lines(program: &Program, changed: &Program, change: &Change) -> Vec<Li
             if access.is_bare_ptx() {
                 action += ", here and at the instructions like it that follow";
             }
-            let is_joined =
-                [passes::Change::Widened, passes::Change::Merged].map(|how| rewrites.contains(&(reach.span, how)));
-            if is_joined.contains(&true) && own_hint.is_none() && !program.kernels[reach.kernel].optimised {
+            if joined.contains(&reach.span) && own_hint.is_none() && !program.kernels[reach.kernel].optimised {
                 action += ", after making one access of it and those that nvcc joins it with";
             }
             if !lines.iter().any(|line| line.action == action && (access.is_bare_ptx() || line.place == place)) {

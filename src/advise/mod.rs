@@ -1,16 +1,18 @@
 //! Searches a device's real hints, and the constants that the user offers, for changes that make a pattern faster.
 //!
-//! The search has four rounds: the pattern as it stands, and with no hints; the few changes that those reports
+//! The search has four stages: the pattern as it stands, and with no hints; the few changes that those reports
 //! suggest; the winners combined and trimmed; and the best from the other starting states. It keeps no state and runs
 //! nothing. Each call replays it from the outcomes so far, so a caller may run the jobs anywhere, and stop at any time.
 
 mod access;
 mod candidates;
 mod change;
+mod effect;
 mod finding;
 mod lines;
 mod reason;
 mod search;
+mod starts;
 mod tuning;
 
 pub use lines::{LineChange, Place};
@@ -19,6 +21,7 @@ pub use tuning::Tuning;
 use crate::compare::{Choice, Job, Outcome};
 use crate::diagnostic::{Diagnostic, Edit};
 use change::Change;
+use finding::Findings;
 use search::Search;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -113,7 +116,12 @@ pub fn next_with_tuning(job: &Job, tunings: &[Tuning], outcomes: &[Option<Outcom
     if let Some(round) = search.pending() {
         return Ok(round);
     }
-    let findings = finding::Findings::new(&search, written, plain);
-    search.add(findings.start_checks(), usize::MAX);
-    Ok(search.pending().unwrap_or_else(|| Round::Done { advice: findings.advice(&search) }))
+    let findings = Findings::new(&search, written, plain);
+    for checks in [Findings::first_checks, Findings::promising_checks, Findings::last_checks] {
+        search.add(checks(&findings, &search), usize::MAX);
+        if let Some(round) = search.pending() {
+            return Ok(round);
+        }
+    }
+    Ok(Round::Done { advice: findings.advice(&search) })
 }

@@ -2,6 +2,7 @@
 
 use super::Round;
 use super::change::Change;
+use super::effect::Effect;
 use crate::compare::{Choice, Job, Outcome, Pattern};
 
 /// A change that saves a smaller share of the time is not worth its place in the code.
@@ -10,8 +11,10 @@ pub(super) const WORTHWHILE: f64 = 0.02;
 pub(super) struct Search<'a> {
     pub pattern: &'a Pattern<'a>,
     written: Choice,
+    /// Each with the number of its run. Changes that the device cannot tell apart share one.
+    changes: Vec<(Change, usize)>,
     /// Each has the outcome of the same index, once it has run.
-    changes: Vec<Change>,
+    runs: Vec<(Job, Effect)>,
     pub outcomes: &'a [Option<Outcome>],
 }
 
@@ -23,7 +26,7 @@ pub(super) struct Trial<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(pattern: &'a Pattern<'a>, outcomes: &'a [Option<Outcome>]) -> Self {
-        Self { pattern, written: pattern.choice(), changes: vec![], outcomes }
+        Self { pattern, written: pattern.choice(), changes: vec![], runs: vec![], outcomes }
     }
 
     /// Adds up to `most` changes that are new and that compile.
@@ -31,30 +34,39 @@ impl<'a> Search<'a> {
         let known = self.changes.len();
         for change in changes.into_iter().map(|change| change.trimmed_to(&self.written)) {
             let has_room = self.changes.len() - known < most;
-            if has_room && !self.changes.contains(&change) && change.job(self.pattern).compile().is_ok() {
-                self.changes.push(change);
+            if !has_room || self.run_of(&change).is_some() {
+                continue;
             }
+            let job = change.job(self.pattern);
+            let Ok(effect) = job.open().map(|changed| Effect::of(&changed)) else { continue };
+            let run = self.runs.iter().position(|(_, other)| *other == effect).unwrap_or(self.runs.len());
+            if run == self.runs.len() {
+                self.runs.push((job, effect));
+            }
+            self.changes.push((change, run));
         }
+    }
+
+    fn run_of(&self, change: &Change) -> Option<usize> {
+        self.changes.iter().find(|(other, _)| other == change).map(|&(_, run)| run)
     }
 
     /// The runs that have no outcome yet.
     pub fn pending(&self) -> Option<Round> {
-        let jobs: Vec<Job> =
-            self.changes.iter().skip(self.outcomes.len()).map(|change| change.job(self.pattern)).collect();
+        let jobs: Vec<Job> = self.runs.iter().skip(self.outcomes.len()).map(|(job, _)| job.clone()).collect();
         (!jobs.is_empty()).then_some(Round::Run { jobs })
     }
 
     pub fn outcome(&self, change: &Change) -> Option<&'a Outcome> {
-        let change = change.clone().trimmed_to(&self.written);
-        self.outcomes.get(self.changes.iter().position(|other| *other == change)?)?.as_ref()
+        self.outcomes.get(self.run_of(&change.clone().trimmed_to(&self.written))?)?.as_ref()
     }
 
     /// Those that real code can do, fastest first.
     pub fn ranked(&self) -> Vec<Trial<'a>> {
-        let trial = |(change, outcome): (&Change, &'a Option<Outcome>)| {
-            Some(Trial { change: change.clone(), outcome: outcome.as_ref()? })
+        let trial = |(change, run): &(Change, usize)| {
+            Some(Trial { change: change.clone(), outcome: self.outcomes.get(*run)?.as_ref()? })
         };
-        let mut trials: Vec<Trial> = self.changes.iter().zip(self.outcomes).filter_map(trial).collect();
+        let mut trials: Vec<Trial> = self.changes.iter().filter_map(trial).collect();
         // A what-if that no hint causes, such as an instruction that the device lacks, is in every run.
         let is_avoidable = trials.iter().any(|trial| !trial.outcome.what_if);
         trials.retain(|trial| trial.change.start.is_none() && !(trial.outcome.what_if && is_avoidable));
