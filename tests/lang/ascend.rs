@@ -274,3 +274,27 @@ fn the_fix_tells_an_optional_input_from_an_allocation_that_it_has_lost() {
         assert_eq!(fixed.contains("k<<<1>>>(x, nullptr);"), is_from_main, "{fixed}");
     }
 }
+
+#[test]
+fn the_fix_follows_a_tiling_class_s_setters_or_else_guesses() {
+    // 80 floats for one core, or a guess of 1024 for each of 8.
+    for (setting, sectors) in [("plan.set_tileLength(80);", 10.0), ("make_elsewhere(plan);", 1024.0)] {
+        let fixed = fixed(&format!(
+            "BEGIN_TILING_DATA_DEF(Plan) TILING_DATA_FIELD_DEF(uint32_t, tileLength); END_TILING_DATA_DEF;
+            __global__ __vector__ void k(__gm__ float* x, GM_ADDR tiling) {{
+              GET_TILING_DATA_WITH_STRUCT(Plan, plan, tiling);
+              __ubuf__ float tile[1024];
+              asc_copy_gm2ub(tile, x, 4 * plan.tileLength);
+            }}
+            int main() {{
+              Plan plan; {setting}
+              float* x; uint8_t *tiling, *staged = (uint8_t*)malloc(4);
+              plan.SaveToBuffer(staged, 4);
+              aclrtMalloc((void**)&x, 4096, 0); aclrtMalloc((void**)&tiling, 4, 0);
+              aclrtMemcpy(tiling, 4, staged, 4, ACL_MEMCPY_HOST_TO_DEVICE);
+              k<<<1>>>(x, tiling);
+            }}\n"
+        ));
+        assert_eq!(run(&fixed).unwrap().total.buffers["x"].l2_read_sectors, sectors, "{fixed}");
+    }
+}

@@ -9,10 +9,10 @@ use super::template::Generic;
 use super::value::{Operand, Place, Region, Tag, Value};
 use crate::diagnostic::Severity;
 use crate::ir::{BinaryOp, BulkCopy, Dialect, Expr, Int, Pipe, PipeOp, Stmt, fold, hash};
+use crate::lang::Fallible;
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::lexer::among;
 use crate::lang::types::{FLOAT, INT, LONG, Type};
-use crate::lang::{Fallible, prelude};
 
 /// Their arguments are not even read.
 const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask ResetMask SetAtomicNone DisableDmaAtomic SetAtomicType \
@@ -74,7 +74,7 @@ impl Lowerer {
         let [cubes, vectors] = &*kernel.cores else {
             let is_named =
                 |name: &str| kernel.mentions(&["KERNEL_TASK_TYPE_DEFAULT", "(", &format!("KERNEL_TYPE_{name}")]);
-            let usual = if self.asks_a_cube_core(kernel) { [1, 2] } else { [0, 1] };
+            let usual = if Self::asks_a_cube_core(kernel) { [1, 2] } else { [0, 1] };
             return Ok(types.into_iter().find(|(name, _)| is_named(name)).map_or(usual, |(_, cores)| cores));
         };
         match (self.integer(cubes)?, self.integer(vectors)?) {
@@ -84,9 +84,10 @@ impl Lowerer {
     }
 
     /// Where the cube units are cores of their own, a kernel that registers a `Matmul` is a mixed one unless it says otherwise.
-    fn asks_a_cube_core(&self, kernel: &ast::Function) -> bool {
-        ["2201", "3510"].iter().any(|chip| kernel.mentions(&["__only_serves", "<", chip]))
-            && !prelude::has_cue(&prelude::texts(&self.program.sources), "ASCENDC_CUBE_ONLY")
+    fn asks_a_cube_core(kernel: &ast::Function) -> bool {
+        // Defined as a macro, the name leaves no trace.
+        let is_cube_only = !kernel.mentions(&["ASCENDC_CUBE_ONLY"]);
+        ["2201", "3510"].iter().any(|chip| kernel.mentions(&["__only_serves", "<", chip])) && !is_cube_only
     }
 
     fn is_in_sdk(&self, path: &ast::Path) -> bool {

@@ -37,6 +37,7 @@ impl Lowerer {
         configuration.pop_if(|shared| shared == "0");
         let mut values = operands.into_iter().map(|operand| self.read(operand)).collect::<Fallible<Vec<_>>>()?;
         if callee.function.kernel == Some(Dialect::Ascend) {
+            self.check_tiling(&callee.function, &values)?;
             self.settle_pointers(&mut values)?;
         }
         let mut arguments = Vec::new();
@@ -58,18 +59,27 @@ impl Lowerer {
         ))
     }
 
+    /// Tiling data that could not be worked out is no plan to work by.
+    fn check_tiling(&mut self, kernel: &ast::Function, values: &[Value]) -> Fallible<()> {
+        for (ast::Variable { name, .. }, value) in kernel.parameters.iter().zip(values) {
+            let is_read = value.ty.is_pointer() && has_any(&name.text, &["tiling"]) && kernel.mentions(&[&name.text]);
+            if is_read
+                && let Some((allocation, _)) = self.allocation_at(value)
+                && allocation.contents.iter().flatten().all(|&byte| byte == 0)
+            {
+                return self.not_constant();
+            }
+        }
+        Ok(())
+    }
+
     /// An operator's optional input is null or left unset, but so is the pointer of an allocation that was lost.
     fn settle_pointers(&mut self, values: &mut [Value]) -> Fallible<()> {
         let is_missing =
             |pointer: &&mut Value| fold::constant(&pointer.parts[0].expr).is_none_or(|address| address == 0);
         let (missing, given): (Vec<_>, Vec<_>) =
             values.iter_mut().filter(|it| it.ty.is_pointer()).partition(is_missing);
-        let is_lost = !missing.is_empty() && (given.is_empty() || self.rehearsal_mut().has_lost_allocation);
-        // Made-up bytes would be no plan to work by.
-        let lacks_tiling = |(allocation, _): (&mut Allocation, i64)| {
-            allocation.contents.is_none() && has_any(&allocation.name, &["tiling"])
-        };
-        if is_lost || given.iter().any(|pointer| self.allocation_at(pointer).is_some_and(lacks_tiling)) {
+        if !missing.is_empty() && (given.is_empty() || self.rehearsal_mut().has_lost_allocation) {
             return self.not_constant();
         }
         missing.into_iter().for_each(|pointer| *pointer = Value::constant(pointer.ty.clone(), 0));

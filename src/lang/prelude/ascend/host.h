@@ -88,6 +88,7 @@ struct PlatformAscendCManager {
   }
 };
 
+enum class MatrixTraverse { NOSET, FIRSTM, FIRSTN };
 // Huawei's tiler is not published. This one halves the longer side of the result until each core has a part.
 struct MatmulApiTiling {
   TCubeTiling made = {}, given = {};
@@ -99,6 +100,7 @@ struct MatmulApiTiling {
   int SetShape(int m, int n, int k) { return made.M > 0 ? 0 : SetOrgShape(m, n, k); }
   int SetSingleShape(int m = -1, int n = -1, int k = -1) { return made.singleCoreM = m, made.singleCoreN = n, made.singleCoreK = k, 0; }
   int SetFixSplit(int m = -1, int n = -1, int k = -1) { return made.baseM = m, made.baseN = n, made.baseK = k, 0; }
+  int SetTraverse(int first) { return made.iterateOrder = first == MatrixTraverse::FIRSTN, 0; }
   int EnableBias(bool has = false) { return made.isBias = has, 0; }
   int SetBias(bool has = false) { return EnableBias(has); }
 #define __LAYOUT(side, sequence, depth) int Set##side##Layout(int b, int s, int n, int g, int d) {                     \

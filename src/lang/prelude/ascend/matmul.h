@@ -88,6 +88,8 @@ template <class A, class B, class C, class Bias = C, MatmulConfig Config = CFG_N
   bool m_first;
   // How many base blocks are done, and where the last one lies.
   long done = 0, row = 0, column = 0;
+  // After one `Iterate<false>`, each `GetTensorC` takes the next base block.
+  bool runs_ahead = false, is_taken = false;
 
   void Init(const TCubeTiling* given, TPipe* pipe = nullptr) {
     TCubeTiling tiling = {};
@@ -126,6 +128,7 @@ template <class A, class B, class C, class Bias = C, MatmulConfig Config = CFG_N
   void ClearBias() { DisableBias(); }
 
   template <bool Sync = true> bool Iterate(bool adds = false) {
+    runs_ahead = !Sync, is_taken = false;
     long across_m = DivCeil(m, base_m), across_n = DivCeil(n, base_n), steps = DivCeil(k, base_k);
     if (done >= across_m * across_n) return done = 0, false;
     long i = m_first ? done % across_m : done / across_n, j = m_first ? done / across_m : done % across_n;
@@ -151,7 +154,8 @@ template <class A, class B, class C, class Bias = C, MatmulConfig Config = CFG_N
   void hand_over(int from, int to) { __warmline_ascend_set(from, flags + 2), __warmline_ascend_wait(to, flags + 2); }
 
   template <bool Sync = true, class Tensor> void GetTensorC(Tensor to, int atomic = 0, bool packed = false) {
-    c.set(to, false), hand_over(PIPE_M, PIPE_FIX);
+    if (!Sync && runs_ahead && is_taken) Iterate<false>();
+    is_taken = true, c.set(to, false), hand_over(PIPE_M, PIPE_FIX);
     if (packed && c.is_global) __copy_rows(PIPE_FIX, c.tensor, height(), width(), width());
     else c.copy(PIPE_FIX, row, column, height(), width());
     __warmline_ascend_set(PIPE_FIX, flags + 1);
@@ -192,5 +196,7 @@ template <class Object, class... Rest> void __register_matmuls(Object& object, c
   object.Init(tiling), __register_matmuls(rest...);
 }
 // In a mixed kernel the cube core only serves the vector cores, which here make its copies themselves.
+// Unless a pattern defines this name as a macro, which makes the cube core run it all.
+const int ASCENDC_CUBE_ONLY = -1;
 template <int Arch> bool __only_serves() { return __is_cube() && __VECTOR_CORES > 0; }
-#define REGIST_MATMUL_OBJ(pipe, workspace, ...) if (__only_serves<__NPU_ARCH__>()) return; __register_matmuls(__VA_ARGS__)
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) if (ASCENDC_CUBE_ONLY + 0 < 0 && __only_serves<__NPU_ARCH__>()) return; __register_matmuls(__VA_ARGS__)

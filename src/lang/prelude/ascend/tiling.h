@@ -3,9 +3,10 @@
 // The tiling data is a struct at the start of a buffer.
 #define BEGIN_TILING_DATA_DEF(Name) struct Name { \
   size_t GetDataSize() { return sizeof(*this); } void SaveToBuffer(void* to, size_t room) { *(Name*)to = *this; }
-#define __ACCESSORS(name) void set_##name(decltype(name) given) { name = given; } auto get_##name() { return name; }
+#define __ACCESSORS(name) template <class Given> void set_##name(Given given) { name = given; } auto get_##name() { return name; }
 #define TILING_DATA_FIELD_DEF(Type, name) Type name = 0; __ACCESSORS(name)
-#define TILING_DATA_FIELD_DEF_ARR(Type, length, name) Type name[length]
+#define TILING_DATA_FIELD_DEF_ARR(Type, length, name) Type name[length] = {}; \
+  void set_##name(const Type* given) { for (int at = 0; at < length; at++) name[at] = given[at]; } Type* get_##name() { return name; }
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name
 #define END_TILING_DATA_DEF }
 #define REGISTER_TILING_DATA_CLASS(Operator, Type) typedef Type __RegisteredTiling;
