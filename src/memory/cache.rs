@@ -203,10 +203,10 @@ impl<const WAYS: usize> Set<WAYS> {
     /// Lines still in flight at `now` are passed over while there is another choice.
     #[inline(always)]
     pub fn victim(&self, now: Time) -> usize {
-        if WAYS > 4
-            && let Some(way) = self.oldest_unless(0)
-        {
-            return way;
+        // In a wide set, the oldest way is as good as never in flight.
+        let oldest = self.order.way_of_age(WAYS - 1);
+        if WAYS > 4 && self.free | self.first == 0 && (self.kept | self.lent) >> oldest & 1 == 0 {
+            return oldest;
         }
         let arrived = self.arrived(now);
         let streaming = self.first & !(self.dirty | self.partial) & arrived;
@@ -216,14 +216,6 @@ impl<const WAYS: usize> Set<WAYS> {
         }
         let ordinary = Self::ALL & !self.lent & !self.kept;
         self.oldest(or_else(self.free, or_else(ordinary & arrived, or_else(ordinary, !self.lent))))
-    }
-
-    /// The oldest way, unless it is `excluded` or a class changes the choice. In a wide set it is as good as never in flight.
-    #[inline(always)]
-    fn oldest_unless(&self, excluded: Ways) -> Option<usize> {
-        let way = self.order.way_of_age(WAYS - 1);
-        let passed_over = self.kept | self.lent | excluded;
-        (self.free | self.first == 0 && passed_over >> way & 1 == 0).then_some(way)
     }
 
     /// The ways that are `ready` at `now`.
@@ -266,7 +258,10 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn plain_victim(&self, now: Time) -> Option<usize> {
         if WAYS > 4 {
-            return self.oldest_unless(self.dirty | self.partial);
+            // The four classes lie side by side, so one load reads them all.
+            let (way, classes) = (self.order.way_of_age(WAYS - 1), [self.kept, self.lent, self.dirty, self.partial]);
+            let in_any = cast::<_, u64>(classes) >> way & 0x0001_0001_0001_0001 != 0;
+            return (self.free | self.first == 0 && !in_any).then_some(way);
         }
         let ordinary = Self::ALL & !self.kept;
         (self.first | self.lent | self.dirty == 0 && ordinary != 0)
@@ -320,7 +315,7 @@ fn or_else(ways: Ways, others: Ways) -> Ways {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Index {
     pub sets: usize,
-    reciprocal: u64,
+    reciprocal: u32,
 }
 
 impl Index {
@@ -328,13 +323,15 @@ impl Index {
         let most = (bytes / 128.0) as usize / ways;
         let is_prime = |n: &usize| (2..=n.isqrt()).all(|divisor| !n.is_multiple_of(divisor));
         let sets = (2..=most).rev().find(is_prime).unwrap_or(1);
-        Self { sets, reciprocal: (u64::MAX / sets as u64).wrapping_add(1) }
+        Self { sets, reciprocal: u32::MAX / sets as u32 }
     }
 
     /// `key % sets`, without a division.
     #[inline(always)]
     pub fn of(self, key: u32) -> usize {
-        let fraction = self.reciprocal.wrapping_mul(key.into()) >> 32;
-        (((fraction + 1) * self.sets as u64 - 1) >> 32) as usize
+        // This quotient is right, or one too small.
+        let quotient = ((u64::from(key) * u64::from(self.reciprocal)) >> 32) as u32;
+        let rest = key - quotient * self.sets as u32;
+        rest.min(rest.wrapping_sub(self.sets as u32)) as usize
     }
 }

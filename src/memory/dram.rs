@@ -5,6 +5,7 @@ use super::link::{CYCLE, Link, Time, cycles};
 use crate::device::Figures;
 
 #[derive(Clone, Copy, Default)]
+#[repr(align(64))]
 struct Channel {
     link: Link,
     open_row: Line,
@@ -52,15 +53,14 @@ pub struct Dram {
     writes: [Cost; 2],
     turnaround: Time,
     recovery: Time,
-    crowding: Time,
     /// The logarithm of the lines that share the cost of opening a row.
     row_bits: u32,
     /// What a read adds to L2's latency, in 256 equally likely draws.
     latencies: [Time; 256],
+    /// What a channel that is always busy adds to that, in as many.
+    crowding: [Time; 256],
+    /// The current request's luck: a byte for each of those.
     draw: u32,
-    /// The current request's draws: its latency on an idle channel, and what a channel that is always busy adds.
-    idle_latency: Time,
-    crowded_latency: Time,
 }
 
 impl Dram {
@@ -73,18 +73,18 @@ impl Dram {
         let (share, longest) = (figures.dram_stall_share, figures.dram_stall_cycles);
         let unstalled = figures.dram_latency - figures.l2_latency - share * longest / 2.0;
         let stall = |rank: f64| if rank < share { longest * rank / share } else { 0.0 };
+        // The busier a channel, the likelier a read finds its bank taken. Few reads do, and those wait long.
+        let crowding = |luck: usize| cycles(figures.dram_crowding_cycles) * 3 * (luck * luck) as Time / 65536;
         let mut dram = Self {
             channels: vec![Channel::default(); channels],
             read: cost(figures.dram_read_gbps, figures.dram_read_row_bytes),
             writes: write_rates.map(|gbps| cost(gbps, figures.dram_write_row_bytes)),
             turnaround: cycles(figures.dram_turnaround_cycles),
             recovery: figures.transfer(figures.dram_recovery_bytes, figures.dram_read_gbps, channels),
-            crowding: cycles(figures.dram_crowding_cycles),
+            crowding: std::array::from_fn(crowding),
             row_bits: (figures.dram_row_bytes / 128).ilog2(),
             latencies: std::array::from_fn(|index| cycles(unstalled + stall((index as f64 + 0.5) / 256.0))),
             draw: 0,
-            idle_latency: 0,
-            crowded_latency: 0,
         };
         dram.redraw();
         dram
@@ -94,10 +94,6 @@ impl Dram {
     #[inline(always)]
     pub fn redraw(&mut self) {
         self.draw = self.draw.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-        self.idle_latency = self.latencies[(self.draw >> 24) as usize];
-        // The busier a channel, the likelier a read finds its bank taken. Few reads do, and those wait long.
-        let luck = Time::from(self.draw >> 16 & 0xff);
-        self.crowded_latency = self.crowding * 3 * luck * luck / 65536;
     }
 
     /// Returns when the transfer starts, and what it adds to the latency of a hit in L2.
@@ -106,8 +102,9 @@ impl Dram {
         let channel = &mut self.channels[channel];
         let recovery = std::mem::take(&mut channel.recovery);
         let start = channel.transfer(&self.read, line >> self.row_bits, sectors, recovery, now);
-        let crowded = self.crowded_latency * channel.recently_busy / WINDOW;
-        (start, self.idle_latency + crowded + channel.writing_until.saturating_sub(now))
+        let [.., bank_luck, stall_luck] = self.draw.to_le_bytes().map(usize::from);
+        let crowded = self.crowding[bank_luck] * channel.recently_busy / WINDOW;
+        (start, self.latencies[stall_luck] + crowded + channel.writing_until.saturating_sub(now))
     }
 
     /// Returns when the transfer starts.

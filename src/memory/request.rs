@@ -64,10 +64,10 @@ impl Request {
         if is_chosen { of_chosen } else { of_the_rest }
     }
 
-    /// Widens missing sectors to what L2 fetches for them.
+    /// Widens missing sectors to what L2 fetches for them. `PLAIN` promises that L2 is not disabled.
     #[inline(always)]
-    pub(super) fn fetch(&self, missing: Sectors) -> Sectors {
-        let size = if self.policy.l2_disable { 0 } else { (self.policy.fetch_bytes / 64).min(2) };
+    pub(super) fn fetch<const PLAIN: bool>(&self, missing: Sectors) -> Sectors {
+        let size = if !PLAIN && self.policy.l2_disable { 0 } else { (self.policy.fetch_bytes / 64).min(2) };
         FETCHES[size as usize][usize::from(missing % 16)]
     }
 }

@@ -53,9 +53,9 @@ impl Default for Tally {
 impl Tally {
     #[inline(always)]
     pub fn record_latency(&mut self, level: Level, cycles: u64) {
-        let clamped = cycles.clamp(16, (1 << 18) - 1);
-        let octave = clamped.ilog2() - 4;
-        let bin = 4 * octave as usize + (clamped >> (octave + 2)) as usize % 4;
+        // A float's exponent is the octave, and its next two bits are the quarter.
+        let quarters = |cycles: u64| ((cycles as i64 as f32).to_bits() >> 21) as usize;
+        let bin = quarters(cycles).saturating_sub(quarters(16)).min(BINS - 1);
         self.0[COUNTS + level as usize * BINS + bin] += 1;
         self[Count::LatencyCycles] += cycles;
     }

@@ -20,8 +20,8 @@ pub struct Place {
 #[derive(Clone, Copy, Default)]
 pub struct Route {
     set: u32,
-    slice: u32,
-    home: u32,
+    slice: u16,
+    home: u16,
 }
 
 impl Route {
@@ -103,8 +103,8 @@ impl Topology {
         let slice = scale((key >> self.run_bits).wrapping_mul(0x9e37_79b9), self.slices_per_partition);
         Route {
             set: self.index.of(key) as u32 * self.partitions,
-            slice: slice * self.partitions,
-            home: (scale(chance, self.partitions) ^ part) & (self.partitions - 1),
+            slice: (slice * self.partitions) as u16,
+            home: ((scale(chance, self.partitions) ^ part) & (self.partitions - 1)) as u16,
         }
     }
 

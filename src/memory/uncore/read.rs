@@ -2,7 +2,7 @@
 
 use super::{Uncore, Visit, of_copy};
 use crate::device::{Policy, Priority};
-use crate::memory::cache::{Line, Sectors, WHOLE_LINE, count};
+use crate::memory::cache::{Line, Sectors, Set, WHOLE_LINE, count};
 use crate::memory::l2::WAYS;
 use crate::memory::link::Time;
 use crate::memory::request::Miss;
@@ -28,6 +28,25 @@ impl Journey {
     #[inline(always)]
     fn end(self) -> Time {
         self.found_ready.max(self.start + self.trip)
+    }
+}
+
+/// Sectors that reach a line.
+#[derive(Clone, Copy)]
+struct Fill {
+    sectors: Sectors,
+    at: Time,
+    /// They go on to another partition.
+    copied: bool,
+}
+
+impl Fill {
+    #[inline(always)]
+    fn apply(self, set: &mut Set<WAYS>, way: usize) {
+        if self.sectors != 0 {
+            set.fill(way, self.sectors, self.at);
+        }
+        set.copied |= u16::from(self.copied) << way;
     }
 }
 
@@ -62,7 +81,7 @@ impl Uncore {
         let present = set.valid(way);
         request.tally[Count::L2ReadHits] += count(miss.wanted & present);
         if miss.wanted & !present != 0 {
-            return self.complete_line(request, route, partition, miss, (start, way));
+            return self.complete_line::<PLAIN>(request, route, partition, miss, (start, way));
         }
         journey.found_ready = set.ready(way, request.now);
         if PLAIN {
@@ -78,7 +97,7 @@ impl Uncore {
 
     /// The rarer kind of miss, which is kept out of the usual one's code.
     #[inline(never)]
-    fn complete_line(
+    fn complete_line<const PLAIN: bool>(
         &mut self,
         request: &mut Request,
         route: Route,
@@ -89,7 +108,7 @@ impl Uncore {
         let (near, home) = (route.place_in(partition), route.home());
         let set = &self.l2.sets[near.set];
         let journey = Journey { start, trip: self.l2.latency(near), found_ready: set.ready(way, request.now) };
-        self.read_further::<false>(request, (near, home), miss, journey, (Some(way), set.valid(way)))
+        self.read_further::<PLAIN>(request, (near, home), miss, journey, (Some(way), set.valid(way)))
     }
 
     /// Gets what the SM's own partition lacks, where it has the sectors `present` in `near_way`.
@@ -103,67 +122,81 @@ impl Uncore {
         (near_way, present): (Option<usize>, Sectors),
     ) -> Served {
         let (Miss { line, wanted, asked }, now) = (miss, request.now);
-        let fetched = request.fetch(wanted & !present) & !present;
-        let is_remote = near.partition != home.partition;
-        let (mut home_way, mut from_dram) = (near_way, fetched);
-        if is_remote {
-            journey.wait_for(self.fabric.reply(home.partition, count(fetched), now));
-            journey.wait_for(self.l2.occupy(home, fetched, now));
-            journey.trip += self.fabric.latency;
-            request.tally[Count::Fabric] += count(fetched);
-            let set = &self.l2.sets[home.set];
-            home_way = set.find(line);
-            if let Some(way) = home_way {
-                from_dram &= !set.valid(way);
-                journey.found_ready = journey.found_ready.max(set.ready(way, now));
-                request.tally[Count::FabricHits] += count(fetched & set.valid(way));
-                request.tally[Count::FromFarL2] += count(asked & !present & set.valid(way));
-            }
-        }
-        if from_dram != 0 {
-            let (turn, latency) = self.dram.read(home.slice, line, from_dram, now);
-            journey.wait_for(turn);
-            journey.trip += latency;
-            request.tally[Count::DramReads] += count(from_dram);
-            request.tally[Count::FromDram] += count(asked & from_dram);
-            if !PLAIN && let Some(history) = &mut self.observer.history {
-                history.l2_miss(request, line, asked & from_dram, home_way.is_some());
-            }
+        let fetched = request.fetch::<PLAIN>(wanted & !present) & !present;
+        let priority = if PLAIN { Priority::Normal } else { request.priority(line) };
+        if near.partition == home.partition {
+            self.read_dram::<PLAIN>(request, home, Miss { wanted: fetched, ..miss }, near_way.is_some(), &mut journey);
+            let visit = Visit { place: home, line, found: near_way, priority, start: journey.start };
+            self.install::<PLAIN>(request, visit, Fill { sectors: fetched, at: journey.end(), copied: false });
+            return Served { at: journey.end(), level: Level::Dram };
         }
 
-        let priority = if PLAIN { Priority::Normal } else { request.priority(line) };
-        let at_home = Visit { place: home, line, found: home_way, priority, start: journey.start };
-        let home_way = self.install::<PLAIN>(request, at_home, from_dram, journey.end());
-        if is_remote {
-            self.l2.sets[home.set].copied |= home_way.map_or(0, |way| 1 << way);
-            let copy = Visit { place: near, found: near_way, priority: of_copy(priority), ..at_home };
-            self.install::<PLAIN>(request, copy, fetched, journey.end());
+        journey.wait_for(self.fabric.reply(home.partition, count(fetched), now));
+        journey.wait_for(self.l2.occupy(home, fetched, now));
+        journey.trip += self.fabric.latency;
+        request.tally[Count::Fabric] += count(fetched);
+        let set = &self.l2.sets[home.set];
+        let (found, mut from_dram) = (set.find(line), fetched);
+        if let Some(way) = found {
+            from_dram &= !set.valid(way);
+            journey.found_ready = journey.found_ready.max(set.ready(way, now));
+            request.tally[Count::FabricHits] += count(fetched & set.valid(way));
+            request.tally[Count::FromFarL2] += count(asked & !present & set.valid(way));
         }
-        Served { at: journey.end(), level: if wanted & from_dram != 0 { Level::Dram } else { Level::FarL2 } }
+        if found.is_none() || from_dram != 0 {
+            self.read_dram::<PLAIN>(request, home, Miss { wanted: from_dram, ..miss }, found.is_some(), &mut journey);
+        }
+        let (at_home, at) = (Visit { place: home, line, found, priority, start: journey.start }, journey.end());
+        self.install::<PLAIN>(request, at_home, Fill { sectors: from_dram, at, copied: true });
+        let copy = Visit { place: near, found: near_way, priority: of_copy(priority), ..at_home };
+        self.install::<PLAIN>(request, copy, Fill { sectors: fetched, at, copied: false });
+        Served { at, level: if wanted & from_dram != 0 { Level::Dram } else { Level::FarL2 } }
     }
 
-    /// Admits a line, and fills the sectors that arrive `at`.
     #[inline(always)]
-    fn install<const PLAIN: bool>(
+    fn read_dram<const PLAIN: bool>(
         &mut self,
-        request: &Request,
-        visit: Visit,
-        sectors: Sectors,
-        at: Time,
-    ) -> Option<usize> {
+        request: &mut Request,
+        home: Place,
+        Miss { line, wanted, asked }: Miss,
+        tag_found: bool,
+        journey: &mut Journey,
+    ) {
+        let (turn, latency) = self.dram.read(home.slice, line, wanted, request.now);
+        journey.wait_for(turn);
+        journey.trip += latency;
+        request.tally[Count::DramReads] += count(wanted);
+        request.tally[Count::FromDram] += count(asked & wanted);
+        if !PLAIN && let Some(history) = &mut self.observer.history {
+            history.l2_miss(request, line, asked & wanted, tag_found);
+        }
+    }
+
+    /// Admits a line, and fills it.
+    #[inline(always)]
+    fn install<const PLAIN: bool>(&mut self, request: &Request, visit: Visit, fill: Fill) {
         let unhinted = visit.priority == Priority::Normal && !request.policy.l2_disable;
         let set = &mut self.l2.sets[visit.place.set];
-        if (PLAIN || unhinted && self.observer.history.is_none())
-            && visit.found.is_none()
-            && let Some(way) = set.plain_victim(request.now)
-        {
-            set.recycle(way, visit.line, request.owner, sectors, at);
-            return Some(way);
+        if PLAIN || unhinted && self.observer.history.is_none() {
+            if let Some(way) = visit.found {
+                set.touch(way);
+                set.unmark_first(way);
+                return fill.apply(set, way);
+            }
+            if let Some(way) = set.plain_victim(request.now) {
+                set.recycle(way, visit.line, request.owner, fill.sectors, fill.at);
+                set.copied |= u16::from(fill.copied) << way;
+                return;
+            }
         }
-        let way = self.admit(request, visit)?;
-        if sectors != 0 {
-            self.l2.sets[visit.place.set].fill(way % WAYS, sectors, at);
+        self.install_with_care(request, visit, fill);
+    }
+
+    /// For a line with a hint, or one that evicts more than a plain line.
+    #[inline(never)]
+    fn install_with_care(&mut self, request: &Request, visit: Visit, fill: Fill) {
+        if let Some(way) = self.admit(request, visit) {
+            fill.apply(&mut self.l2.sets[visit.place.set], way % WAYS);
         }
-        Some(way)
     }
 }

@@ -48,7 +48,7 @@ impl Uncore {
         let set = &self.l2.sets[home.set];
         let found = set.find(line);
         let present = found.map_or(0, |way| set.valid(way));
-        let fetched = request.fetch(touch.sectors & !present) & !present;
+        let fetched = request.fetch::<false>(touch.sectors & !present) & !present;
         if fetched != 0 {
             let (turn, latency) = self.dram.read(home.slice, line, fetched, now);
             (start, trip) = (start.max(turn), trip + latency);
