@@ -78,8 +78,13 @@ impl Barriers {
         self.open_complete(running, arrival.at);
     }
 
-    /// Opens the barriers that wait for no running warp. Those that have ended are not waited for.
     #[inline(always)]
+    pub fn are_used(&self) -> bool {
+        !self.meetings.is_empty()
+    }
+
+    /// Opens the barriers that wait for no running warp. Those that have ended are not waited for.
+    #[inline(never)]
     pub fn open_complete(&mut self, running: u32, at: Time) {
         for meeting in self.meetings.iter_mut().filter(|meeting| meeting.arrived > 0) {
             if meeting.arrived == meeting.expected || meeting.waiting.count_ones() == running {

@@ -140,7 +140,8 @@ impl Machine {
         now: Time,
     ) -> Result<Self, Fault> {
         let fetching = cycles(plan.code.instructions.min(FETCHED_AHEAD) * device.figures.instruction_fetch_cycles);
-        let scheduler = Scheduler::new(&device.figures, blocks, first_wave, now + fetching);
+        let threads = plan.launch.block.iter().product();
+        let scheduler = Scheduler::new(&device.figures, blocks, threads, first_wave, now + fetching);
         let saved = scheduler.warps.len() * plan.code.saved;
         if saved > MOST_SAVED {
             return Err(faults::too_many_values(&plan));
@@ -172,12 +173,10 @@ impl Machine {
                     self.take_turn(device, memory.as_deref_mut(), store, id)?;
                 }
                 Some(Next::Block(place)) => {
-                    let start = self.scheduler.block_start(place);
-                    for number in 0..warps {
-                        let (id, time) = (place * warps + number, start.max(self.scheduler.warp_start(place)));
-                        self.scheduler.warps[id as usize].start(time, self.interpreter.threads[number as usize].active);
+                    self.turns += u64::from(warps);
+                    for (id, time) in (place * warps..).zip(self.scheduler.warp_starts(place)) {
+                        self.scheduler.warps[id as usize].start(time);
                         self.interpreter.frame.clear(saved);
-                        self.turns += 1;
                         self.take_turn(device, memory.as_deref_mut(), store, id)?;
                     }
                 }
@@ -208,18 +207,23 @@ impl Machine {
             Ok(stop) => stop,
             Err(trouble) => return Err(self.fault(&trouble, id)),
         };
-        if !matches!(stop, Stop::End) {
+        let ends_block = matches!(stop, Stop::End) && block.end_warp(warp.time);
+        let releases_warps = !block.barriers.releases.is_empty();
+        if ends_block {
+            self.scheduler.end_block(place);
+        } else if !matches!(stop, Stop::End) {
             self.interpreter.frame.save(&mut self.saved[id as usize * saved..][..saved], &mut warp.loose);
             self.loose += warp.loose.len();
+            match stop {
+                _ if self.loose > MOST_LOOSE => return Err(faults::too_many_values(&self.plan)),
+                Stop::Idle if self.all_are_idle(store) => return Err(self.fault(&Trouble::EndlessWait, id)),
+                Stop::Blocked => self.turns += 1,
+                _ => self.scheduler.sleep(id),
+            }
         }
-        match stop {
-            _ if self.loose > MOST_LOOSE => return Err(faults::too_many_values(&self.plan)),
-            Stop::Idle if self.all_are_idle(store) => return Err(self.fault(&Trouble::EndlessWait, id)),
-            Stop::Sleep | Stop::Idle => self.scheduler.sleep(id),
-            Stop::Blocked => self.turns += 1,
-            Stop::End => self.scheduler.end_warp(id),
+        if releases_warps {
+            self.scheduler.release(place);
         }
-        self.scheduler.release(place);
         Ok(())
     }
 

@@ -5,7 +5,7 @@
 use super::barriers::Barriers;
 use super::calendar::Calendar;
 use super::npu_core::Core;
-use super::values::lanes_of;
+use super::values::{Mask, lanes_of};
 use super::warp::Warp;
 use crate::device::Figures;
 use crate::ir::Launch;
@@ -24,6 +24,18 @@ pub struct Block {
     latest: Time,
     pub barriers: Barriers,
     pub core: Core,
+}
+
+impl Block {
+    /// Returns whether it was the last.
+    #[inline(always)]
+    pub fn end_warp(&mut self, time: Time) -> bool {
+        (self.running, self.latest) = (self.running - 1, self.latest.max(time));
+        if self.running > 0 && self.barriers.are_used() {
+            self.barriers.open_complete(self.running, time);
+        }
+        self.running == 0
+    }
 }
 
 /// Part of a grid: so many blocks, in so many stretches, so that neighbours still share their data.
@@ -88,8 +100,8 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    /// `first_wave` has the SM of each block, until all places are taken.
-    pub fn new(figures: &Figures, launched: Blocks, first_wave: &[usize], now: Time) -> Self {
+    /// For blocks of so many `threads`. `first_wave` has the SM of each block, until all places are taken.
+    pub fn new(figures: &Figures, launched: Blocks, threads: u32, first_wave: &[usize], now: Time) -> Self {
         let (sms, mut places, mut warps) = (figures.sms as usize, Vec::new(), Vec::new());
         let (mut taken, per_sm) = (vec![0; sms], first_wave.len().div_ceil(sms) as u32);
         for &sm in first_wave.iter().take(launched.count.min(1 << 20) as usize) {
@@ -101,6 +113,7 @@ impl Scheduler {
                     id,
                     number: number as u16,
                     place,
+                    lanes: Mask::MAX >> (32 - (threads - number * 32).min(32)),
                     sm,
                     scheduler: scheduler as u16,
                     ..Warp::default()
@@ -164,17 +177,13 @@ impl Scheduler {
         }
     }
 
-    /// When the block in a place may start its warps.
+    /// When each warp of the block in a place starts.
     #[inline(always)]
-    pub fn block_start(&self, place: u32) -> Time {
-        self.places[place as usize].latest
-    }
-
-    /// When the next warp of a block starts.
-    #[inline(always)]
-    pub fn warp_start(&mut self, place: u32) -> Time {
-        let (sm, now) = (self.places[place as usize].sm, self.now());
-        self.warp_starters[usize::from(sm)].reserve(now, self.warp_start)
+    pub fn warp_starts(&mut self, place: u32) -> impl Iterator<Item = Time> + use<> {
+        let (&Block { sm, latest, .. }, now) = (&self.places[place as usize], self.now());
+        let (each, warps) = (self.warp_start, Time::from(self.launched.warps));
+        let first = self.warp_starters[usize::from(sm)].reserve(now, warps * each);
+        (0..warps).map(move |number| latest.max(first + number * each))
     }
 
     #[inline(always)]
@@ -183,19 +192,14 @@ impl Scheduler {
     }
 
     #[inline(always)]
-    pub fn end_warp(&mut self, id: u32) {
-        let Warp { place, time, .. } = self.warps[id as usize];
-        let block = &mut self.places[place as usize];
-        (block.running, block.latest) = (block.running - 1, block.latest.max(time));
-        if block.running > 0 {
-            return block.barriers.open_complete(block.running, time);
-        }
-        self.end = self.end.max(block.latest);
-        self.calendar.push(self.warps.len() as u32 + place, block.latest);
+    pub fn end_block(&mut self, place: u32) {
+        let end = self.places[place as usize].latest;
+        self.end = self.end.max(end);
+        self.calendar.push(self.warps.len() as u32 + place, end);
     }
 
     /// Lets the warps go on whose barriers have opened.
-    #[inline(always)]
+    #[inline(never)]
     pub fn release(&mut self, place: u32) {
         while let Some(release) = self.places[place as usize].barriers.releases.pop() {
             for number in lanes_of(release.warps) {

@@ -1,9 +1,8 @@
 //! Which threads of a block each warp holds.
 
-use super::values::{Frame, Lanes, Mask, Reg, Value};
+use super::values::{Frame, Lanes, Reg, Value};
 
 pub struct Threads {
-    pub active: Mask,
     /// `threadIdx` on each axis, and then the lanes' numbers.
     indices: [(Option<Value>, Lanes); 4],
 }
@@ -19,13 +18,12 @@ pub fn thread_index(warp: u16, lane: usize, block: [u32; 3]) -> [i64; 3] {
 
 impl Threads {
     pub fn of_warp(number: u16, block: [u32; 3], frame: &mut Frame) -> Self {
-        let count = (block.iter().product::<u32>() - u32::from(number) * 32).min(32);
         let indices = std::array::from_fn(|axis| {
             let index = |lane| thread_index(number, lane, block).get(axis).copied().unwrap_or(lane as i64);
             let lanes: Lanes = std::array::from_fn(index);
             (frame.shape(&lanes), lanes)
         });
-        Self { active: Mask::MAX >> (32 - count), indices }
+        Self { indices }
     }
 
     /// Sets a register to `first` plus each thread's index on an axis.

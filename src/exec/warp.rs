@@ -28,6 +28,8 @@ pub struct Warp {
     pub pc: Pc,
     /// Where the next parked lanes go on, or `NOWHERE`.
     pub rejoin: Pc,
+    /// Those that have a thread, and those that run now.
+    pub lanes: Mask,
     pub active: Mask,
     pub trips: u32,
     pub trips_in_batch: u32,
@@ -83,8 +85,8 @@ impl Groups {
 
 impl Warp {
     #[inline(always)]
-    pub fn start(&mut self, time: Time, active: Mask) {
-        (self.time, self.active, self.pc, self.rejoin) = (time, active, 0, NOWHERE);
+    pub fn start(&mut self, time: Time) {
+        (self.time, self.active, self.pc, self.rejoin) = (time, self.lanes, 0, NOWHERE);
         (self.trips, self.trips_in_batch) = (0, 0);
     }
 

@@ -2,7 +2,7 @@
 
 use super::footprint::{Coalescer, Footprint};
 use crate::exec::code::Site;
-use crate::exec::values::{Frame, Mask, Reg, ShapeId, lanes_of};
+use crate::exec::values::{Frame, Mask, Reg, Value, lanes_of};
 use crate::memory::cache::Line;
 use crate::report::AccessKind;
 use rustc_hash::FxBuildHasher;
@@ -10,15 +10,21 @@ use std::hash::BuildHasher;
 
 const SLOTS: usize = 2048;
 
+/// All that decides a footprint, packed so that it compares quickly.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Key {
     scale: i64,
-    lanes: Mask,
-    shape: ShapeId,
-    /// The first lane's byte in its line.
-    phase: u8,
-    bytes: u8,
-    store: bool,
+    rest: u64,
+}
+
+impl Key {
+    #[inline(always)]
+    fn new(site: &Site, index: Value, lanes: Mask) -> Self {
+        let byte_in_line = site.address(index.base) as u64 % 128;
+        let form = u64::from(site.bytes) << 1 | u64::from(site.kind == AccessKind::Store);
+        let rest = form << 55 | byte_in_line << 48 | index.shape.number() << 32 | u64::from(lanes);
+        Self { scale: site.scale, rest }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -27,34 +33,51 @@ pub struct Known {
     pub footprint: Footprint,
     /// The line of the first lane's address, as the touches stand.
     origin: Line,
-    /// From the first lane's address to the first byte of any active lane, and past the last.
+    /// From the first lane's address to the first byte of any active lane.
     low: i64,
-    high: i64,
-    aligned: bool,
+    /// From there to past the last. It fits nowhere if a lane is misaligned.
+    span: u64,
 }
 
 impl Known {
     /// Whether all lanes are aligned and lie within so many bytes, if the first lane is at `offset`.
     #[inline(always)]
     pub fn fits(&self, offset: i64, bytes: u64) -> bool {
-        let (first, end) = (offset.wrapping_add(self.low), offset.wrapping_add(self.high));
-        self.aligned && 0 <= first && first < end && end as u64 <= bytes
+        bytes.checked_sub(self.span).is_some_and(|room| offset.wrapping_add(self.low) as u64 <= room)
     }
 
     #[inline(always)]
     pub fn move_to(&mut self, address: i64) {
         let line = (address >> 7) as Line;
         let distance = line.wrapping_sub(std::mem::replace(&mut self.origin, line));
-        self.footprint.touches.iter_mut().for_each(|touch| touch.line = touch.line.wrapping_add(distance));
+        // Most have one line, for which an unrolled loop is slow.
+        match &mut self.footprint.touches[..] {
+            [only] => only.line = only.line.wrapping_add(distance),
+            all => all.iter_mut().for_each(|touch| touch.line = touch.line.wrapping_add(distance)),
+        }
+    }
+
+    #[cold]
+    fn work_out(&mut self, key: Key, coalescer: &mut Coalescer, site: &Site, frame: &Frame, index: Reg) {
+        let (first, lanes, bytes) = (frame.get(index).base, key.rest as Mask, i64::from(site.bytes));
+        let offsets = frame.lanes(index).map(|lane| lane.wrapping_sub(first).wrapping_mul(site.scale));
+        let in_line = offsets.map(|offset| offset.wrapping_add(site.address(first) & 127));
+        coalescer.coalesce(&mut self.footprint, 0, &in_line, lanes, site.bytes, site.kind == AccessKind::Store);
+        let active = || lanes_of(lanes).map(|lane| offsets[lane]);
+        let (low, high) = (active().min().unwrap_or(0), active().max().unwrap_or(0));
+        let is_aligned = lanes != 0 && lanes_of(lanes).all(|lane| in_line[lane] & (bytes - 1) == 0);
+        self.span = if is_aligned { high.abs_diff(low).saturating_add(bytes as u64) } else { u64::MAX };
+        (self.key, self.origin, self.low) = (key, 0, low);
     }
 }
 
-#[derive(Default)]
-pub struct KnownFootprints {
-    slots: Vec<Known>,
-}
+pub struct KnownFootprints(Box<[Known; SLOTS]>);
 
 impl KnownFootprints {
+    pub fn new() -> Self {
+        Self(vec![Known::default(); SLOTS].try_into().unwrap_or_else(|_| unreachable!()))
+    }
+
     /// For an index that has a shape. `slot` is where the site found its last one.
     #[inline(always)]
     pub fn find(
@@ -66,31 +89,15 @@ impl KnownFootprints {
         index: Reg,
         lanes: Mask,
     ) -> &mut Known {
-        let value = frame.get(index);
-        let (phase, store) = (site.address(value.base) as u8 % 128, site.kind == AccessKind::Store);
-        let key = Key { scale: site.scale, lanes, shape: value.shape, phase, bytes: site.bytes, store };
-        if self.slots.get(usize::from(*slot)).is_none_or(|known| known.key != key) {
-            *slot = self.look_up(key, coalescer, frame, index);
+        let key = Key::new(site, frame.get(index), lanes);
+        if self.0[usize::from(*slot) % SLOTS].key == key {
+            return &mut self.0[usize::from(*slot) % SLOTS];
         }
-        &mut self.slots[usize::from(*slot)]
-    }
-
-    #[inline(never)]
-    fn look_up(&mut self, key: Key, coalescer: &mut Coalescer, frame: &Frame, index: Reg) -> u16 {
-        self.slots.resize(SLOTS, Known::default());
-        let slot = FxBuildHasher.hash_one(key) as usize % SLOTS;
-        let known = &mut self.slots[slot];
+        *slot = (FxBuildHasher.hash_one(key) as usize % SLOTS) as u16;
+        let known = &mut self.0[usize::from(*slot) % SLOTS];
         if known.key != key {
-            let (first, phase) = (frame.get(index).base, i64::from(key.phase));
-            let offsets = frame.lanes(index).map(|lane| lane.wrapping_sub(first).wrapping_mul(key.scale));
-            let in_line = offsets.map(|offset| offset.wrapping_add(phase));
-            coalescer.coalesce(&mut known.footprint, 0, &in_line, key.lanes, key.bytes, key.store);
-            known.low = lanes_of(key.lanes).map(|lane| offsets[lane]).min().unwrap_or(0);
-            known.high =
-                lanes_of(key.lanes).map(|lane| offsets[lane].saturating_add(key.bytes.into())).max().unwrap_or(0);
-            known.aligned = lanes_of(key.lanes).all(|lane| in_line[lane] & i64::from(key.bytes - 1) == 0);
-            (known.key, known.origin) = (key, 0);
+            known.work_out(key, coalescer, site, frame, index);
         }
-        slot as u16
+        known
     }
 }

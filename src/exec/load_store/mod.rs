@@ -78,7 +78,7 @@ impl LoadStore {
             target_numbers: FxHashMap::default(),
             habits: vec![Habit { target: u32::MAX, footprint: u16::MAX }; code.sites.len()],
             coalescer: Coalescer::new(),
-            known: KnownFootprints::default(),
+            known: KnownFootprints::new(),
             footprint: Footprint::default(),
             times: Times {
                 l1_request: in_sm(figures.l1_request_cycles),
@@ -92,7 +92,7 @@ impl LoadStore {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn global(&mut self, turn: &mut Turn, frame: &mut Frame, id: SiteId, index: Reg) -> Outcome<()> {
         let (site, value, active) = (&turn.plan.code[id], frame.get(index), turn.warp.active);
         let habit = &mut self.habits[id.0 as usize];

@@ -13,8 +13,10 @@ mod shapes;
 mod store;
 
 pub use frame::{Frame, Stowed};
-pub use shapes::{MOST_SHAPES, ShapeId};
+pub use shapes::MOST_SHAPES;
 pub use store::Store;
+
+use shapes::ShapeId;
 
 pub type Reg = u32;
 /// One bit for each lane.

@@ -17,6 +17,11 @@ impl ShapeId {
     /// All lanes are equal.
     pub const FLAT: Self = Self(0);
     pub const LOOSE: Self = Self(u16::MAX);
+
+    #[inline(always)]
+    pub fn number(self) -> u64 {
+        self.0.into()
+    }
 }
 
 #[derive(Clone, Copy)]
