@@ -6,7 +6,7 @@
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::link::Time;
 use super::port::Port;
-use super::request::Miss;
+use super::request::{LANES, Miss};
 use super::tally::Count;
 use super::uncore::Uncore;
 use super::{Level, Request, Served, Touch};
@@ -44,8 +44,10 @@ impl L1 {
     }
 
     #[inline(always)]
-    pub fn warm(&self, line: Line) -> u32 {
-        self.sets[self.index.of(line)].warm()
+    pub fn warm(&self, lines: &[Line; LANES]) -> u32 {
+        let mut sets = *lines;
+        sets.iter_mut().for_each(|line| *line = self.index.of(*line) as u32);
+        sets.iter().fold(0, |all, &set| all ^ self.sets[set as usize].line(0))
     }
 
     /// Serves a request's lines, and returns the slowest of them and `soonest`.

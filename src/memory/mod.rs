@@ -35,7 +35,7 @@ use link::{Link, Time, cycles};
 use observer::Observer;
 use placement::Placement;
 use port::Port;
-use request::Miss;
+use request::{LANES, Miss};
 use scalar_cache::ScalarCache;
 use tally::Count;
 use uncore::Uncore;
@@ -142,8 +142,10 @@ impl Memory {
     #[inline(never)]
     fn warm(&mut self, request: &Request, touches: &[Touch]) {
         let sm = &self.sms[request.sm];
-        let in_l1 = touches.iter().fold(0, |all, touch| all ^ sm.caches[0].warm(touch.line));
-        std::hint::black_box(in_l1 ^ self.uncore.warm(touches, sm.port.seat.partition));
+        let mut lines = [0; LANES];
+        lines.iter_mut().zip(touches).for_each(|(line, touch)| *line = touch.line);
+        let in_l1 = sm.caches[0].warm(&lines);
+        std::hint::black_box(in_l1 ^ self.uncore.warm(&lines, touches.len(), sm.port.seat.partition));
     }
 
     /// Returns when all the data has arrived.

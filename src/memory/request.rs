@@ -7,6 +7,9 @@ use crate::device::{Policy, Priority};
 use crate::ir::hash;
 use serde::Serialize;
 
+/// The most lines that a scattered request has.
+pub const LANES: usize = 32;
+
 /// The part of one line that a request touches.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Touch {

@@ -5,8 +5,10 @@
 //! has the same set and slice there as the line has at home.
 
 use super::cache::{Index, Line};
+use super::request::LANES;
 use crate::device::Figures;
 use crate::ir::hash;
+use std::ops::Range;
 
 /// Where a line lives in one partition. Sets and slices are numbered over the whole chip.
 #[derive(Clone, Copy)]
@@ -20,8 +22,8 @@ pub struct Place {
 #[derive(Clone, Copy, Default)]
 pub struct Route {
     set: u32,
-    slice: u16,
-    home: u16,
+    slice: u32,
+    home: u32,
 }
 
 impl Route {
@@ -37,12 +39,30 @@ impl Route {
     }
 }
 
+/// The routes of a scattered request's lines, field by field, so that they are worked out as vectors.
+#[derive(Default)]
+struct Plan {
+    lines: [Line; LANES],
+    sets: [u32; LANES],
+    slices: [u32; LANES],
+    homes: [u32; LANES],
+    to_come: Range<usize>,
+}
+
+impl Plan {
+    #[inline(always)]
+    fn route(&self, lane: usize) -> Route {
+        Route { set: self.sets[lane], slice: self.slices[lane], home: self.homes[lane] }
+    }
+}
+
 pub struct Topology {
     index: Index,
     partitions: u32,
     sets: u32,
     slices_per_partition: u32,
-    /// Logarithms of the lines in a piece and in a part.
+    /// Logarithms of the partitions, and of the lines in a piece and in a part.
+    partition_bits: u32,
     piece_bits: u32,
     part_bits: u32,
     /// The lines in a run that shares a slice: their logarithm, and one less than their number.
@@ -50,9 +70,9 @@ pub struct Topology {
     run_mask: u32,
     /// Of 65536 pieces, how many land in arbitrary sets.
     scatter: u32,
-    /// The line that `next` routed last, and the planned ones that are still to come, the next one last.
+    /// The line that `next` routed last.
     latest: (Line, Route),
-    planned: Vec<(Line, Route)>,
+    plan: Plan,
 }
 
 impl Topology {
@@ -68,13 +88,14 @@ impl Topology {
             partitions,
             sets: index.sets as u32 * partitions,
             slices_per_partition: figures.l2_slices / partitions,
+            partition_bits: partitions.ilog2(),
             piece_bits,
             part_bits,
             run_mask: (1 << run_bits) - 1,
             run_bits,
             scatter: (figures.l2_scatter * 65536.0) as u32,
             latest: (Line::MAX, Route::default()),
-            planned: Vec::new(),
+            plan: Plan::default(),
         }
     }
 
@@ -102,30 +123,29 @@ impl Topology {
         // Steps of the golden ratio keep strides from piling onto a few slices.
         let slice = scale((key >> self.run_bits).wrapping_mul(0x9e37_79b9), self.slices_per_partition);
         Route {
-            set: self.index.of(key) as u32 * self.partitions,
-            slice: (slice * self.partitions) as u16,
-            home: ((scale(chance, self.partitions) ^ part) & (self.partitions - 1)) as u16,
+            set: (self.index.of(key) as u32) << self.partition_bits,
+            slice: slice << self.partition_bits,
+            home: (chance >> 16 << self.partition_bits >> 16 ^ part) & (self.partitions - 1),
         }
     }
 
     /// Routes a scattered request's lines together, for `next` to hand out.
     #[inline(always)]
-    pub fn plan(&mut self, lines: impl DoubleEndedIterator<Item = Line>) -> impl Iterator<Item = Route> {
-        let mut planned = std::mem::take(&mut self.planned);
-        planned.clear();
-        planned.extend(lines.rev().map(|line| (line, self.route(line))));
-        self.planned = planned;
-        self.planned.iter().map(|&(_, route)| route)
+    pub fn plan(&mut self, lines: &[Line; LANES], count: usize) -> impl Iterator<Item = Route> {
+        let mut plan = Plan { lines: *lines, to_come: 0..count.min(LANES), ..Plan::default() };
+        for (lane, &line) in lines.iter().enumerate() {
+            Route { set: plan.sets[lane], slice: plan.slices[lane], home: plan.homes[lane] } = self.route(line);
+        }
+        self.plan = plan;
+        self.plan.to_come.clone().map(|lane| self.plan.route(lane))
     }
 
     /// As `route`, but quicker for a line that was planned, and along a run of lines, which share a slice and a home
     /// and have neighbouring sets.
     #[inline(always)]
     pub fn next(&mut self, line: Line) -> Route {
-        while let Some((planned, route)) = self.planned.pop() {
-            if planned == line {
-                return route;
-            }
+        if let Some(lane) = self.plan.to_come.find(|lane| self.plan.lines[lane % LANES] == line) {
+            return self.plan.route(lane % LANES);
         }
         let (latest, mut route) = self.latest;
         route.set += self.partitions;

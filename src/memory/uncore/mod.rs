@@ -18,7 +18,8 @@ use super::l2::L2;
 use super::link::{Time, cycles};
 use super::observer::Observer;
 use super::topology::{Place, Topology};
-use super::{Level, Request, Touch};
+use super::request::LANES;
+use super::{Level, Request};
 use crate::device::{Figures, Priority};
 
 pub struct Uncore {
@@ -69,9 +70,9 @@ impl Uncore {
 
     /// Draws the lines' sets into the host's cache.
     #[inline(always)]
-    pub fn warm(&mut self, touches: &[Touch], partition: usize) -> u32 {
+    pub fn warm(&mut self, lines: &[Line; LANES], count: usize, partition: usize) -> u32 {
         // The routes come first, as the host looks only so many instructions ahead.
-        let routes = self.topology.plan(touches.iter().map(|touch| touch.line));
+        let routes = self.topology.plan(lines, count);
         let warm = |place: Place| self.l2.sets[place.set].warm();
         routes.fold(0, |all, route| all ^ warm(route.place_in(partition)) ^ warm(route.home()))
     }
