@@ -26,7 +26,7 @@ mod values;
 mod warp;
 
 pub use faults::Fault;
-pub use load_store::{LOCAL_OWNER, Touched};
+pub use load_store::{Coverage, LOCAL_OWNER};
 pub use scheduler::Sampled;
 
 use crate::device::{Device, Occupancy};
@@ -267,9 +267,9 @@ impl Machine {
             && (0..).zip(&self.plan.code.sites).any(is_unreached)
     }
 
-    /// Empty unless the launch is sampled.
-    pub fn touched(&self) -> &Touched {
-        &self.interpreter.load_store.touched
+    /// For each buffer. Empty unless the launch is sampled.
+    pub fn coverage(&self) -> Vec<Coverage> {
+        self.interpreter.load_store.touched.coverage(self.plan.program.buffers.len())
     }
 
     /// What each access has done so far.

@@ -38,7 +38,7 @@ impl Block {
     }
 }
 
-/// Part of a grid: so many blocks, in so many stretches, so that neighbours still share their data.
+/// Part of a grid: so many blocks, in at least so many stretches, so that neighbours still share their data.
 #[derive(Clone, Copy)]
 pub struct Sampled {
     pub blocks: u64,
@@ -52,7 +52,7 @@ pub struct Blocks {
     pub count: u64,
     pub warps: u32,
     pub stretch: u64,
-    /// Where the first and the last stretch start.
+    /// Where the first and the last stretch start. Those between start at multiples of their length.
     pub starts: (u64, u64),
 }
 
@@ -60,7 +60,10 @@ impl Blocks {
     /// With the grid's first and last block among them.
     pub fn sample(launch: &Launch, sampled: Option<Sampled>, warps: u32) -> Self {
         let Sampled { blocks: count, stretches } = sampled.unwrap_or(Sampled { blocks: launch.blocks(), stretches: 1 });
-        let stretch = count.div_ceil(stretches);
+        let (wanted, row) = (count.div_ceil(stretches), u64::from(launch.grid[0]));
+        // Blocks share most within an aligned group of the grid's rows, or of its blocks.
+        let step = if 3 * row <= count { row } else { 1 };
+        let stretch = if stretches == 1 { count } else { step << (wanted / step).max(1).ilog2() };
         let last_stretch = (count - 1) % stretch + 1;
         Self { grid: launch.grid, count, warps, stretch, starts: (0, launch.blocks() - last_stretch) }
     }
@@ -69,9 +72,10 @@ impl Blocks {
         let ([x, y, _], (first, last)) = (self.grid.map(u64::from), self.starts);
         let mut number = first + turn;
         if turn >= self.stretch {
-            let way = u128::from(last - first) * u128::from(turn / self.stretch)
-                / u128::from((self.count - 1) / self.stretch);
-            number = first + way as u64 + turn % self.stretch;
+            let (stretch, last_stretch) = (turn / self.stretch, (self.count - 1) / self.stretch);
+            let way = (u128::from(last - first) * u128::from(stretch) / u128::from(last_stretch)) as u64;
+            let aligned = if stretch < last_stretch { way - way % self.stretch } else { way };
+            number = first + aligned + turn % self.stretch;
         }
         if number < x { [number, 0, 0] } else { [number % x, number / x % y, number / x / y] }.map(|axis| axis as u32)
     }

@@ -24,7 +24,7 @@ mod topology;
 mod uncore;
 
 pub use link::Limit;
-pub use request::{Level, Request, Served, Touch, sectors_where};
+pub use request::{Fold, Level, Request, Served, Touch, sectors_where};
 pub use uncore::EARLIER_OWNER;
 
 use crate::device::{Figures, Policy};
@@ -50,6 +50,8 @@ struct Sm {
 
 pub struct Memory {
     pub placement: Placement,
+    /// For each buffer, on a miniature chip.
+    pub folds: Vec<Option<Fold>>,
     sms: Vec<Sm>,
     uncore: Uncore,
     /// Of a hit in L1 and in the read-only cache.
@@ -73,6 +75,7 @@ impl Memory {
             sms: (0..figures.sms as usize).map(sm).collect(),
             uncore: Uncore::new(figures, placement.gpcs()),
             placement,
+            folds: Vec::new(),
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
             pipelined: cycles(figures.l1_pipelined_cycles),
             has_l1: figures.l1_kib.bytes() > 0,
@@ -194,7 +197,7 @@ impl Memory {
 
     /// Brings a whole line into L2.
     pub fn prefetch(&mut self, request: &mut Request, line: Line) -> Time {
-        self.uncore.prefetch(request, self.sms[request.sm].port.seat.partition, line)
+        self.uncore.prefetch(request, self.sms[request.sm].port.seat.partition, request.in_l2(line))
     }
 
     /// Returns when L2 has taken the data.

@@ -54,12 +54,13 @@ impl Port {
             return Served { at: arrival.max(at.max(turn) + uncore.l2.least_latency()), level: Level::L2 };
         }
         let at = at.max(uncore.gpcs.carry(self.seat.gpc, miss.wanted, now));
-        let served = uncore.read::<PLAIN>(request, self.seat.partition, miss, at);
+        let line = request.in_l2(miss.line);
+        let served = uncore.read::<PLAIN>(request, self.seat.partition, Miss { line, ..miss }, at);
         if let Some(slot) = slot {
             uncore.gpcs.open(slot, request.sm, miss, served.at);
         }
         if !PLAIN && request.policy.fetch_bytes > 128 && served.level > Level::L2 && !disabled {
-            uncore.prefetch(request, self.seat.partition, miss.line ^ 1);
+            uncore.prefetch(request, self.seat.partition, line ^ 1);
         }
         served
     }

@@ -6,6 +6,7 @@ use super::tally::Tally;
 use crate::device::{Policy, Priority};
 use crate::ir::hash;
 use serde::Serialize;
+use std::num::NonZero;
 
 /// The most lines that a scattered request has.
 pub const LANES: usize = 32;
@@ -34,6 +35,13 @@ pub struct Miss {
     pub asked: Sectors,
 }
 
+/// Shrinks a buffer that blocks share, as L2 sees it: its lines wrap round after so many, which are this share of them.
+#[derive(Clone, Copy)]
+pub struct Fold {
+    pub lines: Line,
+    pub share: f64,
+}
+
 /// One instruction of one warp. An access to a buffer fills in the same one each time, so its tally adds up.
 pub struct Request {
     pub sm: usize,
@@ -47,12 +55,39 @@ pub struct Request {
     /// The buffer's number and its first line.
     pub owner: u8,
     first_line: Line,
+    folded_lines: Option<NonZero<Line>>,
     pub tally: Tally,
 }
 
 impl Request {
     pub fn new(policy: Policy, owner: u8, first_line: Line) -> Self {
-        Self { sm: 0, now: 0, at: 0, scattered: false, policy, owner, first_line, tally: Tally::default() }
+        Self {
+            sm: 0,
+            now: 0,
+            at: 0,
+            scattered: false,
+            policy,
+            owner,
+            first_line,
+            folded_lines: None,
+            tally: Tally::default(),
+        }
+    }
+
+    pub fn folded(mut self, fold: Option<Fold>) -> Self {
+        if let Some(Fold { lines, share }) = fold {
+            self.folded_lines = NonZero::new(lines);
+            for lines in [&mut self.policy.l2_window_start, &mut self.policy.l2_window_lines] {
+                *lines = (f64::from(*lines) * share).ceil() as Line;
+            }
+        }
+        self
+    }
+
+    /// The line that L2 sees.
+    #[inline(always)]
+    pub(super) fn in_l2(&self, line: Line) -> Line {
+        self.folded_lines.map_or(line, |lines| self.first_line + line.wrapping_sub(self.first_line) % lines)
     }
 
     #[inline(always)]

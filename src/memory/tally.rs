@@ -70,6 +70,10 @@ impl Tally {
         }
     }
 
+    pub fn scale(&mut self, counts: &[Count], factor: f64) {
+        counts.iter().for_each(|&count| self[count] = (self[count] as f64 * factor).round() as u64);
+    }
+
     /// Goes on as it has since `earlier`, for `factor` times as long again.
     pub fn extrapolate(&mut self, earlier: &Self, factor: f64) {
         for (count, earlier) in self.0.iter_mut().zip(earlier.0) {

@@ -95,6 +95,18 @@ impl Ledger {
         (self.shared_config_bytes, self.has_l1) = (later.shared_config_bytes, later.has_l1);
     }
 
+    pub fn sum(&self, count: Count) -> f64 {
+        self.entries.values().map(|entry| entry.tally[count] as f64).sum()
+    }
+
+    pub fn sum_for(&self, owner: u8, count: Count) -> f64 {
+        self.entries.iter().filter(|(key, _)| key.owner == owner).map(|(_, entry)| entry.tally[count] as f64).sum()
+    }
+
+    pub fn tallies_for(&mut self, owner: u8) -> impl Iterator<Item = &mut Tally> {
+        self.entries.iter_mut().filter(move |(key, _)| key.owner == owner).map(|(_, entry)| &mut entry.tally)
+    }
+
     /// Adds the fixed cost of a launch.
     pub fn add_overhead(&mut self, time_ns: f64) {
         self.time_ns += time_ns;

@@ -103,12 +103,11 @@ impl Launch {
             (now as f64 + now.saturating_sub(before) as f64 * factor).min(size.max(now) as f64)
         };
         let dirty: Vec<_> = (0..ledger.dirty_sectors.len()).map(grown).collect();
-        let sum = |count: Count| ledger.entries.values().map(|entry| entry.tally[count] as f64).sum::<f64>();
+        let (reads, writes) = (ledger.sum(Count::DramReads), ledger.sum(Count::DramWrites));
         let (all, figures) = (dirty.iter().sum::<f64>(), &world.device.figures);
         // Half of the lines have a copy where there are two partitions.
-        let allocated =
-            (all + sum(Count::DramWrites) + sum(Count::DramReads)) * f64::from(1 + figures.l2_partitions) / 2.0;
-        let share = ((all + sum(Count::DramWrites)) / allocated).min(figures.l2_dirty_ways / 16.0);
+        let allocated = (all + writes + reads) * f64::from(1 + figures.l2_partitions) / 2.0;
+        let share = ((all + writes) / allocated).min(figures.l2_dirty_ways / 16.0);
         let held = ledger.dirty_sectors.iter().sum::<u64>() as f64;
         let kept = ((figures.l2_mib.bytes() as f64 / 32.0 * share).max(held) / all).min(1.0);
         for (owner, sectors) in dirty.into_iter().enumerate().filter(|(_, sectors)| *sectors > 0.0) {

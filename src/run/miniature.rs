@@ -1,56 +1,56 @@
 //! A chip with a share of the SMs, bandwidth and L2, which runs that share of each launch's blocks in the same time.
 //!
-//! It sees every phase of every launch, a full L2, and what one launch leaves for the next. Data that all blocks
-//! share does not shrink with the sample, so L2 keeps room for all of it, and its first touches are not scaled.
+//! It sees every phase of every launch, a full L2, and what one launch leaves for the next. Data that blocks share
+//! does not shrink with the sample: [`Sharing`] says what becomes of it.
 
+use super::sharing::{Seen, Sharing};
 use crate::device::{Figures, Occupancy};
-use crate::exec::{Machine, Sampled, Touched};
+use crate::exec::{Machine, Sampled};
 use crate::ir::{Launch, Program};
+use crate::memory::Fold;
 use crate::memory::tally::{Count, Tally};
 use crate::report::Explanation;
 use crate::report::ledger::Ledger;
 
 /// A launch with more waves than this is sampled in time too.
 const MOST_WAVES: u64 = 1024;
-/// A footprint, which is counted from a sample of the lines, may be off by this factor.
-const FOOTPRINT_ERROR: f64 = 1.03;
+/// DRAM reads up to this many times a footprint, which is counted from a sample of the lines, are all first touches.
+pub const FIRST_TOUCHES: f64 = 1.12;
 
 pub struct Miniature {
-    sms: u32,
+    pub sms: u32,
     /// Of the SMs, and of L2.
     pub share: f64,
     l2_share: f64,
-    /// For each buffer, whether all blocks share it.
-    pub shared: Vec<bool>,
-    /// What the launches so far touched, and for each buffer the least share of a launch's blocks that touched it.
-    pub touched: Touched,
-    pub sampled: Vec<f64>,
+    partitions: f64,
+    /// These two are for each buffer. It is seen in the launch that visits it most.
+    pub sharing: Vec<Sharing>,
+    pub seen: Vec<Seen>,
     pub work: u64,
     pub misses_an_access: bool,
 }
 
 impl Miniature {
-    /// `shared_bytes` has, for each buffer, how much of it all blocks share.
-    pub fn new(figures: &Figures, sms: u32, shared_bytes: &[f64]) -> Self {
-        let share = f64::from(sms) / f64::from(figures.sms);
+    pub fn new(figures: &Figures, sms: u32, sharing: Vec<Sharing>) -> Self {
+        let (share, seen) = (f64::from(sms) / f64::from(figures.sms), vec![Seen::default(); sharing.len()]);
         // Each partition has its own copy.
-        let for_shared =
-            shared_bytes.iter().sum::<f64>() * f64::from(figures.l2_partitions) / figures.l2_mib.bytes() as f64;
-        Self {
-            sms,
-            share,
-            l2_share: (for_shared + share * (1.0 - for_shared)).min(1.0),
-            shared: shared_bytes.iter().map(|&bytes| bytes > 0.0).collect(),
-            touched: Touched::default(),
-            sampled: vec![1.0; shared_bytes.len()],
-            work: 0,
-            misses_an_access: false,
-        }
+        let partitions = f64::from(figures.l2_partitions);
+        let for_common = sharing.iter().map(|it| it.room()).sum::<f64>() * partitions / figures.l2_mib.bytes() as f64;
+        let l2_share = (for_common + share * (1.0 - for_common)).min(1.0);
+        Self { sms, share, l2_share, partitions, sharing, seen, work: 0, misses_an_access: false }
+    }
+
+    pub fn folds(&self) -> Vec<Option<Fold>> {
+        self.sharing.iter().map(|sharing| sharing.fold(self.share)).collect()
     }
 
     pub fn shrink(&self, figures: &mut Figures) {
         let slices_per_partition = f64::from(figures.l2_slices / figures.l2_partitions) * self.share;
         figures.l2_slices = (slices_per_partition.round() as u32).max(1) * figures.l2_partitions;
+        // Whole slices are too few or too many, and their speed makes up for it.
+        let surplus = f64::from(figures.l2_slices / figures.l2_partitions) / slices_per_partition;
+        figures.l2_partial_write_cycles *= surplus;
+        figures.l2_rewrite_cycles *= surplus;
         figures.sms = self.sms;
         figures.l2_usable *= self.l2_share;
         figures.block_dispatch_ns /= self.share;
@@ -76,44 +76,33 @@ impl Miniature {
     }
 
     pub fn record(&mut self, machine: &Machine) {
-        let touched = machine.touched();
-        for (sampled, bytes) in self.sampled.iter_mut().zip(touched.bytes()) {
-            *sampled = sampled.min(if bytes > 0.0 { machine.share_sampled() } else { 1.0 });
+        for (seen, coverage) in self.seen.iter_mut().zip(machine.coverage()) {
+            if coverage.visits > seen.coverage.visits {
+                *seen = Seen { coverage, share: machine.share_sampled() };
+            }
         }
-        self.touched.add(touched);
         self.work += machine.work();
         self.misses_an_access |= machine.has_unreached_access();
     }
 
     /// Makes a launch's accounts those of all its blocks on the whole chip.
     pub fn enlarge(&self, ledger: &mut Ledger, machine: &Machine, program: &Program) {
-        let (factor, touched) = (1.0 / machine.share_sampled(), machine.touched().bytes());
-        let mut reads = [0.0; 256];
-        for (key, entry) in &mut ledger.entries {
-            reads[usize::from(key.owner)] += 32.0 * entry.tally[Count::DramReads] as f64;
-            entry.tally.extrapolate(&Tally::default(), factor - 1.0);
-        }
-        // However many blocks touch a sector, only one is the first.
-        let footprint = |owner: usize| match program.buffers.get(owner) {
-            Some(_) if self.shared[owner] => touched[owner],
-            Some(buffer) if factor * touched[owner] > FOOTPRINT_ERROR * buffer.bytes() as f64 => buffer.bytes() as f64,
-            _ => factor * touched[owner],
-        };
-        for (key, entry) in &mut ledger.entries {
-            let owner = usize::from(key.owner);
-            if reads[owner] > 0.0 && touched[owner] > 0.0 {
-                let is_all_first = reads[owner] < FOOTPRINT_ERROR.powi(4) * touched[owner];
-                let first_touches = if is_all_first { 1.0 } else { touched[owner] / reads[owner] };
-                let counted_again = first_touches * (1.0 - footprint(owner) / (factor * touched[owner]));
-                for count in [Count::DramReads, Count::FromDram] {
-                    entry.tally[count] = (entry.tally[count] as f64 * (1.0 - counted_again)).round() as u64;
-                }
+        let factor = 1.0 / machine.share_sampled();
+        for (owner, coverage) in machine.coverage().into_iter().enumerate().filter(|(_, it)| it.bytes > 0.0) {
+            let seen = Seen { coverage, share: machine.share_sampled() };
+            let size = program.buffers[owner].bytes() as f64;
+            let [here, on_chip] = self.sharing[owner].footprints(seen, size, self.share);
+            let first_touches = FirstTouches { owner: owner as u8, bytes: here, factor: on_chip / factor / here };
+            first_touches.scale_in_dram(ledger);
+            if let Sharing::Common { .. } = self.sharing[owner] {
+                first_touches.scale_in_l2(ledger, self.partitions);
             }
         }
+        ledger.entries.values_mut().for_each(|entry| entry.tally.extrapolate(&Tally::default(), factor - 1.0));
         for (owner, dirty) in ledger.dirty_sectors.iter_mut().enumerate() {
             let most = program.buffers.get(owner).map_or(u64::MAX, |buffer| buffer.bytes().div_ceil(32));
-            let is_shared = self.shared.get(owner) == Some(&true);
-            *dirty = if is_shared { *dirty } else { ((*dirty as f64 / self.share).round() as u64).min(most) };
+            let share = if let Some(Sharing::Common { .. }) = self.sharing.get(owner) { 1.0 } else { self.share };
+            *dirty = ((*dirty as f64 / share).round() as u64).min(most);
         }
         let longer = (factor * self.share).max(1.0);
         ledger.time_ns *= longer;
@@ -125,5 +114,36 @@ impl Miniature {
         explanation.evictions.iter_mut().for_each(|eviction| eviction.lines /= self.share);
         let held = explanation.timeline.iter_mut().flat_map(|moment| moment.l2_bytes.values_mut());
         held.for_each(|bytes| *bytes /= self.l2_share);
+    }
+}
+
+/// However many blocks touch a sector, only one is the first. So a buffer's first touches scale by a factor of their own.
+struct FirstTouches {
+    owner: u8,
+    bytes: f64,
+    factor: f64,
+}
+
+impl FirstTouches {
+    /// The factor for so many misses, in caches that hold so many copies.
+    fn of_misses(&self, sectors: f64, copies: f64) -> f64 {
+        let first = copies * self.bytes / 32.0;
+        let share = if sectors < FIRST_TOUCHES * first { 1.0 } else { first / sectors };
+        1.0 + share * (self.factor - 1.0)
+    }
+
+    fn scale_in_dram(&self, ledger: &mut Ledger) {
+        let factor = self.of_misses(ledger.sum_for(self.owner, Count::DramReads), 1.0);
+        ledger.tallies_for(self.owner).for_each(|tally| tally.scale(&[Count::DramReads, Count::FromDram], factor));
+    }
+
+    fn scale_in_l2(&self, ledger: &mut Ledger, partitions: f64) {
+        let misses = ledger.sum_for(self.owner, Count::L2Reads) - ledger.sum_for(self.owner, Count::L2ReadHits);
+        let factor = self.of_misses(misses, partitions);
+        for tally in ledger.tallies_for(self.owner).filter(|tally| tally[Count::L2Reads] > 0) {
+            let misses = (tally[Count::L2Reads] - tally[Count::L2ReadHits]) as f64;
+            tally[Count::L2ReadHits] = tally[Count::L2Reads].saturating_sub((misses * factor).round() as u64);
+            tally.scale(&[Count::Fabric, Count::FabricHits, Count::FromFarL2], factor);
+        }
     }
 }

@@ -7,7 +7,9 @@ mod finished;
 mod launch;
 mod miniature;
 mod notes;
+mod sharing;
 mod simulation;
+mod trust;
 
 use crate::device::Device;
 use crate::diagnostic::Diagnostic;

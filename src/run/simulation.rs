@@ -74,6 +74,7 @@ impl Simulation {
         let (program, mut device) = (&setup.program, setup.device.clone());
         miniature.iter().for_each(|miniature| miniature.shrink(&mut device.figures));
         let mut memory = Memory::new(&device.figures);
+        memory.folds = miniature.as_ref().map(Miniature::folds).unwrap_or_default();
         if let (Start::Dirty, Some(first)) = (program.start, program.launches().next()) {
             let set_aside = set_aside_bytes(&device.figures, &first.settings);
             memory.start_dirty(&device.figures, device.local_policy(&first.settings), set_aside);

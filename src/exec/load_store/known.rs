@@ -5,13 +5,11 @@ use crate::exec::code::Site;
 use crate::exec::values::{Frame, Mask, Reg, Value, lanes_of};
 use crate::memory::cache::Line;
 use crate::report::AccessKind;
-use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
 
 const SLOTS: usize = 2048;
 
 /// All that decides a footprint, packed so that it compares quickly.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Key {
     scale: i64,
     rest: u64,
@@ -24,6 +22,13 @@ impl Key {
         let form = u64::from(site.bytes) << 1 | u64::from(site.kind == AccessKind::Store);
         let rest = form << 55 | byte_in_line << 48 | index.shape.number() << 32 | u64::from(lanes);
         Self { scale: site.scale, rest }
+    }
+
+    /// A product's top bits depend on all of its factors' bits.
+    #[inline(always)]
+    fn slot(self) -> u16 {
+        let mix = |bits: u64| bits.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mix(mix(self.scale as u64) ^ self.rest ^ self.rest >> 29) >> (64 - SLOTS.ilog2())) as u16
     }
 }
 
@@ -93,7 +98,7 @@ impl KnownFootprints {
         if self.0[usize::from(*slot) % SLOTS].key == key {
             return &mut self.0[usize::from(*slot) % SLOTS];
         }
-        *slot = (FxBuildHasher.hash_one(key) as usize % SLOTS) as u16;
+        *slot = key.slot();
         let known = &mut self.0[usize::from(*slot) % SLOTS];
         if known.key != key {
             known.work_out(key, coalescer, site, frame, index);

@@ -11,7 +11,7 @@ mod touched;
 
 pub use arrays::forget_array;
 pub use ascend::{queue_copy, queue_instruction, reserve};
-pub use touched::Touched;
+pub use touched::Coverage;
 
 use super::code::{Code, Site, SiteId};
 use super::faults::{Outcome, Trouble};
@@ -28,6 +28,7 @@ use footprint::{Coalescer, Footprint, most_repeats};
 use known::KnownFootprints;
 use rustc_hash::FxHashMap;
 use target::Target;
+use touched::Touched;
 
 /// The number that local memory has among the buffers.
 pub const LOCAL_OWNER: u8 = u8::MAX;
@@ -106,7 +107,7 @@ impl LoadStore {
                 known.move_to(target.start.wrapping_add(offset));
                 self.lines += known.footprint.touches.len() as u64;
                 if turn.plan.is_sampled {
-                    self.touched.note(target.request.owner, &known.footprint.touches);
+                    self.touched.note(target.request.owner, turn.block.index, &known.footprint.touches);
                 }
                 let access = Access { site, index, lanes: active };
                 self.end = self.end.max(send(turn, frame, &self.times, access, target, &known.footprint));
@@ -133,7 +134,7 @@ impl LoadStore {
             self.coalescer.coalesce(&mut self.footprint, target.start, &offsets, inside, site.bytes, is_store);
             self.lines += self.footprint.touches.len() as u64;
             if turn.plan.is_sampled {
-                self.touched.note(target.request.owner, &self.footprint.touches);
+                self.touched.note(target.request.owner, turn.block.index, &self.footprint.touches);
             }
             // It is still one instruction.
             target.request.tally[Count::Repeats] += u64::from(remaining != turn.warp.active);

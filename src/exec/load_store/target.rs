@@ -34,12 +34,13 @@ impl Target {
             turn.device.policy(access, &buffer.hints, settings)
         });
         let start = plan.starts[usize::from(owner).min(plan.program.buffers.len())];
+        let fold = turn.memory.as_ref().and_then(|memory| *memory.folds.get(usize::from(owner))?);
         Self {
             site: id,
             pointer: pointer_to(owner.into()),
             bytes: buffer.map_or(0, |buffer| buffer.bytes()),
             start: start as i64,
-            request: Request::new(policy, owner, (start / 128) as Line),
+            request: Request::new(policy, owner, (start / 128) as Line).folded(fold),
             sample: None,
             next_look: 0,
         }

@@ -1,35 +1,77 @@
-//! How much of each buffer a launch touches, from one line in eight.
+//! How much of each buffer a launch touches, and how its blocks share that, from one line in eight.
 
 use crate::memory::Touch;
 use crate::memory::cache::{Line, Sectors, count};
 use rustc_hash::FxHashMap;
 
 const THINNING: u32 = 3;
+/// With so many lines and so many pairs of visits, chance moves a figure by less than `CHANCE` of it.
+const LEAST_EVIDENCE: f64 = 2000.0;
+const CHANCE: f64 = 0.25;
 
 #[derive(Default)]
-pub struct Touched(FxHashMap<Line, (u8, Sectors)>);
+pub struct Touched(FxHashMap<Line, Visited>);
+
+#[derive(Default)]
+struct Visited {
+    owner: u8,
+    sectors: Sectors,
+    /// A visit lasts until another block touches the line.
+    visits: u32,
+    visitor: u32,
+}
+
+/// What a launch touched of one buffer.
+#[derive(Clone, Copy, Default)]
+pub struct Coverage {
+    pub bytes: f64,
+    pub lines: f64,
+    pub visits: f64,
+    /// The bytes from the first line that it touched to the last.
+    pub extent: f64,
+    /// Of visits to one line, in either order.
+    pairs: f64,
+}
+
+impl Coverage {
+    /// Whether the visits fall as they would by chance on so many lines, which is by Poisson's law.
+    pub fn is_random(&self, lines: f64) -> bool {
+        let (rate, repeats) = (self.pairs / self.visits, self.visits / self.lines - 1.0);
+        let repeats_by_chance = rate / (1.0 - libm::exp(-rate)) - 1.0;
+        let is_enough = self.pairs.min(self.lines) >= LEAST_EVIDENCE;
+        is_enough
+            && (repeats - repeats_by_chance).abs() < CHANCE * repeats.min(1.0)
+            && (self.visits / rate / lines - 1.0).abs() < CHANCE
+    }
+}
 
 impl Touched {
     #[inline(never)]
-    pub(super) fn note(&mut self, owner: u8, touches: &[Touch]) {
+    pub(super) fn note(&mut self, owner: u8, [x, y, z]: [u32; 3], touches: &[Touch]) {
+        let block = x ^ y.rotate_left(16) ^ z.rotate_left(24);
         // Steps of the golden ratio pick lines evenly from any run or stride.
         for touch in touches.iter().filter(|touch| touch.line.wrapping_mul(0x9e37_79b9).leading_zeros() >= THINNING) {
-            self.0.entry(touch.line).or_insert((owner, 0)).1 |= touch.sectors;
+            let line = self.0.entry(touch.line).or_default();
+            let is_new_visit = line.visits == 0 || line.visitor != block;
+            let visits = line.visits.saturating_add(is_new_visit.into());
+            *line = Visited { owner, sectors: line.sectors | touch.sectors, visits, visitor: block };
         }
     }
 
-    pub fn add(&mut self, other: &Self) {
-        for (&line, &(owner, sectors)) in &other.0 {
-            self.0.entry(line).or_insert((owner, 0)).1 |= sectors;
+    /// For each of so many buffers.
+    pub fn coverage(&self, buffers: usize) -> Vec<Coverage> {
+        let (mut all, weight) = (vec![Coverage::default(); buffers], f64::from(1 << THINNING));
+        let mut ends = vec![(Line::MAX, 0); buffers];
+        for (&number, line) in self.0.iter().filter(|(_, line)| usize::from(line.owner) < buffers) {
+            let (first, last) = &mut ends[usize::from(line.owner)];
+            (*first, *last) = (number.min(*first), number.max(*last));
+            let (coverage, visits) = (&mut all[usize::from(line.owner)], f64::from(line.visits));
+            coverage.bytes += weight * 32.0 * count(line.sectors) as f64;
+            coverage.lines += weight;
+            coverage.extent = 128.0 * (f64::from(*last - *first) + weight);
+            coverage.visits += weight * visits;
+            coverage.pairs += weight * visits * (visits - 1.0);
         }
-    }
-
-    /// By buffer.
-    pub fn bytes(&self) -> [f64; 256] {
-        let mut bytes = [0.0; 256];
-        self.0
-            .values()
-            .for_each(|&(owner, sectors)| bytes[usize::from(owner)] += ((32 * count(sectors)) << THINNING) as f64);
-        bytes
+        all
     }
 }

@@ -17,8 +17,8 @@ use super::gpc::Gpcs;
 use super::l2::L2;
 use super::link::{Time, cycles};
 use super::observer::Observer;
-use super::topology::{Place, Topology};
 use super::request::LANES;
+use super::topology::{Place, Topology};
 use super::{Level, Request};
 use crate::device::{Figures, Priority};
 

@@ -22,7 +22,8 @@ impl Uncore {
         let mut scratch = Self::new(figures, 1);
         scratch.l2.set_aside(figures, set_aside_bytes);
         let mut request = Request::new(policy, EARLIER_OWNER, FIRST_LINE);
-        let lines = (FILL_BYTES.min(figures.l2_mib.bytes()) / 128) as Line;
+        let held = self.l2.sets.len() as u64 * u64::from(figures.l2_ways);
+        let lines = (FILL_BYTES.min(figures.l2_mib.bytes()) / 128).min(2 * held) as Line;
         for line in FIRST_LINE..FIRST_LINE + lines {
             let partition = hash(line / BLOCK_LINES) as usize % self.topology.partitions();
             let touch = Touch { line, sectors: WHOLE_LINE, whole: WHOLE_LINE, bytes: [u32::MAX; 4] };

@@ -12,7 +12,8 @@ impl Uncore {
     /// Writes the touched bytes for an SM of `partition`, and returns when L2 has taken them.
     #[inline(always)]
     pub fn write(&mut self, request: &mut Request, partition: usize, touch: &Touch) -> Time {
-        let (line, route) = (touch.line, self.topology.next(touch.line));
+        let line = request.in_l2(touch.line);
+        let route = self.topology.next(line);
         let (near, home) = (route.place_in(partition), route.home());
         request.tally[Count::L2Writes] += count(touch.sectors);
         let start = self.send_home(request, (near, home), touch.sectors, touch.whole != touch.sectors);
@@ -38,7 +39,8 @@ impl Uncore {
 
     /// Updates sectors at their home, where `repeats` lanes share one address. Returns when the old value is back.
     pub fn atomic(&mut self, request: &mut Request, partition: usize, touch: &Touch, repeats: u64) -> Time {
-        let (line, now, route) = (touch.line, request.now, self.topology.route(touch.line));
+        let (line, now) = (request.in_l2(touch.line), request.now);
+        let route = self.topology.route(line);
         let (near, home) = (route.place_in(partition), route.home());
         request.tally[Count::L2Atomics] += count(touch.sectors);
         let sent = self.send_home(request, (near, home), touch.sectors, false);
@@ -115,7 +117,7 @@ impl Uncore {
     /// Sends a write that L2 does not keep straight to DRAM, and returns when it starts.
     fn write_through(&mut self, request: &mut Request, home: Place, touch: &Touch) -> Time {
         request.tally[Count::DramWrites] += count(touch.sectors);
-        self.dram.write(home.slice, touch.line, touch.sectors, Write::Ordinary, request.now)
+        self.dram.write(home.slice, request.in_l2(touch.line), touch.sectors, Write::Ordinary, request.now)
     }
 
     /// Fills and cleans the oldest lines of a set that has too many partial or dirty ones.

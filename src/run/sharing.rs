@@ -1,0 +1,72 @@
+//! How a launch's blocks share a buffer, which decides how it shrinks with a miniature of the chip.
+
+use crate::exec::Coverage;
+use crate::memory::Fold;
+
+/// A footprint, which is counted from a sample of the lines, may be off by this factor.
+const FOOTPRINT_ERROR: f64 = 1.03;
+
+/// What a share of a launch's blocks touched of a buffer.
+#[derive(Clone, Copy, Default)]
+pub struct Seen {
+    pub coverage: Coverage,
+    pub share: f64,
+}
+
+impl Seen {
+    /// How many times their share of a buffer of this size they touched.
+    pub fn excess(self, size: f64) -> f64 {
+        if self.share > 0.0 { self.coverage.bytes / (self.share * size) } else { 0.0 }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    /// Each block, or group of neighbours, has a part of its own, so it shrinks by itself.
+    Divided,
+    /// Blocks pick from so many lines by chance. L2 sees it folded to the miniature's share.
+    Random(f64),
+    /// Blocks far apart touch the same data, of which a pilot saw so many `bytes`. L2 keeps `room` for what a sample may see.
+    Common { bytes: f64, room: f64 },
+}
+
+impl Sharing {
+    /// The likeliest kind. A larger sample has to bear it out.
+    pub fn guess(seen: Seen, size: f64) -> Self {
+        let lines = (size / 128.0).ceil();
+        match seen.coverage {
+            coverage if coverage.is_random(lines) => Self::Random(lines),
+            coverage if seen.excess(size) > 1.5 => {
+                Self::Common { bytes: coverage.bytes, room: coverage.extent.min(size).min(4.0 * coverage.bytes) }
+            }
+            _ => Self::Divided,
+        }
+    }
+
+    /// For a miniature with this share of L2.
+    pub fn fold(self, share: f64) -> Option<Fold> {
+        let Self::Random(lines) = self else { return None };
+        Some(Fold { lines: (lines * share).round() as u32, share })
+    }
+
+    pub fn room(self) -> f64 {
+        if let Self::Common { room, .. } = self { room } else { 0.0 }
+    }
+
+    /// Whether a larger sample than the pilot found no more of what is common.
+    pub fn is_all_seen(self, seen: Seen, size: f64) -> bool {
+        matches!(self, Self::Common { bytes, .. } if seen.coverage.bytes <= 1.15 * bytes && seen.excess(size) > 1.5)
+    }
+
+    /// The bytes that a launch brings to L2, on a miniature with this share of it and on the whole chip.
+    pub fn footprints(self, seen: Seen, size: f64, share: f64) -> [f64; 2] {
+        let bytes = seen.coverage.bytes;
+        let after = |samples: f64| size * (1.0 - libm::pow((1.0 - bytes / size).max(0.0), samples));
+        match self {
+            Self::Divided => [bytes, if seen.excess(size) > FOOTPRINT_ERROR { size } else { bytes / seen.share }],
+            Self::Random(_) => [share * after(1.0 / share), after(1.0 / seen.share)],
+            Self::Common { .. } if self.is_all_seen(seen, size) => [bytes, bytes],
+            Self::Common { .. } => [bytes, (bytes / seen.share).min(seen.coverage.extent).min(size)],
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Whether a run on a miniature stands for the whole chip's.
+
+use super::miniature::{FIRST_TOUCHES, Miniature};
+use super::sharing::{Seen, Sharing};
+use super::simulation::Setup;
+use crate::memory::tally::Count;
+use crate::report::ledger::Ledger;
+use crate::report::{AccessKind, Limit};
+
+/// How far a pilot and a sample may differ, as a share.
+const AGREEMENT: f64 = 0.12;
+/// The sampling error that remains when they agree exactly.
+const LEAST_ERROR: f64 = 0.03;
+/// Differences in DRAM traffic are measured against at least this many sectors.
+const FEW_SECTORS: f64 = 4096.0;
+
+/// What a miniature found.
+#[derive(Clone)]
+pub struct Outline {
+    time_ns: f64,
+    sectors: f64,
+    dram_sectors: f64,
+    seen: Vec<Seen>,
+}
+
+/// A finished run on a miniature, with its accounts enlarged to the whole chip.
+pub struct Trial<'a> {
+    pub setup: &'a Setup,
+    pub miniature: &'a Miniature,
+    pub total: &'a Ledger,
+}
+
+impl Trial<'_> {
+    pub fn outline(&self) -> Outline {
+        Outline {
+            time_ns: self.total.time_ns,
+            sectors: self.total.sum(Count::Sectors),
+            dram_sectors: self.total.sum(Count::DramReads) + self.total.sum(Count::DramWrites),
+            seen: self.miniature.seen.clone(),
+        }
+    }
+
+    /// How the blocks seem to share each buffer.
+    pub fn sharing(&self) -> Vec<Sharing> {
+        self.buffers().map(|buffer| Sharing::guess(self.miniature.seen[buffer], self.size(buffer))).collect()
+    }
+
+    /// Whether they share enough to change what the miniature found.
+    pub fn shares_much(&self) -> bool {
+        let all = self.sharing().into_iter().zip(&self.miniature.seen);
+        let shared = all.filter(|(sharing, _)| *sharing != Sharing::Divided).map(|(_, seen)| seen.coverage.bytes);
+        shared.sum::<f64>() > self.negligible_bytes()
+    }
+
+    /// As a share of the time, unless the sample cannot be trusted.
+    pub fn sampling_error(&self, pilot: &Outline) -> Option<f64> {
+        let (sample, apart) = (self.outline(), |a: f64, b: f64, least: f64| (a - b).abs() / b.max(least));
+        let fetches_once = self.buffers().all(|buffer| self.is_fetched_once(buffer));
+        let is_all_cached = fetches_once && self.extent() * self.partitions() <= 0.8 * self.l2_bytes();
+        let in_dram = if is_all_cached { 0.0 } else { apart(pilot.dram_sectors, sample.dram_sectors, FEW_SECTORS) };
+        let in_time = apart(pilot.time_ns, sample.time_ns, 1.0);
+        let disagreement = in_time.max(apart(pilot.sectors, sample.sectors, 1.0)).max(in_dram);
+
+        // What nearly fits is evicted by conflicts, and a sample's stretches fill the sets less evenly than the whole.
+        let has_conflicts = !fetches_once && self.extent() <= 0.75 * self.l2_bytes();
+        // A block that was left out may do quite other work.
+        let is_doubtful = self.miniature.misses_an_access || has_conflicts || disagreement > AGREEMENT;
+        let scales = |buffer: usize| self.bears_out_sharing(buffer, pilot.seen[buffer], is_all_cached);
+        (!is_doubtful && self.buffers().all(scales)).then_some(LEAST_ERROR + disagreement / 2.0)
+    }
+
+    /// A buffer that is shared in none of the known ways needs every block.
+    fn bears_out_sharing(&self, buffer: usize, in_pilot: Seen, is_all_cached: bool) -> bool {
+        let (seen, size) = (self.miniature.seen[buffer], self.size(buffer));
+        let is_divided = (0.75 * in_pilot.excess(size)..=1.25).contains(&seen.excess(size));
+        match self.miniature.sharing[buffer] {
+            Sharing::Divided if is_divided => true,
+            _ if self.crowds_a_slice(buffer) => false,
+            Sharing::Random(lines) => seen.coverage.is_random(lines),
+            _ if !self.is_fetched_once(buffer) => false,
+            // Atomics on a few lines queue, however many SMs there are.
+            _ if seen.coverage.bytes <= self.negligible_bytes() => !self.has_atomics(buffer),
+            Sharing::Divided => false,
+            common => {
+                let is_in_most_sms = seen.coverage.visits >= seen.coverage.lines * f64::from(self.miniature.sms / 2);
+                is_all_cached || common.is_all_seen(seen, size) && is_in_most_sms
+            }
+        }
+    }
+
+    /// Whether fetching a buffer's data again adds little to the run's DRAM reads.
+    fn is_fetched_once(&self, buffer: usize) -> bool {
+        let (seen, size) = (self.miniature.seen[buffer], self.size(buffer));
+        let [_, footprint] = self.miniature.sharing[buffer].footprints(seen, size, self.miniature.share);
+        let first_touches = if seen.coverage.bytes <= self.negligible_bytes() { size } else { footprint };
+        let again = self.total.sum_for(buffer as u8, Count::DramReads) - FIRST_TOUCHES * first_touches / 32.0;
+        again < LEAST_ERROR * self.total.sum(Count::DramReads).max(FEW_SECTORS)
+    }
+
+    /// Whether a buffer has so few lines that they lie unevenly on the whole chip's slices, and the fullest sets the time.
+    fn crowds_a_slice(&self, buffer: usize) -> bool {
+        let (figures, traffic) = (&self.setup.device.figures, [Count::L2Reads, Count::L2Writes, Count::L2Atomics]);
+        let runs = (self.miniature.seen[buffer].coverage.lines * 128.0 / f64::from(figures.l2_slice_bytes)).max(1.0);
+        // The fullest slice has about two runs more than the mean.
+        let surplus = 2.0 * f64::from(figures.l2_slices) / self.partitions() / runs;
+        let own: f64 = traffic.iter().map(|&count| self.total.sum_for(buffer as u8, count)).sum();
+        let all: f64 = traffic.iter().map(|&count| self.total.sum(count)).sum();
+        let busy_ns = self.total.busy_ns.get(&Limit::L2).map_or(0.0, |busy| busy * (1.0 + surplus * own / all));
+        busy_ns > (1.0 + LEAST_ERROR) * self.total.time_ns
+    }
+
+    fn has_atomics(&self, buffer: usize) -> bool {
+        self.total.entries.keys().any(|key| usize::from(key.owner) == buffer && key.kind == AccessKind::Atomic)
+    }
+
+    /// So little fits the miniature's L2 however it is shared.
+    fn negligible_bytes(&self) -> f64 {
+        self.l2_bytes() * self.miniature.share / 16.0
+    }
+
+    /// The most that the whole run may touch.
+    fn extent(&self) -> f64 {
+        self.miniature.seen.iter().map(|seen| seen.coverage.extent).sum()
+    }
+
+    fn buffers(&self) -> impl Iterator<Item = usize> {
+        0..self.setup.program.buffers.len()
+    }
+
+    fn size(&self, buffer: usize) -> f64 {
+        self.setup.program.buffers[buffer].bytes() as f64
+    }
+
+    fn l2_bytes(&self) -> f64 {
+        self.setup.device.figures.l2_mib.bytes() as f64
+    }
+
+    fn partitions(&self) -> f64 {
+        self.setup.device.figures.l2_partitions.into()
+    }
+}
