@@ -70,6 +70,59 @@ fn a_table_that_all_blocks_share_is_read_once() {
 }
 
 #[test]
+fn a_table_that_the_sample_sees_only_part_of_is_read_once() {
+    // 8 Mi draws miss one in e^32 of its 256 Ki pairs of sectors, and it fits L2 with its copies.
+    let report = estimate(
+        "buffer float a[4 * MiB];
+         __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (4 * MiB)]; }
+         k<<<32768, 256>>>(a);",
+    );
+    assert!(report.estimated);
+    assert_near(report.total.counters.bytes.dram_to_l2, 16.0 * MIB, 0.03);
+}
+
+#[test]
+fn each_partition_misses_common_data_once() {
+    let report = estimate(
+        "set accesses = as_written; buffer float a[32 * KiB] hint(l1_bypass);
+         __global__ void k(float* a) {
+           for (int i = threadIdx.x; i < 512 * KiB; i += 256) { float v = a[(i + 256 * blockIdx.x) % (32 * KiB)]; }
+         }
+         k<<<132, 256>>>(a);",
+    );
+    let counters = report.total.counters;
+    assert!(report.estimated);
+    // Its 4,096 sectors miss in the far partition, and at home unless the far one asked first.
+    assert!((4096.0..=8192.0 * 1.05).contains(&(counters.l2_read_sectors - counters.l2_read_hits)), "{counters:?}");
+}
+
+#[test]
+fn a_matrix_product_that_fits_l2_reads_each_operand_once() {
+    let report = estimate(
+        "const int N = 512; buffer float a[N * N]; buffer float b[N * N]; buffer float c[N * N];
+         __global__ void k(const float* a, const float* b, float* c) {
+           int row = blockIdx.y * 16 + threadIdx.y, column = blockIdx.x * 16 + threadIdx.x;
+           float sum = 0;
+           for (int i = 0; i < N; i++) sum += a[row * N + i] * b[i * N + column];
+           c[row * N + column] = sum;
+         }
+         k<<<dim3(N / 16, N / 16), dim3(16, 16)>>>(a, b, c);",
+    );
+    assert!(report.estimated);
+    assert_near(report.total.counters.bytes.dram_to_l2, 2.0 * MIB, 0.02);
+}
+
+#[test]
+fn a_table_that_crowds_a_few_slices_is_run_exactly() {
+    let report = estimate(
+        "buffer float a[2 * KiB] hint(l1_bypass);
+         __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (2 * KiB)]; }
+         k<<<8192, 256>>>(a);",
+    );
+    assert!(!report.estimated);
+}
+
+#[test]
 fn a_fault_in_the_last_block_is_found() {
     let source = "const int N = 8 * MiB; buffer float a[N];
                   __global__ void k(float* a) { a[blockIdx.x * 256 + threadIdx.x + 1] = 1; }

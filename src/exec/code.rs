@@ -94,7 +94,7 @@ pub struct Step {
     /// Registers that the operation has no use for are a constant 0.
     pub to: Reg,
     pub from: [Reg; 3],
-    /// Idle lanes that go on at or before this place still need what `to` held.
+    /// Idle lanes that go on before this place still need what `to` held.
     pub keeps_until: Pc,
 }
 

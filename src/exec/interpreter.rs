@@ -118,16 +118,18 @@ impl Interpreter {
             }
             let step = &code.steps[warp.pc as usize];
             warp.pc += 1;
-            let to = if warp.rejoin <= step.keeps_until { code.scratch[0] } else { step.to };
+            if warp.rejoin < step.keeps_until {
+                match self.step_beside_idle_lanes(turn, step)? {
+                    Some(stop) => return Ok(stop),
+                    None => continue,
+                }
+            }
             match step.op {
                 Op::Move | Op::Binary(..) | Op::Unary(..) | Op::Select | Op::Float(..) => {
-                    self.frame.compute(step.op, to, step.from);
+                    self.frame.compute(step.op, step.to, step.from);
                 }
-                Op::ThreadIndex { axis, per_block } => {
-                    let first = i64::from(turn.block.index[usize::from(axis)] * per_block);
-                    self.threads[usize::from(warp.number)].index(&mut self.frame, to, axis, first);
-                }
-                Op::Builtin(builtin, axis) => self.builtin(turn, builtin, axis, to),
+                Op::ThreadIndex { axis, per_block } => self.thread_index(turn, axis, per_block, step.to),
+                Op::Builtin(builtin, axis) => self.builtin(turn, builtin, axis, step.to),
                 Op::Global(site) => self.load_store.global(turn, &mut self.frame, site, step.from[0])?,
                 Op::Array(site) => self.load_store.array(turn, &mut self.frame, site, step.from[0])?,
                 Op::Branch { when, target } => {
@@ -182,17 +184,36 @@ impl Interpreter {
                     }
                     return Ok(Stop::End);
                 }
-                _ => match self.rare_step(turn, step, to)? {
+                _ => match self.rare_step(turn, step, step.to)? {
                     Some(stop) => return Ok(stop),
-                    // A step that has a result to blend gives way later.
-                    None if step.op.may_stop() && turn.warp.time > horizon && to == step.to => return Ok(Stop::Sleep),
+                    None if step.op.may_stop() && turn.warp.time > horizon => return Ok(Stop::Sleep),
                     None => {}
                 },
             }
-            if to != step.to {
-                self.frame.blend(step.to, turn.warp.active, to, step.to);
-            }
         }
+    }
+
+    /// Does a step whose register idle lanes still need, and so changes it in the active lanes only.
+    #[inline(never)]
+    fn step_beside_idle_lanes(&mut self, turn: &mut Turn, step: &Step) -> Outcome<Option<Stop>> {
+        let result = turn.plan.code.scratch[0];
+        match step.op {
+            Op::Move | Op::Binary(..) | Op::Unary(..) | Op::Select | Op::Float(..) => {
+                self.frame.compute(step.op, result, step.from);
+            }
+            Op::ThreadIndex { axis, per_block } => self.thread_index(turn, axis, per_block, result),
+            Op::Builtin(builtin, axis) => self.builtin(turn, builtin, axis, result),
+            _ if let Some(stop) = self.rare_step(turn, step, result)? => return Ok(Some(stop)),
+            _ => {}
+        }
+        self.frame.blend(step.to, turn.warp.active, result, step.to);
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn thread_index(&mut self, turn: &Turn, axis: u8, per_block: u32, to: Reg) {
+        let first = i64::from(turn.block.index[usize::from(axis)] * per_block);
+        self.threads[usize::from(turn.warp.number)].index(&mut self.frame, to, axis, first);
     }
 
     #[inline(never)]

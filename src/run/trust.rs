@@ -61,12 +61,19 @@ impl Trial<'_> {
         let in_time = apart(pilot.time_ns, sample.time_ns, 1.0);
         let disagreement = in_time.max(apart(pilot.sectors, sample.sectors, 1.0)).max(in_dram);
 
-        // What nearly fits is evicted by conflicts, and a sample's stretches fill the sets less evenly than the whole.
-        let has_conflicts = !fetches_once && self.extent() <= 0.75 * self.l2_bytes();
         // A block that was left out may do quite other work.
-        let is_doubtful = self.miniature.misses_an_access || has_conflicts || disagreement > AGREEMENT;
+        let is_doubtful = self.miniature.misses_an_access || self.has_conflicts(&sample) || disagreement > AGREEMENT;
         let scales = |buffer: usize| self.bears_out_sharing(buffer, pilot.seen[buffer], is_all_cached);
         (!is_doubtful && self.buffers().all(scales)).then_some(LEAST_ERROR + disagreement / 2.0)
+    }
+
+    /// What nearly fits L2 leaves it by conflicts, and a sample's stretches fill the sets less evenly than the whole.
+    fn has_conflicts(&self, sample: &Outline) -> bool {
+        let fullness = self.buffers().map(|buffer| self.footprint(buffer)).sum::<f64>() / self.l2_bytes();
+        let is_refetched =
+            |buffer: usize| self.miniature.sharing[buffer] == Sharing::Divided && !self.is_fetched_once(buffer);
+        let writes_back = self.total.sum(Count::DramWrites) > 2.0 * AGREEMENT * sample.dram_sectors.max(FEW_SECTORS);
+        fullness <= 0.75 && writes_back || fullness <= 1.25 && self.buffers().any(is_refetched)
     }
 
     /// A buffer that is shared in none of the known ways needs every block.
@@ -90,9 +97,8 @@ impl Trial<'_> {
 
     /// Whether fetching a buffer's data again adds little to the run's DRAM reads.
     fn is_fetched_once(&self, buffer: usize) -> bool {
-        let (seen, size) = (self.miniature.seen[buffer], self.size(buffer));
-        let [_, footprint] = self.miniature.sharing[buffer].footprints(seen, size, self.miniature.share);
-        let first_touches = if seen.coverage.bytes <= self.negligible_bytes() { size } else { footprint };
+        // A buffer of a few lines may have none among those that are noted.
+        let first_touches = self.footprint(buffer).max(self.size(buffer).min(self.negligible_bytes()));
         let again = self.total.sum_for(buffer as u8, Count::DramReads) - FIRST_TOUCHES * first_touches / 32.0;
         again < LEAST_ERROR * self.total.sum(Count::DramReads).max(FEW_SECTORS)
     }
@@ -111,6 +117,12 @@ impl Trial<'_> {
 
     fn has_atomics(&self, buffer: usize) -> bool {
         self.total.entries.keys().any(|key| usize::from(key.owner) == buffer && key.kind == AccessKind::Atomic)
+    }
+
+    /// The bytes that the whole chip touches.
+    fn footprint(&self, buffer: usize) -> f64 {
+        let (seen, sharing) = (self.miniature.seen[buffer], self.miniature.sharing[buffer]);
+        if seen.share > 0.0 { sharing.footprints(seen, self.size(buffer), self.miniature.share)[1] } else { 0.0 }
     }
 
     /// So little fits the miniature's L2 however it is shared.

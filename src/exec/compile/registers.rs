@@ -54,7 +54,7 @@ pub fn allocate(code: &mut Code, fixed: &[bool]) {
     let mut rename = |reg: &mut Reg, _| *reg = places[*reg as usize];
     for (pc, step) in code.steps.iter_mut().enumerate() {
         let life = lives[step.to as usize].filter(|life| !(life.fresh && life.first == pc as Pc));
-        step.keeps_until = life.map_or(0, |life| life.end);
+        step.keeps_until = life.map_or(0, |life| life.end + 1);
         step_registers(step, &mut code.sites, &mut rename);
     }
     for formula in code.formulas.iter_mut().flatten() {
