@@ -101,6 +101,8 @@ pub enum ExprKind {
     Fold(Box<Fold>),
     /// `sizeof...(pack)`.
     PackLength(Name),
+    /// `requires (parameters) { expressions }`.
+    Requires(Vec<Variable>, Vec<Argument>),
 }
 
 /// `(before op ... op after)`, where one side has packs and the other may be missing.
@@ -198,6 +200,8 @@ pub struct Variable {
     pub align: Option<Rc<Argument>>,
     /// For a parameter that is a pack: the words of its type.
     pub pack: Option<Words>,
+    /// Of a bit-field.
+    pub width: Option<Box<Expr>>,
     /// `x(a, b)` is held as `x{a, b}`.
     pub value: Option<Expr>,
 }
@@ -233,6 +237,8 @@ pub struct TemplateParameter {
 pub struct Generics {
     pub parameters: Vec<TemplateParameter>,
     pub specialises: Option<Vec<Argument>>,
+    /// From `requires`, and from concepts that stand for `class`.
+    pub constraints: Vec<Expr>,
 }
 
 /// A struct, alias or variable with template parameters.
@@ -247,6 +253,8 @@ pub const CONSTRUCTOR: &str = "constructor of";
 pub const DESTRUCTOR: &str = "destructor of";
 /// The name of `operator T()`, whose result is `T`.
 pub const CONVERSION: &str = "conversion of";
+/// The field that a class with anything `virtual` has besides its own.
+pub const VIRTUAL_TABLE: &str = "__vptr";
 /// The type of a pointer to any function. A variable of it takes the type of the function that it is given.
 pub const FUNCTION_TYPE: &str = "__function";
 
@@ -303,6 +311,8 @@ pub struct Loop {
     pub step: Option<Expr>,
     pub body: Vec<Stmt>,
     pub tests_last: bool,
+    /// It stands for a `goto` that goes back, so `break` and `continue` pass through it.
+    pub is_goto: bool,
     /// `#pragma unroll` and its factor.
     pub unroll: Option<Option<Expr>>,
 }
@@ -395,7 +405,7 @@ impl Stmt {
 
 impl Variable {
     pub fn new(name: Ident, ty: TypeName) -> Self {
-        Self { name, ty, storage: Storage::default(), align: None, pack: None, value: None }
+        Self { name, ty, storage: Storage::default(), align: None, pack: None, width: None, value: None }
     }
 }
 

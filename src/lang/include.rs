@@ -9,7 +9,7 @@ const BUILT_IN: &str = "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_fp16.h cud
     cuda_pipeline_primitives.h cuda_profiler_api.h cuComplex.h cublas_v2.h cublasLt.h curand_kernel.h mma.h \
     cooperative_groups.h device_launch_parameters.h device_functions.h vector_types.h vector_functions.h \
     math_constants.h math.h assert.h float.h limits.h stdint.h stdio.h stdlib.h string.h time.h kernel_operator.h";
-const BUILT_IN_FOLDERS: &str = "cooperative_groups cub cuda thrust sys";
+const BUILT_IN_FOLDERS: &str = "cooperative_groups cub cuda glm thrust sys";
 
 /// The name after `#include`, unless the header is built in.
 pub fn header_name(tokens: &[Token]) -> Option<String> {

@@ -17,6 +17,7 @@ pub enum Kind {
     #[token("'", |lexer| quoted(lexer, b'\''))]
     Character,
     #[token("\"", |lexer| quoted(lexer, b'"'))]
+    #[regex(r#"R"[A-Za-z0-9_]*\("#, raw_text)]
     Text,
     // `>>` is two tokens, since it may close two lists of template arguments.
     #[regex(r"[-+*/%^&|<>=!]=?|[~?:;,.(){}\[\]#]|\+\+|--|&&|\|\||<<[<=]?|->|::|##|\.\.\.")]
@@ -125,6 +126,14 @@ fn quoted(lexer: &mut Lexer<Kind>, quote: u8) -> bool {
     let closed = rest.get(at) == Some(&quote);
     lexer.bump((at + usize::from(closed)).min(rest.len()));
     closed
+}
+
+/// `R"mark(...)mark"`.
+fn raw_text(lexer: &mut Lexer<Kind>) -> bool {
+    let close = format!("){}\"", lexer.slice()[2..].trim_end_matches('('));
+    let end = lexer.remainder().find(&close);
+    lexer.bump(end.map_or(lexer.remainder().len(), |end| end + close.len()));
+    end.is_some()
 }
 
 /// A backslash at the end of a line continues the comment.

@@ -47,10 +47,12 @@ fn unsupported(span: Span, subject: &str) -> Diagnostic {
 }
 
 /// A pattern's top-level statements, less those that have errors.
+#[derive(Default)]
 pub(crate) struct Parsed {
     pub items: Vec<ast::Stmt>,
     pub errors: Vec<Diagnostic>,
     macros: Vec<(lexer::Name, Option<i64>)>,
+    warning: Option<Diagnostic>,
 }
 
 /// The macros and names that the text so far has declared.
@@ -67,7 +69,8 @@ impl Reader {
         let error = self.preprocessor.missing_module.take().map(Box::new).or(error);
         let items = self.parser.file(expanded, &mut errors);
         // The text stops short at the preprocessor's error, which explains any others.
-        Parsed { items, errors: error.map_or(errors, |error| vec![*error]), macros: self.preprocessor.own_macros() }
+        let errors = error.map_or(errors, |error| vec![*error]);
+        Parsed { items, errors, macros: self.preprocessor.own_macros(), warning: self.preprocessor.header_error.take() }
     }
 }
 
@@ -76,7 +79,7 @@ pub(crate) fn parse_sources(sources: &Sources, options: &Options) -> Parsed {
     let tokens = lexer::tokenize_within(source, FileId::PATTERN, limits::SOURCE_BYTES);
     let Some((tokens, _)) = tokens else {
         let message = format!("a pattern has at most {} KiB of text, apart from its PTX", limits::SOURCE_BYTES >> 10);
-        return Parsed { items: Vec::new(), errors: vec![Diagnostic::error(None, message)], macros: Vec::new() };
+        return Parsed { errors: vec![Diagnostic::error(None, message)], ..Parsed::default() };
     };
     let mut reader = prelude::needed_by(sources).reader.clone();
     reader.preprocessor.sources = sources.clone();
@@ -94,10 +97,12 @@ fn lowerer(sources: &Sources, options: &Options) -> Fallible<Lowerer> {
 /// Checks a pattern, with the constants and hints of `options` in place of its own.
 pub fn compile(source: &str, options: &Options) -> Result<Program, Vec<Diagnostic>> {
     let sources = Sources::new(source, &options.files);
-    let locate =
-        |diagnostics: Vec<Diagnostic>| diagnostics.into_iter().map(|diagnostic| diagnostic.locate(&sources)).collect();
     check_files(&options.files).map_err(|error| vec![error])?;
     let parsed = parse_sources(&sources, options);
+    let warning = parsed.warning.clone();
+    let locate = |diagnostics: Vec<Diagnostic>| {
+        diagnostics.into_iter().chain(warning.clone()).map(|diagnostic| diagnostic.locate(&sources)).collect()
+    };
     let checked = if parsed.errors.is_empty() { check(&sources, &parsed, options) } else { Err(parsed.errors) };
     let program = checked.map_err(|errors| locate(pasted::cause(source).map_or(errors, |cause| vec![cause])))?;
     Ok(Program { diagnostics: locate(program.diagnostics), ..program })

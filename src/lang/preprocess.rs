@@ -5,7 +5,7 @@
 use super::lexer::{Kind, Name, Token, among, closing, tokenize, tokenize_within};
 use super::scopes::Scopes;
 use super::{Fallible, fail, include, limits, lower, parser};
-use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::diagnostic::{Diagnostic, FileId, Severity, Span};
 use crate::sources::Sources;
 use std::rc::Rc;
 
@@ -24,6 +24,8 @@ pub struct Preprocessor {
     included_bytes: usize,
     /// An error that does not stop the reading, as the controls need the declarations that follow.
     pub missing_module: Option<Diagnostic>,
+    /// The first `#error` in a header, as a warning.
+    pub header_error: Option<Diagnostic>,
     /// Under `#pragma pack(N)`.
     packs: bool,
     counter: u32,
@@ -74,7 +76,11 @@ impl Preprocessor {
 
     /// Reads a header if it is there. One that is not is taken to hold nothing that the kernels need.
     fn include(&mut self, span: Span, tokens: &[Token], output: &mut Vec<Token>) -> Fallible<()> {
-        let name = include::header_name(tokens).unwrap_or_default();
+        let mut expanded = Vec::new();
+        if tokens.first().is_some_and(|first| first.kind == Kind::Word) {
+            self.expand(tokens.to_vec(), 0, &mut expanded)?;
+        }
+        let name = include::header_name(if expanded.is_empty() { tokens } else { &expanded }).unwrap_or_default();
         let found = self.sources.find(&name, span.file);
         if found.is_none() && name.to_ascii_lowercase().ends_with(".ptx") {
             let error = Diagnostic::error(span, format!("the file `{name}` is missing"));
@@ -135,9 +141,15 @@ impl Preprocessor {
             "define" => self.define(span, rest)?,
             "undef" => self.macros.define(macro_name(span, rest)?, None),
             "pragma" => self.pragma(span, rest, 0, output)?,
+            // A header mostly asks for a flag of its project's build, which the kernel may not need.
+            "error" if !self.including.is_empty() => {
+                let warning = Diagnostic::new(Severity::Warning, span, format!("#error {}", spell(rest)));
+                let help = "if the kernel depends on a flag of its build, `#define` that before the `#include`";
+                self.header_error.get_or_insert(warning.with_help(help));
+            }
             "error" => return fail(span, format!("#error {}", spell(rest))),
             "include" => self.include(span.to(line[line.len() - 1].span), rest, output)?,
-            "warning" | "line" => {}
+            "warning" | "line" | "include_next" | "import" => {}
             other => {
                 let known = ["define", "include", "pragma", "ifdef", "ifndef", "endif", "else", "undef"];
                 let error = Diagnostic::error(word.span, format!("unknown directive `#{other}`"));

@@ -1,9 +1,9 @@
 //! Loads and stores: a place's type decides how many instructions it takes, and how wide they are.
 
-use super::value::{Operand, Place, Region, Scalar, Tag, Value};
+use super::generic_pointer::ANYWHERE;
+use super::value::{GLOBAL, Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
 
-use crate::diagnostic::Span;
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Access, Expr, Field, Known, Member, Stmt};
 use crate::lang::types::{Float, Leaf, Type};
@@ -41,6 +41,9 @@ impl Lowerer {
         match pointer.ty.clone() {
             Type::Pointer(ty, qualifiers) if *ty != Type::Void => {
                 let scalar = pointer.scalar();
+                if !matches!(scalar.region(), Region::Object(_)) && !self.unevaluated && !self.folding {
+                    self.check_layout(&ty)?;
+                }
                 Ok(Place {
                     ty: (*ty).clone(),
                     qualifiers,
@@ -48,6 +51,7 @@ impl Lowerer {
                     address: scalar.expr,
                     member: None,
                     expires: false,
+                    bits: None,
                     span: self.site.span,
                 })
             }
@@ -75,6 +79,7 @@ impl Lowerer {
             _ if self.folding => return self.not_constant(),
             Region::Global { .. } => None,
             Region::Shared(array) => Some(array),
+            Region::Generic => return self.fail("this needs a pointer that stays in one kind of memory"),
             Region::Object(id) => {
                 let Some(array) = self.objects[id].array else {
                     return self.fail("this needs global or shared memory");
@@ -107,8 +112,7 @@ impl Lowerer {
     fn has_intrinsics(&self, ty: &Type) -> bool {
         let Type::Struct(id) = *ty else { return matches!(ty, Type::Int(_)) || ty.format().is_some() };
         let record = &self.structs[id];
-        let is_built_in = record.fields.iter().all(|field| field.variable.name.span == Span::default());
-        is_built_in && record.name.ends_with(['2', '4']) && self.layouts.bytes(ty) <= WIDEST
+        self.is_built_in(id) && record.name.ends_with(['2', '4']) && self.layouts.bytes(ty) <= WIDEST
     }
 
     /// Where a byte of a place lies in the outermost struct around it.
@@ -132,7 +136,25 @@ impl Lowerer {
         piece
     }
 
-    pub(super) fn load(&mut self, mut place: Place, hints: &[Hint]) -> Fallible<Value> {
+    pub(super) fn load(&mut self, place: Place, hints: &[Hint]) -> Fallible<Value> {
+        if let Some(bits) = place.bits {
+            return self.load_bits(place, bits);
+        }
+        if place.region == Region::Generic {
+            return self.through_generic(place, false, &mut |this, place| this.load(place, hints));
+        }
+        let mut value = self.load_leaves(place, hints)?;
+        // A pointer from memory, or from a kernel's struct, is neither shared nor known to be null.
+        if let [Scalar { expr: expr @ Expr::Var(_), tag: tag @ Tag::None }] = &mut value.parts[..]
+            && value.ty.is_pointer()
+            && self.is_stable(expr)
+        {
+            *tag = Tag::Points(GLOBAL);
+        }
+        Ok(value)
+    }
+
+    fn load_leaves(&mut self, mut place: Place, hints: &[Hint]) -> Fallible<Value> {
         if place.qualifiers.on_core {
             return self.opaque(place.ty, Vec::new());
         }
@@ -173,6 +195,14 @@ impl Lowerer {
         if place.qualifiers.on_core {
             return Ok(());
         }
+        if let Some(bits) = place.bits {
+            return self.store_bits(place, bits, value, initial);
+        }
+        if place.region == Region::Generic {
+            let mut store =
+                |this: &mut Self, place| this.store(place, value.clone(), hints, false).map(|()| Value::VOID);
+            return self.through_generic(place, true, &mut store).map(drop);
+        }
         let leaves = self.leaves(&place.ty)?;
         if self.is_rehearsing() && self.cells_of(&place).is_none() {
             return self.store_on_host(&place, &leaves, &value);
@@ -189,8 +219,9 @@ impl Lowerer {
         let (piece, mut parts) = (self.piece(&mut place), value.parts.into_iter());
         for group in leaves.chunk_by(|a, b| a.offset / piece == b.offset / piece) {
             let (start, mut fields) = (group[0].offset / piece * piece, Vec::new());
-            for (&leaf, part) in group.iter().zip(&mut parts) {
+            for (&leaf, mut part) in group.iter().zip(&mut parts) {
                 if let Region::Object(object) = place.region {
+                    part = self.as_held_by(self.objects[object].node, ANYWHERE, part)?;
                     self.store_tag(object, &place.address, leaf, part.tag)?;
                 }
                 fields.push(Field { offset: (leaf.offset - start) as u8, int: Some(leaf.int), value: part.expr });

@@ -58,13 +58,15 @@ impl Lowerer {
             }
             (Type::Pointer(element, _), Type::Pointer(..)) if op == Sub => {
                 let bytes = Expr::Const(self.layouts.bytes(element).max(1) as i64);
-                let distance = self.operation(Sub, Int::I64, a.expr(), b.expr());
+                let [a, b] = self.comparable(a.scalar(), b.scalar())?;
+                let distance = self.operation(Sub, Int::I64, a.expr, b.expr);
                 Ok(Value::new(LONG, self.operation(Div, Int::I64, distance, bytes)))
             }
             (x, y) if compares && x.int().is_some() && y.int().is_some() => {
-                let (a, b) = (a.scalar(), b.scalar());
-                let space =
-                    |scalar: &Scalar| Some(scalar.region()).filter(|region| !matches!(region, Region::Global { .. }));
+                let [a, b] = self.comparable(a.scalar(), b.scalar())?;
+                let space = |scalar: &Scalar| {
+                    Some(scalar.region()).filter(|region| matches!(region, Region::Shared(_) | Region::Object(_)))
+                };
                 let apart = space(&a) != space(&b) && matches!(op, Eq | Ne);
                 if apart && (a.tag.may_be_null() || b.tag.may_be_null()) {
                     return self.untestable_pointer();
@@ -73,9 +75,7 @@ impl Lowerer {
                     if apart { Expr::Const((op == Ne).into()) } else { self.operation(op, Int::I64, a.expr, b.expr) };
                 Ok(Value::new(Type::Bool, result))
             }
-            (x, y) if x == y && on_floats && self.is_packed_pair(x) => {
-                self.opaque(if compares { Type::Bool } else { x.clone() }, vec![a, b])
-            }
+            (x, y) if x == y && on_floats && self.is_packed_pair(x) => self.on_floats(op, a, b),
             (x, y) => self.fail(format!(
                 "`{operator}` does not apply to `{}` and `{}`",
                 self.layouts.name(x),
@@ -86,7 +86,7 @@ impl Lowerer {
 
     /// `half2` and its kin, on which one instruction works.
     fn is_packed_pair(&self, ty: &Type) -> bool {
-        matches!(self.layouts.leaves(ty).as_deref(), Some([x, y]) if x.is_float && y.is_float && self.layouts.bytes(ty) == 4)
+        self.pair_format(ty).is_some()
     }
 
     fn on_integers(&mut self, op: BinaryOp, a: Value, b: Value) -> Fallible<Value> {

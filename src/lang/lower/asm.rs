@@ -51,6 +51,7 @@ impl Lowerer {
         let array = match scalar.region() {
             Region::Global { .. } => None,
             Region::Shared(array) => Some(array),
+            Region::Generic => return self.fail("`asm` needs a pointer that stays in one kind of memory"),
             Region::Object(_) => {
                 return self.fail("`asm` takes addresses in global or shared memory, not a variable's");
             }
@@ -61,7 +62,12 @@ impl Lowerer {
     /// A copy and its barrier must lie in one array.
     fn share_one_array(&mut self, operands: &[InlineOperand]) -> Fallible<()> {
         let tags: Vec<_> = operands.iter().filter_map(|operand| operand.array).map(shared).collect();
-        tags.windows(2).try_for_each(|pair| self.merge(pair[0], pair[1]).map(|_| ()))
+        for pair in tags.windows(2) {
+            if self.merge(pair[0], pair[1])?.is_generic() {
+                return self.fail("the operands of `asm` must be all in static or all in dynamic shared memory");
+            }
+        }
+        Ok(())
     }
 
     fn asm_output(&mut self, place: Place, result: &InlineOperand) -> Fallible<()> {

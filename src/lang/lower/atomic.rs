@@ -1,7 +1,7 @@
 //! The atomic functions.
 
 use super::Lowerer;
-use super::value::{Operand, Place, Value};
+use super::value::{Operand, Place, Region, Value};
 use crate::ir::{Access, Atomic, AtomicOp, BinaryOp, Dialect, Expr, FloatOp, Int, Stmt};
 use crate::lang::Fallible;
 use crate::lang::lexer::among;
@@ -16,6 +16,9 @@ pub fn atomic_named(name: &str) -> Option<&str> {
 
 impl Lowerer {
     pub(super) fn atomic(&mut self, name: &str, place: Place, mut operands: Vec<Value>) -> Fallible<Value> {
+        if place.region == Region::Generic {
+            return self.through_generic(place, true, &mut |this, place| this.atomic(name, place, operands.clone()));
+        }
         self.require(self.body.dialect.unwrap_or(Dialect::Cuda))?;
         let (bytes, count) = (self.layouts.bytes(&place.ty), self.leaves(&place.ty)?.len());
         if !bytes.is_power_of_two() || bytes > 16 {

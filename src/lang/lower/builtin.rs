@@ -54,6 +54,11 @@ impl Lowerer {
     /// `None` if there is no such function.
     #[inline(never)]
     pub(super) fn builtin(&mut self, name: &str, arguments: Vec<Operand>) -> Fallible<Option<Value>> {
+        // As in `min({a, b, c})` and `__float22half2_rn({x, y})`.
+        let arguments = match &arguments[..] {
+            [Operand::List(items)] if among("min max", name) || name.contains("float22") => items.clone(),
+            _ => arguments,
+        };
         let values =
             arguments.into_iter().map(|argument| self.read_scalar(argument, None)).collect::<Fallible<Vec<_>>>()?;
         if let Some(primitive) = name.strip_prefix("__warmline_").filter(|_| self.frame.in_prelude) {
@@ -81,8 +86,11 @@ impl Lowerer {
                 let place = self.dereference(pointer.clone())?;
                 self.atomic(name, place, operands.to_vec())?
             }
-            ("min" | "max" | "umin" | "umax" | "llmin" | "llmax", [a, b]) => {
-                self.arithmetic(&name[name.len() - 3..], a.clone(), b.clone())?
+            ("min" | "max" | "umin" | "umax" | "llmin" | "llmax" | "ullmin" | "ullmax", [first, rest @ ..])
+                if !rest.is_empty() =>
+            {
+                rest.iter()
+                    .try_fold(first.clone(), |all, next| self.arithmetic(&name[name.len() - 3..], all, next.clone()))?
             }
             ("abs" | "labs" | "llabs", [x]) if x.ty.is_integer() => {
                 let x = Value::new(x.ty.clone(), self.leaf(x.clone().expr()));

@@ -10,6 +10,7 @@ use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
 use crate::lang::lexer::among;
 use crate::lang::types::Type;
 use crate::lang::{Fallible, limits};
+use std::rc::Rc;
 
 /// Where a function's `return`s go.
 pub struct Returns {
@@ -116,6 +117,12 @@ impl Lowerer {
         passed: Option<usize>,
         arguments: &[ast::Expr],
     ) -> Fallible<Operand> {
+        // An overload for `long` that calls CUDA's for `long long`, which is the same type here, is not recursive.
+        if let Some(caller) =
+            self.calls.last().filter(|it| it.name.text.starts_with("atomic") || it.name.text.starts_with("__shfl"))
+        {
+            found.retain(|it| !matches!(it, Binding::Function(function, _) if Rc::ptr_eq(function, caller) && !self.frame.in_prelude));
+        }
         if found.is_empty() && self.is_ignored(path, arguments)? || self.is_on_the_core(&found, arguments)? {
             return Ok(Operand::Value(Value::VOID));
         }
@@ -131,6 +138,7 @@ impl Lowerer {
                 let explicit = [explicit, self.generics(&path.last)?].concat();
                 Some(self.choose_function(path, &found, &explicit, &arguments))
             }
+            Some(_) if let Some(ty) = self.deduced_class(path, &arguments)? => return self.create(&ty, arguments),
             Some(_) => {
                 let Binding::Type(ty) = self.apply_arguments(found, &path.last)? else {
                     return self.fail("this is not a function");
@@ -264,7 +272,8 @@ impl Lowerer {
             return self.inline(&callee, Some(object), operands).map(Some);
         }
         // A `friend` is written among the methods, but takes both operands.
-        match self.choose_overload(&[methods, free].concat(), &[], &borrowed) {
+        let friends = if self.host.friends.contains(&*name) { self.friends(&name, &operands) } else { Vec::new() };
+        match self.choose_overload(&[friends, free].concat(), &[], &borrowed) {
             Ok(callee) => self.inline(&callee, None, operands).map(Some),
             Err(_) => Ok(None),
         }
@@ -299,6 +308,7 @@ impl Lowerer {
     fn bind_arguments(&mut self, callee: &Callee, mut this: Option<Place>, arguments: Vec<Operand>) -> Fallible<()> {
         let function = &callee.function;
         if let Some(owner) = callee.owner.filter(|&owner| !self.structs[owner].is_closure) {
+            this.iter().try_for_each(|object| self.check_not_overridden(object, &function.name.text))?;
             this = this.map(|object| self.pinned(self.as_base(object, &Type::Struct(owner))));
             if let Some(object) = this.as_mut().filter(|_| !self.frame.in_prelude) {
                 object.qualifiers.constant |= function.receiver.constant;
@@ -408,12 +418,15 @@ impl Lowerer {
             returns.value = Some(self.stable_value(value));
         } else {
             let held = returns.value.get_or_insert_with(|| Value { ty, parts: Vec::new() });
+            let function = self.calls.last().map_or(0, |function| Rc::as_ptr(function).addr());
             for (index, part) in value.parts.into_iter().enumerate() {
+                let part = self.as_held_by(function, index as u64, part)?;
                 if index == returns.variables.len() {
                     returns.variables.push(self.variable(true));
                     held.parts.push(Scalar { expr: Expr::Var(returns.variables[index]), tag: part.tag });
                 }
                 held.parts[index].tag = self.either(held.parts[index].tag, part.tag)?;
+                self.note_holder(function, index as u64, held.parts[index].tag);
                 self.emit(Stmt::Assign(returns.variables[index], part.expr));
             }
         }

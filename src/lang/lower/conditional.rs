@@ -109,6 +109,7 @@ impl Lowerer {
         let mut parts = Vec::new();
         for (a, b) in a.parts.into_iter().zip(b.parts) {
             let tag = self.either(a.tag, b.tag)?;
+            let (a, b) = if tag.is_generic() { (self.generic_form(a)?, self.generic_form(b)?) } else { (a, b) };
             let expr = if selects {
                 self.bounded(fold::select(condition.clone(), a.expr, b.expr))
             } else {

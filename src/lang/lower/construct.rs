@@ -12,11 +12,12 @@ impl Lowerer {
     /// Initialises a field from its declaration, if that has a value.
     pub(super) fn default_field(&mut self, object: &Place, index: usize) -> Fallible<bool> {
         let Type::Struct(id) = object.ty else { return Ok(false) };
-        let Field { variable, ty, offset } = self.structs[id].fields[index].clone();
+        let Field { variable, ty, offset, bits } = self.structs[id].fields[index].clone();
         let Some(value) = &variable.value else { return Ok(false) };
         let outer = self.open_frame(variable.name.span, Some(id));
         self.define_this(object.clone());
-        let place = Place { ty, address: fold::offset(object.address.clone(), offset), member: None, ..object.clone() };
+        let place =
+            Place { ty, address: fold::offset(object.address.clone(), offset), member: None, bits, ..object.clone() };
         let result = self.operand(value).and_then(|value| self.initialise(place, value));
         self.close_frame(outer);
         result.map(|()| true)
@@ -86,6 +87,8 @@ impl Lowerer {
             Ok(callee) => self.inline(&callee, Some(place), arguments).map(drop),
             // The constructor that is `= default`.
             Err(_) if arguments.is_empty() => self.construct_fields(&place, &[]),
+            // As in `Vector({x, y})`.
+            Err(_) if let [Operand::List(items)] = &arguments[..] => self.construct(place, items.clone()),
             Err(error) => Err(error),
         }
     }

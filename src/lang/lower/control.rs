@@ -53,12 +53,15 @@ impl Lowerer {
     fn goto(&mut self, name: &str) -> Fallible<()> {
         match self.frame.gotos.iter().rfind(|ahead| &*ahead.0 == name) {
             Some(&(_, label)) => self.jump(Some(label)),
-            None => self.unsupported("a `goto` that goes back, or into a block, is"),
+            None => self.unsupported("a `goto` into a block or a loop is"),
         }
     }
 
     pub(super) fn statement(&mut self, statement: &ast::Stmt) -> Fallible<()> {
         let outer = self.enter(statement, statement.span)?;
+        if self.calls.is_empty() && !self.folding {
+            self.progress = self.progress.max(statement.span.start as usize);
+        }
         match &statement.kind {
             StmtKind::Expr(expr) => self.discard(expr),
             StmtKind::Block(statements) => self.block(statements),

@@ -19,7 +19,10 @@ impl Lowerer {
             (_, Some(real)) => Expr::Const((real != 0.0).into()),
             _ if value.ty == Type::Bool => value.expr(),
             _ if value.ty.is_pointer() && value.parts[0].tag.may_be_null() => return self.untestable_pointer(),
-            (Some(_), _) if value.ty.is_pointer() && !matches!(value.parts[0].region(), Region::Global { .. }) => {
+            (Some(_), _)
+                if value.ty.is_pointer()
+                    && matches!(value.parts[0].region(), Region::Shared(_) | Region::Object(_)) =>
+            {
                 Expr::Const(1)
             }
             (Some(int), _) => {
@@ -124,7 +127,15 @@ impl Lowerer {
                     .into_iter()
                     .try_for_each(|item| self.call_method(place.clone(), &push.last, vec![item]).map(drop))?
             }
-            Operand::List(items) if self.has_constructor(&place.ty) => self.construct(place, items)?,
+            Operand::List(items) if let Some(element) = self.listed_type(&place.ty) => {
+                let count = Operand::Value(Value::constant(INT, items.len() as i64));
+                let array = self.temporary(Type::Array(element.into(), items.len() as u64));
+                self.initialise(array.clone(), Operand::List(items))?;
+                self.fill(place, &mut [Operand::Place(array), count].into())?
+            }
+            Operand::List(items) if self.has_constructor(&place.ty) && !self.gives_fields(&place.ty, &items) => {
+                self.construct(place, items)?
+            }
             Operand::List(items) => {
                 let mut items = VecDeque::from(items);
                 self.fill(place.clone(), &mut items)?;
@@ -153,6 +164,23 @@ impl Lowerer {
         let is_vector =
             |id: usize| self.structs[id].fields.first().is_some_and(|field| &*field.variable.name.text == "__count");
         matches!(ty, Type::Struct(id) if is_vector(*id)) && !matches!(items, [Operand::Named(..)])
+    }
+
+    /// The `T` of an `initializer_list<T>`.
+    pub(super) fn listed_type(&self, ty: &Type) -> Option<Type> {
+        let Type::Struct(id) = *ty else { return None };
+        self.structs[id].fields.first().filter(|_| &*self.structs[id].name == "initializer_list")?.ty.inner().cloned()
+    }
+
+    /// A launch may give the fields of a class, whose constructor needs the host: by name, or where no constructor fits.
+    fn gives_fields(&mut self, class: &Type, items: &[Operand]) -> bool {
+        if !self.folding || !self.calls.is_empty() || items.is_empty() {
+            return false;
+        }
+        let constructors = self.methods(class, CONSTRUCTOR);
+        items.iter().any(|item| matches!(item, Operand::Named(..)))
+            || matches!(class, Type::Struct(id) if self.structs[*id].fields.len() == items.len())
+                && self.choose_overload(&constructors, &[], &items.iter().collect::<Vec<_>>()).is_err()
     }
 
     fn is_copied_whole(&mut self, from: &Type, to: &Type) -> bool {
@@ -221,7 +249,7 @@ impl Lowerer {
             }
             Type::Struct(id) => {
                 let fields = self.structs[*id].fields.iter().take(if self.structs[*id].union { 1 } else { usize::MAX });
-                fields.map(|field| part(&field.ty, field.offset)).collect()
+                fields.map(|field| Place { bits: field.bits, ..part(&field.ty, field.offset) }).collect()
             }
             _ => Vec::new(),
         })

@@ -6,8 +6,8 @@ use super::value::{Operand, Place, Region, Value};
 use crate::diagnostic::Severity;
 use crate::ir::{Array, Dialect, Expr, Space, Stmt};
 use crate::lang::ast::{self, ExprKind};
-use crate::lang::lexer::Name;
-use crate::lang::types::{INT, Type};
+use crate::lang::lexer::{Name, among};
+use crate::lang::types::{INT, Qualifiers, Type};
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
 
@@ -22,6 +22,9 @@ impl Lowerer {
     #[inline(never)]
     pub(super) fn declare(&mut self, variable: &Rc<ast::Variable>) -> Fallible<()> {
         let ast::Variable { storage, ty, name, .. } = &**variable;
+        // A texture reference is bound by the host, and read like a constant.
+        let is_texture =
+            matches!(&*ty.base, ast::Base::Named(path) if &*path.last.name.text == "texture") && self.at_top_level();
         let is_fixed = storage.constexpr || storage.constant || ty.qualifiers.constant;
         if storage.is_extern && !storage.shared && !storage.device && variable.value.is_none() {
             return Ok(());
@@ -63,7 +66,13 @@ impl Lowerer {
         };
         (self.folding, self.unevaluated) = outer;
         result?;
-        let declared = self.visible(&name.text).next().filter(|_| storage.constant);
+        let texture = self.visible(&name.text).next().filter(|_| is_texture).cloned();
+        if let Some(Binding::Place(place)) = texture {
+            let place = Place { qualifiers: Qualifiers { constant: true, ..place.qualifiers }, ..place };
+            self.host.textures.push((name.text.clone(), place.clone()));
+            self.names.define(name.text.clone(), Binding::Place(place));
+        }
+        let declared = self.visible(&name.text).next().filter(|_| storage.constant || is_texture);
         if let Some(&Binding::Place(Place { region: Region::Object(id), .. })) = declared {
             self.objects[id].is_constant_memory = true;
         }
@@ -90,6 +99,9 @@ impl Lowerer {
         qualifiers.constant |= variable.storage.constant;
         let place = self.new_variable(&variable.name, ty)?;
         self.construct_default(place.clone())?;
+        if variable.storage.constant && place.ty.is_integer() {
+            self.host.unset.push((variable.name.text.clone(), place.clone()));
+        }
         self.define_variable(&variable.name, Binding::Place(Place { qualifiers, ..place }));
         Ok(())
     }
@@ -108,6 +120,9 @@ impl Lowerer {
         self.declare(whole)?;
         let Some(Binding::Place(place)) = self.visible(&whole.name.text).next().cloned() else { return Ok(()) };
         let parts: Vec<_> = match place.ty {
+            Type::Struct(id) if among("tuple array", &self.structs[id].name) && self.is_built_in(id) => {
+                self.library_parts(place.clone())?
+            }
             Type::Array(..) => self.elements(&place)?.into_iter().map(Binding::Place).collect(),
             _ => self.fields(&place).into_iter().map(|field| field.1).collect(),
         };
@@ -121,6 +136,23 @@ impl Lowerer {
         }
         names.iter().zip(parts).for_each(|(name, part)| self.names.define(name.clone(), part));
         Ok(())
+    }
+
+    /// The prelude's `tuple` is a head and the rest, and its `array` has one field.
+    fn library_parts(&mut self, mut rest: Place) -> Fallible<Vec<Binding>> {
+        let mut parts = Vec::new();
+        loop {
+            match &self.elements(&rest)?[..] {
+                [head, tail] => {
+                    parts.push(head.clone());
+                    rest = tail.clone();
+                    continue;
+                }
+                [all @ Place { ty: Type::Array(..), .. }] => parts = self.elements(all)?,
+                last => parts.extend_from_slice(last),
+            }
+            return Ok(parts.into_iter().map(Binding::Place).collect());
+        }
     }
 
     /// The place at its present address, whatever is assigned later.
@@ -156,7 +188,10 @@ impl Lowerer {
             Operand::List(items) if items.len() == 1 => items[0].decayed(),
             _ => operand.decayed(),
         };
-        let (mut ty, mut qualifiers) = self.resolve_type(&variable.ty, Some(&source))?;
+        let (mut ty, mut qualifiers) = match self.deduced_type(&variable.ty, &operand)? {
+            Some(ty) => (ty, variable.ty.qualifiers),
+            None => self.resolve_type(&variable.ty, Some(&source))?,
+        };
         qualifiers.constant |= variable.storage.constexpr || variable.storage.constant;
         match (&mut ty, &operand) {
             (Type::Array(_, length @ 0), Operand::List(items)) => *length = items.len() as u64,
@@ -208,6 +243,7 @@ impl Lowerer {
     pub(super) fn shared_place(&mut self, variable: &ast::Variable) -> Fallible<Place> {
         self.require(Dialect::Cuda)?;
         let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
+        self.check_layout(&ty)?;
         if !variable.storage.is_extern {
             self.check_complete(&ty)?;
         }
@@ -241,6 +277,7 @@ impl Lowerer {
         Ok(Place {
             member: None,
             expires: false,
+            bits: None,
             ty,
             qualifiers,
             region: Region::Shared(array),
@@ -318,6 +355,11 @@ impl Lowerer {
 
     #[inline(never)]
     pub(super) fn define_template(&mut self, template: &Rc<ast::Template>) -> Fallible<()> {
+        // Such as one of `std::hash`, which would hide the prelude's function.
+        let is_template = |found: &Binding| matches!(found, Binding::Template(..) | Binding::Broken { .. });
+        if template.generics.specialises.is_some() && !self.visible(&template.name.text).any(is_template) {
+            return Ok(());
+        }
         self.names.define(template.name.text.clone(), Binding::Template(template.clone(), None));
         Ok(())
     }

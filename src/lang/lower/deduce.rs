@@ -2,11 +2,68 @@
 
 use super::Lowerer;
 use super::names::Binding;
-use super::template::{Generic, spread};
+use super::template::{Generic, primary_among, spread};
+use super::value::Operand;
+use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, Base, ExprKind, Layer, StmtKind, TemplateParameter};
 use crate::lang::types::Type;
 
 impl Lowerer {
+    /// The instance that a class template's bare name stands for, from its constructor's arguments or its fields' values.
+    #[inline(never)]
+    pub(super) fn deduced_class(&mut self, path: &ast::Path, arguments: &[Operand]) -> Fallible<Option<Type>> {
+        if path.last.arguments.is_some() || arguments.is_empty() {
+            return Ok(None);
+        }
+        let templates = self.candidates(path)?;
+        let (Some(Binding::Template(..)), Some((template, _))) = (templates.first(), primary_among(&templates)) else {
+            return Ok(None);
+        };
+        let StmtKind::Struct(structure) = &template.body.kind else { return Ok(None) };
+        if let [copied] = arguments
+            && matches!(copied.ty(), Type::Struct(id) if self.structs[*id].name == template.name.text)
+        {
+            return Ok(Some(copied.ty().clone()));
+        }
+        let (parameters, mut fields) = (&template.generics.parameters, Vec::new());
+        let mut constructor = None;
+        for member in structure.members.iter().flatten() {
+            match &member.kind {
+                StmtKind::Variable(field) if !field.storage.is_static => fields.push(&**field),
+                StmtKind::Function(function)
+                    if &*function.name.text == ast::CONSTRUCTOR && function.parameters.len() >= arguments.len() =>
+                {
+                    constructor.get_or_insert(function.parameters.iter().collect());
+                }
+                _ => {}
+            }
+        }
+        let mut found = vec![None; parameters.len()];
+        for (variable, argument) in constructor.unwrap_or(fields).into_iter().zip(arguments) {
+            let passed = match variable.ty.layers[..] {
+                // As in `std::array`.
+                [Layer::Array(Some(_))] if !variable.ty.reference => {
+                    Type::Array(argument.decayed().into(), arguments.len() as u64)
+                }
+                _ if variable.ty.reference => argument.ty().clone(),
+                _ => argument.decayed(),
+            };
+            self.deduce_type(parameters, &variable.ty, &passed, &mut found);
+        }
+        Ok(if let Binding::Type(ty) = self.instantiate(&templates, found)? { Some(ty) } else { None })
+    }
+
+    /// The same for a variable or a cast, which spells its type thus and has this first value.
+    pub(super) fn deduced_type(&mut self, name: &ast::TypeName, value: &Operand) -> Fallible<Option<Type>> {
+        match (&*name.base, value) {
+            (Base::Named(path), Operand::List(items)) if name.layers.is_empty() => self.deduced_class(path, items),
+            (Base::Named(path), _) if name.layers.is_empty() && matches!(value.ty(), Type::Struct(_)) => {
+                self.deduced_class(path, std::slice::from_ref(value))
+            }
+            _ => Ok(None),
+        }
+    }
+
     /// Deduces from a list of arguments, the last of which may be a pack.
     pub(super) fn deduce_list(
         &self,

@@ -130,14 +130,18 @@ impl Lowerer {
             ExprKind::Real(value, ty) => Ok(self.real(ty.clone(), *value)),
             ExprKind::Lambda(function, captures) => self.closure(function, captures),
             ExprKind::PackLength(name) => self.pack_length(name),
+            ExprKind::Requires(parameters, required) => Ok(self.meets(parameters, required)),
             ExprKind::Expand(..) => self.fail("`...` cannot stand here"),
-            ExprKind::Sizeof(of) => self.measured(of).map(|ty| Value::constant(SIZE, self.layouts.bytes(&ty) as i64)),
+            ExprKind::Sizeof(of) => {
+                let ty = self.measured(of)?;
+                self.check_layout(&ty).map(|()| Value::constant(SIZE, self.layouts.bytes(&ty) as i64))
+            }
             ExprKind::Alignof(of) => self.measured(of).map(|ty| Value::constant(SIZE, self.layouts.align(&ty) as i64)),
             _ => Ok(Value::constant(Type::Void.pointer(Qualifiers::default()), 1)),
         }
     }
 
-    fn measured(&mut self, argument: &Argument) -> Fallible<Type> {
+    pub(super) fn measured(&mut self, argument: &Argument) -> Fallible<Type> {
         match self.meaning(argument)? {
             Ok(Binding::Type(ty) | Binding::Place(Place { ty, .. }) | Binding::Constant(Value { ty, .. })) => Ok(ty),
             Ok(_) => self.fail("this has no size"),
@@ -269,8 +273,19 @@ impl Lowerer {
 
     #[inline(never)]
     fn cast(&mut self, name: &ast::TypeName, operand: &ast::Expr) -> Fallible<Operand> {
-        let (ty, qualifiers) = self.resolve_type(name, None)?;
-        match self.operand(operand)? {
+        let operand = self.operand(operand)?;
+        let (ty, qualifiers) = match self.deduced_type(name, &operand)? {
+            Some(ty) => (ty, name.qualifiers),
+            None => self.resolve_type(name, None)?,
+        };
+        match operand {
+            // `(void*)kernel` is still that kernel.
+            operand
+                if ty.is_pointer()
+                    && matches!(operand.ty(), Type::Struct(id) if !self.structs[*id].functions.is_empty()) =>
+            {
+                Ok(operand)
+            }
             operand if name.reference => {
                 let pointer = Operand::Value(self.materialise(operand)?.pointer());
                 let pointer = self.convert(pointer, &ty.pointer(qualifiers))?;

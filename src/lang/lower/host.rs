@@ -25,6 +25,9 @@ pub struct Host {
     pub(super) used_namespaces: Vec<Name>,
     /// The names of functions that some class has as a friend.
     pub(super) friends: BTreeSet<Name>,
+    /// The `__constant__` integers that are declared without a value.
+    pub(super) unset: Vec<(Name, Place)>,
+    pub(super) textures: Vec<(Name, Place)>,
     /// Every kernel that is defined.
     pub kernels: Vec<Rc<ast::Function>>,
     /// What each of the program's C++ kernels was made from, and its number.
@@ -45,7 +48,7 @@ impl Lowerer {
         prelude.iter().try_for_each(|item| lowerer.item(item))?;
         lowerer.prelude_end = lowerer.globals_end;
         debug_assert_eq!(lowerer.host.skipped, []);
-        lowerer.host = Host::default();
+        lowerer.host = Host { friends: std::mem::take(&mut lowerer.host.friends), ..Host::default() };
         lowerer.options = Options { set: options.set.clone(), hints: options.hints.clone(), ..Options::default() };
         Ok(lowerer)
     }
@@ -166,6 +169,7 @@ impl Lowerer {
         }
         let ((mut ty, _), span) = (self.resolve_type(&variable.ty, None)?, variable.name.span);
         self.check_complete(ty.element())?;
+        self.check_layout(&ty)?;
         let contents = self.given_contents(variable, &mut ty)?;
         let formula = variable.value.as_ref().filter(|_| contents.is_none());
         if matches!(ty, Type::Array(_, 0)) {
@@ -191,6 +195,7 @@ impl Lowerer {
             variable.name.text.clone(),
             Binding::Place(Place {
                 expires: false,
+                bits: None,
                 ty,
                 qualifiers: Qualifiers::default(),
                 region: GLOBAL,

@@ -4,10 +4,11 @@ use super::Lowerer;
 use super::fold;
 use super::names::Binding;
 use super::overload::Callee;
+use super::structs::Struct;
 use super::template::Generic;
 use super::value::{Operand, Place};
 use crate::lang::Fallible;
-use crate::lang::ast::CONVERSION;
+use crate::lang::ast::{CONSTRUCTOR, CONVERSION, VIRTUAL_TABLE};
 use crate::lang::types::Type;
 
 impl Lowerer {
@@ -26,6 +27,29 @@ impl Lowerer {
             }
             None => object,
         }
+    }
+
+    pub(super) fn is_polymorphic(&self, id: usize) -> bool {
+        let has_table =
+            |id: usize| self.structs[id].fields.iter().any(|field| &*field.variable.name.text == VIRTUAL_TABLE);
+        has_table(id) || self.structs[id].bases.iter().any(|base| has_table(base.0))
+    }
+
+    /// A method of a class with `virtual` ones is called as its type says, so no derived class may have another.
+    pub(super) fn check_not_overridden(&mut self, object: &Place, method: &str) -> Fallible<()> {
+        let Type::Struct(id) = object.ty else { return Ok(()) };
+        if !self.is_polymorphic(id) || method == CONSTRUCTOR {
+            return Ok(());
+        }
+        self.work += self.structs.len() / 4;
+        let overrides = |(number, class): (usize, &Struct)| {
+            class.bases.iter().any(|base| base.0 == id)
+                && class.member(method).any(|own| matches!(own, Binding::Function(_, Some(owner)) if *owner == number))
+        };
+        if self.structs.iter().enumerate().any(overrides) {
+            return self.unsupported("calls through a table of `virtual` functions are");
+        }
+        Ok(())
     }
 
     /// What a cast adds to a pointer, between a class and its base in either direction.

@@ -3,6 +3,7 @@
 use super::names::Binding;
 use super::overload::Callee;
 use super::storage::Facts;
+use super::template::Generic;
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Body, Lowerer, fold};
 use crate::diagnostic::Severity;
@@ -46,11 +47,22 @@ impl Lowerer {
         {
             (found, explicit) = (self.structs[*id].functions.clone(), self.structs[*id].arguments.clone());
         }
-        found.retain(|binding| matches!(binding, Binding::Function(function, _) if function.kernel.is_some()));
+        let is_kernel =
+            |binding: &Binding| matches!(binding, Binding::Function(function, _) if function.kernel.is_some());
+        // A host function often has the name of the kernel, in another namespace, that it launches.
+        if !found.iter().any(is_kernel) {
+            found = self.visible(&name.text).cloned().collect();
+        }
+        found.retain(is_kernel);
         if found.is_empty() {
             return self.fail_with(format!("`{}` is not a kernel", name.text), "a kernel is declared `__global__`");
         }
-        let operands = self.arguments(&launch.arguments, &[])?;
+        let mut operands = self.arguments(&launch.arguments, &[])?;
+        if let (true, [Operand::Value(pointers)], Binding::Function(kernel, _)) =
+            (self.frame.in_prelude, &operands[..], &found[0])
+        {
+            operands = self.pointed_arguments(pointers.clone(), kernel, &explicit)?;
+        }
         let callee = self.choose_overload(&found, &explicit, &operands.iter().collect::<Vec<_>>())?;
         let (mut grid, block, dynamic_shared_bytes) =
             self.configuration(&launch.configuration, callee.function.kernel)?;
@@ -75,6 +87,27 @@ impl Lowerer {
             arguments,
             settings,
         }))
+    }
+
+    /// The arguments of `cudaLaunchKernel`, which come as an array of pointers to them.
+    fn pointed_arguments(
+        &mut self,
+        pointers: Value,
+        kernel: &ast::Function,
+        explicit: &[Generic],
+    ) -> Fallible<Vec<Operand>> {
+        let outer = self.open_frame(kernel.name.span, None);
+        let generics = self.define_generics(&kernel.generics.parameters, explicit.iter().cloned().map(Some).collect());
+        let parameters = generics.and_then(|_| self.parameter_types(kernel));
+        self.close_frame(outer);
+        let mut arguments = Vec::new();
+        for (position, (_, ty, _)) in parameters?.into_iter().enumerate() {
+            let pointer = self.element(Operand::Value(pointers.clone()), Value::constant(LONG, position as i64))?;
+            let pointer = self.convert(pointer, &ty.pointer(Qualifiers::default()))?;
+            let argument = self.dereference(pointer)?;
+            arguments.push(Operand::Value(self.load(argument, &[])?));
+        }
+        Ok(arguments)
     }
 
     /// The settings in force for the kernel that answers to a name.
@@ -141,9 +174,9 @@ impl Lowerer {
 
     /// The type that a kernel's parameter is passed as.
     pub(super) fn parameter_type(&mut self, parameter: &ast::Variable) -> Fallible<(Type, Qualifiers)> {
-        if parameter.ty.reference {
+        if parameter.ty.reference && !parameter.ty.qualifiers.constant {
             self.point_at(parameter.name.span);
-            return self.fail("a kernel's parameter cannot be a reference");
+            return self.fail("a kernel's parameter cannot be a reference, unless it is `const`");
         }
         Ok(match self.resolve_type(&parameter.ty, None)? {
             (Type::Array(element, _), qualifiers) => (Type::Pointer(element, qualifiers), Qualifiers::default()),
@@ -266,7 +299,8 @@ impl Lowerer {
         let (site, statements, out) = (self.site, self.statements, std::mem::take(&mut self.out));
         self.facts = Facts::default();
         loop {
-            (self.body, self.out, self.statements) = (Body { dialect, ..Body::default() }, Vec::new(), statements);
+            (self.body, self.out, self.statements) =
+                (Body { dialect, first_object: self.objects.len(), ..Body::default() }, Vec::new(), statements);
             let outer = self.open_frame(site.span, None);
             self.folding = false;
             let result = pass(self);

@@ -11,7 +11,7 @@ use crate::lang::lexer::{Name, among};
 use crate::lang::types::Type;
 
 /// Namespaces whose names are never the pattern's own.
-pub const LIBRARIES: &str = "std cuda cub thrust cooperative_groups nvcuda wmma cute cutlass at c10 torch AscendC";
+pub const LIBRARIES: &str = "std cuda cub thrust cooperative_groups nvcuda wmma cute cutlass glm at c10 torch AscendC";
 
 /// What the names before the last `::` stand for.
 enum Scope {
@@ -124,7 +124,8 @@ impl Lowerer {
         } else if self.host.used_namespaces.iter().any(|used| last_name(home) == &**used) {
             Some(1)
         } else {
-            (position >= self.prelude_end).then_some(0)
+            // The one-click fix spells a type without its namespace.
+            (position >= self.prelude_end || self.frame.base == 0 && !self.frame.in_prelude).then_some(0)
         }
     }
 

@@ -36,7 +36,7 @@ impl Lowerer {
         let (counts, mut trips) = (self.rehearsal_counts(), 0);
         while std::mem::take(&mut skips_test) || self.holds(repeat.condition.as_ref())? != Expr::Const(0) {
             self.site = self.deepen()?;
-            self.trip(&repeat.body, end)?;
+            if repeat.is_goto { self.block(&repeat.body) } else { self.trip(&repeat.body, end) }?;
             trips += 1;
             if self.has_left() || self.is_rehearsing() && self.has_rehearsed_enough(trips, counts) {
                 break;
@@ -66,7 +66,7 @@ impl Lowerer {
         let counters = counters_of(&step, &outer);
         self.mark_unrolled(&counters, &condition);
         if repeat.tests_last || condition != Expr::Const(0) {
-            self.trip(&repeat.body, label)?;
+            if repeat.is_goto { self.block(&repeat.body) } else { self.trip(&repeat.body, label) }?;
         }
         let mut body = self.finish_branch(outer);
         if condition == Expr::Const(0) {

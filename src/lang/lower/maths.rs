@@ -12,11 +12,8 @@ use crate::lang::types::{DOUBLE, FLOAT, Float, INT, LONG, SIZE, Type};
 
 /// Their values are not computed.
 const SPECIAL: &str = "erfinv erfcinv erfcx normcdfinv lgamma tgamma j0 j1 y0 y1 cyl_bessel_i0 cyl_bessel_i1 nextafter";
-/// Integer instructions whose results are data, never addresses.
-const UNCOMPUTED: &str = "__vadd2 __vadd4 __vsub2 __vsub4 __vsubss2 __vsubss4 __vaddss2 __vaddss4 __vaddus4 __vsubus4 \
-    __vcmpeq4 __vcmpne4 __vcmpgtu4 __vcmpltu4 __vcmpgeu4 __vcmpleu4 __vabsdiffu4 __vabsdiffs4 __vmaxs2 __vmaxs4 __vmaxu4 \
-    __vmins2 __vmins4 __vminu4 __vsadu4 __vavgu4 __uncomputed";
-
+/// Integer instructions on packed halves and bytes, such as `__vaddss4`. Their results are data, never addresses.
+const PACKED: &str = "abs add avg cmp hadd max min neg sad set sub";
 /// A conversion, such as `__half22float2` or `__float_as_int`, names its result last: as the prelude does, or else thus.
 const RESULTS: [(&str, Type); 7] = [
     ("float", FLOAT),
@@ -92,9 +89,53 @@ impl Lowerer {
     /// One operation on operands that have the type `ty`, which is a float or a pair of halves.
     pub(super) fn float_operation(&mut self, op: FloatOp, ty: &Type, operands: Vec<Value>) -> Fallible<Value> {
         let result = if op.gives_float() { ty.clone() } else { Type::Bool };
+        if let Some(format) = self.pair_format(ty).filter(|_| op.gives_float()) {
+            let span = self.site.span;
+            let on_lane = |lane: usize| {
+                fold::float(op, format, operands.iter().map(|pair| pair.parts[lane].expr.clone()).collect(), span)
+            };
+            return Ok(self.pair_of(result, on_lane(0), on_lane(1)));
+        }
         let Some(format) = ty.format() else { return self.opaque(result, operands) };
         let operands = operands.into_iter().map(Value::expr).collect();
         Ok(Value::new(result, self.bounded(fold::float(op, format, operands, self.site.span))))
+    }
+
+    /// The format of the halves of a `half2` or a `__nv_bfloat162`.
+    pub(super) fn pair_format(&self, ty: &Type) -> Option<crate::ir::Float> {
+        let Type::Struct(id) = *ty else { return None };
+        let [x, y] = &self.structs[id].fields[..] else { return None };
+        x.ty.format().filter(|format| format.bits() == 16 && x.ty == y.ty)
+    }
+
+    /// One instruction makes both halves.
+    fn pair_of(&mut self, ty: Type, low: Expr, high: Expr) -> Value {
+        Value { ty, parts: vec![self.leaf(low).into(), self.leaf(fold::fused(0, high)).into()] }
+    }
+
+    /// Such as `__low2float`, `__half22float2`, `__floats2half2_rn` and `__highs2half2`.
+    fn convert_lanes(&mut self, from: &str, to: Type, rounding: Rounding, arguments: Vec<Value>) -> Fallible<Value> {
+        let lane_of = |this: &Self, ty: &Type| match *ty {
+            Type::Struct(id) => this.structs[id].fields.first().map_or(Type::Void, |field| field.ty.clone()),
+            _ => ty.clone(),
+        };
+        let (lane, mut lanes) = (lane_of(self, &to), Vec::new());
+        for argument in &arguments {
+            let own = lane_of(self, &argument.ty);
+            let skipped = if from.starts_with("high") { 1 } else { 0 };
+            for part in argument.parts.iter().skip(skipped).take(if from.starts_with("low") { 1 } else { 2 }) {
+                let value = Value::new(own.clone(), part.clone());
+                lanes.push(if own == lane { value } else { self.convert_float(value, &lane, rounding)? }.expr());
+            }
+        }
+        Ok(match (&lanes[..], self.leaves(&to)?.len()) {
+            ([only], 1) => Value::new(to, only.clone()),
+            ([low @ high] | [low, high], 2) if self.pair_format(&to).is_some() => {
+                self.pair_of(to, low.clone(), high.clone())
+            }
+            ([low, high], 2) => Value { ty: to, parts: vec![low.clone().into(), high.clone().into()] },
+            _ => self.opaque(to, arguments)?,
+        })
     }
 
     /// A binary operator where an operand is a float.
@@ -133,7 +174,8 @@ impl Lowerer {
 
     /// `None` if the library has no such function.
     pub(super) fn maths(&mut self, name: &str, arguments: Vec<Value>) -> Fallible<Option<Value>> {
-        if among(UNCOMPUTED, name) {
+        let packed = name.strip_prefix("__v").filter(|name| name.ends_with(['2', '4']));
+        if name == "__uncomputed" || packed.is_some_and(|name| PACKED.split(' ').any(|verb| name.starts_with(verb))) {
             let ty = arguments.last().map(|last| last.ty.promoted()).filter(Type::is_integer).unwrap_or(INT);
             return self.opaque(ty, arguments).map(Some);
         }
@@ -175,8 +217,8 @@ impl Lowerer {
         let mut splits = splits.filter(|(_, result)| result.starts_with(char::is_alphabetic));
         let Some((from, result)) = name.split_once("_as_").or_else(|| splits.next()) else { return Ok(None) };
         let Some(to) = self.type_called(result) else { return Ok(None) };
-        let from = self.type_called(from).filter(|from| from.is_number() && to.is_number() && arguments.len() == 1);
-        let Some(from) = from else { return self.opaque(to, arguments).map(Some) };
+        let scalar = self.type_called(from).filter(|from| from.is_number() && to.is_number() && arguments.len() == 1);
+        let Some(from) = scalar else { return self.convert_lanes(from, to, rounding, arguments).map(Some) };
         let value = self.convert(Operand::Value(arguments.remove(0)), &from)?;
         Ok(Some(match to.held() {
             Some(bits) if name.contains("_as_") => Value::new(to, fold::cast(value.expr(), from.held(), bits)),

@@ -14,10 +14,12 @@ mod ascend;
 mod ascend_scaffold;
 mod asm;
 mod atomic;
+mod bit_field;
 mod builtin;
 mod call;
 mod closure;
 mod conditional;
+mod constraint;
 mod construct;
 mod contents;
 mod control;
@@ -29,6 +31,8 @@ mod entry;
 mod entry_scaffold;
 mod expression;
 mod formula;
+mod generic_pointer;
+mod guess;
 mod host;
 mod inherit;
 mod launch;
@@ -94,6 +98,8 @@ pub struct Lowerer {
     site: Site,
     work: usize,
     statements: usize,
+    /// The furthest byte that has been reached in the text of a kernel itself.
+    progress: usize,
 }
 
 /// The node being lowered.
@@ -138,6 +144,8 @@ struct Body {
     parameter_arrays: usize,
     /// Each constant that is indexed at run time, and its array.
     constant_arrays: Vec<(usize, usize)>,
+    /// The objects before this one are not its own.
+    first_object: usize,
     /// How many `Exit`s target each label.
     exits: Vec<u32>,
     restricted: std::collections::BTreeSet<Var>,

@@ -1,6 +1,7 @@
 //! What names mean, and the types that they spell.
 
 use super::lookup::LIBRARIES;
+use super::template::{gathered, primary_among};
 use super::value::{Place, Value};
 use super::{Frame, Lowerer, builtin};
 use crate::diagnostic::{Diagnostic, Span};
@@ -81,7 +82,17 @@ impl Lowerer {
                 && !matches!(found[0], Binding::Function(..))
                 && found.iter().any(is_template)
         {
-            return self.instantiate(&found, segment);
+            // The prelude's namespaces are not the libraries' own, in which a pattern specialises their templates.
+            if primary_among(&found).is_none_or(|primary| primary.0.name.span == Span::default())
+                && !self.frame.in_prelude
+            {
+                let is_apart = |it: &&Binding| matches!(it, Binding::Template(it, None) if it.generics.specialises.is_some() || it.name.span == Span::default());
+                let apart: Vec<_> = self.visible(&segment.name.text).filter(is_apart).cloned().collect();
+                found.extend(apart);
+            }
+            let parameters = primary_among(&found).map_or(&[][..], |primary| &primary.0.generics.parameters);
+            let given = gathered(parameters, self.generics(segment)?);
+            return self.instantiate(&found, given);
         }
         match found.swap_remove(0) {
             Binding::Shared(variable) => self.shared_place(&variable).map(Binding::Place),

@@ -3,9 +3,10 @@
 use super::Lowerer;
 use super::deduce::deduce_pack;
 use super::names::Binding;
-use super::reference::{Bond, bind_alike};
+use super::reference::Bond;
 use super::template::{Generic, gathered, spread};
 use super::value::{Operand, Place};
+use crate::diagnostic::Span;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, Base};
 use crate::lang::types::{DOUBLE, FLOAT, Type};
@@ -26,6 +27,7 @@ struct Rank {
     is_allowed: bool,
     types: u32,
     bonds: u32,
+    constraints: usize,
     /// Of the prelude's pairs of `operator[]`, the one that can be assigned through serves both.
     is_assignable: bool,
 }
@@ -58,14 +60,18 @@ impl Lowerer {
         arguments: &[&Operand],
     ) -> Fallible<Callee> {
         let (mut best, mut error) = (None::<(Rank, Callee)>, None);
+        let mut defined = Vec::new();
         for binding in found {
             let Binding::Function(function, owner) = binding else { continue };
-            let Some(function) = self.definition(function, *owner) else {
-                error = error.or(Some(
+            let definitions = self.definitions(function, *owner);
+            if definitions.is_empty() && error.is_none() {
+                error = Some(
                     self.error(format!("`{}` is declared, but its definition is missing", function.name.text)).into(),
-                ));
-                continue;
-            };
+                );
+            }
+            defined.extend(definitions.into_iter().map(|function| (function, owner)));
+        }
+        for (function, owner) in defined {
             let (site, outer) = (self.site, self.open_frame(function.name.span, *owner));
             let fit = self.fit(&function, *owner, object, explicit, arguments);
             self.close_frame(outer);
@@ -99,17 +105,20 @@ impl Lowerer {
         })
     }
 
-    /// The function itself, or for a method's declaration, its definition outside the class.
-    fn definition(&self, function: &Rc<ast::Function>, owner: Option<usize>) -> Option<Rc<ast::Function>> {
-        if function.body.is_some() {
-            return Some(function.clone());
+    /// A method's definitions and specialisations outside its class, and then the function itself if it has a body.
+    fn definitions(&self, function: &Rc<ast::Function>, owner: Option<usize>) -> Vec<Rc<ast::Function>> {
+        let mut all = Vec::new();
+        if let Some(owner) = owner.filter(|_| function.name.span != Span::default()) {
+            for (_, binding) in self.names.find(&format!("{}::{}", self.structs[owner].name, function.name.text)) {
+                let Binding::Function(outside, _) = binding else { continue };
+                let is_wanted = function.body.is_none() || outside.generics.specialises.is_some();
+                if is_wanted && outside.body.is_some() && outside.parameters.len() == function.parameters.len() {
+                    all.push(outside.clone());
+                }
+            }
         }
-        let name = format!("{}::{}", self.structs[owner?].name, function.name.text);
-        let definitions = self.names.find(&name).filter_map(|(_, binding)| match binding {
-            Binding::Function(outside, _) if outside.parameters.len() == function.parameters.len() => Some(outside),
-            _ => None,
-        });
-        definitions.min_by_key(|outside| !bind_alike(function, outside)).cloned()
+        all.extend(function.body.as_ref().map(|_| function.clone()));
+        all
     }
 
     fn fit(
@@ -159,6 +168,7 @@ impl Lowerer {
             self.deduce_type(&generics.parameters, &parameter.ty, ty, &mut found);
         }
         let all = self.define_generics(&generics.parameters, found)?;
+        self.check_constraints(generics)?;
         let mut bonds: Vec<_> = object.map(|object| Bond::of_object(function.receiver, object)).into_iter().collect();
         let mut score = 2 * u32::from(generics.parameters.is_empty());
         let is_ellipsis =
@@ -177,18 +187,14 @@ impl Lowerer {
             score += 8 * fit + 4 * u32::from(!is_bare);
             bonds.push(self.bond(function, &parameter.ty, &to, argument));
         }
-        let is_conditional = |path: &ast::Path| {
-            path.qualifiers.iter().chain([&path.last]).any(|part| part.name.text.starts_with("enable_if"))
-        };
-        if matches!(&*function.result.base, Base::Named(path) if is_conditional(path)) {
-            self.resolve_type(&function.result, None)?;
-        }
+        self.check_result(function, &types, owner.is_some() && object.is_some())?;
         let is_users = !self.frame.in_prelude;
         bonds.retain(|_| is_users);
         let rank = Rank {
             is_users,
             is_allowed: !bonds.contains(&Bond::Forbidden),
             types: score,
+            constraints: generics.constraints.len(),
             bonds: bonds.iter().map(|&bond| bond as u32).sum(),
             is_assignable: !function.result.qualifiers.constant,
         };
@@ -218,6 +224,11 @@ impl Lowerer {
             (Type::Pointer(a, _), Type::Pointer(b, _)) if a != b && self.base_offset(a, b).is_some() => Some(SAME_KIND),
             _ if from.promoted() == *to || (from, to) == (&FLOAT, &DOUBLE) => Some(PROMOTED),
             (Type::Pointer(a, _), Type::Pointer(b, _) | Type::Array(b, _)) if a == b => Some(EXACT),
+            (Type::Pointer(a, _), Type::Pointer(b, _))
+                if a.is_pointer() && b.is_pointer() && a.inner() == b.inner() =>
+            {
+                Some(PROMOTED)
+            }
             (Type::Pointer(a, _), Type::Pointer(b, _)) if **a == Type::Void || is_bytes(b) => Some(SAME_KIND),
             (Type::Pointer(a, _), Type::Pointer(b, _))
                 if a.is_integer() && b.is_integer() && self.layouts.bytes(a) == self.layouts.bytes(b) =>
@@ -236,6 +247,7 @@ impl Lowerer {
             _ if let Operand::List(items) = argument => {
                 let is_too_long = !matches!(to, Type::Array(..))
                     && !self.has_constructor(to)
+                    && self.listed_type(to).is_none()
                     && self.layouts.leaves(to).is_some_and(|scalars| scalars.len() < items.len());
                 (!is_too_long).then_some(CONVERTED)
             }

@@ -72,12 +72,6 @@ impl Lowerer {
     }
 }
 
-/// Whether a declaration and a definition agree in `const`, `&` and `&&`.
-pub fn bind_alike(a: &ast::Function, b: &ast::Function) -> bool {
-    let kind = |it: &ast::Variable| (it.ty.reference, it.ty.rvalue, it.ty.reference && is_const(&it.ty));
-    a.receiver == b.receiver && a.parameters.iter().map(kind).eq(b.parameters.iter().map(kind))
-}
-
 /// Whether the type itself is `const`, rather than what it points to.
 fn is_const(ty: &ast::TypeName) -> bool {
     let outermost = ty.layers.iter().rev().find_map(|layer| match layer {

@@ -4,33 +4,26 @@ use super::Lowerer;
 use super::ascend_scaffold::{CORES, settle_totals, shrink, usual_integer};
 use super::names::Binding;
 use super::overload::Callee;
+use super::structs::Field;
 use super::template::Generic;
+use super::value::Value;
 use crate::device::Device;
 use crate::diagnostic::{Diagnostic, FileId, Span};
-use crate::ir::{Dialect, Int};
-use crate::lang::lexer::{Name, among};
-use crate::lang::types::{FLOAT, Float, INT, Type};
+use crate::ir::{Dialect, Int, Space};
+use crate::lang::lexer::Name;
+use crate::lang::types::{INT, Type};
 use crate::lang::{Fallible, ast, edit};
 use crate::options::Options;
 use crate::scaffold::{self, Element, Parameter, Request, Scalar, has_any};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-/// What a template's integers are tried with, after the values that their names suggest.
-const OTHER_INTEGERS: [i64; 6] = [32, 128, 256, 8, 16, 1];
-const MOST_NAMES: usize = 48;
+const UNSET_CONSTANT: i64 = 32;
+const STATIC_SHARED_BYTES: u64 = 48 << 10;
+/// The texels of a texture reference that nothing binds, by its number of axes.
+const TEXTURE_SIZES: [&str; 3] = ["4194304", "2048, 2048", "128, 128, 128"];
 /// The first fields of a `TCubeTiling`: the cores, the whole shape, a core's part and a base block.
 const CUBE_TILING: [i64; 11] = [CORES, 1024, 256, 256, 256, 128, 256, 256, 128, 256, 64];
-
-/// What a template's parameters are tried with.
-#[derive(Clone)]
-struct Guess {
-    ty: Type,
-    /// Without it, their names decide.
-    integer: Option<i64>,
-    /// For one that takes a function or a template.
-    name: Option<Name>,
-}
 
 /// An argument as the launch spells it, with a hole for each parameter of the request.
 pub(super) enum Argument {
@@ -38,6 +31,8 @@ pub(super) enum Argument {
     /// A pointer to rows, which a flat buffer is not.
     Untyped,
     Braces(Vec<Argument>),
+    /// `.field = value`, with which a class's constructor is passed over.
+    Named(Name, Box<Argument>),
     /// Stands for so many parameters, whose texts are not used.
     Text(String, usize),
 }
@@ -48,6 +43,7 @@ impl Argument {
             Self::Hole => texts.pop_front().unwrap_or_default(),
             Self::Untyped => format!("(void*)({})", texts.pop_front().unwrap_or_default()),
             Self::Braces(fields) => format!("{{{}}}", Self::spell_all(fields, texts)),
+            Self::Named(field, value) => format!(".{field} = {}", Self::spell_all(std::slice::from_ref(value), texts)),
             Self::Text(text, parameters) => {
                 texts.drain(..*parameters);
                 text.clone()
@@ -69,12 +65,26 @@ impl Lowerer {
             && let Some(mut lines) = self.rehearse(&device, self.macros())
         {
             self.choose_device(kernel, &mut lines);
+            self.bind_textures(&mut lines);
             return never_launched(&kernel.name, source, &lines);
         }
+        let launches_from_main = self.visible("main").next().is_some();
+        let assignments = self.guess_constants();
         let mut first_error = None;
         for kernel in &kernels {
             match self.draft(kernel) {
-                Ok(lines) => return never_launched(&kernel.name, source, &lines),
+                Ok(mut lines) => {
+                    lines.splice(0..0, assignments);
+                    self.bind_textures(&mut lines);
+                    if launches_from_main {
+                        lines.insert(
+                            0,
+                            "// No launch in `main` could be worked out, so this one is guessed from the kernel."
+                                .into(),
+                        );
+                    }
+                    return never_launched(&kernel.name, source, &lines);
+                }
                 Err(error) => first_error = first_error.or(Some(*error)),
             }
         }
@@ -90,61 +100,48 @@ impl Lowerer {
         })
     }
 
+    /// Gives a value to each `__constant__` integer that has none, and returns the lines that do so.
+    fn guess_constants(&mut self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (name, place) in self.host.unset.clone() {
+            let value = Value::constant(place.ty.clone(), if place.ty == Type::Bool { 1 } else { UNSET_CONSTANT });
+            let line = format!("{name} = {};  // A guess.", value.as_constant().unwrap_or(0));
+            let is_unique = self.names.find(&name).count() == 1;
+            if is_unique
+                && self.load(place.clone(), &[]).is_ok_and(|old| old.as_constant().is_none())
+                && self.store(place, value, &[], false).is_ok()
+            {
+                lines.push(line);
+            }
+        }
+        lines
+    }
+
+    /// Gives a buffer to each texture reference that the lines do not bind.
+    fn bind_textures(&self, lines: &mut Vec<String>) {
+        for (name, place) in &self.host.textures {
+            let Type::Struct(id) = place.ty else { continue };
+            let [element, Generic::Integer(axes), ..] = &self.structs[id].arguments[..] else { continue };
+            if !lines.iter().any(|line| line.starts_with(&format!("{name} = "))) {
+                let sizes = TEXTURE_SIZES[(*axes as usize).clamp(1, 3) - 1];
+                let contents = if matches!(element, Generic::Type(Type::Int(_))) { " = hash(i) % 128" } else { "" };
+                let buffer =
+                    format!("buffer {} {name}_texels[{}]{contents};", self.spell(element), sizes.replace(',', " *"));
+                lines.splice(0..0, [buffer, format!("{name} = {{{name}_texels, {sizes}}};")]);
+            }
+        }
+    }
+
     fn choose_device(&self, kernel: &ast::Function, lines: &mut Vec<String>) {
         if kernel.kernel == Some(Dialect::Ascend) && self.program.device.is_none() {
             lines.insert(0, format!("device {};", self.ascend_device()));
         }
     }
 
-    /// Tries arguments for the kernel's template until it can be lowered.
-    fn draft(&mut self, kernel: &Rc<ast::Function>) -> Fallible<Vec<String>> {
-        self.declare_missing_tiling(kernel)?;
-        // What a rehearsal has lowered reads its tiling data from memory.
-        self.host.launched.clear();
-        self.host.ascend.is_drafting = true;
-        let is_template = !kernel.generics.parameters.is_empty();
-        let plain = Guess { ty: FLOAT, integer: None, name: None };
-        let mut guesses: Vec<_> =
-            self.names_to_pass(kernel).into_iter().map(|name| Guess { name: Some(name), ..plain.clone() }).collect();
-        guesses.extend([FLOAT, Type::Float(Float::Half), INT].map(|ty| Guess { ty, ..plain.clone() }));
-        guesses.extend(OTHER_INTEGERS.map(|integer| Guess { integer: Some(integer), ..plain.clone() }));
-        let mut errors = Vec::new();
-        for guess in guesses.into_iter().take(if is_template { usize::MAX } else { 1 }) {
-            self.point_at(kernel.name.span);
-            let outer = self.open_frame(kernel.name.span, None);
-            let lines = self.draft_instance(kernel, &guess);
-            self.close_frame(outer);
-            match lines {
-                Ok(lines) => return Ok(lines),
-                Err(error) => errors.push(error),
-            }
-        }
-        let mut error = errors.swap_remove(0);
-        if is_template {
-            error.message += &format!(", with guessed arguments for `{}`, which is never launched", kernel.name.text);
-        }
-        Err(error)
-    }
-
-    fn draft_instance(&mut self, kernel: &Rc<ast::Function>, guess: &Guess) -> Fallible<Vec<String>> {
-        let templated = &kernel.generics.parameters;
-        let needed = templated
-            .iter()
-            .rposition(|parameter| parameter.default.is_none() && !parameter.is_pack)
-            .map_or(0, |last| last + 1);
-        let launched = launched_with(kernel);
-        let mut guesses = Vec::new();
-        for (position, parameter) in templated[..needed].iter().enumerate() {
-            let written = launched.get(position).copied().flatten().unwrap_or(&parameter.name.text);
-            let passed = guess.name.as_ref().filter(|_| self.takes_a_name(parameter));
-            let words = &kernel.words.0;
-            let called = self
-                .generic_called(&format!("__selected_{written}").into(), parameter, words)
-                .or_else(|| self.generic_called(written, parameter, words))
-                .or_else(|| self.generic_called(passed?, parameter, words));
-            guesses.push(called.or(Some(guess_generic(parameter, guess))));
-        }
-        let generics = self.define_generics(templated, guesses)?;
+    /// The lines for the kernel with these arguments, and the defaults of the rest.
+    pub(super) fn draft_instance(&mut self, kernel: &Rc<ast::Function>, given: &[Generic]) -> Fallible<Vec<String>> {
+        let (templated, needed) = (&kernel.generics.parameters, given.len());
+        let generics = self.define_generics(templated, given.iter().cloned().map(Some).collect())?;
         let spelt: Vec<_> = generics[..needed].iter().map(|generic| self.spell(generic)).collect();
         let name = if needed == 0 {
             kernel.name.text.to_string()
@@ -167,6 +164,10 @@ impl Lowerer {
             arguments.push(self.guess_argument(&parameter.name.text, &ty, is_ascend, &mut parameters)?);
         }
         let number = self.kernel(&Callee { function: kernel.clone(), owner: None, generics })?;
+        let shared = self.program.kernels[number].arrays.iter().filter(|array| array.space == Space::Shared);
+        if needed > 0 && shared.map(|array| u64::from(array.bytes)).sum::<u64>() > STATIC_SHARED_BYTES {
+            return self.fail("the kernel declares more shared memory than nvcc allows");
+        }
         let last = parameters.len().saturating_sub(1);
         self.note_tiles(number, CORES as u32, &[]);
         let tiling = self.guess_tiling(&mut parameters)?;
@@ -192,47 +193,6 @@ impl Lowerer {
         }
         self.choose_device(kernel, &mut draft.lines);
         Ok(draft.with_launch(&name, &Argument::spell_all(&arguments, &mut draft.arguments.iter().cloned().collect())))
-    }
-
-    fn takes_a_name(&mut self, parameter: &ast::TemplateParameter) -> bool {
-        let site = self.site;
-        let ty = parameter.ty.as_ref().and_then(|name| self.resolve_type(name, None).ok());
-        self.site = site;
-        let is_auto = parameter.ty.as_ref().is_some_and(|name| matches!(*name.base, ast::Base::Auto));
-        parameter.is_template || is_auto || matches!(ty, Some((Type::Struct(_), _)))
-    }
-
-    /// The pattern's own templates or functions, the latest first, if the kernel's template takes one.
-    fn names_to_pass(&mut self, kernel: &ast::Function) -> Vec<Name> {
-        let Some(parameter) = kernel.generics.parameters.iter().find(|parameter| self.takes_a_name(parameter)) else {
-            return Vec::new();
-        };
-        let fits = |binding: &Binding| match binding {
-            Binding::Function(function, None) => {
-                !parameter.is_template && function.kernel.is_none() && !function.mentions(&["<<<"])
-            }
-            Binding::Template(..) => parameter.is_template,
-            _ => false,
-        };
-        let names: Vec<_> =
-            self.names.since(self.prelude_end).filter(|found| fits(found.1)).map(|found| found.0.clone()).collect();
-        names.into_iter().rev().take(MOST_NAMES).collect()
-    }
-
-    /// What a word means as a template's argument: at the top level, or else as a constant of the host code.
-    fn generic_called(&mut self, word: &Name, parameter: &ast::TemplateParameter, words: &[Name]) -> Option<Generic> {
-        let (site, name) = (self.site, ast::Ident { text: word.clone(), span: self.site.span });
-        let declared = self.generic(&ast::Argument::Value(ast::Expr {
-            span: name.span,
-            kind: ast::ExprKind::Path(ast::Path::of(name)),
-        }));
-        self.site = site;
-        let mut assigned =
-            words.windows(4).filter(|four| four[0] == *word && &*four[1] == "=" && among("; ,", &four[3]));
-        let number = word.parse().ok().or_else(|| assigned.find_map(|four| four[2].parse().ok()));
-        // Ascend takes an undeclared name such as `Mode` for one of its enums.
-        let fits = |generic: &Generic| *generic != Generic::Type(INT) || parameter.ty.is_none();
-        declared.ok().filter(fits).or(number.filter(|_| parameter.ty.is_some()).map(Generic::Integer))
     }
 
     fn macros(&self) -> Vec<String> {
@@ -304,7 +264,7 @@ impl Lowerer {
                     fields.map(|(field, value)| format!(".{} = {value}", field.variable.name.text)).collect();
                 return Ok(Argument::Text(format!("{{{}}}", fields.join(", ")), scalars));
             }
-            Type::Struct(id) if !self.structs[*id].union && scalars <= 64 => {
+            Type::Struct(id) if !self.structs[*id].union && scalars <= 256 => {
                 let named = |field: &str| if name.is_empty() { field.into() } else { format!("{name}_{field}") };
                 self.structs[*id]
                     .fields
@@ -312,7 +272,7 @@ impl Lowerer {
                     .map(|field| (named(&field.variable.name.text), field.ty.clone()))
                     .collect()
             }
-            Type::Array(element, length) if scalars <= 8 => {
+            Type::Array(element, length) if scalars <= 8 || element.is_pointer() && scalars <= 32 => {
                 (0..*length).map(|index| (format!("{name}{index}"), (**element).clone())).collect()
             }
             _ => {
@@ -322,7 +282,14 @@ impl Lowerer {
         };
         let outer = self.deepen()?;
         let fields = parts.iter().map(|(name, ty)| self.guess_argument(name, ty, is_ascend, parameters));
-        let fields = fields.collect::<Fallible<_>>()?;
+        let mut fields: Vec<_> = fields.collect::<Fallible<_>>()?;
+        if let (Type::Struct(id), true) = (ty, self.has_constructor(ty)) {
+            let named = |(value, field): (Argument, &Field)| match &field.variable.name {
+                name if name.text.is_empty() || name.span == Span::default() => value,
+                name => Argument::Named(name.text.clone(), Box::new(value)),
+            };
+            fields = fields.into_iter().zip(&self.structs[*id].fields).map(named).collect();
+        }
         self.site = outer;
         Ok(Argument::Braces(fields))
     }
@@ -370,37 +337,6 @@ impl Lowerer {
         }
         Parameter::Integer { name: name.into(), value: usual_integer(name).filter(|_| is_ascend) }
     }
-}
-
-/// The template arguments of the kernel's first launch in host code, where each is one word.
-fn launched_with(kernel: &ast::Function) -> Vec<Option<&Name>> {
-    let words = &kernel.words.0;
-    let starts =
-        (0..words.len().saturating_sub(2)).filter(|&at| words[at] == kernel.name.text && &*words[at + 1] == "<");
-    let mut lists = starts.filter_map(|at| {
-        let length =
-            words[at..].iter().take(256).position(|word| among("<<< ( ;", word)).filter(|&length| length > 3)?;
-        Some(&words[at + 2..at + length - 1])
-    });
-    let arguments = lists.next().unwrap_or_default().split(|word| &**word == ",");
-    arguments.map(|argument| argument.first().filter(|_| argument.len() == 1)).collect()
-}
-
-fn guess_generic(ast::TemplateParameter { name, ty, .. }: &ast::TemplateParameter, guess: &Guess) -> Generic {
-    let name = &*name.text;
-    Generic::Integer(match ty.as_ref().map(|ty| &*ty.base) {
-        None if has_any(name, &["index", "idx"]) => return Generic::Type(INT),
-        None => return Generic::Type(guess.ty.clone()),
-        Some(ast::Base::Builtin(Type::Bool)) => 1,
-        _ if let Some(integer) = guess.integer => integer,
-        _ if has_any(name, &["per_", "items", "vec", "unroll"]) => 4,
-        _ if has_any(name, &["thread", "block", "head_"]) => 128,
-        _ if has_any(name, &["tile", "warp_size"]) => 32,
-        // A matrix product's tile for a block, and for a thread.
-        _ if matches!(name, "BM" | "BN") => 128,
-        _ if matches!(name, "BK" | "TM" | "TN") => 8,
-        _ => 4,
-    })
 }
 
 /// The error whose fix adds these lines at the end.

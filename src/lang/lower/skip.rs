@@ -38,10 +38,12 @@ impl Lowerer {
     fn is_the_pattern_s_own(&self, statement: &ast::Stmt) -> bool {
         let StmtKind::Variable(variable) = &statement.kind else { return false };
         let is_near = |word: &str| {
-            ["device", "set"].iter().any(|keyword| strsim::osa_distance(keyword, word) <= keyword.len() / 3)
+            !word.starts_with("CU")
+                && ["device", "set"].iter().any(|keyword| strsim::osa_distance(keyword, word) <= keyword.len() / 3)
         };
         let is_misspelt = matches!(&*variable.ty.base, Base::Named(path) if path.qualifiers.is_empty() && is_near(&path.last.name.text));
         let is_repeated = self.check_unique(&variable.name).is_err();
+        let is_misspelt = is_misspelt && statement.span.file == FileId::PATTERN && variable.ty.layers.is_empty();
         self.frame.base == 0 && (is_misspelt || is_repeated || self.options.set.contains_key(&*variable.name.text))
     }
 

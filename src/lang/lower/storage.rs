@@ -3,6 +3,7 @@
 //! While every access has a constant offset and a consistent width, an object is a few *cells*, each one of the
 //! program's variables. Otherwise it becomes an array. A cell that is assigned once passes its constant on.
 
+use super::generic_pointer::{ANYWHERE, Window};
 use super::value::{GLOBAL, Place, Region, Scalar, Tag};
 use super::{Lowerer, fold};
 use crate::diagnostic::{Severity, Span};
@@ -15,7 +16,7 @@ use std::collections::HashSet;
 pub struct Object {
     pub name: Ident,
     /// The node that declared it.
-    node: usize,
+    pub node: usize,
     bytes: u64,
     /// By offset.
     cells: Vec<Cell>,
@@ -41,13 +42,15 @@ struct Cell {
 pub struct Facts {
     /// A declaring node, with the offset of a cell that is assigned twice, the same plus `MAY_BE_NULL`, or
     /// with `IN_MEMORY`.
-    found: HashSet<(usize, u64)>,
+    pub found: HashSet<(usize, u64)>,
     /// One pointer reaches two `__shared__` arrays, so they are all laid out in one.
     pub merge_shared: bool,
+    /// What generic pointers may point into.
+    pub windows: Vec<Window>,
     pub changed: bool,
 }
 
-const IN_MEMORY: u64 = u64::MAX;
+pub const IN_MEMORY: u64 = u64::MAX;
 const MAY_BE_NULL: u64 = 1 << 62;
 /// An expression beyond this many nodes is split, which bounds the depth of every tree.
 const EXPRESSION_NODES: usize = 48;
@@ -88,6 +91,7 @@ impl Lowerer {
             address: Expr::Const(0),
             member: None,
             expires: false,
+            bits: None,
             span,
         }
     }
@@ -100,7 +104,7 @@ impl Lowerer {
         matches!(place.region, Region::Object(id) if self.objects[id].is_constant_memory)
     }
 
-    fn learn(&mut self, object: usize, fact: u64) {
+    pub(super) fn learn(&mut self, object: usize, fact: u64) {
         self.facts.changed |= !self.unevaluated && self.facts.found.insert((self.objects[object].node, fact));
     }
 
@@ -220,11 +224,13 @@ impl Lowerer {
             return self.store_tag(object, address, leaf, value.tag);
         };
         let Cell { leaf: held, var, tag, written, .. } = self.objects[object].cells[at];
+        let value = self.as_held_by(node, held.offset, value)?;
         let is_computed = !folded || fold::constant(&value.expr).is_some();
         let expr = if is_computed { fold::cast(value.expr, Some(leaf.int), held.int) } else { value.expr };
         let (mut tag, mut known) = (if written && !folded { self.either(tag, value.tag)? } else { value.tag }, None);
         if written && !folded {
             self.learn(object, held.offset);
+            self.note_holder(node, held.offset, tag);
             // In a loop, a test may stand before the assignment of null.
             if tag.may_be_null() {
                 self.learn(object, held.offset + MAY_BE_NULL);
@@ -267,11 +273,7 @@ impl Lowerer {
                     (self.facts.merge_shared, self.facts.changed) = (true, true);
                     a
                 }
-                _ => {
-                    let help =
-                        "a pointer must stay in global memory, in shared memory or in one variable; use one for each";
-                    return self.fail_with("this pointer can point into two kinds of memory", help);
-                }
+                _ => Tag::Points(Region::Generic),
             },
             (Tag::Points(_), _) => a,
             (_, Tag::Points(_)) => b,
@@ -307,7 +309,9 @@ impl Lowerer {
                 _ => {}
             }
         }
-        tags.into_iter().try_fold(scattered, |all, tag| self.merge(all, tag))
+        let tag = tags.into_iter().try_fold(scattered, |all, tag| self.merge(all, tag))?;
+        self.note_holder(self.objects[object].node, ANYWHERE, tag);
+        Ok(tag)
     }
 
     /// Moves an array from registers to local memory if unrolling does not make this address a constant.
@@ -329,7 +333,7 @@ impl Lowerer {
     }
 
     /// Whether no later assignment can change the expression's value.
-    fn is_stable(&self, expr: &Expr) -> bool {
+    pub(super) fn is_stable(&self, expr: &Expr) -> bool {
         !fold::contains(expr, &|node| matches!(node, Expr::Var(var) if !self.body.variables[var.0 as usize].stable))
     }
 

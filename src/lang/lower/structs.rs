@@ -3,11 +3,12 @@
 use super::copy::Lifecycle;
 use super::names::Binding;
 use super::template::Generic;
-use super::value::{Operand, Place};
+use super::value::{Bits, Operand, Place};
 use super::{Lowerer, fold};
-use crate::lang::ast::{self, Argument, CONSTRUCTOR, StmtKind};
+use crate::diagnostic::{Diagnostic, Span};
+use crate::lang::ast::{self, Argument, CONSTRUCTOR, StmtKind, VIRTUAL_TABLE};
 use crate::lang::lexer::Name;
-use crate::lang::types::{Layout, Leaf, Type};
+use crate::lang::types::{Float, Layout, Leaf, Type};
 use crate::lang::{Fallible, limits};
 use std::rc::Rc;
 
@@ -31,6 +32,8 @@ pub struct Struct {
     /// Whether a variable of this type runs code even without a value.
     constructs: bool,
     pub lifecycle: Lifecycle,
+    /// Why a base or a field is left out. The layout is then not the real one, which matters only in memory.
+    pub gap: Option<Rc<Diagnostic>>,
 }
 
 #[derive(Clone)]
@@ -38,6 +41,7 @@ pub struct Field {
     pub variable: Rc<ast::Variable>,
     pub ty: Type,
     pub offset: u64,
+    pub bits: Option<Bits>,
 }
 
 /// A template with its arguments, and what they made.
@@ -109,7 +113,14 @@ impl Lowerer {
 
     fn add_member(&mut self, id: usize, member: &ast::Stmt, layout: &mut Layout) -> Fallible<()> {
         match &member.kind {
-            StmtKind::Variable(field) if !field.storage.is_static => self.add_field(id, field, layout).map(drop),
+            StmtKind::Variable(field) if &*field.name.text == VIRTUAL_TABLE && self.is_polymorphic(id) => Ok(()),
+            StmtKind::Variable(field) if !field.storage.is_static => match self.part_type(id, field)? {
+                Some(ty) => self.add_field(id, field, ty, layout).map(drop),
+                None if field.ty.reference || matches!(field.ty.layers[..], [ast::Layer::Pointer(_)]) => {
+                    self.add_field(id, field, Type::Void.pointer(Default::default()), layout).map(drop)
+                }
+                None => Ok(()),
+            },
             StmtKind::Function(method) => {
                 let own = &mut self.structs[id];
                 own.constructs |= &*method.name.text == CONSTRUCTOR;
@@ -133,13 +144,19 @@ impl Lowerer {
         inherits_constructors: bool,
         layout: &mut Layout,
     ) -> Fallible<()> {
-        let (ty, _) = self.resolve_type(&variable.ty, None)?;
+        let Some(ty) = self.part_type(id, variable)? else { return Ok(()) };
         let Type::Struct(base) = ty else { return self.mismatch("a struct", &ty) };
         self.check_complete(&ty)?;
         self.add_lifecycle(id, &ty);
-        let offset = if self.structs[base].fields.is_empty() { 0 } else { self.add_field(id, variable, layout)? };
+        let offset = if self.structs[base].fields.is_empty() { 0 } else { self.add_field(id, variable, ty, layout)? };
         let further = self.structs[base].bases.iter().map(|&(further, inner)| (further, offset + inner));
         let bases: Vec<_> = std::iter::once((base, offset)).chain(further).collect();
+        let is_repeated = |&(base, _): &(usize, u64)| {
+            !self.structs[base].fields.is_empty() && self.structs[id].bases.iter().any(|known| known.0 == base)
+        };
+        if self.is_polymorphic(base) && bases.iter().any(is_repeated) {
+            return self.unsupported("a `virtual` base that is inherited twice is");
+        }
         // The template's own parameters hide a base's names.
         let is_hidden =
             |name: &Name| self.structs[id].members[..self.structs[id].own_from].iter().any(|own| own.0 == *name);
@@ -174,15 +191,51 @@ impl Lowerer {
         }
     }
 
+    /// The type of a base or a field. One that is not known, as a host library's often is not, stands for its error.
+    fn part_type(&mut self, id: usize, part: &ast::Variable) -> Fallible<Option<Type>> {
+        let site = self.site;
+        let error = match self.resolve_type(&part.ty, None) {
+            Ok((ty, qualifiers)) => {
+                let ty = if part.ty.reference { ty.pointer(qualifiers) } else { ty };
+                self.structs[id].gap = self.structs[id].gap.clone().or(self.gap_in(&ty));
+                return Ok(Some(ty));
+            }
+            Err(error)
+                if error.message.starts_with("unknown type") || error.message.ends_with("` is not supported") =>
+            {
+                error
+            }
+            Err(error) => return Err(error),
+        };
+        self.site = site;
+        if !part.ty.reference && !matches!(part.ty.layers[..], [ast::Layer::Pointer(_)]) {
+            self.structs[id].gap.get_or_insert(Rc::new((*error).clone()));
+        }
+        self.define_broken(vec![part.name.text.clone()], *error, true);
+        Ok(None)
+    }
+
+    fn gap_in(&self, ty: &Type) -> Option<Rc<Diagnostic>> {
+        if let Type::Struct(id) = *ty.element() { self.structs[id].gap.clone() } else { None }
+    }
+
+    /// Refuses a type whose real size and offsets are not known.
+    pub(super) fn check_layout(&self, ty: &Type) -> Fallible<()> {
+        self.gap_in(ty).map_or(Ok(()), |gap| Err(Box::new((*gap).clone())))
+    }
+
     /// Gives its offset.
     #[inline(never)]
-    fn add_field(&mut self, id: usize, variable: &Rc<ast::Variable>, layout: &mut Layout) -> Fallible<u64> {
-        let (ty, qualifiers) = self.resolve_type(&variable.ty, None)?;
-        let ty = if variable.ty.reference { ty.pointer(qualifiers) } else { ty };
+    fn add_field(&mut self, id: usize, variable: &Rc<ast::Variable>, ty: Type, layout: &mut Layout) -> Fallible<u64> {
         self.point_at(variable.name.span);
         self.check_complete(&ty)?;
         let (bytes, align) =
             (self.layouts.bytes(&ty), self.layouts.align(&ty).max(self.alignment(variable.align.as_deref())?));
+        let bits = self.next_bits(id, variable, &ty, layout)?;
+        if bits.is_some_and(|bits| bits.first > 0) {
+            self.structs[id].fields.push(Field { variable: variable.clone(), ty, offset: layout.bytes - bytes, bits });
+            return Ok(layout.bytes - bytes);
+        }
         let offset = if self.structs[id].union { 0 } else { layout.bytes.next_multiple_of(align) };
         // A union is copied as its largest member, and as an integer where there is a choice.
         let leaves = self.layouts.leaves(&ty);
@@ -206,13 +259,17 @@ impl Lowerer {
         }
         self.structs[id].constructs |= variable.value.is_some() || self.constructs(&ty);
         self.add_lifecycle(id, &ty);
-        self.structs[id].fields.push(Field { variable: variable.clone(), ty, offset });
+        self.structs[id].fields.push(Field { variable: variable.clone(), ty, offset, bits });
         Ok(offset)
     }
 
     fn add_lifecycle(&mut self, id: usize, part: &Type) {
         let part = self.lifecycle(part);
         self.structs[id].lifecycle.add_part(part);
+    }
+
+    pub(super) fn is_built_in(&self, id: usize) -> bool {
+        self.structs[id].fields.iter().all(|field| field.variable.name.span == Span::default())
     }
 
     pub(super) fn constructs(&self, ty: &Type) -> bool {
@@ -235,6 +292,7 @@ impl Lowerer {
                     ty: field.ty.clone(),
                     address: fold::offset(object.address.clone(), field.offset),
                     member: self.member_at(&object, field.offset),
+                    bits: field.bits,
                     ..object.clone()
                 };
                 place.qualifiers.constant &= !field.variable.storage.mutable;
@@ -263,6 +321,12 @@ impl Lowerer {
     pub(super) fn field(&mut self, object: &Place, name: &ast::Ident) -> Fallible<Operand> {
         if let Some(field) = self.field_of_options(object, &name.text) {
             return field;
+        }
+        // The bits of CUDA's FP8 and of PyTorch's narrow floats.
+        if let (Type::Float(format), Some(int), "x" | "__x") = (&object.ty, object.ty.held(), &*name.text)
+            && *format < Float::Single
+        {
+            return Ok(Operand::Place(Place { ty: Type::Int(int), ..object.clone() }));
         }
         let fields = self.fields(object);
         let members = if let Type::Struct(id) = object.ty { &self.structs[id].members[..] } else { &[] };

@@ -42,6 +42,14 @@ impl Templates {
     }
 }
 
+/// The template that the others of its name specialise, and the struct that it is a member of.
+pub(super) fn primary_among(found: &[Binding]) -> Option<(&Rc<ast::Template>, Option<usize>)> {
+    found.iter().find_map(|binding| match binding {
+        Binding::Template(template, owner) if template.generics.specialises.is_none() => Some((template, *owner)),
+        _ => None,
+    })
+}
+
 /// The arguments as they are written, with each pack spread out.
 pub(super) fn spread(generics: &[Generic]) -> Vec<Generic> {
     generics
@@ -213,15 +221,13 @@ impl Lowerer {
 
     /// Makes a struct, an alias or a variable from its template, once for each list of arguments.
     #[inline(never)]
-    pub(super) fn instantiate(&mut self, found: &[Binding], segment: &ast::Segment) -> Fallible<Binding> {
+    pub(super) fn instantiate(&mut self, found: &[Binding], given: Vec<Option<Generic>>) -> Fallible<Binding> {
         let site = self.deepen()?;
         let all = Templates::among(found);
         let mut templates: Vec<_> = all.0.iter().map(|(template, owner)| (template, *owner)).collect();
-        let Some(&(primary, owner)) = templates.iter().find(|(template, _)| template.generics.specialises.is_none())
-        else {
-            return self.fail(format!("`{}` is specialised but never declared", segment.name.text));
+        let Some((primary, owner)) = primary_among(found) else {
+            return self.fail(format!("`{}` is specialised but never declared", templates[0].0.name.text));
         };
-        let given = gathered(&primary.generics.parameters, self.generics(segment)?);
         let outer = self.open_frame(primary.name.span, owner);
         let arguments = self.define_generics(&primary.generics.parameters, given);
         self.close_frame(outer);
@@ -235,7 +241,7 @@ impl Lowerer {
         templates.retain(|(template, _)| template.generics.specialises.is_some() || Rc::ptr_eq(template, primary));
         while binding.is_none() {
             let openness = |at: &usize| {
-                let ast::Generics { parameters, specialises } = &templates[*at].0.generics;
+                let ast::Generics { parameters, specialises, .. } = &templates[*at].0.generics;
                 let layers =
                     |pattern: &Argument| if let Argument::Type(name) = pattern { name.layers.len() } else { 0 };
                 let pointers = std::cmp::Reverse(specialises.iter().flatten().map(layers).sum::<usize>());
@@ -244,6 +250,7 @@ impl Lowerer {
                     parameters.iter().any(|parameter| parameter.is_pack),
                     parameters.len(),
                     pointers,
+                    templates[*at].0.generics.constraints.is_empty(),
                 )
             };
             let Some(best) = (0..templates.len()).min_by_key(openness) else {
@@ -269,7 +276,7 @@ impl Lowerer {
     /// `None` if `template` is a specialisation for other arguments.
     #[inline(never)]
     fn make_instance(&mut self, template: &ast::Template, instance: Instance) -> Fallible<Option<Binding>> {
-        let ast::Generics { parameters, specialises } = &template.generics;
+        let ast::Generics { parameters, specialises, .. } = &template.generics;
         let mut found: Vec<_> = instance.arguments.iter().cloned().map(Some).collect();
         if let Some(patterns) = specialises {
             found = vec![None; parameters.len()];
@@ -280,6 +287,9 @@ impl Lowerer {
         }
         self.define_generics(parameters, found)?;
         if specialises.as_ref().is_some_and(|patterns| !self.spell_the_same(patterns, &instance.arguments)) {
+            return Ok(None);
+        }
+        if self.check_constraints(&template.generics).is_err() {
             return Ok(None);
         }
         if let StmtKind::Struct(structure) = &template.body.kind {

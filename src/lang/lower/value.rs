@@ -15,6 +15,8 @@ pub enum Region {
     Shared(usize),
     /// A variable.
     Object(usize),
+    /// The address itself says; see `generic_pointer`.
+    Generic,
 }
 
 pub const GLOBAL: Region = Region::Global { read_only: false };
@@ -53,10 +55,18 @@ pub struct Place {
     pub address: Expr,
     /// Its place in the struct through which it was named, if any.
     pub member: Option<Member>,
+    /// For a bit-field: which bits of the integer at the address it is.
+    pub bits: Option<Bits>,
     /// It is a temporary, or has been cast to `&&`.
     pub expires: bool,
     /// The expression that named it.
     pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub struct Bits {
+    pub first: u8,
+    pub count: u8,
 }
 
 #[derive(Clone)]
@@ -85,6 +95,10 @@ impl Tag {
             Self::Points(region @ (Region::Shared(_) | Region::Object(_))) => Self::PointsOrNull(region),
             _ => self,
         }
+    }
+
+    pub fn is_generic(self) -> bool {
+        self == Self::Points(Region::Generic)
     }
 
     pub fn may_be_null(self) -> bool {

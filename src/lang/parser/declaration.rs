@@ -4,6 +4,7 @@ use super::type_name::Specifiers;
 use super::{Meaning, Parser};
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Name, among};
+use crate::lang::types::Type;
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
 
@@ -94,29 +95,34 @@ impl Parser {
         Stmt { span: name.span, kind: StmtKind::Alias(name, Box::new(ty)) }
     }
 
-    pub(super) fn template_parameters(&mut self) -> Fallible<Vec<TemplateParameter>> {
+    pub(super) fn template_parameters(&mut self, generics: &mut Generics) -> Fallible<()> {
         self.expect("<")?;
         self.descend()?;
         let outer = std::mem::replace(&mut self.in_angles, true);
-        let mut parameters = Vec::new();
-        while self.continues(parameters.is_empty(), ">")? {
-            parameters.push(self.template_parameter()?);
+        let before = generics.parameters.len();
+        while self.continues(generics.parameters.len() == before, ">")? {
+            let concept = self.concept()?;
+            generics.parameters.push(self.template_parameter(concept.is_some())?);
+            generics
+                .constraints
+                .extend(concept.filter(|_| generics.parameters.last().is_some_and(|last| !last.is_pack)));
         }
         (self.depth, self.in_angles) = (self.depth - 1, outer);
-        Ok(parameters)
+        generics.constraints.extend(self.constraint()?);
+        Ok(())
     }
 
-    fn template_parameter(&mut self) -> Fallible<TemplateParameter> {
+    fn template_parameter(&mut self, has_concept: bool) -> Fallible<TemplateParameter> {
         let is_template = self.eat("template");
         if is_template {
             let mark = self.names.mark();
-            self.template_parameters()?;
+            self.template_parameters(&mut Generics::default())?;
             self.names.close(mark);
         }
         let names_member = self.is_name(1) && among(":: <", &self.ahead(2).text) || self.ahead(1).is("::");
-        let is_type = among("typename class", &self.peek().text) && !names_member;
+        let is_type = has_concept || among("typename class", &self.peek().text) && !names_member;
         let base = if is_type {
-            self.next();
+            self.skip(usize::from(!has_concept));
             None
         } else {
             Some(self.specifiers(&mut Vec::new(), None)?.ty)
@@ -151,11 +157,22 @@ impl Parser {
         let (mark, mut items, mut generics) = (self.names.mark(), Vec::new(), Generics::default());
         // A method that is defined outside its class has the class's parameters first.
         while self.eat("template") {
-            generics.parameters.extend(self.template_parameters()?);
+            self.template_parameters(&mut generics)?;
         }
         generics.specialises = generics.parameters.is_empty().then(Vec::new);
         match &*self.peek().text {
             "using" => self.using(&mut items)?,
+            "concept" => {
+                let ty = TypeName::of(Base::Builtin(Type::Bool), self.next().span);
+                let storage = Storage { constexpr: true, ..Storage::default() };
+                let name = self.ident()?;
+                items.push(self.variable(
+                    name,
+                    TypeName::of(Base::Builtin(Type::Bool), ty.span),
+                    &Specifiers { ty, storage, align: None },
+                )?);
+                self.expect(";")?;
+            }
             "friend" if among("class struct", &self.ahead(1).text) => self.skip_statement()?,
             "struct" | "class" | "union" => {
                 self.structure(&mut items, &mut generics)?;
@@ -199,7 +216,7 @@ impl Parser {
             if self.is("[") {
                 return self.structured_binding(ty, out);
             }
-            if !(self.is_name(0) || self.is("(") && among("* &", &self.ahead(1).text) || is_anonymous) {
+            if !(self.is_name(0) || self.is("(") && among("* &", &self.ahead(1).text) || is_anonymous || self.is(":")) {
                 return self.expected("a name");
             }
             let (name, ty) = self.finish_declarator(ty, true)?;
@@ -210,9 +227,6 @@ impl Parser {
                 if specifiers.storage.typedef { self.alias(name, ty) } else { self.variable(name, ty, &specifiers)? };
             out.push(statement);
             self.attributes(&mut None)?;
-            if self.is(":") && class.is_some() {
-                return self.unsupported("bit-fields are");
-            }
             if !self.eat(",") {
                 return self.expect(";");
             }
@@ -223,9 +237,10 @@ impl Parser {
         let (span, storage, mut align) = (name.span, specifiers.storage, specifiers.align.clone());
         self.attributes(&mut align)?;
         self.names.define(name.text.clone(), Meaning::Value);
+        let width = if self.eat(":") { Some(Box::new(self.conditional()?)) } else { None };
         let is_sized = self.is("(") && matches!(&*ty.base, Base::Named(path) if &*path.last.name.text == "vector");
         let value = self.initial_value()?.map(|value| if is_sized { as_count(value) } else { value });
-        let variable = Variable { storage, align, value, ..Variable::new(name, ty) };
+        let variable = Variable { storage, align, width, value, ..Variable::new(name, ty) };
         Ok(Stmt { kind: StmtKind::Variable(Rc::new(variable)), span })
     }
 

@@ -210,16 +210,25 @@ impl Parser {
                 ExprKind::Index(Box::new([operand, index]))
             }
             "(" => ExprKind::Call(Box::new(operand), self.list(")")?),
-            "." => ExprKind::Member(Box::new(operand), self.segment(false, true)?),
-            "->" => {
-                let object = Expr { span: operand.span, kind: ExprKind::Prefix("*", Box::new(operand)) };
-                ExprKind::Member(Box::new(object), self.segment(false, true)?)
-            }
+            "." => self.member(operand)?,
+            "->" => self.member(Expr { span: operand.span, kind: ExprKind::Prefix("*", Box::new(operand)) })?,
             text => ExprKind::Postfix(if text == "++" { "++" } else { "--" }, Box::new(operand)),
         })
     }
 
-    fn primary(&mut self) -> Fallible<Expr> {
+    /// What follows a `.`. `object.Base::name` is `((Base&)object).name`.
+    fn member(&mut self, object: Expr) -> Fallible<ExprKind> {
+        let name = self.segment(false, true)?;
+        if !self.eat("::") {
+            return Ok(ExprKind::Member(Box::new(object), name));
+        }
+        let (span, base) = (object.span, Path { last: name, ..Path::of(Ident::default()) });
+        let base = TypeName { reference: true, ..TypeName::of(Base::Named(base), span) };
+        let object = Expr { kind: ExprKind::Cast(Box::new(base), Box::new(object)), span };
+        Ok(ExprKind::Member(Box::new(object), self.segment(false, true)?))
+    }
+
+    pub(super) fn primary(&mut self) -> Fallible<Expr> {
         let start = self.peek().span;
         match &*self.peek().text {
             "(" => {
@@ -249,6 +258,8 @@ impl Parser {
             (_, "true" | "false") => ExprKind::Integer(token.is("true").into(), Type::Bool),
             (_, "nullptr") => ExprKind::Integer(0, Type::Void.pointer(Qualifiers::default())),
             (_, "[") => return self.lambda(),
+            (_, "requires") => return self.requirements(),
+            (_, "new") if self.ahead(1).is("(") => return self.placement(),
             (_, "alignof") => {
                 self.next();
                 return Ok(ExprKind::Alignof(Box::new(self.parenthesised_argument()?)));
@@ -279,6 +290,17 @@ impl Parser {
         };
         self.next();
         Ok(literal)
+    }
+
+    /// `new (pointer) T(a, b)`, as `*(T*)pointer = T(a, b)`.
+    fn placement(&mut self) -> Fallible<ExprKind> {
+        let span = self.next().span;
+        let expr = |kind| Expr { kind, span };
+        let (address, ty) = (self.parenthesised()?, self.specifiers(&mut Vec::new(), None)?.ty);
+        let arguments = self.initial_value()?.unwrap_or(expr(ExprKind::Braces(Vec::new())));
+        let pointer = TypeName { base: ty.base.clone(), layers: vec![Layer::Pointer(Qualifiers::default())], ..ty };
+        let object = ExprKind::Prefix("*", Box::new(expr(ExprKind::Cast(Box::new(pointer), Box::new(address)))));
+        Ok(ExprKind::Assign("", Box::new([expr(object), expr(ExprKind::Cast(Box::new(ty), Box::new(arguments)))])))
     }
 
     /// A name, or `Type{...}`.
@@ -353,7 +375,9 @@ fn character(token: &Token) -> Fallible<ExprKind> {
         [_, b'\\', b'n', _] => b'\n',
         [_, b'\\', b't', _] => b'\t',
         [_, b'\\', b'r', _] => b'\r',
-        [_, b'\\', b'0', _] => 0,
+        [_, b'\\', b'0'..=b'7', ..] if let Ok(byte) = u8::from_str_radix(&token.text[2..token.text.len() - 1], 8) => {
+            byte
+        }
         [_, b'\\', byte @ (b'\\' | b'\'' | b'"'), _] | [_, byte, _] => *byte,
         [_, b'\\', b'x', ..] if let Ok(byte) = u8::from_str_radix(&token.text[3..token.text.len() - 1], 16) => byte,
         _ => return fail(token.span, "this character literal is not supported; write its number"),

@@ -35,6 +35,18 @@ impl Parser {
         !self.in_function && (constructs || among("operator ~", &self.ahead(at).text))
     }
 
+    /// A list in parentheses, if there is one.
+    pub(super) fn parameters(&mut self) -> Fallible<Vec<Variable>> {
+        let mut parameters = Vec::new();
+        if self.eat("(") {
+            self.at += usize::from(self.is("void") && self.ahead(1).is(")"));
+            while self.continues(parameters.is_empty(), ")")? {
+                parameters.push(self.parameter()?);
+            }
+        }
+        Ok(parameters)
+    }
+
     pub(super) fn parameter(&mut self) -> Fallible<Variable> {
         let start = self.at;
         if self.is("...") {
@@ -52,13 +64,13 @@ impl Parser {
         }
         self.attributes(&mut None)?;
         self.names.define(name.text.clone(), Meaning::Value);
-        Ok(Variable { name, ty, storage, align, pack, value: self.initial_value()? })
+        Ok(Variable { name, ty, storage, align, pack, width: None, value: self.initial_value()? })
     }
 
     /// What follows `operator` in a function's name.
     pub(super) fn operator_name(&mut self) -> Name {
         let mut text = format!("operator{}", self.next().text);
-        while self.peek().kind == Kind::Symbol && !self.is("(") {
+        while self.peek().kind == Kind::Symbol && !among("( ;", &self.peek().text) {
             text += &self.next().text;
         }
         text.into()
@@ -73,7 +85,13 @@ impl Parser {
     ) -> Fallible<(Ident, Option<Name>)> {
         if !self.starts_special_function(class) {
             let mut path = self.path(true)?;
-            generics.specialises = path.last.arguments.or(generics.specialises.take());
+            // `template <> int Box<int>::get()` is for that class alone.
+            let of_class = path
+                .qualifiers
+                .last_mut()
+                .filter(|_| generics.specialises.is_some())
+                .and_then(|class| class.arguments.take());
+            generics.specialises = path.last.arguments.or(of_class).or(generics.specialises.take());
             return Ok((path.last.name, path.qualifiers.pop().map(|class| class.name.text)));
         }
         let (start, mut scope) = (self.peek().span, None);
@@ -114,13 +132,15 @@ impl Parser {
             is_friend,
             on_registers,
             scope,
-            generics,
             kernel,
             launch_bounds,
             cores,
-            ..self.callable(name, result)?
+            ..self.callable(name, result, generics)?
         };
         if self.eat("=") {
+            if self.is("0") {
+                return self.unsupported("calls through a table of `virtual` functions are");
+            }
             return self.skip_statement().map(|()| None);
         }
         if function.body.is_none() {
@@ -132,21 +152,17 @@ impl Parser {
     }
 
     /// From the parameters to the end of the body.
-    fn callable(&mut self, name: Ident, mut result: TypeName) -> Fallible<Function> {
-        let (mark, mut parameters, mut initializers) = (self.names.mark(), Vec::new(), Vec::new());
+    fn callable(&mut self, name: Ident, mut result: TypeName, mut generics: Generics) -> Fallible<Function> {
+        let (mark, mut initializers) = (self.names.mark(), Vec::new());
         let outer =
             (std::mem::replace(&mut self.in_function, true), std::mem::take(&mut self.in_angles), self.recovers);
-        if self.eat("(") {
-            self.at += usize::from(self.is("void") && self.ahead(1).is(")"));
-            while self.continues(parameters.is_empty(), ")")? {
-                parameters.push(self.parameter()?);
-            }
-        }
+        let parameters = self.parameters()?;
         let receiver = self.function_qualifiers()?;
         if self.eat("->") {
             result = self.type_name()?;
             self.function_qualifiers()?;
         }
+        generics.constraints.extend(self.constraint()?);
         while self.eat(if initializers.is_empty() { ":" } else { "," }) {
             initializers.push((self.path(true)?, self.braces()?));
         }
@@ -158,7 +174,7 @@ impl Parser {
         Ok(Function {
             name,
             scope: None,
-            generics: Generics::default(),
+            generics,
             kernel: None,
             launch_bounds: Rc::default(),
             cores: Rc::default(),
@@ -192,17 +208,20 @@ impl Parser {
         let outer = std::mem::take(&mut self.in_angles);
         self.descend()?;
         let captures = self.captures()?;
-        let parameters = if self.is("<") { self.template_parameters()? } else { Vec::new() };
+        let mut generics = Generics::default();
+        if self.is("<") {
+            self.template_parameters(&mut generics)?;
+        }
         while self.eat("__device__") || self.eat("inline") || self.skip_decoration(true) {}
         self.attributes(&mut None)?;
-        let function = self.callable(Ident { text: "operator()".into(), span }, TypeName::of(Base::Auto, span))?;
+        let function =
+            self.callable(Ident { text: "operator()".into(), span }, TypeName::of(Base::Auto, span), generics)?;
         if function.body.is_none() {
             return self.expected("`{`");
         }
         (self.depth, self.in_angles) = (self.depth - 1, outer);
         self.names.close(mark);
-        let generics = Generics { parameters, specialises: None };
-        Ok(ExprKind::Lambda(Rc::new(Function { generics, ..function }), captures))
+        Ok(ExprKind::Lambda(Rc::new(function), captures))
     }
 
     fn captures(&mut self) -> Fallible<Captures> {

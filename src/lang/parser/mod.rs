@@ -4,6 +4,7 @@
 //! After an error it resumes at the next statement, so that an outline survives half-typed text, and so that what no
 //! launch reaches may be anything.
 
+mod constraint;
 mod declaration;
 mod expression;
 mod function;
@@ -18,7 +19,7 @@ use super::ast::{Expr, Ident, Stmt, StmtKind, Words};
 use super::lexer::{Kind, Name, Token, among, closing};
 use super::scopes::Scopes;
 use super::{Fallible, fail, limits, unsupported};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, FileId, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Meaning {
@@ -41,6 +42,8 @@ pub struct Parser {
     namespace: Name,
     /// What each `namespace a = b;` stands for.
     aliases: Scopes<Name>,
+    /// Whether a `goto` has named each label since it was last defined.
+    gone_back_to: Scopes<bool>,
     in_function: bool,
     /// In a function whose braces match.
     recovers: bool,
@@ -96,8 +99,9 @@ impl Parser {
         let is_macro = self.unknown_macro().is_some_and(|length| {
             matches!(&*self.ahead(length).text, ";" | "{" | "}" | "") || self.ahead(length).starts_line
         });
-        let declares = !self.starts_pattern_statement()
-            && (is_macro || self.starts_declaration() || self.starts_special_function(None));
+        let is_the_pattern_s = self.starts_pattern_statement();
+        let declares =
+            !is_the_pattern_s && (is_macro || self.starts_declaration() || self.starts_special_function(None));
         let broken = self.attempt(items, |parser, items| match is_macro {
             true => fail(span, format!("unknown macro `{}`", parser.peek().text)),
             false => parser.statement(items),
@@ -105,7 +109,12 @@ impl Parser {
         let skipped = &self.tokens[start..self.at];
         let braces: i32 = skipped.iter().map(|token| i32::from(token.is("{")) - i32::from(token.is("}"))).sum();
         let hides_launch = skipped.iter().take_while(|token| !token.is("{")).any(|token| token.is("<<<"));
-        if !declares || braces != 0 || hides_launch || skipped.iter().any(|token| token.text.starts_with("/*")) {
+        let is_in_header = span.file != FileId::PATTERN && self.tokens[start].kind != Kind::Ptx && !is_the_pattern_s;
+        if !declares && !is_in_header
+            || braces != 0
+            || hides_launch
+            || skipped.iter().any(|token| token.text.starts_with("/*"))
+        {
             return Some((*broken.error).clone());
         }
         items.push(Stmt { kind: StmtKind::Broken(Box::new(broken)), span });
@@ -186,7 +195,7 @@ impl Parser {
             (Kind::Stray, stray) => {
                 format!("the character `{stray}` (U+{:04X}) can only be in a comment", stray as u32)
             }
-            _ if among("new delete throw try virtual", text) => return self.unsupported(&format!("`{text}` is")),
+            _ if among("new delete throw try", text) => return self.unsupported(&format!("`{text}` is")),
             _ => format!("expected {what}, found `{text}`"),
         };
         fail(*span, message)
@@ -269,6 +278,10 @@ impl Parser {
         let mut text = String::new();
         while self.peek().kind == Kind::Text && text.len() < limits::SOURCE_BYTES {
             let literal = self.next().text;
+            if let Some((mark, rest)) = literal.strip_prefix('R').and_then(|raw| raw.split_once('(')) {
+                text += &rest[..rest.len() - mark.len() - 1];
+                continue;
+            }
             let mut characters = literal[1..literal.len() - 1].chars();
             while let Some(character) = characters.next() {
                 text.push(match character {

@@ -4,6 +4,7 @@ use super::{Meaning, Parser};
 use crate::lang::Fallible;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, among};
+use crate::lang::types::LONG;
 use std::rc::Rc;
 
 impl Parser {
@@ -22,8 +23,17 @@ impl Parser {
             generics.specialises = Some(self.template_arguments()?);
         }
         self.eat("final");
-        let bases = self.bases()?;
-        let members = if self.eat("{") { Some(self.members(&name.text)?) } else { None };
+        let (start, bases) = (self.at, self.bases()?);
+        let mut members = if self.eat("{") { Some(self.members(&name.text)?) } else { None };
+        if let Some(members) =
+            members.as_mut().filter(|_| self.tokens[start..self.at].iter().any(|it| it.is("virtual")))
+        {
+            let table = Variable::new(
+                Ident { text: VIRTUAL_TABLE.into(), ..name },
+                TypeName::of(Base::Builtin(LONG), name.span),
+            );
+            members.insert(0, Stmt { kind: StmtKind::Variable(Rc::new(table)), span: name.span });
+        }
         self.attributes(&mut align)?;
         let structure = Struct { name: name.clone(), union, align, bases, members };
         out.push(Stmt { span: name.span, kind: StmtKind::Struct(Box::new(structure)) });
@@ -34,7 +44,9 @@ impl Parser {
     fn bases(&mut self) -> Fallible<Vec<Rc<Variable>>> {
         let mut bases = Vec::new();
         while self.eat(if bases.is_empty() { ":" } else { "," }) {
-            self.at += usize::from(among("public private protected", &self.peek().text));
+            while among("public private protected virtual", &self.peek().text) {
+                self.next();
+            }
             let ty = self.specifiers(&mut Vec::new(), None)?.ty;
             bases.push(Rc::new(Variable::new(Ident { text: "".into(), span: ty.span }, ty)));
         }

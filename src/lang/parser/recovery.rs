@@ -106,7 +106,7 @@ impl Parser {
             names,
             error: Rc::new(error),
             is_overload: is_specialisation || is_function && has("__device__ __global__ __aicore__"),
-            is_field: has("virtual") || !is_function && !has("static using typedef friend template static_assert"),
+            is_field: !is_function && !has("static using typedef friend template static_assert"),
         }
     }
 

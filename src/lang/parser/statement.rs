@@ -49,6 +49,7 @@ impl Parser {
 
     fn label(&mut self) -> Fallible<StmtKind> {
         let name = self.ident()?.text;
+        self.gone_back_to.define(name.clone(), false);
         self.expect(":").map(|()| StmtKind::Label(name))
     }
 
@@ -65,7 +66,23 @@ impl Parser {
         let (mark, mut body) = (self.names.mark(), Vec::new());
         self.statements(&mut body)?;
         self.names.close(mark);
+        self.close_goto_loop(&mut body);
         Ok(body)
+    }
+
+    /// Turns `again: rest` into `again: for (;;) { rest goto end; again: } end:`, if a `goto` goes back to it.
+    fn close_goto_loop(&self, block: &mut Vec<Stmt>) {
+        let Some((at, again)) = block.iter().enumerate().find_map(|(at, statement)| match &statement.kind {
+            StmtKind::Label(name) if *self.gone_back_to.find(name).next()?.1 => Some((at, name.clone())),
+            _ => None,
+        }) else {
+            return;
+        };
+        let (span, end, mut body) = (block[at].span, "the end", block.split_off(at + 1));
+        let statement = |kind| Stmt { kind, span };
+        body.extend([StmtKind::Goto(end.into()), StmtKind::Label(again)].map(statement));
+        let repeat = Box::new(Loop { body, is_goto: true, ..Loop::default() });
+        block.extend([StmtKind::Loop(repeat), StmtKind::Label(end.into())].map(statement));
     }
 
     /// The statements between braces, in the current scope.
@@ -196,13 +213,15 @@ impl Parser {
         self.expect("{")?;
         let (mark, mut cases) = (self.names.mark(), Vec::<Case>::new());
         while !self.eat("}") {
-            if self.is("case") || self.is("default") {
+            if self.peek().kind == Kind::End {
+                return self.expected("`}`");
+            } else if self.is("case") || self.is("default") {
                 let value = if self.next().is("case") { Some(self.conditional()?) } else { None };
                 self.expect(":")?;
                 cases.push(Case { value, body: Vec::new() });
             } else {
                 let Some(case) = cases.last_mut() else { return self.expected("`case`") };
-                self.statement(&mut case.body)?;
+                self.inner_statement(&mut case.body)?;
             }
         }
         self.names.close(mark);
@@ -217,7 +236,11 @@ impl Parser {
         let kind = match &*word.text {
             "break" => StmtKind::Break,
             "continue" => StmtKind::Continue,
-            _ => StmtKind::Goto(self.ident()?.text),
+            _ => {
+                let label = self.ident()?.text;
+                self.gone_back_to.define(label.clone(), true);
+                StmtKind::Goto(label)
+            }
         };
         self.expect(";").map(|()| kind)
     }

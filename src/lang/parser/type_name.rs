@@ -104,6 +104,12 @@ impl Parser {
 
     pub(super) fn starts_declaration(&self) -> bool {
         let word = &self.peek().text;
+        // As in `typename T::Loader(storage).load()` and `Reduce(storage).Sum(x)`.
+        let makes_temporary =
+            |(end, _)| among("( {", &self.ahead(end).text) && self.ahead(self.past_group(end)).is(".");
+        if self.in_function && self.skim_path(usize::from(self.is("typename"))).is_some_and(makes_temporary) {
+            return false;
+        }
         words::is_specifier(word)
             || words::is_type_word(word)
             || among("template using namespace static_assert", word)

@@ -24,5 +24,5 @@ pub fn is_specifier(word: &str) -> bool {
 
 /// A specifier that changes nothing here.
 pub fn is_ignored(word: &str) -> bool {
-    matches!(word, "inline" | "typename" | "explicit" | "mutable" | "register" | "thread_local")
+    matches!(word, "inline" | "typename" | "explicit" | "virtual" | "mutable" | "register" | "thread_local")
 }

@@ -14,6 +14,7 @@ enum thread_scope { thread_scope_system, thread_scope_device, thread_scope_block
 enum memory_order { memory_order_relaxed, memory_order_acquire, memory_order_release, memory_order_acq_rel, memory_order_seq_cst };
 enum class pipeline_role { producer, consumer };
 
+template <class A, class B> constexpr A ceil_div(A a, B b) { return (a + b - 1) / b; }
 template <size_t ALIGN> struct aligned_size_t {
   size_t value;
   aligned_size_t(size_t value) : value(value) {}
@@ -85,6 +86,8 @@ template <class T, class Holder> struct __atomic {
   bool compare_exchange_weak(T& expected, T wanted, ...) { return compare_exchange_strong(expected, wanted); }
   operator T() { return load(); }
   T operator+=(T operand) { return fetch_add(operand) + operand; }
+  T operator-=(T operand) { return fetch_sub(operand) - operand; }
+  T operator++() { return *this += 1; }
   T operator++(int) { return fetch_add(1); }
 };
 template <class T, thread_scope SCOPE = thread_scope_system> struct atomic : __atomic<T, atomic<T, SCOPE>> {

@@ -3,6 +3,7 @@
 
 uint hash(uint x) { return __warmline_hash(x); }
 size_t __cvta_generic_to_shared(const void* pointer) { return (size_t)pointer; }
+void* __cvta_shared_to_generic(size_t address) { return (void*)address; }
 size_t __cvta_generic_to_global(const void* pointer) { return (size_t)pointer; }
 long clock64() { return __warmline_clock(); }
 long clock() { return (uint)clock64(); }

@@ -10,6 +10,25 @@ template <class K, class V> struct KeyValuePair { K key; V value; };
 struct ArgMin { template <class P> P operator()(P a, P b) { return b.value < a.value || b.value == a.value && b.key < a.key ? b : a; } };
 struct ArgMax { template <class P> P operator()(P a, P b) { return b.value > a.value || b.value == a.value && b.key < a.key ? b : a; } };
 template <class T> struct Uninitialized { T storage; T& Alias() { return storage; } };
+template <class T> struct FpLimits {
+  static T Max() { return numeric_limits<T>::max(); }
+  static T Lowest() { return numeric_limits<T>::lowest(); }
+};
+template <class T> struct Traits : FpLimits<T> { using UnsignedBits = make_unsigned_t<T>; };
+template <class T> using NumericTraits = Traits<T>;
+template <int N> struct Int2Type { enum { VALUE = N }; };
+template <int N> struct Log2 { enum { VALUE = N > 1 ? 32 - __warmline_clz(N - 1u) : 0 }; };
+struct Equality { template <class T> bool operator()(T a, T b) { return a == b; } };
+struct Inequality { template <class T> bool operator()(T a, T b) { return a != b; } };
+#define CUB_MAX(a, b) ((b) > (a) ? (b) : (a))
+#define CUB_MIN(a, b) ((b) < (a) ? (b) : (a))
+#define CUB_PTX_WARP_THREADS 32
+#define CUB_VERSION 200802
+template <class A, class B> A DivideAndRoundUp(A a, B b) { return (a + b - 1) / b; }
+template <class T> uint BFE(T bits, int first, int count) { return __warmline_fused(1, bits >> first & (1 << count) - 1); }
+void CTA_SYNC() { __syncthreads(); }
+uint WarpId() { return __thread_rank() / 32; }
+uint LaneMaskLt() { return (1u << __lane_id()) - 1; }
 uint LaneId() { return __lane_id(); }
 template <int N, class T> T ShuffleIndex(T value, int lane, uint mask) { return __shfl(value, lane, N); }
 

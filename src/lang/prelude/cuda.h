@@ -5,6 +5,8 @@
 #define __cplusplus 201703L
 #define __NVCC__ 1
 #define __GNUC__ 13
+#define __linux__ 1
+#define __x86_64__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 9
 #define CUDA_VERSION 12090
@@ -15,6 +17,9 @@
 #define __PRETTY_FUNCTION__ ""
 #define __extension__
 #define __typeof__ decltype
+#define __typeof decltype
+#define __attribute __attribute__
+#define __declspec(...)
 #define __alignof__ alignof
 #define __alignof alignof
 #define __builtin_memcpy memcpy
@@ -37,6 +42,10 @@
 #define and &&
 #define or ||
 #define not !
+#define xor ^
+#define bitand &
+#define bitor |
+#define not_eq !=
 #define NULL nullptr
 #define CHAR_BIT 8
 #define INT_MAX 2147483647
@@ -49,6 +58,9 @@
 #define INT8_MIN (-128)
 #define UINT8_MAX 255
 #define UCHAR_MAX 255
+#define SCHAR_MAX 127
+#define SCHAR_MIN (-128)
+#define INT16_MIN (-32768)
 #define INT16_MAX 32767
 #define SHRT_MAX 32767
 #define SHRT_MIN (-32768)
@@ -57,6 +69,11 @@
 #define INT64_MAX 9223372036854775807
 #define INT64_MIN (-INT64_MAX - 1)
 #define LONG_MAX INT64_MAX
+#define LONG_MIN INT64_MIN
+#define ULONG_MAX UINT64_MAX
+#define UINT32_C(number) number##u
+#define UINT64_C(number) number##ul
+#define INT64_C(number) number##l
 #define LLONG_MAX INT64_MAX
 #define LLONG_MIN INT64_MIN
 #define UINT64_MAX (~0ul)
@@ -72,16 +89,14 @@ const long GiB = 1024 * MiB;
 typedef char int8_t;
 typedef short int16_t;
 typedef int int32_t, cudaStream_t;
-typedef long int64_t, ptrdiff_t, intptr_t, ssize_t, clock_t;
-typedef unsigned char uint8_t, uchar;
-typedef unsigned short uint16_t, ushort;
-typedef unsigned uint32_t, uint;
-typedef unsigned long uint64_t, size_t, uintptr_t, ulong;
-typedef _Float16 half, __half;
+typedef long int64_t, ptrdiff_t, intptr_t, ssize_t, clock_t, time_t, off_t, int_fast32_t, int_fast64_t;
+typedef unsigned char uint8_t, uchar, u_char, u_int8_t, uint_fast8_t;
+typedef unsigned short uint16_t, ushort, u_short, u_int16_t;
+typedef unsigned uint32_t, uint, u_int, u_int32_t;
+typedef unsigned long uint64_t, size_t, uintptr_t, ulong, u_long, u_int64_t, uint_fast32_t, uint_fast64_t;
+typedef _Float16 half, __half, nv_half, __nv_half;
 typedef __bf16 bfloat16, nv_bfloat16, __nv_bfloat16, bfloat16_t;
-typedef __fp8 __nv_fp8_e4m3, __nv_fp8_e5m2;
-typedef uint8_t __nv_fp8_storage_t;
-typedef ushort __nv_fp8x2_storage_t;
+typedef __fp8 __nv_fp8_e4m3, __nv_fp8_e5m2, __nv_fp8_e8m0;
 struct __function;
 // Kernels use it to move 16 bytes. It has no arithmetic here.
 struct alignas(16) __int128_t { ulong low, high; };
@@ -102,7 +117,7 @@ typedef __int128_t __uint128_t, __int128;
   name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 __VECTORS(int, int) __VECTORS(uint, uint) __VECTORS(float, float)
 __PAIR(half2, half) __PAIR(bfloat162, bfloat16)
-typedef half2 __half2;
+typedef half2 __half2, nv_half2, __nv_half2;
 typedef bfloat162 nv_bfloat162, __nv_bfloat162;
 
 struct dim3 {

@@ -24,11 +24,16 @@ struct grid_group {
     }
     __syncthreads();
   }
+  struct arrival_token {};
+  arrival_token barrier_arrive() { return {}; }
+  void barrier_wait(arrival_token token) { sync(); }
   ulong block_rank() { return __warmline_fused(2, ((ulong)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x); }
   ulong num_blocks() { return (ulong)gridDim.x * gridDim.y * gridDim.z; }
   ulong thread_rank() { return block_rank() * __block_size() + __thread_rank(); }
   ulong size() { return num_blocks() * __block_size(); }
   ulong num_threads() { return size(); }
+  dim3 dim_blocks() { return gridDim; }
+  bool is_valid() { return true; }
   dim3 block_index() { return blockIdx; }
   dim3 group_dim() { return gridDim; }
 };
@@ -76,19 +81,22 @@ struct coalesced_group {
   uint size() { return __popc(lanes); }
   uint num_threads() { return size(); }
   uint thread_rank() { return __popc(lanes & (1u << __lane_id()) - 1); }
-  template <class T> T shfl(T value, int rank) { return __shfl(value, __ffs(__ballot(thread_rank() == rank) & lanes) - 1); }
-  template <class T> T shfl_down(T value, int by) { return __shfl(value, lane_after(by)); }
+  template <class T> T shfl(T value, int rank) { return __shfl(value, lane_of(rank)); }
+  template <class T> T shfl_down(T value, int by) { return __shfl(value, thread_rank() + by < size() ? lane_of(thread_rank() + by) : __lane_id()); }
+  template <class T> T shfl_up(T value, int by) { return __shfl(value, thread_rank() < by ? __lane_id() : lane_of(thread_rank() - by)); }
   uint ballot(bool vote) { return __reduce_or_sync(lanes, uint(vote) << thread_rank()); }
   int any(bool vote) { return __any_sync(lanes, vote); }
   int all(bool vote) { return __all_sync(lanes, vote); }
-  int lane_after(int by) {
-    uint later = lanes >> __lane_id() << __lane_id();
-    for (int step = 0; step < by; step++) later &= later - 1;
-    return later ? __ffs(later) - 1 : __lane_id();
-  }
+  int lane_of(int rank) { return __fns(lanes, 0, rank + 1); }
 };
 coalesced_group coalesced_threads() { return {__activemask()}; }
 
+template <class Label> coalesced_group labeled_partition(coalesced_group parent, Label label) { return {__match_any_sync(parent.lanes, label)}; }
+template <uint N, class Label> coalesced_group labeled_partition(__tile<N> parent, Label label) {
+  return {__match_any_sync(~0u >> 32 - N << (__lane_id() & -N), label)};
+}
+template <class Group> coalesced_group binary_partition(Group parent, bool side) { return labeled_partition(parent, side); }
+template <class Group, class Work, class... All> void invoke_one(Group group, Work work, All&... all) { if (group.thread_rank() == 0) work(all...); }
 template <class Group> void sync(Group group) { group.sync(); }
 template <class Group> void synchronize(Group group) { group.sync(); }
 template <class T> using less = minimum<T>;
@@ -107,4 +115,18 @@ template <uint N, class T, class Join = plus<T>> T inclusive_scan(__tile<N> tile
 template <uint N, class T, class Join = plus<T>> T exclusive_scan(__tile<N> tile, T value, Join join = {}) {
   T before = tile.shfl_up(inclusive_scan(tile, value, join), 1);
   return tile.thread_rank() ? before : T{};
+}
+template <class T, class Join = plus<T>> T inclusive_scan(coalesced_group group, T value, Join join = {}) {
+  for (int by = 1; by < group.size(); by *= 2) {
+    T before = group.shfl_up(value, by);
+    if (group.thread_rank() >= by) value = join(before, value);
+  }
+  return value;
+}
+template <class T, class Join = plus<T>> T exclusive_scan(coalesced_group group, T value, Join join = {}) {
+  T before = group.shfl_up(inclusive_scan(group, value, join), 1);
+  return group.thread_rank() ? before : T{};
+}
+template <class T, class Join> T reduce(coalesced_group group, T value, Join join) {
+  return group.shfl(inclusive_scan(group, value, join), group.size() - 1);
 }

@@ -28,6 +28,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* all, ...) {
 template <class T> cudaError_t cudaMalloc(T** pointer, size_t bytes, ...) { return *pointer = __warmline_host_allocate(pointer, bytes), 0; }
 #define cudaMallocManaged cudaMalloc
 #define cudaMallocAsync cudaMalloc
+struct cudaExtent { size_t width, height, depth; };
+struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };
 template <class T> cudaError_t cudaMallocPitch(T** pointer, size_t* pitch, size_t row_bytes, size_t rows) {
   return cudaMalloc(pointer, (*pitch = (row_bytes + 511) / 512 * 512) * rows);
 }
@@ -57,3 +59,18 @@ template <class Symbol, class T> cudaError_t cudaMemcpyToSymbol(Symbol& symbol, 
   for (size_t at = 0; at < bytes / sizeof(T); at++) ((T*)&symbol)[at] = from[at];
   return __warmline_host_symbol(&symbol), 0;
 }
+
+template <class Kernel> cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel kernel, int threads, ...) {
+  __warmline_host_occupancy();
+  return *blocks = min(__FIGURE(cudaDevAttrMaxThreadsPerMultiProcessor) / ((threads + 31) / 32 * 32), 32), 0;
+}
+template <class Kernel> cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel kernel, size_t bytes = 0, int most = 0) {
+  int resident = __FIGURE(cudaDevAttrMaxThreadsPerMultiProcessor);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, *threads = most ? most : resident % 1024 ? resident / 2 : 1024);
+  return *blocks *= __FIGURE(cudaDevAttrMultiProcessorCount), 0;
+}
+template <class Kernel> cudaError_t cudaLaunchKernel(Kernel kernel, dim3 grid, dim3 block, void** arguments, size_t bytes = 0, ...) {
+  kernel<<<grid, block, bytes>>>(arguments);
+  return 0;
+}
+#define cudaLaunchCooperativeKernel cudaLaunchKernel

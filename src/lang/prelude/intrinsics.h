@@ -12,6 +12,11 @@ int __ffsll(ulong x) { return 64 - __clzll(x & -x); }
 #define __builtin_popcountll __popcll
 #define __builtin_clz __clz
 #define __builtin_clzll __clzll
+// The place of the nth bit that is set, counted upwards from `base`.
+uint __fns(uint mask, uint base, int nth) {
+  for (mask = mask >> base << base; nth > 1; nth--) mask &= mask - 1;
+  return __ffs(mask) - 1;
+}
 #define __builtin_ffs __ffs
 int __builtin_ctz(uint x) { return __ffs(x) - 1; }
 int __mul24(int a, int b) { return __warmline_fused(1, int(uint(a << 8 >> 8) * uint(b << 8 >> 8))); }
@@ -48,3 +53,11 @@ int __dp4a(char4 a, char4 b, int sum) { return __warmline_fused(1, sum + a.x * b
 int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
 int __double2loint(double x) { return __double_as_longlong(x); }
 double __hiloint2double(int high, uint low) { return __longlong_as_double(__BOTH); }
+
+// The SIMD intrinsics for dynamic programming. Those on packed halves and bytes are not computed; see lower/maths.rs.
+#define __DYNAMIC(suffix, T)                                                                                           \
+  T __vimax3_##suffix(T a, T b, T c) { return __warmline_fused(1, max(max(a, b), c)); }                                \
+  T __vimin3_##suffix(T a, T b, T c) { return __warmline_fused(1, min(min(a, b), c)); }                                \
+  T __viaddmax_##suffix(T a, T b, T c) { return __warmline_fused(1, max(a + b, c)); }                                  \
+  T __viaddmin_##suffix(T a, T b, T c) { return __warmline_fused(1, min(a + b, c)); }
+__DYNAMIC(s32, int) __DYNAMIC(u32, uint)

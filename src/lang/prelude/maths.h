@@ -32,6 +32,7 @@ float nanf(const void* tag) { return NAN; }
 #define M_LN2 0.6931471805599453
 #define M_LN10 2.302585092994046
 #define M_PI 3.141592653589793
+#define M_PIf float(M_PI)
 #define M_PI_2 (M_PI / 2)
 #define M_PI_4 (M_PI / 4)
 #define M_1_PI (1 / M_PI)
@@ -42,6 +43,9 @@ float nanf(const void* tag) { return NAN; }
 #define CUDART_INF HUGE_VAL
 #define CUDART_INF_F INFINITY
 #define CUDART_NAN_F NAN
+#define CUDART_NAN double(NAN)
+#define CUDART_SQRT_HALF_F 0.70710678f
+#define CUDART_SQRT_TWO_F 1.41421356f
 #define CUDART_PI M_PI
 #define CUDART_PI_F 3.14159265f
 #define CUDART_L2E_F 1.44269504f
@@ -82,13 +86,6 @@ __OF_TWO(remainder, x - rint(x / y) * y)
 __OF_TWO(ldexp, x * exp2(y))
 __OF_TWO(scalbn, x * exp2(y))
 
-#define __COMPARISON(name, op)                                                                                         \
-  template <class T> bool __h##name(T x, T y) { return x op y; }                                                       \
-  template <class T> bool __hb##name##2(T x, T y) { return x op y; }                                                   \
-  template <class T> T __h##name##2(T x, T y) { return x - y; }
-__COMPARISON(eq, ==) __COMPARISON(ne, !=) __COMPARISON(lt, <) __COMPARISON(le, <=) __COMPARISON(gt, >) __COMPARISON(ge, >=)
-template <class T> T __lowhigh2highlow(T pair) { return {pair.y, pair.x}; }
-
 template <class T, class U> void sincos(T x, U* sine, U* cosine) { *sine = sin(x), *cosine = cos(x); }
 template <class T, class U> void sincospi(T x, U* sine, U* cosine) { sincos(x * T(M_PI), sine, cosine); }
 void sincosf(float x, float* sine, float* cosine) { sincos(x, sine, cosine); }
@@ -99,6 +96,8 @@ float modff(float x, float* whole) { return modf(x, whole); }
 template <class T> T frexp(T x, int* power) { return ldexp(x, -(*power = x == 0 ? 0 : ilogb(x) + 1)); }
 float frexpf(float x, int* power) { return frexp(x, power); }
 float norm3df(float x, float y, float z) { return sqrtf(x * x + y * y + z * z); }
+double norm3d(double x, double y, double z) { return sqrt(x * x + y * y + z * z); }
+float norm4df(float x, float y, float z, float w) { return sqrtf(x * x + y * y + z * z + w * w); }
 float rnorm3df(float x, float y, float z) { return rsqrtf(x * x + y * y + z * z); }
 
 // Inverts the integral of x^-skew from 1/2 to n + 1/2, which is close to the sum over the ranks.

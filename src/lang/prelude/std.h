@@ -29,6 +29,15 @@ __TRAIT(is_signed, is_arithmetic_v<T> && !is_unsigned_v<T>)
 __TRAIT(is_pointer, __is_pointer<T>)
 __TRAIT(is_void, is_same_v<T, void>)
 __TRAIT(is_trivially_copyable, true)
+__TRAIT(is_pod, true)
+__TRAIT(is_const, false)
+template <class A, class B> concept same_as = is_same_v<A, B>;
+template <class T> concept integral = is_integral_v<T>;
+template <class T> concept floating_point = is_floating_point_v<T>;
+template <class From, class To> constexpr bool is_convertible_v = requires(From from) { To(from); };
+template <class From, class To> struct is_convertible : bool_constant<is_convertible_v<From, To>> {};
+template <class... All> constexpr bool conjunction_v = (All::value && ...);
+template <class... All> constexpr bool disjunction_v = (All::value || ...);
 
 template <class T> struct type_identity { using type = T; };
 template <bool IF, class A, class B> struct conditional { using type = B; };
@@ -89,6 +98,26 @@ namespace std {
 template <class T = void> struct less { template <class A> bool operator()(A a, A b) { return a < b; } };
 template <class T = void> struct greater { template <class A> bool operator()(A a, A b) { return b < a; } };
 template <class Signature> using function = __function;
+using byte = uint8_t;
+template <class T> struct iterator_traits { using value_type = typename __pointee<T>::type; };
+template <class T> struct initializer_list {
+  const T* first;
+  size_t length;
+  const T* begin() { return first; }
+  const T* end() { return first + length; }
+  size_t size() { return length; }
+};
+template <class T> T max(initializer_list<T> all) {
+  T most = *all.begin();
+  for (T one : all) most = most < one ? one : most;
+  return most;
+}
+template <class T> T min(initializer_list<T> all) {
+  T least = *all.begin();
+  for (T one : all) least = one < least ? one : least;
+  return least;
+}
+template <class T, class U> T exchange(T& held, U value) { T old = held; return held = value, old; }
 template <class T> T&& move(T& value) { return value; }
 template <class T, class U> U& forward(U& value) { return value; }
 template <class T> T clamp(T value, T low, T high) { return min(max(value, low), high); }
@@ -103,6 +132,9 @@ template <class T, size_t N> struct array {
   T elements[N];
   using value_type = T;
   T& operator[](size_t index) { return elements[index]; }
+  T& at(size_t index) { return elements[index]; }
+  T& front() { return elements[0]; }
+  T& back() { return elements[N - 1]; }
   T* data() { return elements; }
   static constexpr size_t size() { return N; }
   void fill(T value) { for (T& element : elements) element = value; }
@@ -124,6 +156,8 @@ template <size_t I, class A, class B> auto& get(pair<A, B>& both) {
   if constexpr (I == 0) return both.first;
   else return both.second;
 }
+template <size_t I, class T, size_t N> T& get(array<T, N>& all) { return all[I]; }
+template <size_t I, class Tuple> using tuple_element_t = decltype(get<I>(declval<Tuple>()));
 template <class... Types> struct __tied {
   tuple<Types*...> targets;
   template <size_t I, class Values> void take(Values& values) {

@@ -191,6 +191,9 @@ impl Lowerer {
             "guessed_tiling" => {
                 self.record_line("// The matrix product's tiling is a guess, not what Huawei's tiler would choose.")
             }
+            "occupancy" => self.record_line(
+                "// The occupancy that `main` asks for counts threads alone, not registers or shared memory.",
+            ),
             "copy" => self.copy_contents(&values[0], &values[1]),
             "allocate" => {
                 self.rehearsal_mut().has_lost_allocation = true;

@@ -33,38 +33,6 @@ template <class T> aclError memcpy_s(void* to, size_t room, const T* from, size_
 #define aclrtMemcpy memcpy_s
 #define aclrtMemcpyAsync memcpy_s
 
-namespace std {
-// Its length is followed, and its first few elements. Past those, pushing loses the length too.
-template <class T> struct vector {
-  size_t __count = 0;
-  T first[8];
-  T& operator[](size_t index) { return first[index]; }
-  T* begin() { return first; }
-  T* end() { return first + __count; }
-  // An empty one has most often been filled from a file.
-  size_t size() const {
-    if (__count == 0) return __uncomputed(0);
-    return __count;
-  }
-  void resize(size_t length) { __count = length; }
-  void push_back(T element) {
-    if (__count < 8) first[__count++] = element;
-    else __count = __uncomputed(0);
-  }
-};
-template <class T, class Deleter = void> struct unique_ptr {
-  T* pointer;
-  unique_ptr(T* pointer = nullptr, ...) : pointer(pointer) {}
-  T* get() { return pointer; }
-  void reset(T* other) { pointer = other; }
-};
-// Its text is not followed.
-struct string {
-  char unused;
-  string(...) {}
-};
-}
-
 // What the SDK's `Get...TmpSize` functions give. The room that the arithmetic needs does not change the traffic.
 template <class... Any> uint __temporary_bytes(Any&... arguments) { return 0; }
 
