@@ -249,6 +249,7 @@ impl Probe<'_> {
                     [&copy.address, &copy.bursts, &copy.burst_bytes, &copy.gap_bytes].map(|part| self.value(part));
                 let span = bursts.bits.saturating_mul(bytes.bits.saturating_add(gap.bits)).saturating_sub(gap.bits);
                 self.trace.faults |= bursts.bits.saturating_mul(bytes.bits) > SCRATCHPAD_BYTES;
+                self.trace.steering |= address.origin;
                 let kind = if copy.to_global() { Kind::Store } else { Kind::Load };
                 self.touch(std::ptr::from_ref(copy).addr(), address, span, 1, kind);
             }

@@ -27,7 +27,7 @@ const NO_EFFECT: &str = "InitSocState SetMaskCount SetMaskNorm SetVectorMask Res
     asc_set_gm2ub_pad asc_set_ctrl asc_set_va_reg asc_set_atomic_none asc_sync_data_barrier asc_icache_preload asc_mem_bar";
 const BETWEEN_CORES: &str = "SyncAll CrossCoreSetFlag CrossCoreWaitFlag IBSet IBWait WaitPreBlock NotifyNextBlock \
     asc_sync_block_arrive asc_sync_block_wait asc_sync_subblock_arrive asc_sync_subblock_wait asc_sync_inter_arrive asc_sync_inter_wait";
-const ON_SCALAR_CACHE: &str = "DataCacheCleanAndInvalid DataCachePreload asc_datacache_preload asc_dci asc_dcci_single asc_dcci_entire_out asc_dcci_entire_all";
+const ON_SCALAR_CACHE: &str = "DataCacheCleanAndInvalid DataCachePreload dcci asc_datacache_preload asc_dci asc_dcci_single asc_dcci_entire_out asc_dcci_entire_all";
 const ATOMIC_MODES: &str = "SetAtomicAdd SetAtomicMax SetAtomicMin";
 
 /// The functions on tiles that may be called without their namespace.

@@ -216,9 +216,11 @@ impl Lowerer {
     ) -> Fallible<Argument> {
         let fixed = |bits, text: &str| Parameter::Fixed { bits, text: text.into() };
         let parameter = match ty {
-            // `GM_ADDR` does not say what it points to.
-            Type::Pointer(..) if is_ascend && has_any(name, &["index", "indices", "idx"]) => {
-                self.guess_pointer(name, &INT, parameters)
+            // `GM_ADDR` does not say what it points to, so the accesses do.
+            Type::Pointer(element, _)
+                if is_ascend && self.layouts.bytes(element) == 1 && has_any(name, &["index", "indices", "idx"]) =>
+            {
+                self.guess_pointer(name, &Type::Void, parameters)
             }
             Type::Pointer(rows, _) if matches!(**rows, Type::Array(..)) => {
                 parameters.push(self.guess_pointer(name, rows, parameters));

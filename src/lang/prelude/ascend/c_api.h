@@ -51,6 +51,8 @@ __C_COPIES(gm2ub, PIPE_MTE2, from, first)
 __C_COPIES(ub2gm, PIPE_MTE3, to, second)
 #define asc_copy_gm2ub __gm2ub<__NPU_ARCH__>
 #define asc_copy_ub2gm __ub2gm<__NPU_ARCH__>
+#define copy_gm_to_ubuf(to, from, stream, ...) __gm2ub<2201>(to, from, __VA_ARGS__)
+#define copy_ubuf_to_gm(to, from, stream, ...) __ub2gm<2201>(to, from, __VA_ARGS__)
 #define asc_copy_gm2ub_sync(...) (asc_copy_gm2ub(__VA_ARGS__), asc_sync())
 #define asc_copy_ub2gm_sync(...) (asc_copy_ub2gm(__VA_ARGS__), asc_sync())
 

@@ -10,6 +10,8 @@
 #define __fbuf__ __ubuf__
 #define __local_mem__ __ubuf__
 #define __kfc_workspace__
+#define __no_simd_vf_fusion__
+#define __callee__
 #define __tiling_data_ptr__
 #define likely(condition) (condition)
 #define unlikely(condition) (condition)
@@ -36,6 +38,8 @@ bool __is_cube() { return __CUBES > 0 && (__VECTOR_CORES == 0 || blockIdx.y == 0
 #define ASCEND_IS_AIV (!__is_cube())
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#define ASC_IS_AIC ASCEND_IS_AIC
+#define ASC_IS_AIV ASCEND_IS_AIV
 #define g_coreType (__is_cube() ? AIC : AIV)
 
 const uint block_idx = __warmline_index(3), block_num = __warmline_index(9);
@@ -77,6 +81,8 @@ struct Mutex {
   template <int Pipe> static void Lock(int id) { __warmline_ascend_wait(Pipe, __FLAG(64, id)); }
   template <int Pipe> static void Unlock(int id) { __warmline_ascend_set(Pipe, __FLAG(64, id)); }
 };
+#define get_buf asc_lock
+#define rls_buf asc_unlock
 template <auto Mode> struct GroupBarrier {
   GroupBarrier(GM_ADDR workspace, uint arriving, uint waiting) { __warmline_ascend_group_barrier(); }
   void Arrive(uint index) {}

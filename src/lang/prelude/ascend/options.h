@@ -12,6 +12,8 @@ typedef __Options BroadcastTiling, SoftMaxTiling, LogSoftMaxTiling, LayerNormTil
   RmsNormTiling, BatchNormTiling, DeepNormTiling, GroupNormTiling, PadTiling, UnPadTiling, TopkTiling, ConfusionTransposeTiling;
 typedef __Options MaskReg, UnalignReg, UnalignRegForLoad, UnalignRegForStore, AddrReg;
 template <class T, auto Trait = 0> using RegTensor = __Options;
+#define __TILER(name) template <class... Any> __Options name##TilingFunc(Any... shape) { return {}; }
+__TILER(SoftMax) __TILER(SoftMaxFlashV2) __TILER(SoftMaxGrad)
 template <class From, class To> using TransDataParams = __Options;
 
 // An enum that is declared empty has any enumerator.

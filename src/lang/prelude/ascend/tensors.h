@@ -68,6 +68,7 @@ template <class T> struct LocalTensor {
   uint GetSize() { return __elements<T>(bytes); }
   uint GetLength() { return bytes; }
   void SetSize(uint elements) { bytes = __bytes<T>(elements); }
+  template <class U> void SetAddrWithOffset(LocalTensor<U> other, uint offset) { *this = other.template ReinterpretCast<T>(); }
   void SetBufferLen(uint length) { bytes = length; }
   void SetShapeInfo(ShapeInfo shape) {}
   ShapeInfo GetShapeInfo() { return __unknown_shape(); }
