@@ -44,6 +44,24 @@ pub fn token(text: &str, from: usize) -> Token<'_> {
     Token { kind, text: &rest[..length], start }
 }
 
+/// Finds the `}` for a `{` that ends at `at`, without the cost of making tokens.
+pub fn closing_brace(text: &str, mut at: usize) -> Option<usize> {
+    let mut depth = 1;
+    loop {
+        at += text.as_bytes()[at..].iter().position(|byte| matches!(byte, b'{' | b'}' | b'"' | b'/'))?;
+        at = match text.as_bytes()[at..] {
+            [b'/', b'/' | b'*', ..] => skip_blanks(text, at),
+            [b'"', ..] => at + text_length(&text[at..]),
+            [b'}', ..] if depth == 1 => return Some(at),
+            [first, ..] => {
+                depth += i64::from(first == b'{') - i64::from(first == b'}');
+                at + 1
+            }
+            [] => return None,
+        }
+    }
+}
+
 /// Where the line that holds `from` ends.
 pub fn line_end(text: &str, from: usize) -> usize {
     from + text.as_bytes()[from..].iter().take_while(|byte| !matches!(byte, b'\n' | b'\r')).count()

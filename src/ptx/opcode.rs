@@ -306,9 +306,9 @@ static UNKNOWN: Opcode = row("", Op::Unknown, 0, ANY);
 impl Opcode {
     /// The row for an opcode with its qualifiers. With one that the row does not take, the instruction is unknown.
     pub fn of(word: &str) -> &'static Self {
-        let first = word.split('.').next().unwrap_or_default();
+        let first = word.split(['.']).next().unwrap_or_default();
         match TABLE.iter().find_map(|row| Some((row, row.qualifiers_in(word)?))) {
-            Some((row, rest)) if rest.split('.').skip(1).all(|qualifier| row.takes(qualifier)) => row,
+            Some((row, rest)) if rest.split(['.']).skip(1).all(|qualifier| row.takes(qualifier)) => row,
             None if among(VIDEO, first.trim_end_matches(['2', '4'])) => &VIDEO_ROW,
             _ => &UNKNOWN,
         }
@@ -334,5 +334,5 @@ impl Op {
 
 /// Whether `word` is in a list of words with spaces between them.
 pub fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|item| item == word)
+    list.as_bytes().split(|&byte| byte == b' ').any(|item| item == word.as_bytes())
 }

@@ -201,7 +201,7 @@ impl Declaration {
 
 impl<'a, N> Instruction<'a, N> {
     pub fn opcode(&self) -> &'a str {
-        self.word.split('.').next().unwrap_or_default()
+        self.word.split(['.']).next().unwrap_or_default()
     }
 
     /// What one lane loads or stores.
@@ -211,7 +211,7 @@ impl<'a, N> Instruction<'a, N> {
 
     /// All that follows the opcode's first word, types included.
     pub fn qualifiers(&self) -> impl Iterator<Item = &'a str> + use<'a, N> {
-        self.word.split('.').skip(1)
+        self.word.split(['.']).skip(1)
     }
 
     pub fn has(&self, qualifier: &str) -> bool {

@@ -38,7 +38,7 @@ impl Type {
 
     /// From a qualifier, without its point.
     pub fn named(word: &str) -> Option<Self> {
-        let (element, elements) = match word.split_once('x') {
+        let (element, elements) = match word.split_once(['x']) {
             Some((element, "2")) => (element, 2),
             Some((element, "4")) => (element, 4),
             _ => (word, 1),

@@ -5,7 +5,7 @@ use super::memory::Layout;
 use super::parameters::Read;
 use super::special::GRID_BARRIER;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Array, Buffer, Contents, Dialect, Kernel, Origin, Space, pointer_to};
+use crate::ir::{Array, Buffer, Contents, Dialect, Float, Kernel, Origin, Space, pointer_to};
 use crate::ptx::code::{Code, Name};
 use crate::ptx::spaces::PLAIN;
 use crate::ptx::syntax::{Declaration, Function, Module, Operand, StateSpace};
@@ -158,19 +158,31 @@ fn buffer(module: &Module, variable: &Declaration, buffers: &mut Vec<Buffer>) ->
 }
 
 fn initial_bytes(module: &Module, variable: &Declaration, buffers: &mut Vec<Buffer>) -> Fallible<Vec<u8>> {
-    let (mut bytes, format) = (Vec::new(), variable.ty.format());
+    let mut bytes = Vec::new();
     for value in variable.initial.iter().take(variable.length.unwrap_or(0) as usize) {
-        let bits = match *value {
-            Operand::Integer(value) => value,
-            Operand::Single(bits) => format.map_or(bits.into(), |format| format.encode(f32::from_bits(bits).into())),
-            Operand::Double(bits) => format.map_or(bits as i64, |format| format.encode(f64::from_bits(bits))),
-            Operand::Name(ref name, offset) if let Some(other) = module.variable(name) => {
-                buffer(module, other, buffers)?.wrapping_add(offset)
-            }
-            Operand::Name(ref name, _) if let Some(function) = module.function(name) => function.address(),
-            _ => 0,
-        };
+        let bits = initial_bits(module, value, variable.ty.format(), buffers)?;
         bytes.extend(i128::from(bits).to_le_bytes().into_iter().take(variable.ty.bytes().into()));
     }
     Ok(bytes)
+}
+
+fn initial_bits(
+    module: &Module,
+    value: &Operand<String>,
+    format: Option<Float>,
+    buffers: &mut Vec<Buffer>,
+) -> Fallible<i64> {
+    Ok(match *value {
+        Operand::Integer(value) => value,
+        Operand::Single(bits) => format.map_or(bits.into(), |format| format.encode(f32::from_bits(bits).into())),
+        Operand::Double(bits) => format.map_or(bits as i64, |format| format.encode(f64::from_bits(bits))),
+        Operand::Name(ref name, offset) if let Some(other) = module.variable(name) => {
+            buffer(module, other, buffers)?.wrapping_add(offset)
+        }
+        Operand::Name(ref name, _) if let Some(function) = module.function(name) => function.address(),
+        Operand::Pair(ref parts) if let [Operand::Integer(mask), whole] = &parts[..] => {
+            (initial_bits(module, whole, None, buffers)? & mask).unbounded_shr(mask.trailing_zeros())
+        }
+        _ => 0,
+    })
 }

@@ -51,12 +51,17 @@ impl Lowering<'_> {
 
     /// The hints of an access. Where its policy is known only at run time, each that it could be has its condition.
     pub(super) fn hints(&mut self, instruction: &Instruction) -> Fallible<Vec<(Expr, Vec<Hint>)>> {
+        let is_plain =
+            |word| StateSpace::named(word).is_some() || Type::named(word).is_some() || among("v2 v4 v8", word);
+        if instruction.qualifiers().all(is_plain) {
+            return Ok(vec![(Expr::Const(1), Vec::new())]);
+        }
         if let Some(reason) = illegal(instruction) {
             return self.fail(format!("`{}` is not valid PTX: {reason}", instruction.word));
         }
         let is_store = instruction.op == Op::Store;
         let mut hints = Vec::new();
-        for word in instruction.qualifiers() {
+        for word in instruction.qualifiers().filter(|word| !is_plain(word)) {
             match Hint::from_ptx(word, is_store) {
                 Some(hint) => hints.push(hint),
                 None if is_store && among("L1::evict_first L1::evict_last L1::no_allocate", word) => {

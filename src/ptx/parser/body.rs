@@ -88,7 +88,7 @@ impl<'a> Parser<'a> {
         if scalars > limits::OPERANDS {
             return self.fail(opcode, format!("an instruction has at most {} operands", limits::OPERANDS));
         }
-        let types = word.split('.').skip(1).filter_map(Type::named).collect();
+        let types = word.split(['.']).skip(1).filter_map(Type::named).collect();
         Ok(Instruction { op: row.op, word, types, guard, operands, span: self.span(opcode.start, end) })
     }
 

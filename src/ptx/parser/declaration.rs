@@ -77,26 +77,38 @@ impl Parser<'_> {
             declaration.numbered = Some(self.count()?.into());
             self.expect(">")?;
         }
+        let mut sizes = Vec::new();
         while self.eat("[") {
             let size = if self.is("]") { None } else { Some(self.constant(0)? as u64) };
             declaration.length = declaration.length.zip(size).map(|(length, size)| length.saturating_mul(size));
             declaration.is_array = true;
+            sizes.push(size.unwrap_or(0));
             self.expect("]")?;
         }
         if self.eat("=") {
-            self.initialiser(&mut declaration.initial, 0)?;
+            self.initialiser(&mut declaration.initial, &sizes, 0)?;
             declaration.length = declaration.length.or(Some(declaration.initial.len() as u64));
         }
         Ok(declaration)
     }
 
-    /// Appends the scalars of a value, however its braces nest.
-    fn initialiser(&mut self, scalars: &mut Vec<Operand<String>>, depth: usize) -> Fallible<()> {
+    /// Appends the scalars of a value, however its braces nest. Zeros fill an inner row that is short.
+    fn initialiser(&mut self, scalars: &mut Vec<Operand<String>>, sizes: &[u64], depth: usize) -> Fallible<()> {
+        let (first, start) = (self.next, scalars.len() as u64);
         if depth < limits::NESTING && self.eat("{") {
-            return self.list("}", &mut |parser| parser.initialiser(scalars, depth + 1)).map(|_| ());
+            self.list("}", &mut |parser| parser.initialiser(scalars, sizes, depth + 1))?;
+            let row = sizes.iter().skip(depth).copied().reduce(u64::saturating_mul).filter(|_| depth > 0);
+            let end = start.saturating_add(row.unwrap_or(0));
+            if end > self.text.len() as u64 {
+                return self.fail(first, "too much of this array is left out: write it with one dimension");
+            }
+            scalars.resize(scalars.len().max(end as usize), Operand::Integer(0));
+            return Ok(());
         }
-        let scalar = self.scalar(depth)?;
-        scalars.push(scalar.rename(&mut |name| Fallible::Ok(Operand::Name(name.to_string(), 0)))?);
+        let owned = |scalar: Operand<&str>| scalar.rename(&mut |name| Fallible::Ok(Operand::Name(name.to_string(), 0)));
+        let scalar = owned(self.scalar(depth)?)?;
+        // `0xff00(table)` is one byte of an address.
+        scalars.push(if self.is("(") { Operand::Pair(vec![scalar, owned(self.term(depth)?)?]) } else { scalar });
         Ok(())
     }
 }

@@ -109,17 +109,13 @@ impl<'a> Parser<'a> {
 
     /// Passes `{`, all that it holds and its `}`.
     fn skip_braces(&mut self) -> Fallible<()> {
-        let (open, mut depth) = (self.next, 1);
+        let open = self.next;
         self.expect("{")?;
-        while depth > 0 {
-            match self.advance().text {
-                "{" => depth += 1,
-                "}" => depth -= 1,
-                "" => return self.fail(open, "this `{` is never closed: the PTX may have been cut short"),
-                _ => {}
-            }
-        }
-        Ok(())
+        let Some(close) = lexer::closing_brace(self.text, open.end()) else {
+            return self.fail(open, "this `{` is never closed: the PTX may have been cut short");
+        };
+        self.next = lexer::token(self.text, close);
+        self.expect("}")
     }
 
     /// A number that counts something.

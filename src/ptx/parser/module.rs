@@ -63,7 +63,12 @@ impl Parser<'_> {
 
     fn top_level(&mut self, module: &mut Module) -> Fallible<()> {
         if self.starts_declaration() {
-            module.variables.extend(self.declarations()?.into_iter().map(|variable| (variable.name.clone(), variable)));
+            for variable in self.declarations()? {
+                // A later `.extern` must not take a definition's place.
+                if module.variable(&variable.name).is_none_or(|earlier| earlier.initial.is_empty()) {
+                    module.variables.insert(variable.name.clone(), variable);
+                }
+            }
             return Ok(());
         }
         let directive = self.advance();
@@ -81,10 +86,19 @@ impl Parser<'_> {
             ".address_size" => return self.fail(directive, "this PTX has 32-bit addresses: compile it for 64 bits"),
             ".file" => module.files.extend([self.file()?]),
             ".section" => {
-                self.advance();
+                while matches!(self.next.kind, Kind::Directive | Kind::Word) {
+                    self.advance();
+                }
                 self.skip_braces()?;
             }
-            ".pragma" | ".alias" => self.skip_past(";")?,
+            ".alias" => {
+                let alias = self.take(Kind::Word, "a function's name")?;
+                self.expect(",")?;
+                let original = module.numbers.get(self.take(Kind::Word, "a function's name")?.text).copied();
+                module.numbers.extend(original.map(|number| (alias.text.into(), number)));
+                self.expect(";")?;
+            }
+            ".pragma" => self.skip_past(";")?,
             other => return self.fail(directive, format!("unknown PTX directive `{other:.60}`")),
         }
         Ok(())
@@ -102,7 +116,7 @@ impl Parser<'_> {
         while self.eat(",") {
             self.advance();
         }
-        Ok((number, name.text.trim_matches('"').replace("\\\\", "\\")))
+        Ok((number, unescaped(name.text.trim_matches('"'))))
     }
 
     fn function(&mut self, is_entry: bool) -> Fallible<Function> {
@@ -146,6 +160,23 @@ impl Parser<'_> {
         }
         Ok(sizes.map(|size| size.max(1)))
     }
+}
+
+/// LLVM doubles a backslash, and writes each byte beyond ASCII in octal.
+fn unescaped(text: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
+    while let Some(&first) = rest.first() {
+        let (byte, length) = match *rest {
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high @ b'2'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
+                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), 4)
+            }
+            _ => (first, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| text.to_owned())
 }
 
 fn check_parameters(entry: &Function) -> Fallible<()> {

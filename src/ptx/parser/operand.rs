@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn term(&mut self, depth: usize) -> Fallible<Named<'a>> {
+    pub(super) fn term(&mut self, depth: usize) -> Fallible<Named<'a>> {
         if depth > limits::NESTING {
             return self.fail(self.next, format!("this operand is nested more than {} deep", limits::NESTING));
         }

@@ -101,7 +101,7 @@ impl<'a> Resolver<'a> {
             return fail(span, format!("this call does not match the parameters of `{name:.200}`"));
         }
         let after = self.new_block(span);
-        let frame = Frame { name, scopes: vec![Scope::new()], after: End::Jump(after) };
+        let frame = Frame { name, scopes: vec![Scope::default()], after: End::Jump(after) };
         self.callers.push(std::mem::replace(&mut self.frame, frame));
         for (parameter, argument) in function.parameters.iter().zip(&call.arguments) {
             if let Some(own) = self.pass(parameter, argument)? {

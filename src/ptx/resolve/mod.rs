@@ -10,16 +10,23 @@ use super::syntax::{self, Declaration, Function, Module, SourceLine, Statement};
 use super::types::Type;
 use super::{Fallible, fail, limits};
 use crate::diagnostic::Span;
+use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 type Written<'a> = syntax::Instruction<'a, &'a str>;
-type Scope<'a> = BTreeMap<String, Binding<'a>>;
+
+#[derive(Default)]
+struct Scope<'a> {
+    names: FxHashMap<String, Binding<'a>>,
+    /// `%r<8>` by its prefix. Each register is made when it is first named.
+    numbered: FxHashMap<String, Binding<'a>>,
+}
 
 #[derive(Clone)]
 enum Binding<'a> {
     Value(Operand<'a>),
-    /// Registers that are made when they are first named.
+    /// So many registers.
     Numbered(Type, u64),
     Variable(Declaration),
     Label(usize),
@@ -73,7 +80,7 @@ impl<'a> Resolver<'a> {
             placement,
             variables: BTreeMap::new(),
             pointed_to: None,
-            frame: Frame { name, scopes: vec![Scope::new()], after: End::Finish },
+            frame: Frame { name, scopes: vec![Scope::default()], after: End::Finish },
             callers: Vec::new(),
             code: Code { blocks: vec![Block::default()], ..Code::default() },
             current: 0,
@@ -101,7 +108,9 @@ impl<'a> Resolver<'a> {
                 Statement::Close => _ = self.frame.scopes.pop(),
                 Statement::Declare(declaration) => self.declare(declaration)?,
                 Statement::Label(name, _) => {
-                    if let Some(&Binding::Label(block)) = self.frame.scopes.last().and_then(|scope| scope.get(name)) {
+                    if let Some(&Binding::Label(block)) =
+                        self.frame.scopes.last().and_then(|scope| scope.names.get(name))
+                    {
                         self.end_block(End::Jump(block), None, block);
                     }
                 }
@@ -143,7 +152,7 @@ impl<'a> Resolver<'a> {
                 _ => {}
             }
         }
-        let (mut scopes, mut open) = (vec![Scope::new()], vec![0]);
+        let (mut scopes, mut open) = (vec![Scope::default()], vec![0]);
         for statement in statements {
             match *statement {
                 Statement::Open if open.len() == limits::NESTING => {
@@ -151,13 +160,13 @@ impl<'a> Resolver<'a> {
                 }
                 Statement::Open => {
                     open.push(scopes.len());
-                    scopes.push(Scope::new());
+                    scopes.push(Scope::default());
                 }
                 Statement::Close if open.len() == 1 => return fail(span, "this PTX has a `}` that closes nothing"),
                 Statement::Close => _ = open.pop(),
                 Statement::Label(name, span) if wanted.contains(name) => {
                     let block = Binding::Label(self.new_block(span));
-                    if scopes[open[open.len() - 1]].insert(name.into(), block).is_some() {
+                    if scopes[open[open.len() - 1]].names.insert(name.into(), block).is_some() {
                         return fail(span, format!("the label `{name}` stands twice"));
                     }
                 }
@@ -191,7 +200,8 @@ impl<'a> Resolver<'a> {
         if matches!(written.op, Op::Branch | Op::IndexedBranch | Op::Call | Op::Return | Op::Exit | Op::Trap) {
             return self.transfer(&written, guard);
         }
-        let operands = written.operands.iter().map(|operand| self.operand(operand, span));
+        let whole = |name| names::without_selector(name).filter(|_| written.op == Op::Uncomputed).unwrap_or(name);
+        let operands = written.operands.iter().map(|operand| operand.rename(&mut |name| self.value(whole(name), span)));
         let operands: Vec<_> = operands.collect::<Fallible<_>>()?;
         if operands.iter().any(|operand| matches!(operand, Operand::Address(_))) {
             let origin = self.origin.filter(|origin| origin.line > 0 && !origin.file.is_empty());

@@ -1,6 +1,6 @@
 //! Declares names, and finds what they refer to.
 
-use super::{Binding, Resolver};
+use super::{Binding, Resolver, Scope};
 use crate::diagnostic::Span;
 use crate::ptx::code::{Name, Operand};
 use crate::ptx::lower::is_special;
@@ -8,15 +8,36 @@ use crate::ptx::syntax::{self, Declaration, StateSpace};
 use crate::ptx::types::Type;
 use crate::ptx::{Fallible, fail, limits};
 
+/// Of a register's number.
+const MOST_DIGITS: usize = 10;
+
+impl Scope<'_> {
+    /// The prefix may end in a digit itself, as in `row1<4>`.
+    fn numbered_type(&self, name: &str) -> Option<Type> {
+        let digits = name.bytes().rev().take(MOST_DIGITS).take_while(u8::is_ascii_digit).count();
+        (name.len() - digits..name.len()).find_map(|split| match self.numbered.get(&name[..split])? {
+            &Binding::Numbered(ty, count) if name[split..].parse::<u64>().ok()? < count => Some(ty),
+            _ => None,
+        })
+    }
+}
+
+/// `a` for a video instruction's `a.b3` or `a.h10`.
+pub(super) fn without_selector(name: &str) -> Option<&str> {
+    let (whole, selector) = name.split_once('.')?;
+    let parts = selector.strip_prefix(['b', 'h'])?;
+    (!parts.is_empty() && parts.bytes().all(|part| part.is_ascii_digit())).then_some(whole)
+}
+
 impl<'a> Resolver<'a> {
     pub(super) fn bind(&mut self, name: String, binding: Binding<'a>) {
         if let Some(scope) = self.frame.scopes.last_mut() {
-            scope.insert(name, binding);
+            scope.names.insert(name, binding);
         }
     }
 
     pub(super) fn find(&self, name: &str) -> Option<&Binding<'a>> {
-        self.frame.scopes.iter().rev().find_map(|scope| scope.get(name))
+        self.frame.scopes.iter().rev().find_map(|scope| scope.names.get(name))
     }
 
     /// One of 128 bits is a pair of 64.
@@ -32,7 +53,9 @@ impl<'a> Resolver<'a> {
         let (name, ty, span) = (declaration.name.clone(), declaration.ty, declaration.span);
         let binding = match (declaration.space, declaration.numbered, declaration.length) {
             (StateSpace::Register, Some(count), _) => {
-                self.bind(name + "<", Binding::Numbered(ty, count));
+                if let Some(scope) = self.frame.scopes.last_mut() {
+                    scope.numbered.insert(name, Binding::Numbered(ty, count));
+                }
                 return Ok(());
             }
             (StateSpace::Register, _, Some(length @ (2 | 4))) => {
@@ -57,29 +80,28 @@ impl<'a> Resolver<'a> {
         self.check_size(span)
     }
 
-    fn numbered_register(&mut self, name: &str) -> Option<Operand<'a>> {
-        let prefix = name.trim_end_matches(|last: char| last.is_ascii_digit());
-        let (key, number) = (format!("{prefix}<"), name[prefix.len()..].parse::<u64>().ok()?);
-        let (level, ty) =
-            self.frame.scopes.iter().enumerate().rev().find_map(|(level, scope)| match scope.get(&key) {
-                Some(&Binding::Numbered(ty, count)) if number < count => Some((level, ty)),
-                _ => None,
-            })?;
-        if self.frame.scopes[level..].iter().any(|scope| scope.contains_key(name)) {
-            return None;
+    /// Also finds a parameter.
+    fn register_called(&mut self, name: &str) -> Option<Operand<'a>> {
+        for level in (0..self.frame.scopes.len()).rev() {
+            let scope = &self.frame.scopes[level];
+            if let Some(binding) = scope.names.get(name) {
+                return if let Binding::Value(operand) = binding { Some(operand.clone()) } else { None };
+            }
+            if let Some(ty) = scope.numbered_type(name) {
+                let register = self.register(ty);
+                self.frame.scopes[level].names.insert(name.into(), Binding::Value(register.clone()));
+                return Some(register);
+            }
         }
-        let register = self.register(ty);
-        self.frame.scopes[level].insert(name.into(), Binding::Value(register.clone()));
-        Some(register)
+        None
     }
 
-    fn value(&mut self, name: &'a str, span: Span) -> Fallible<Operand<'a>> {
-        if let Some(register) = self.numbered_register(name) {
+    pub(super) fn value(&mut self, name: &'a str, span: Span) -> Fallible<Operand<'a>> {
+        if let Some(register) = self.register_called(name) {
             return Ok(register);
         }
-        let declared = self.frame.scopes.iter().rev().find_map(|scope| scope.get(name));
+        let declared = self.frame.scopes.iter().rev().find_map(|scope| scope.names.get(name));
         let variable = match (declared, self.module.variable(name)) {
-            (Some(Binding::Value(operand)), _) => return Ok(operand.clone()),
             (Some(Binding::Variable(variable)), _) | (None, Some(variable)) => variable,
             _ if let Some(function) = self.module.function(name) => return Ok(Operand::Integer(function.address())),
             _ if is_special(name) => return Ok(Operand::Name(Name::Special(name), 0)),

@@ -78,8 +78,8 @@ fn an_access_names_the_users_own_line() {
         .loc 2 90 2, function_name $L__name, inlined_at 1 13 4
         .loc 2 300 8, function_name $L__name+5, inlined_at 2 90 2
         st.global.u32 [a+8], r;";
-    let module =
-        entry(body) + ".file 1 \"/home/me/mine.py\", 17, 400\n.file 2 \"library.py\"\n.section .debug_str { .b8 0 }";
+    let module = entry(body)
+        + ".file 1 \"/home/z\\303\\251/mine.py\", 17, 400\n.file 2 \"library.py\"\n.section .debug_str { .b8 0 }";
     let files = [("k.ptx".into(), module.as_str().into())].into();
     let pattern = format!("#include \"k.ptx\"\nset accesses = as_written;\n{LAUNCH}");
     let report = warmline::simulate(&pattern, &Options { files, ..Options::default() }).unwrap();
@@ -88,7 +88,7 @@ fn an_access_names_the_users_own_line() {
         places.iter().map(|(line, origin)| (*line, origin.line)).collect::<Vec<_>>(),
         [(7, 11), (9, 12), (14, 13)]
     );
-    assert!(places.iter().all(|(_, origin)| origin.file == "/home/me/mine.py"));
+    assert!(places.iter().all(|(_, origin)| origin.file == "/home/zé/mine.py"));
 }
 
 #[test]
