@@ -2,7 +2,8 @@
 
 use super::table::Table;
 use crate::compare::{self, Job, Unit};
-use crate::device::{Checked, DeviceInfo};
+use crate::device::{Checked, Device, DeviceInfo};
+use crate::diagnostic::Span;
 use crate::report::{Access, AccessKind, Counters, Eviction, Explanation, Level, Report};
 
 /// Stands for a figure where nothing was counted.
@@ -17,8 +18,12 @@ pub fn figure(unit: Unit, value: impl Into<Option<f64>>) -> String {
 
 pub fn summary(job: &Job, report: &Report) -> String {
     let sentence = compare::answer(job, &report.into(), None).sentence;
-    let mut parts =
-        vec![format!("{sentence}\n"), buffers(report).to_string(), launches(report), busy(report) + &device_line(job)];
+    let mut parts = vec![
+        format!("{sentence}\n"),
+        buffers(report).to_string(),
+        launches(report),
+        busy(report) + &line_for_device(job, &report.device),
+    ];
     if let Some(explanation) = &report.explanation {
         parts.extend([accesses(report).to_string(), misses(explanation).to_string(), evictions(explanation)]);
     }
@@ -75,7 +80,13 @@ fn busy(report: &Report) -> String {
 
 /// The device, and how far to trust its figures.
 pub fn device_line(job: &Job) -> String {
-    let Ok(DeviceInfo { name, checked, .. }) = job.device() else { return String::new() };
+    job.device().map(|device| line_for_device(job, &device.id)).unwrap_or_default()
+}
+
+/// Takes the id, so that a run's text need not be compiled again.
+fn line_for_device(job: &Job, id: &str) -> String {
+    let device = Device::select(&job.options, Some(&(id.to_owned(), Span::default())));
+    let Ok(DeviceInfo { name, checked, .. }) = device.map(|device| device.info()) else { return String::new() };
     let trust = match checked {
         // A file can claim anything of itself.
         _ if job.options.device_file.is_some() => "your file, not checked",

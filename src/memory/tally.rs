@@ -41,13 +41,12 @@ pub fn bin_start(bin: usize) -> u32 {
     (4 + bin as u32 % 4) << (bin / 4 + 2)
 }
 
-#[derive(Clone, Debug)]
-pub struct Tally([u64; COUNTS + LEVELS.len() * BINS]);
-
-impl Default for Tally {
-    fn default() -> Self {
-        Self([0; _])
-    }
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    counts: [u64; COUNTS],
+    /// Requests by level, from `first_bin` on. An unrolled kernel has thousands of tallies, each with few bins in use.
+    bins: Vec<[u64; LEVELS.len()]>,
+    first_bin: usize,
 }
 
 impl Tally {
@@ -56,18 +55,45 @@ impl Tally {
         // A float's exponent is the octave, and its next two bits are the quarter.
         let quarters = |cycles: u64| ((cycles as i64 as f32).to_bits() >> 21) as usize;
         let bin = quarters(cycles).saturating_sub(quarters(16)).min(BINS - 1);
-        self.0[COUNTS + level as usize * BINS + bin] += 1;
+        self.bin(bin)[level as usize] += 1;
         self[Count::LatencyCycles] += cycles;
     }
 
     pub fn requests_in_bin(&self, level: Level, bin: usize) -> u64 {
-        self.0[COUNTS + level as usize * BINS + bin]
+        self.bins.get(bin.wrapping_sub(self.first_bin)).map_or(0, |levels| levels[level as usize])
+    }
+
+    #[inline(always)]
+    fn bin(&mut self, bin: usize) -> &mut [u64; LEVELS.len()] {
+        if bin.wrapping_sub(self.first_bin) >= self.bins.len() {
+            self.make_room_for(bin);
+        }
+        &mut self.bins[bin - self.first_bin]
+    }
+
+    #[cold]
+    fn make_room_for(&mut self, bin: usize) {
+        let first = if self.bins.is_empty() { bin } else { self.first_bin };
+        let (start, end) = (first.min(bin), (first + self.bins.len()).max(bin + 1));
+        let mut bins = vec![[0; LEVELS.len()]; end - start];
+        bins[first - start..][..self.bins.len()].copy_from_slice(&self.bins);
+        (self.bins, self.first_bin) = (bins, start);
+    }
+
+    /// Changes each number by the same one of `other`.
+    fn combine(&mut self, other: &Self, change: &dyn Fn(u64, u64) -> u64) {
+        self.counts.iter_mut().zip(other.counts).for_each(|(count, theirs)| *count = change(*count, theirs));
+        (other.first_bin..other.first_bin + other.bins.len()).for_each(|bin| _ = self.bin(bin));
+        for (bin, levels) in (self.first_bin..).zip(&mut self.bins) {
+            levels
+                .iter_mut()
+                .zip(LEVELS)
+                .for_each(|(count, level)| *count = change(*count, other.requests_in_bin(level, bin)));
+        }
     }
 
     pub fn add(&mut self, other: &Self) {
-        for (count, more) in self.0.iter_mut().zip(other.0) {
-            *count = count.saturating_add(more);
-        }
+        self.combine(other, &u64::saturating_add);
     }
 
     pub fn scale(&mut self, counts: &[Count], factor: f64) {
@@ -76,9 +102,9 @@ impl Tally {
 
     /// Goes on as it has since `earlier`, for `factor` times as long again.
     pub fn extrapolate(&mut self, earlier: &Self, factor: f64) {
-        for (count, earlier) in self.0.iter_mut().zip(earlier.0) {
-            *count = count.saturating_add(((*count - earlier) as f64 * factor).round() as u64);
-        }
+        self.combine(earlier, &|count, earlier| {
+            count.saturating_add(((count - earlier) as f64 * factor).round() as u64)
+        });
     }
 }
 
@@ -87,13 +113,13 @@ impl Index<Count> for Tally {
 
     #[inline(always)]
     fn index(&self, count: Count) -> &u64 {
-        &self.0[count as usize]
+        &self.counts[count as usize]
     }
 }
 
 impl IndexMut<Count> for Tally {
     #[inline(always)]
     fn index_mut(&mut self, count: Count) -> &mut u64 {
-        &mut self.0[count as usize]
+        &mut self.counts[count as usize]
     }
 }
