@@ -199,8 +199,12 @@ impl Lowerer {
     /// Its body cannot reach global memory, and is not read.
     fn call_on_registers(&mut self, arguments: &[ast::Expr]) -> Fallible<()> {
         self.require(Dialect::Ascend)?;
-        let is_global =
-            |value: &Value| value.ty.is_pointer() && matches!(value.parts[0].tag, Tag::Points(Region::Global { .. }));
+        let is_global = |value: &Value| match value.ty {
+            Type::Pointer(_, qualifiers) if !qualifiers.on_core => {
+                matches!(value.parts[0].tag, Tag::Points(Region::Global { .. }))
+            }
+            _ => false,
+        };
         if self.values_passed(arguments)?.iter().any(is_global) {
             return self
                 .fail_with("a function on registers cannot reach global memory", "bring the data in with `DataCopy`");

@@ -11,7 +11,7 @@ use crate::device::Device;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::ir::{Dialect, Int, Space};
 use crate::lang::lexer::Name;
-use crate::lang::types::{INT, Type};
+use crate::lang::types::Type;
 use crate::lang::{Fallible, ast, edit};
 use crate::options::Options;
 use crate::scaffold::{self, Element, Parameter, Request, Scalar, has_any};
