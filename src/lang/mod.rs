@@ -120,6 +120,13 @@ fn check_files(files: &Files) -> Result<(), Diagnostic> {
 fn check(sources: &Sources, parsed: &Parsed, options: &Options) -> Result<Program, Vec<Diagnostic>> {
     let alone = |error: Box<Diagnostic>| vec![*error];
     let mut lowerer = lowerer(sources, options).map_err(alone)?;
+    for item in &parsed.items {
+        if let ast::StmtKind::Variable(variable) = &item.kind
+            && (!variable.storage.is_extern || variable.value.is_some())
+        {
+            lowerer.host.defined.insert(variable.name.text.clone());
+        }
+    }
     parsed.items.iter().try_for_each(|item| lowerer.item(item)).map_err(alone)?;
     if lowerer.host.kernels.is_empty() && lowerer.program.kernels.is_empty() && !lowerer.host.skipped.is_empty() {
         return Err(lowerer.host.skipped);

@@ -47,6 +47,7 @@ impl Qualifiers {
     }
 }
 
+pub const CHAR: Type = Type::Int(Int { bits: 8, signed: true });
 pub const INT: Type = Type::Int(Int::I32);
 pub const UNSIGNED: Type = Type::Int(Int::U32);
 pub const LONG: Type = Type::Int(Int::I64);

@@ -40,7 +40,7 @@ impl Lowerer {
     pub(super) fn dereference(&mut self, pointer: Value) -> Fallible<Place> {
         match pointer.ty.clone() {
             Type::Pointer(ty, qualifiers) if *ty != Type::Void => {
-                let scalar = pointer.scalar();
+                let scalar = pointer.scalar().present();
                 if !matches!(scalar.region(), Region::Object(_)) && !self.unevaluated && !self.folding {
                     self.check_layout(&ty)?;
                 }

@@ -52,7 +52,7 @@ impl Lowerer {
             (x, y) if x.is_number() && y.is_number() && on_floats => self.on_floats(op, a, b),
             (Type::Pointer(element, _), y) if y.is_integer() && matches!(op, Add | Sub) => {
                 let bytes = Expr::Const(self.layouts.bytes(element) as i64);
-                let (ty, pointer) = (a.ty.clone(), a.scalar());
+                let (ty, pointer) = (a.ty.clone(), a.scalar().present());
                 let offset = self.operation(Mul, Int::I64, b.expr(), bytes);
                 Ok(Value::new(ty, Scalar { expr: self.operation(op, Int::I64, pointer.expr, offset), ..pointer }))
             }

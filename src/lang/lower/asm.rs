@@ -47,7 +47,7 @@ impl Lowerer {
         if !is_read {
             return Ok(InlineOperand { int, value: None, array: None });
         }
-        let scalar = self.read(operand)?.scalar();
+        let scalar = self.read(operand)?.scalar().present();
         let array = match scalar.region() {
             Region::Global { .. } => None,
             Region::Shared(array) => Some(array),

@@ -106,7 +106,7 @@ impl Lowerer {
                 self.copy_bytes(to.clone(), None, bytes)?
             }
             ("memcpy" | "memset", [_, _, _]) => self.call_prelude(&format!("__{name}_by_bytes"), values)?,
-            ("printf" | "assert" | "__assert_fail" | "__trap" | "__brkpt" | "abort", _) => Value::VOID,
+            ("printf" | "assert" | "__assert_fail" | "__trap" | "__brkpt" | "abort" | "exit", _) => Value::VOID,
             ("flush_l2", []) => self.step(Step::FlushL2).map(|()| Value::VOID)?,
             ("reset_persisting" | "cudaCtxResetPersistingL2Cache", []) => {
                 self.record_line("reset_persisting();");

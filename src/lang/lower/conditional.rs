@@ -108,6 +108,7 @@ impl Lowerer {
         let condition = if a.parts.len() > 1 { self.leaf(condition) } else { condition };
         let mut parts = Vec::new();
         for (a, b) in a.parts.into_iter().zip(b.parts) {
+            let (a, b) = if ty.is_pointer() { (a.clone().beside(&b), b.beside(&a)) } else { (a, b) };
             let tag = self.either(a.tag, b.tag)?;
             let (a, b) = if tag.is_generic() { (self.generic_form(a)?, self.generic_form(b)?) } else { (a, b) };
             let expr = if selects {

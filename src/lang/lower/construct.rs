@@ -65,7 +65,25 @@ impl Lowerer {
                 None => self.construct_default(place)?,
             }
         }
+        self.construct_union_members(object, given)?;
         self.site = outer;
+        Ok(())
+    }
+
+    /// A constructor's list may also name the members of an anonymous union, or a union's later ones.
+    fn construct_union_members(&mut self, object: &Place, given: &[(ast::Path, ast::Expr)]) -> Fallible<()> {
+        let Type::Struct(id) = object.ty else { return Ok(()) };
+        for (path, value) in given {
+            let name = &path.last.name.text;
+            let position = self.structs[id].fields.iter().position(|field| field.variable.name.text == *name);
+            if position.is_none_or(|position| position > 0 && self.structs[id].union)
+                && let Some((_, Binding::Place(member))) =
+                    self.fields(object).into_iter().rfind(|field| field.0 == *name)
+            {
+                let value = self.operand(value)?;
+                self.initialise(member, value)?;
+            }
+        }
         Ok(())
     }
 

@@ -64,7 +64,8 @@ impl Lowerer {
             }
             (from, _) if let (Some(from), Some(int)) = (from.int(), to.int()) => {
                 let adjustment = self.base_adjustment(&value.ty, to);
-                let Scalar { expr, tag } = value.scalar();
+                let Scalar { expr, tag } =
+                    if adjustment == 0 && to.is_pointer() { value.scalar() } else { value.scalar().present() };
                 let expr = fold::offset(expr, adjustment as u64);
                 // Only a pointer carries the promise of `__restrict__`.
                 let tag =

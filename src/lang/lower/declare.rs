@@ -7,7 +7,7 @@ use crate::diagnostic::Severity;
 use crate::ir::{Array, Dialect, Expr, Space, Stmt};
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::lexer::{Name, among};
-use crate::lang::types::{INT, Qualifiers, Type};
+use crate::lang::types::{CHAR, INT, Qualifiers, Type};
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
 
@@ -26,8 +26,12 @@ impl Lowerer {
         let is_texture =
             matches!(&*ty.base, ast::Base::Named(path) if &*path.last.name.text == "texture") && self.at_top_level();
         let is_fixed = storage.constexpr || storage.constant || ty.qualifiers.constant;
-        if storage.is_extern && !storage.shared && !storage.device && variable.value.is_none() {
-            return Ok(());
+        // What is defined in another file stands here without a value, unless its definition follows.
+        if storage.is_extern && !storage.shared && variable.value.is_none() {
+            let is_defined_here = self.host.defined.contains(&name.text);
+            if is_defined_here || !(storage.constant || storage.device) || self.declares(&name.text) {
+                return Ok(());
+            }
         }
         if self.at_top_level() {
             self.check_unique(name)?;
@@ -81,6 +85,12 @@ impl Lowerer {
 
     /// A `const` integer that a call gives is a constant if the call can be run now, loops and all.
     fn first_value(&mut self, variable: &ast::Variable, value: &ast::Expr) -> Fallible<Operand> {
+        if let ExprKind::Text(text) = &value.kind
+            && self.rehearsal.is_none()
+            && !variable.ty.layers.is_empty()
+        {
+            return self.characters(text, matches!(variable.ty.layers[..], [ast::Layer::Pointer(_)]));
+        }
         let is_number = matches!(*variable.ty.base, ast::Base::Builtin(Type::Int(_))) && variable.ty.layers.is_empty();
         let is_call = matches!(&value.kind, ExprKind::Call(callee, _) if matches!(callee.kind, ExprKind::Path(_)));
         if variable.ty.qualifiers.constant && !variable.ty.reference && is_number && is_call && !self.folding {
@@ -91,6 +101,20 @@ impl Lowerer {
             }
         }
         self.operand(value)
+    }
+
+    /// A string as a list of its characters, or as a constant array of them.
+    fn characters(&mut self, text: &str, is_pointed_to: bool) -> Fallible<Operand> {
+        let character = |it: char| Operand::Value(Value::constant(CHAR, (it as i8).into()));
+        let list: Vec<_> = text.chars().chain(['\0']).map(character).collect();
+        if !is_pointed_to {
+            return Ok(Operand::List(list));
+        }
+        let folding = std::mem::replace(&mut self.folding, true);
+        let array = self.temporary(Type::Array(CHAR.into(), list.len() as u64));
+        let filled = self.initialise(array.clone(), Operand::List(list));
+        self.folding = folding;
+        filled.map(|()| Operand::Place(array))
     }
 
     #[inline(never)]
@@ -194,7 +218,12 @@ impl Lowerer {
         };
         qualifiers.constant |= variable.storage.constexpr || variable.storage.constant;
         match (&mut ty, &operand) {
-            (Type::Array(_, length @ 0), Operand::List(items)) => *length = items.len() as u64,
+            (Type::Array(row, length @ 0), Operand::List(items)) => {
+                // The braces around rows of numbers may be left out.
+                let is_flat = items.iter().all(|item| item.ty().is_number()) && matches!(**row, Type::Array(..));
+                let in_row = if is_flat { self.leaves(row)?.len().max(1) } else { 1 };
+                *length = items.len().div_ceil(in_row) as u64;
+            }
             (Type::Array(element, _), _)
                 if !variable.ty.reference && source.is_pointer() && !is_declaration(variable) =>
             {

@@ -36,6 +36,11 @@ impl Lowerer {
     }
 
     pub(super) fn comparable(&mut self, a: Scalar, b: Scalar) -> Fallible<[Scalar; 2]> {
+        let is_optional = |it: &Scalar| matches!(it.tag, Tag::Optional(..));
+        let is_null = |it: &Scalar| it.tag == Tag::None && it.expr == Expr::Const(0);
+        if is_optional(&a) && !is_null(&b) || is_optional(&b) && !is_null(&a) {
+            return self.untestable_pointer();
+        }
         Ok(if a.tag.is_generic() || b.tag.is_generic() {
             [self.generic_form(a)?, self.generic_form(b)?]
         } else {
@@ -44,7 +49,7 @@ impl Lowerer {
     }
 
     pub(super) fn generic_form(&mut self, pointer: Scalar) -> Fallible<Scalar> {
-        if pointer.tag.may_be_null() {
+        if matches!(pointer.tag, Tag::PointsOrNull(_) | Tag::Optional(..)) {
             return self.untestable_pointer();
         }
         let window = match pointer.region() {

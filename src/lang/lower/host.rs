@@ -25,6 +25,8 @@ pub struct Host {
     pub(super) used_namespaces: Vec<Name>,
     /// The names of functions that some class has as a friend.
     pub(super) friends: BTreeSet<Name>,
+    /// The top-level variables that the text defines, wherever it does.
+    pub defined: BTreeSet<Name>,
     /// The `__constant__` integers that are declared without a value.
     pub(super) unset: Vec<(Name, Place)>,
     pub(super) textures: Vec<(Name, Place)>,

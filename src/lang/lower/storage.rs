@@ -267,6 +267,9 @@ impl Lowerer {
             return self.merge(a, b).map(Tag::or_null);
         }
         Ok(match (a, b) {
+            (Tag::Optional(..), _) if a == b || b == Tag::None => a,
+            (Tag::None, Tag::Optional(..)) => b,
+            (Tag::Optional(..), _) | (_, Tag::Optional(..)) => return self.untestable_pointer(),
             (Tag::Points(x), Tag::Points(y)) if x != y => match (x, y) {
                 (Region::Global { .. }, Region::Global { .. }) => Tag::Points(GLOBAL),
                 (Region::Shared(_), Region::Shared(_)) if !self.facts.merge_shared => {
@@ -283,7 +286,7 @@ impl Lowerer {
 
     /// Remembers what a pointer that is stored in an array points to.
     pub(super) fn store_tag(&mut self, object: usize, address: &Expr, leaf: Leaf, tag: Tag) -> Fallible<()> {
-        if tag.region().is_none() {
+        if matches!(tag, Tag::None | Tag::Symbol(_)) {
             return Ok(());
         }
         match self.cell(object, address, leaf) {

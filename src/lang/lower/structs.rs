@@ -228,7 +228,8 @@ impl Lowerer {
     #[inline(never)]
     fn add_field(&mut self, id: usize, variable: &Rc<ast::Variable>, ty: Type, layout: &mut Layout) -> Fallible<u64> {
         self.point_at(variable.name.span);
-        self.check_complete(&ty)?;
+        // The last field may be an array without a length.
+        self.check_complete(ty.element())?;
         let (bytes, align) =
             (self.layouts.bytes(&ty), self.layouts.align(&ty).max(self.alignment(variable.align.as_deref())?));
         let bits = self.next_bits(id, variable, &ty, layout)?;

@@ -30,6 +30,8 @@ pub enum Tag {
     Points(Region),
     /// A pointer into shared memory or a variable, or null, which looks like offset 0.
     PointsOrNull(Region),
+    /// Null, or else this offset into a region, as in `wanted ? &result : nullptr`. Its value says only which.
+    Optional(Region, u32),
     /// A number in `main`, with how it was worked out.
     Symbol(usize),
 }
@@ -107,6 +109,25 @@ impl Tag {
 }
 
 impl Scalar {
+    /// The pointer, given that it is not null.
+    pub fn present(self) -> Self {
+        let Tag::Optional(region, offset) = self.tag else { return self };
+        Self { expr: Expr::Const(offset.into()), tag: Tag::Points(region) }
+    }
+
+    /// As an arm of `?:` whose other arm is `other`.
+    pub fn beside(self, other: &Self) -> Self {
+        match (self.tag, &self.expr, other.tag, &other.expr) {
+            (
+                Tag::Points(region @ (Region::Object(_) | Region::Shared(_))),
+                &Expr::Const(offset @ 0..=0xffff_ffff),
+                Tag::None,
+                Expr::Const(0),
+            ) => Self { expr: Expr::Const(1), tag: Tag::Optional(region, offset as u32) },
+            _ => self,
+        }
+    }
+
     pub fn region(&self) -> Region {
         self.tag.region().unwrap_or(GLOBAL)
     }

@@ -219,7 +219,10 @@ impl Parser {
             if !(self.is_name(0) || self.is("(") && among("* &", &self.ahead(1).text) || is_anonymous || self.is(":")) {
                 return self.expected("a name");
             }
-            let (name, ty) = self.finish_declarator(ty, true)?;
+            let (name, mut ty) = self.finish_declarator(ty, true)?;
+            if let (Some(_), [.., Layer::Array(length)]) = (class, &mut ty.layers[..]) {
+                length.take_if(|length| matches!(length.kind, ExprKind::Integer(0, _)));
+            }
             if self.is("<") {
                 generics.specialises = Some(self.template_arguments()?);
             }

@@ -231,6 +231,7 @@ impl Parser {
     pub(super) fn primary(&mut self) -> Fallible<Expr> {
         let start = self.peek().span;
         match &*self.peek().text {
+            "(" if self.ahead(1).is("{") && self.in_function => self.statement_expression(),
             "(" => {
                 let inner = self.grouped()?;
                 // An access keeps its own span, which in a macro's argument is all that tells it from the others.
@@ -371,16 +372,13 @@ fn hexadecimal_float(text: &str) -> Option<f64> {
 }
 
 fn character(token: &Token) -> Fallible<ExprKind> {
-    let value = match token.text.as_bytes() {
-        [_, b'\\', b'n', _] => b'\n',
-        [_, b'\\', b't', _] => b'\t',
-        [_, b'\\', b'r', _] => b'\r',
-        [_, b'\\', b'0'..=b'7', ..] if let Ok(byte) = u8::from_str_radix(&token.text[2..token.text.len() - 1], 8) => {
-            byte
-        }
-        [_, b'\\', byte @ (b'\\' | b'\'' | b'"'), _] | [_, byte, _] => *byte,
-        [_, b'\\', b'x', ..] if let Ok(byte) = u8::from_str_radix(&token.text[3..token.text.len() - 1], 16) => byte,
-        _ => return fail(token.span, "this character literal is not supported; write its number"),
+    let mut characters = token.text[1..token.text.len() - 1].chars();
+    let first = characters
+        .next()
+        .filter(char::is_ascii)
+        .map(|first| if first == '\\' { super::escaped(&mut characters) } else { first });
+    let (Some(value), None) = (first, characters.next()) else {
+        return fail(token.span, "this character literal is not supported; write its number");
     };
     Ok(ExprKind::Integer((value as i8).into(), Type::Int(Int { bits: 8, signed: true })))
 }

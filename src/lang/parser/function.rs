@@ -224,6 +224,25 @@ impl Parser {
         Ok(ExprKind::Lambda(Rc::new(function), captures))
     }
 
+    /// GNU C's `({ statements; value; })`, as a lambda that is called at once.
+    pub(super) fn statement_expression(&mut self) -> Fallible<Expr> {
+        let span = self.next().span;
+        let name = Ident { text: "operator()".into(), span };
+        let mut function = self.callable(name, TypeName::of(Base::Auto, span), Generics::default())?;
+        if function.mentions(&["return"]) {
+            return self.unsupported("`return` inside `({ ... })` is");
+        }
+        if let Some(last) = function.body.as_mut().and_then(|body| body.last_mut()) {
+            last.kind = match std::mem::replace(&mut last.kind, StmtKind::Break) {
+                StmtKind::Expr(value) => StmtKind::Return(Some(value)),
+                other => other,
+            };
+        }
+        self.expect(")")?;
+        let lambda = Expr { kind: ExprKind::Lambda(Rc::new(function), Captures::default()), span };
+        Ok(Expr { kind: ExprKind::Call(Box::new(lambda), Vec::new()), span: self.span_from(span) })
+    }
+
     fn captures(&mut self) -> Fallible<Captures> {
         let (mut captures, mut first) = (Captures::default(), true);
         while self.continues(std::mem::take(&mut first), "]")? {

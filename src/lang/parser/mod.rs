@@ -270,7 +270,7 @@ impl Parser {
         Ok(())
     }
 
-    /// Adjacent string literals, joined. An escape becomes a space.
+    /// Adjacent string literals, joined.
     fn text(&mut self) -> Fallible<String> {
         if self.peek().kind != Kind::Text {
             return self.expected("a string");
@@ -284,13 +284,27 @@ impl Parser {
             }
             let mut characters = literal[1..literal.len() - 1].chars();
             while let Some(character) = characters.next() {
-                text.push(match character {
-                    '\\' if characters.next() == Some('n') => '\n',
-                    '\\' => ' ',
-                    other => other,
-                });
+                text.push(if character == '\\' { escaped(&mut characters) } else { character });
             }
         }
         Ok(text)
+    }
+}
+
+/// What a backslash and the characters after it stand for. A line break becomes a space.
+fn escaped(characters: &mut std::str::Chars) -> char {
+    let rest = characters.as_str();
+    let (digits, radix, most) = rest.strip_prefix('x').map_or((rest, 8, 3), |digits| (digits, 16, 2));
+    let length = digits.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+    if let Ok(byte) = u8::from_str_radix(&digits[..length], radix) {
+        *characters = digits[length..].chars();
+        return byte.into();
+    }
+    match characters.next() {
+        Some('n') => '\n',
+        Some('t') => '\t',
+        Some('r') => '\r',
+        Some(other) if other.is_ascii_punctuation() => other,
+        _ => ' ',
     }
 }

@@ -100,6 +100,7 @@ impl Parser {
 
     /// What an `if` or a loop controls.
     fn body(&mut self) -> Fallible<Vec<Stmt>> {
+        self.attributes(&mut None)?;
         if self.is("{") {
             return self.block();
         }
@@ -122,7 +123,6 @@ impl Parser {
             _ => self.enclosed()?,
         };
         self.expect(")")?;
-        self.attributes(&mut None)?;
         let then = self.body()?;
         let otherwise = if self.eat("else") { self.body()? } else { Vec::new() };
         self.names.close(mark);
@@ -130,6 +130,17 @@ impl Parser {
         let Some(variable) = declared else { return Ok(branch) };
         let parts = [StmtKind::Variable(variable.into()), branch];
         Ok(StmtKind::Block(parts.into_iter().map(|kind| Stmt { kind, span: start }).collect()))
+    }
+
+    /// `while (int next = pop())` declares `next` before the loop, and assigns it in the test.
+    fn declared_condition(&mut self, before: &mut Vec<Stmt>) -> Fallible<Expr> {
+        let mut variable = self.parameter()?;
+        let Some(value) = variable.value.take() else { return self.expected("`=`") };
+        let span = variable.name.span;
+        let target = Expr { kind: ExprKind::Path(Path::of(variable.name.clone())), span };
+        variable.ty.qualifiers.constant &= !variable.ty.layers.is_empty();
+        before.push(Stmt { kind: StmtKind::Variable(Rc::new(variable)), span });
+        Ok(Expr { kind: ExprKind::Assign("", Box::new([target, value])), span })
     }
 
     fn optional_expression(&mut self, close: &str) -> Fallible<Option<Expr>> {
@@ -155,7 +166,10 @@ impl Parser {
             repeat.condition = Some(self.parenthesised()?);
             self.expect(";")?;
         } else if self.eat("while") {
-            repeat.condition = Some(self.parenthesised()?);
+            self.expect("(")?;
+            repeat.condition =
+                Some(if self.starts_variable() { self.declared_condition(&mut block)? } else { self.enclosed()? });
+            self.expect(")")?;
         } else if self.eat("for") {
             self.expect("(")?;
             if (1..16)
@@ -252,10 +266,13 @@ impl Parser {
             volatile = true;
         }
         self.expect("(")?;
-        let (text, mut operands, mut section) = (self.text()?, Vec::new(), 0);
+        let (mut text, mut operands, mut section) = (self.text()?, Vec::new(), 0);
         while !self.eat(")") {
             if self.is(":") || self.is("::") {
                 section += self.next().text.len();
+            } else if self.eat("[") {
+                text = text.replace(&format!("%[{}]", self.ident()?.text), &format!("%{}", operands.len()));
+                self.expect("]")?;
             } else if !self.eat(",") {
                 let constraint = self.text()?;
                 clobbers_memory |= constraint == "memory";

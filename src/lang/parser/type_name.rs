@@ -275,6 +275,11 @@ impl Parser {
             if self.skip_decoration(!untyped) {
                 continue;
             }
+            if self.is("unsigned") && self.ahead(1).is("__int128") {
+                self.skip(2);
+                base = Some(Base::Named(Path::of(Ident { text: "__uint128_t".into(), span })));
+                continue;
+            }
             let flag = match &*token.text {
                 "constexpr" => &mut storage.constexpr,
                 "static" => &mut storage.is_static,

@@ -53,7 +53,7 @@ template <int LATER> void pipeline_consumer_wait_prior(pipeline<thread_scope_thr
 template <thread_scope SCOPE> struct barrier {
   long state;
   struct arrival_token {};
-  arrival_token arrive() { return __pipeline_commit(), arrival_token{}; }
+  arrival_token arrive(long count = 1) { return __pipeline_commit(), arrival_token{}; }
   void wait(arrival_token token) { __pipeline_wait_prior(0), __syncthreads(); }
   void arrive_and_wait() { wait(arrive()); }
 };
@@ -87,6 +87,12 @@ template <class T, class Holder> struct __atomic {
   operator T() { return load(); }
   T operator+=(T operand) { return fetch_add(operand) + operand; }
   T operator-=(T operand) { return fetch_sub(operand) - operand; }
+  T operator--() { return *this -= 1; }
+  T operator|=(T operand) { return fetch_or(operand) | operand; }
+  T operator&=(T operand) { return fetch_and(operand) & operand; }
+  void wait(T old, memory_order order = memory_order_seq_cst) { while (load(order) == old) {} }
+  void notify_one() {}
+  void notify_all() {}
   T operator++() { return *this += 1; }
   T operator++(int) { return fetch_add(1); }
 };
@@ -98,6 +104,7 @@ template <class T, thread_scope SCOPE = thread_scope_system> struct atomic_ref :
   static constexpr thread_scope scope = SCOPE;
   T& value;
   atomic_ref(T& value) : value(value) {}
+  T operator=(T wanted) { return store(wanted), wanted; }
 };
 }
 template <cuda::thread_scope SCOPE> void init(cuda::barrier<SCOPE>* barrier, long count) {}

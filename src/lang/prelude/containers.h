@@ -1,4 +1,4 @@
-// The host's containers, from which `main` may take its sizes.
+// The containers that kernels use, and those of the host from which `main` may take its sizes.
 
 namespace std {
 // Its length is followed, and its first few elements. Past those, pushing loses the length too.
@@ -24,6 +24,31 @@ template <class T, class Deleter = void> struct unique_ptr {
   unique_ptr(T* pointer = nullptr, ...) : pointer(pointer) {}
   T* get() { return pointer; }
   void reset(T* other) { pointer = other; }
+};
+template <class T, size_t = 0> struct span {
+  T* start;
+  size_t length;
+  T& operator[](size_t index) { return start[index]; }
+  T* data() { return start; }
+  T* begin() { return start; }
+  T* end() { return start + length; }
+  size_t size() { return length; }
+  bool empty() { return length == 0; }
+  span subspan(size_t first, size_t count) { return {start + first, count}; }
+};
+struct nullopt_t {};
+const nullopt_t nullopt;
+template <class T> struct optional {
+  T held;
+  bool is_there = false;
+  optional() {}
+  optional(nullopt_t none) {}
+  optional(T value) : held(value), is_there(true) {}
+  operator bool() { return is_there; }
+  bool has_value() { return is_there; }
+  T& value() { return held; }
+  T& operator*() { return held; }
+  T value_or(T other) { return is_there ? held : other; }
 };
 // Its text is not followed.
 struct string {

@@ -32,6 +32,9 @@ uint LaneMaskLt() { return (1u << __lane_id()) - 1; }
 uint LaneId() { return __lane_id(); }
 template <int N, class T> T ShuffleIndex(T value, int lane, uint mask) { return __shfl(value, lane, N); }
 
+template <int N, class T> T ShuffleUp(T value, int by, int first, uint mask) { return __shfl_up(value, __lane_id() % N - by < first ? 0 : by, N); }
+template <int N, class T> T ShuffleDown(T value, int by, int last, uint mask) { return __shfl_down(value, __lane_id() % N + by > last ? 0 : by, N); }
+
 enum CacheLoadModifier { LOAD_DEFAULT, LOAD_CA, LOAD_CG, LOAD_CS, LOAD_CV, LOAD_LDG, LOAD_VOLATILE };
 enum CacheStoreModifier { STORE_DEFAULT, STORE_WB, STORE_CG, STORE_CS, STORE_WT, STORE_VOLATILE };
 template <CacheLoadModifier HOW, class T> T ThreadLoad(const T* from) {
@@ -42,6 +45,12 @@ template <CacheLoadModifier HOW, class T> T ThreadLoad(const T* from) {
   if (HOW == LOAD_LDG) return __ldg(from);
   return HOW == LOAD_VOLATILE ? *(volatile T*)from : *from;
 }
+template <CacheLoadModifier HOW, class T, class Offset = long> struct CacheModifiedInputIterator {
+  const T* ptr;
+  T operator*() { return ThreadLoad<HOW>(ptr); }
+  T operator[](Offset index) { return ThreadLoad<HOW>(ptr + index); }
+  CacheModifiedInputIterator operator+(Offset by) { return {ptr + by}; }
+};
 template <CacheStoreModifier HOW, class T, class U> void ThreadStore(T* to, U value) {
   if (HOW == STORE_WB) __stwb(to, value);
   if (HOW == STORE_CG) __stcg(to, value);
@@ -166,6 +175,7 @@ template <class T, int X, int ALGORITHM = 0, int Y = 1, int Z = 1> struct BlockS
     T one[1] = {value};
     ExclusiveScan(one, one, first, join, last...), out = one[0];
   }
+  template <class Join> void ExclusiveScan(T value, T& out, Join join) { out = prefix_of(value, join).before; }
   template <class In, class Out, class... Last> void InclusiveSum(In& in, Out& out, Last&... last) { InclusiveScan(in, out, plus<>(), last...); }
   template <class In, class Out, class... Last> void ExclusiveSum(In& in, Out& out, Last&... last) { ExclusiveScan(in, out, T{}, plus<>(), last...); }
 };

@@ -23,6 +23,7 @@
 #define __alignof__ alignof
 #define __alignof alignof
 #define __builtin_memcpy memcpy
+#define __builtin_memset memset
 #define consteval constexpr
 #define constinit
 #define __builtin_align__(bytes) alignas(bytes)
@@ -98,10 +99,6 @@ typedef _Float16 half, __half, nv_half, __nv_half;
 typedef __bf16 bfloat16, nv_bfloat16, __nv_bfloat16, bfloat16_t;
 typedef __fp8 __nv_fp8_e4m3, __nv_fp8_e5m2, __nv_fp8_e8m0;
 struct __function;
-// Kernels use it to move 16 bytes. It has no arithmetic here.
-struct alignas(16) __int128_t { ulong low, high; };
-typedef __int128_t __uint128_t, __int128;
-
 #define __EACH(count) _Pragma("unroll") for (int item = 0; item < count; item++)
 
 #define __PAIR(name, T)                                                                                                \

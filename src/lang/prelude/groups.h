@@ -1,20 +1,20 @@
 // Cooperative groups.
 
 struct thread_block {
-  void sync() { __syncthreads(); }
-  uint thread_rank() { return __thread_rank(); }
-  uint size() { return __block_size(); }
-  uint num_threads() { return size(); }
-  dim3 group_index() { return blockIdx; }
-  dim3 thread_index() { return threadIdx; }
-  dim3 group_dim() { return blockDim; }
-  dim3 dim_threads() { return blockDim; }
+  static void sync() { __syncthreads(); }
+  static uint thread_rank() { return __thread_rank(); }
+  static uint size() { return __block_size(); }
+  static uint num_threads() { return size(); }
+  static dim3 group_index() { return blockIdx; }
+  static dim3 thread_index() { return threadIdx; }
+  static dim3 group_dim() { return blockDim; }
+  static dim3 dim_threads() { return blockDim; }
 };
 thread_block this_thread_block() { return {}; }
 
 struct grid_group {
   // The blocks' arrivals add up to a flip of the counter's top bit.
-  void sync() {
+  static void sync() {
     __syncthreads();
     if (__thread_rank() == 0) {
       uint* arrivals = __warmline_grid_counter();
@@ -26,16 +26,16 @@ struct grid_group {
   }
   struct arrival_token {};
   arrival_token barrier_arrive() { return {}; }
-  void barrier_wait(arrival_token token) { sync(); }
-  ulong block_rank() { return __warmline_fused(2, ((ulong)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x); }
-  ulong num_blocks() { return (ulong)gridDim.x * gridDim.y * gridDim.z; }
-  ulong thread_rank() { return block_rank() * __block_size() + __thread_rank(); }
-  ulong size() { return num_blocks() * __block_size(); }
-  ulong num_threads() { return size(); }
-  dim3 dim_blocks() { return gridDim; }
+  static void barrier_wait(arrival_token token) { sync(); }
+  static ulong block_rank() { return __warmline_fused(2, ((ulong)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x); }
+  static ulong num_blocks() { return (ulong)gridDim.x * gridDim.y * gridDim.z; }
+  static ulong thread_rank() { return block_rank() * __block_size() + __thread_rank(); }
+  static ulong size() { return num_blocks() * __block_size(); }
+  static ulong num_threads() { return size(); }
+  static dim3 dim_blocks() { return gridDim; }
   bool is_valid() { return true; }
-  dim3 block_index() { return blockIdx; }
-  dim3 group_dim() { return gridDim; }
+  static dim3 block_index() { return blockIdx; }
+  static dim3 group_dim() { return gridDim; }
 };
 grid_group this_grid() { return {}; }
 
@@ -97,6 +97,8 @@ template <uint N, class Label> coalesced_group labeled_partition(__tile<N> paren
 }
 template <class Group> coalesced_group binary_partition(Group parent, bool side) { return labeled_partition(parent, side); }
 template <class Group, class Work, class... All> void invoke_one(Group group, Work work, All&... all) { if (group.thread_rank() == 0) work(all...); }
+template <class Group> auto thread_rank(Group group) { return group.thread_rank(); }
+template <class Group> auto group_size(Group group) { return group.size(); }
 template <class Group> void sync(Group group) { group.sync(); }
 template <class Group> void synchronize(Group group) { group.sync(); }
 template <class T> using less = minimum<T>;

@@ -18,6 +18,8 @@ uint __fns(uint mask, uint base, int nth) {
   return __ffs(mask) - 1;
 }
 #define __builtin_ffs __ffs
+uint __builtin_bswap32(uint x) { return __warmline_fused(1, x << 24 | (x & 0xff00) << 8 | x >> 8 & 0xff00 | x >> 24); }
+int __builtin_ctzll(ulong x) { return __ffsll(x) - 1; }
 int __builtin_ctz(uint x) { return __ffs(x) - 1; }
 int __mul24(int a, int b) { return __warmline_fused(1, int(uint(a << 8 >> 8) * uint(b << 8 >> 8))); }
 uint __umul24(uint a, uint b) { return __warmline_fused(1, (a & 0xffffff) * (b & 0xffffff)); }

@@ -26,6 +26,7 @@
 #define CUDART_ZERO_BF16 bfloat16(0)
 #define CUDART_INF_BF16 bfloat16(INFINITY)
 float nanf(const void* tag) { return NAN; }
+double nan(const void* tag) { return NAN; }
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
 #define M_LOG10E 0.4342944819032518
@@ -77,6 +78,8 @@ __OF_ONE(lround, long(round(x)))
 __OF_ONE(llround, long(round(x)))
 __OF_ONE(isnan, x != x)
 __OF_ONE(isinf, fabs(x) == T(INFINITY))
+__OF_ONE(finite, isfinite(x))
+__OF_ONE(isnormal, isfinite(x) && x != 0)
 __OF_ONE(isfinite, fabs(x) < T(INFINITY))
 __OF_ONE(signbit, copysign(T(1), x) < 0)
 __OF_TWO(hypot, sqrt(x * x + y * y))

@@ -27,6 +27,7 @@ const HEADERS: &[(&str, &str)] = &[
         "__popc __clz __brev __ffs __fns __builtin_ mul24 mulhi mul64hi hadd sad __funnel __byte_perm __dp2a __dp4a hiint loint hiloint __vi",
         include_str!("intrinsics.h"),
     ),
+    ("int128", include_str!("int128.h")),
     ("__shfl __ballot __any __all __activemask __match __reduce", include_str!("warps.h")),
     ("cooperative_groups cg:: thread_block this_grid this_thread __tile", include_str!("groups.h")),
     ("cuda:: <cuda/ memcpy_async", include_str!("async.h")),
@@ -36,7 +37,7 @@ const HEADERS: &[(&str, &str)] = &[
     ("cutlass CUTLASS", include_str!("cutlass.h")),
     ("helper_math cutil_math __ON_ONE", include_str!("vector_maths.h")),
     ("glm", include_str!("glm.h")),
-    ("thrust::seq thrust::device, _bound binary_search std::fill std::copy", include_str!("algorithms.h")),
+    ("thrust lower_bound upper_bound binary_search std::fill std::copy", include_str!("algorithms.h")),
     ("wmma", include_str!("wmma.h")),
     ("tex Tex surf Surf", include_str!("textures.h")),
     ("fp8 fp4 _raw", include_str!("narrow.h")),
@@ -44,7 +45,7 @@ const HEADERS: &[(&str, &str)] = &[
     ("curand", include_str!("curand.h")),
     ("at:: c10 C10 torch ATen CUDA_KERNEL Accessor gpuAtomic WARP_SHFL", include_str!("torch.h")),
     ("cuda", include_str!("host.h")),
-    ("vector< unique_ptr string", include_str!("containers.h")),
+    ("vector< unique_ptr string span< optional", include_str!("containers.h")),
     (
         "__aicore__ __vector__ __cube__ __mix__ AscendC GetBlockIdx GetBlockNum GlobalTensor",
         concat!(

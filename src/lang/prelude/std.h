@@ -30,6 +30,12 @@ __TRAIT(is_pointer, __is_pointer<T>)
 __TRAIT(is_void, is_same_v<T, void>)
 __TRAIT(is_trivially_copyable, true)
 __TRAIT(is_pod, true)
+__TRAIT(is_trivial, true)
+__TRAIT(is_standard_layout, true)
+__TRAIT(is_scalar, is_arithmetic_v<T> || __is_pointer<T>)
+__TRAIT(is_class, !is_scalar_v<T>)
+__TRAIT(is_fundamental, is_arithmetic_v<T>)
+template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {};
 __TRAIT(is_const, false)
 template <class A, class B> concept same_as = is_same_v<A, B>;
 template <class T> concept integral = is_integral_v<T>;
@@ -81,6 +87,8 @@ template <class T> struct numeric_limits {
   static T min() { return is_integer ? lowest() : T(is_double ? DBL_MIN : is_half ? 0x1p-14 : FLT_MIN); }
   static T epsilon() { return is_double ? DBL_EPSILON : is_half ? 0x1p-10 : FLT_EPSILON; }
   static T infinity() { return is_integer ? 0 : INFINITY; }
+  static T denorm_min() { return is_double ? 0x1p-1074 : is_half ? 0x1p-24 : 0x1p-149; }
+  static T signaling_NaN() { return NAN; }
   static T quiet_NaN() { return NAN; }
 };
 
@@ -116,6 +124,14 @@ template <class T> T min(initializer_list<T> all) {
   T least = *all.begin();
   for (T one : all) least = one < least ? one : least;
   return least;
+}
+template <class T, size_t N> constexpr size_t size(T (&all)[N]) { return N; }
+template <class T, size_t N> T* begin(T (&all)[N]) { return all; }
+template <class T, size_t N> T* end(T (&all)[N]) { return all + N; }
+template <class T> T lerp(T a, T b, T share) { return a + (b - a) * share; }
+template <class T> constexpr T gcd(T a, T b) {
+  while (b) a %= b, swap(a, b);
+  return a;
 }
 template <class T, class U> T exchange(T& held, U value) { T old = held; return held = value, old; }
 template <class T> T&& move(T& value) { return value; }
@@ -158,6 +174,8 @@ template <size_t I, class A, class B> auto& get(pair<A, B>& both) {
 }
 template <size_t I, class T, size_t N> T& get(array<T, N>& all) { return all[I]; }
 template <size_t I, class Tuple> using tuple_element_t = decltype(get<I>(declval<Tuple>()));
+template <class Tuple> struct tuple_size;
+template <class... Types> struct tuple_size<tuple<Types...>> : integral_constant<size_t, sizeof...(Types)> {};
 template <class... Types> struct __tied {
   tuple<Types*...> targets;
   template <size_t I, class Values> void take(Values& values) {

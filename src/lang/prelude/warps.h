@@ -5,6 +5,7 @@ int __any(bool vote) { return __ballot(vote) != 0; }
 int __all(bool vote) { return __ballot(!vote) == 0; }
 uint __activemask() { return __ballot(true); }
 uint __ballot_sync(uint mask, bool vote) { return __ballot(vote) & mask; }
+int __uni_sync(uint mask, bool vote) { return !__ballot_sync(mask, vote) || !__ballot_sync(mask, !vote); }
 int __any_sync(uint mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
 int __all_sync(uint mask, bool vote) { return __ballot_sync(mask, !vote) == 0; }
 template <class T> uint __match_any_sync(uint mask, T value) { return __warmline_match(value) & mask; }

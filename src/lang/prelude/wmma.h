@@ -13,7 +13,7 @@ float __float_to_tf32(float value) { return value; }
 template <class Use, int M, int N, int K, class T, class Layout = void> struct fragment {
   using element_type = T;
   static constexpr int ROWS = is_same_v<Use, matrix_b> ? K : M, COLUMNS = is_same_v<Use, matrix_a> ? K : N;
-  static constexpr int num_elements = ROWS * COLUMNS / 32;
+  static constexpr int num_elements = ROWS * COLUMNS / 32, num_storage_elements = num_elements;
   T x[num_elements];
 };
 

@@ -6,13 +6,12 @@ use crate::lang::lower::Lowerer;
 use crate::lang::lower::overload::Callee;
 use crate::lang::lower::template::Generic;
 use crate::lang::lower::value::{Operand, Value};
-use crate::lang::types::{Type, UNSIGNED};
+use crate::lang::types::{CHAR, Type, UNSIGNED};
 use crate::lang::{Fallible, ast};
 use crate::scaffold::has_any;
 
 /// More passes than this are a timing loop.
 const MOST_PASSES: usize = 20;
-const BYTE: Type = Type::Int(crate::ir::Int { bits: 8, signed: true });
 
 impl Lowerer {
     pub(super) fn launch_line(
@@ -135,7 +134,7 @@ impl Lowerer {
                 }
                 let element = allocation
                     .element
-                    .get_or_insert_with(|| if *pointee == Type::Void { BYTE } else { pointee.element().clone() });
+                    .get_or_insert_with(|| if *pointee == Type::Void { CHAR } else { pointee.element().clone() });
                 (allocation.name.clone(), Some(element.clone()), offset)
             }
         };
