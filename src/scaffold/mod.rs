@@ -17,8 +17,9 @@ use probe::{Holds, Trial, pointer_of};
 use size::Size;
 use std::cell::Cell;
 
-/// Steps of all trials together.
-const FUEL: u64 = 30_000_000;
+/// Steps of the trials that choose a block's shape, which run every thread, and of all the others together.
+const FUEL_FOR_BLOCK: u64 = 8_000_000;
+const FUEL: u64 = 24_000_000;
 /// The guessed sizes grow until the launch would pass one of these: well above a launch's overhead, and quick to run.
 const LARGEST_SIZE: i64 = 1 << 22;
 /// Up to here, one block may cover a size, so that doubling it adds no work.
@@ -132,7 +133,8 @@ pub fn draft(request: &Request) -> Draft {
     let mut plan = Plan::new(request, shapes[0]);
     let values = plan.values_for_study();
     plan.study_contents(&values);
-    plan.block = block::choose(&shapes, &Trial { grid: [64; 3], ..plan.trial(&values, true) }, &reads);
+    let fuel = Cell::new(FUEL_FOR_BLOCK);
+    plan.block = block::choose(&shapes, &Trial { grid: [64; 3], fuel: &fuel, ..plan.trial(&values, true) }, &reads);
     plan.study_flags(&values);
     match request.blocks {
         Some(blocks) => (plan.grid[0], plan.may_not_cover) = (Size::constant(blocks.into()), true),

@@ -5,6 +5,7 @@
 
 use super::{Reader, ast, lexer, limits};
 use crate::diagnostic::{FileId, Span};
+use crate::ptx;
 use crate::sources::Sources;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -82,10 +83,11 @@ pub(super) fn needed_by(sources: &Sources) -> Rc<Prelude> {
     })
 }
 
-/// The pattern, and those of its files that may be code.
+/// The pattern, and those of its files that may be code, less any PTX that they start with.
 pub(super) fn texts(sources: &Sources) -> Vec<&str> {
     let may_be_code = |&file: &FileId| file == FileId::PATTERN || sources.bytes(file).len() <= limits::INCLUDED_BYTES;
-    sources.ids().filter(may_be_code).map(|file| sources.text(file)).collect()
+    let past_module = |text| if ptx::starts_module(text) { ptx::module_length(text) } else { 0 };
+    sources.ids().filter(may_be_code).map(|file| sources.text(file)).map(|text| &text[past_module(text)..]).collect()
 }
 
 pub(super) fn has_cue(texts: &[&str], cues: &str) -> bool {
