@@ -23,10 +23,11 @@ export function command(verb, source, flags = []) {
   return { seconds: (performance.now() - start) / 1000, text };
 }
 
-export function native(source, { set = {}, hints = {}, ...switches } = {}) {
+export function native(source, { set = {}, hints = {}, ...switches } = {}, folder = root) {
   const flags = (flag, values) => Object.entries(values).flatMap((pair) => [flag, pair.join("=")]);
   const all = [
     "--json",
+    ...["-I", folder],
     ...flags("--set", set),
     ...flags("--hint", hints),
     ...Object.keys(switches).map((name) => `--${name}`),

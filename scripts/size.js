@@ -6,8 +6,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { at } from "./shell.js";
 
-/** Matches the mangled names of `exec`, but for `exec::compile`, and of `memory`. */
-const HOT = /8warmline(4exec(?!7compile)|6memory)/;
+/** These match mangled names: of `exec` and `memory`, and of their parts that run seldom. */
+const HOT = /8warmline(4exec|6memory)/;
+const SELDOM =
+  /4exec(7compile|6faults|5scout|4spin|5stuck|7unknown)|6memory(9placement|7history|6uncore5start)|4sort|5btree|drop_in_place|(Machine|Uncore|Memory|Scheduler|Interpreter|Target)3new/;
 
 /** Relative, as LLVM's arguments are split at spaces. */
 const CODE = "target/unoptimised.ll";
@@ -22,7 +24,7 @@ export function compileSmall(compile) {
   compile(...common, "-Cno-prepopulate-passes", "-Clto=off", `--emit=llvm-ir=${CODE}`);
 
   const names = [...readFileSync(at(CODE), "latin1").matchAll(/^define [^@]*@([\w.$]+)/gm)].map(([, name]) => name);
-  const cold = names.filter((name) => !HOT.test(name));
+  const cold = names.filter((name) => !HOT.test(name) || SELDOM.test(name));
   writeFileSync(at(ATTRIBUTES), cold.map((name) => `${name},minsize\n${name},optsize\n`).join(""));
   compile(...common, `-Cllvm-args=-forceattrs-csv-path=${ATTRIBUTES}`);
 }

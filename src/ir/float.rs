@@ -113,7 +113,7 @@ impl Float {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bits: i64) -> f64 {
         match self {
             Self::Half => f16::from_bits(bits as u16).to_f64(),
@@ -123,7 +123,7 @@ impl Float {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, value: f64) -> i64 {
         // Hosts differ in the bits that they give a NaN.
         let value = if value.is_nan() { f64::NAN } else { value };
@@ -138,9 +138,15 @@ impl Float {
 
 impl FloatOp {
     /// Operands that the operation lacks may hold anything.
-    #[inline]
+    #[inline(never)]
     pub fn apply(self, format: Float, operands: [i64; 3]) -> i64 {
-        let [a, b, c] = operands.map(|bits| format.decode(bits));
+        self.apply_inline(format, operands)
+    }
+
+    /// For a loop in which the operation and the format are constants.
+    #[inline(always)]
+    pub fn apply_inline(self, format: Float, operands: [i64; 3]) -> i64 {
+        let (a, b, c) = (format.decode(operands[0]), format.decode(operands[1]), format.decode(operands[2]));
         format.encode(match self {
             Self::Add => a + b,
             Self::Sub => a - b,
@@ -160,6 +166,8 @@ impl FloatOp {
             Self::Round(rounding) => rounding.apply(a),
             Self::FromInt(int) if int.signed => operands[0] as f64,
             Self::FromInt(_) => operands[0] as u64 as f64,
+            // Saturating drops the fraction anyway.
+            Self::ToInt(int, Rounding::ToZero) => return saturate(a, int),
             Self::ToInt(int, rounding) => return saturate(rounding.apply(a), int),
             Self::FromFloat(from) => from.decode(operands[0]),
             Self::Call(function, _) => function.apply(a, b),
@@ -263,6 +271,7 @@ fn sum_and_error(a: f64, b: f64) -> (f64, f64) {
     (sum, (a - (sum - part_of_b)) + (b - part_of_b))
 }
 
+#[inline(always)]
 fn saturate(value: f64, int: Int) -> i64 {
     let spare = 64 - int.bits;
     if int.signed {

@@ -11,7 +11,7 @@ mod stmt;
 mod walk;
 
 pub use expr::{BinaryOp, Builtin, Expr, Int, UnaryOp, Var, hash};
-pub use float::{Float, FloatOp, Function, Precision, Rounding, SOME_FLOAT, SOME_FLOATS};
+pub use float::{Float, FloatOp, Function, Precision, Roundable, Rounding, SOME_FLOAT, SOME_FLOATS};
 pub use stmt::*;
 pub use walk::{each_statement, each_statement_mut};
 

@@ -198,7 +198,7 @@ fn write_back(port: &mut Port, uncore: &mut Uncore, cause: &Request, touch: &Tou
     let policy = Policy { l2_disable: false, l2_window_lines: 0, ..cause.policy };
     let mut request = uncore.observer.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, owner, 0)));
     (request.now, request.policy, request.owner) = (cause.now, policy, owner);
-    port.write(uncore, &mut request, touch);
+    port.write_seldom(uncore, &mut request, touch);
     uncore.observer.spilled = Some(request);
 }
 

@@ -71,6 +71,12 @@ impl Port {
         self.send(request, touch).max(uncore.write(request, self.seat.partition, touch))
     }
 
+    /// `write`, for callers that are too rare to need a copy of it.
+    #[inline(never)]
+    pub fn write_seldom(&mut self, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Time {
+        self.write(uncore, request, touch)
+    }
+
     /// Returns when the old values are back.
     pub fn atomic(&mut self, uncore: &mut Uncore, request: &mut Request, touch: &Touch, repeats: u64) -> Time {
         let soonest = self.send(request, touch) + uncore.l2.least_latency();

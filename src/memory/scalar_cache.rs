@@ -63,12 +63,12 @@ impl ScalarCache {
     /// A dirty line goes to L2 whole and once. That is counted at its first store, as it is sure to follow.
     pub fn store(&mut self, port: &mut Port, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Time {
         request.tally[Count::Sectors] += count(touch.sectors);
-        let Some(entry) = self.entry(touch) else { return port.write(uncore, request, touch) };
+        let Some(entry) = self.entry(touch) else { return port.write_seldom(uncore, request, touch) };
         if std::mem::replace(&mut entry.dirty, true) {
             return request.at;
         }
         let Entry { line, sectors, .. } = *entry;
         let bytes = std::array::from_fn(|sector| if sectors >> sector & 1 == 1 { u32::MAX } else { 0 });
-        port.write(uncore, request, &Touch { line, sectors, whole: sectors, bytes })
+        port.write_seldom(uncore, request, &Touch { line, sectors, whole: sectors, bytes })
     }
 }

@@ -117,12 +117,14 @@ pub fn bank_passes(addresses: &Lanes, active: Mask, bytes: u8, distinct: bool) -
 }
 
 fn most_in_one_bank(addresses: &Lanes, lanes: Mask, distinct: bool) -> u64 {
-    let (mut in_bank, mut counts) = ([0 as Mask; 32], [0u8; 32]);
+    let (mut in_bank, mut counts, mut latest) = ([0 as Mask; 32], [0u8; 32], None);
     for lane in lanes_of(lanes) {
         let (word, bank) = (addresses[lane] >> 2, (addresses[lane] >> 2 & 31) as usize);
         if distinct {
             counts[bank] += 1;
-        } else if lanes_of(in_bank[bank]).all(|other| addresses[other] >> 2 != word) {
+        } else if latest.replace(word) != Some(word)
+            && lanes_of(in_bank[bank]).all(|other| addresses[other] >> 2 != word)
+        {
             in_bank[bank] |= 1 << lane;
             counts[bank] += 1;
         }

@@ -68,7 +68,9 @@ pub struct LoadStore {
 /// Each lane's address, or its offset in an array.
 #[inline(always)]
 fn addresses(frame: &Frame, site: &Site, index: Reg) -> Lanes {
-    frame.lanes(index).map(|lane| site.address(lane))
+    let mut lanes = frame.lanes(index);
+    lanes.iter_mut().for_each(|lane| *lane = site.address(*lane));
+    lanes
 }
 
 impl LoadStore {
@@ -128,7 +130,8 @@ impl LoadStore {
         while remaining != 0 {
             let number = self.target_at(turn, id, &addresses, remaining.trailing_zeros() as usize)?;
             let target = &mut self.targets[number];
-            let offsets = addresses.map(|address| address.wrapping_sub(target.pointer));
+            let mut offsets = addresses;
+            offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_sub(target.pointer));
             let (own, inside) = sort_lanes(site, target, &offsets, remaining)?;
             let is_store = site.kind == AccessKind::Store;
             self.coalescer.coalesce(&mut self.footprint, target.start, &offsets, inside, site.bytes, is_store);

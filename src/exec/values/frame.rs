@@ -2,7 +2,7 @@
 
 use super::shapes::{Operation, Shapes};
 use super::{CauseId, Lanes, Mask, Reg, Value, lanes_of, lanes_where};
-use crate::ir::{BinaryOp, Float, FloatOp, Int, UnaryOp, hash};
+use crate::ir::{BinaryOp, Int, UnaryOp, hash};
 
 pub struct Frame {
     values: Vec<Value>,
@@ -38,6 +38,20 @@ impl Frame {
     pub fn lanes(&self, reg: Reg) -> Lanes {
         let value = self.get(reg);
         if value.is_loose() { self.loose[reg as usize] } else { self.shapes.lanes(value) }
+    }
+
+    /// Writes a register's lanes out, whatever its shape, for `spread_lanes` to lend without a copy.
+    #[inline(always)]
+    pub(super) fn spread(&mut self, reg: Reg) {
+        let value = self.get(reg);
+        if !value.is_loose() {
+            self.shapes.write_lanes(value, &mut self.loose[reg as usize]);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn spread_lanes(&self, reg: Reg) -> &Lanes {
+        &self.loose[reg as usize]
     }
 
     /// Returns the value for `to`, which the caller sets.
@@ -224,8 +238,8 @@ impl Frame {
             divide_lanes(op, &mut lanes, y.base as u32);
             return self.hold(to, &lanes);
         }
-        let others = self.lanes(b);
-        let pairs = lanes.iter_mut().zip(&others);
+        self.spread(b);
+        let pairs = lanes.iter_mut().zip(self.spread_lanes(b));
         match op {
             Add => pairs.for_each(|(x, y)| *x = x.wrapping_add(*y)),
             Sub => pairs.for_each(|(x, y)| *x = x.wrapping_sub(*y)),
@@ -245,18 +259,6 @@ impl Frame {
         }
         wrap_lanes(int, &mut lanes);
         Value { unknown: by_zero, ..self.hold(to, &lanes) }
-    }
-
-    #[inline(never)]
-    pub fn float(&mut self, op: FloatOp, format: Float, to: Reg, operands: [Reg; 3]) {
-        let values = operands.map(|reg| self.get(reg));
-        let result = if values.iter().all(|value| value.is_uniform()) {
-            Value::uniform(op.apply(format, values.map(|value| value.base)))
-        } else {
-            let [a, b, c] = operands.map(|reg| self.lanes(reg));
-            self.hold(to, &std::array::from_fn(|lane| op.apply(format, [a[lane], b[lane], c[lane]])))
-        };
-        self.set(to, values.into_iter().fold(result, Value::tainted_by));
     }
 }
 

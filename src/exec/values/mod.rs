@@ -8,6 +8,7 @@
 
 mod across;
 mod arithmetic;
+mod floats;
 mod frame;
 mod shapes;
 mod store;

@@ -75,7 +75,15 @@ impl Shapes {
 
     #[inline(always)]
     pub fn lanes(&self, value: Value) -> Lanes {
-        self.offsets[usize::from(value.shape.0)].map(|offset| value.base.wrapping_add(offset))
+        let mut lanes = [0; 32];
+        self.write_lanes(value, &mut lanes);
+        lanes
+    }
+
+    #[inline(always)]
+    pub fn write_lanes(&self, value: Value, lanes: &mut Lanes) {
+        let offsets = &self.offsets[usize::from(value.shape.0)];
+        lanes.iter_mut().zip(offsets).for_each(|(lane, offset)| *lane = value.base.wrapping_add(*offset));
     }
 
     /// The least and the greatest lane.

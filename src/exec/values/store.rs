@@ -95,13 +95,11 @@ impl Store {
     #[inline]
     pub fn write(&mut self, pointer: i64, bytes: usize, value: Option<i64>) {
         let (page, (at, bits)) = (Arc::make_mut(self.page(pointer)), place(pointer, bytes));
-        let (word, before) = (value.unwrap_or(0).to_le_bytes(), page.known[at / 8]);
-        let known = if value.is_some() { before | bits } else { before & !bits };
-        if known != before || page.bytes[at..][..bytes] != word[..bytes] {
-            page.known[at / 8] = known;
-            page.bytes[at..][..bytes].copy_from_slice(&word[..bytes]);
-            self.changes += 1;
-        }
+        let (word, known) = (&mut page.bytes[at..].as_chunks_mut().0[0], &mut page.known[at / 8]);
+        let (before, own) = ((u64::from_le_bytes(*word), *known), u64::MAX >> (64 - 8 * bytes));
+        *word = (before.0 & !own | value.unwrap_or(0) as u64 & own).to_le_bytes();
+        *known = if value.is_some() { *known | bits } else { *known & !bits };
+        self.changes += u64::from((u64::from_le_bytes(*word), *known) != before);
     }
 
     /// Makes a run of bytes unknown.

@@ -1,0 +1,83 @@
+// The compiled and source corpora through each interface, and a large module on the page.
+
+import { readFileSync } from "node:fs";
+import { at } from "../scripts/shell.js";
+import { spy } from "../tests/embed/spy.js";
+import { corpus } from "./corpus.js";
+import { native, node } from "./hosts.js";
+import { stopwatch, timed } from "./page.js";
+import { median, ms, printTable } from "./table.js";
+
+const LAUNCHES = /^(for \(|[\w<>, ]+<<<).*/ms;
+
+/** Compiled code has its sizes built in, so ten times the work is its launches ten times over. */
+const tenfold = (source) => source.replace(LAUNCHES, (launches) => launches.repeat(10));
+
+async function timeCase(browser, one, isFirstOfPattern) {
+  const options = { ...one.options, files: one.files };
+  const { page, run } = await browser.blank((page) => page.addInitScript(spy));
+  // The first run starts the worker.
+  await run("", {});
+  const times = {
+    "Command line": native(one.source, one.options, one.folder).seconds,
+    Node: (await node(one.source, options)).seconds,
+    Browser: (await run(one.source, options)).seconds,
+  };
+  const bytes = await page.workers()[0].evaluate(() => self.memory.buffer.byteLength);
+  if (isFirstOfPattern) times["Browser, 10x"] = (await run(tenfold(one.source), options)).seconds;
+  await page.close();
+  return { name: one.name, times, mebibytes: Math.ceil(bytes / 2 ** 20) };
+}
+
+/** The median, and the three largest by name. */
+function summary(runs, read, format) {
+  const sorted = runs.filter(read).sort((a, b) => read(b) - read(a));
+  const largest = sorted.slice(0, 3).map((run) => `\`${run.name}\` ${format(read(run))}`);
+  return [format(median(sorted.map(read))), largest.join(", ")];
+}
+
+function printCorpus(name, runs) {
+  const rows = Object.keys(runs[0].times).map((host) => [
+    `${host}, ms`,
+    ...summary(runs, (run) => run.times[host], ms),
+  ]);
+  rows.push(["Worker's memory, MiB", ...summary(runs, (run) => run.mebibytes, String)]);
+  printTable(`The ${runs.length} ${name} cases`, ["", "Median", "The three worst"], rows);
+}
+
+/** From dropping a module of 1 MB, with one entry launched, to the first chart. */
+async function largeModule(browser) {
+  const text = readFileSync(at("examples/decode-gemm.ptx"), "utf8");
+  const [, entry, name] = text.match(/(\.visible \.entry (\w+).*?\n\}\n)/s);
+  const copies = Array.from({ length: Math.ceil(1e6 / entry.length) }, (_, copy) => entry.replaceAll(name, `k${copy}`));
+  const page = await browser.newPage();
+  await page.addInitScript(stopwatch);
+  await timed(page, () => page.goto(".#example=decode-gemm"));
+  const file = { name: "decode-gemm.ptx", mimeType: "text/plain", buffer: Buffer.from(text + copies.join("")) };
+  const { first } = await timed(page, () => page.locator('input[type="file"][multiple]').setInputFiles(file));
+  await page.close();
+  return first / 1000;
+}
+
+export async function kernels(browser) {
+  const all = {};
+  for (const name of ["compiled", "source"]) {
+    const patterns = new Set();
+    all[name] = [];
+    for (const one of corpus(name)) {
+      all[name].push(await timeCase(browser, one, !patterns.has(one.pattern)));
+      patterns.add(one.pattern);
+    }
+    printCorpus(name, all[name]);
+  }
+  const twin = ({ name }) => all.compiled.find((run) => run.name === `nvcc_${name}`);
+  const ratio = (run) => twin(run)?.times.Browser / run.times.Browser;
+  printTable(
+    "PTX in the browser",
+    ["", "Median", "The three worst"],
+    [
+      ["Times as long as its source", ...summary(all.source, ratio, (value) => value.toFixed(1))],
+      ["First chart of a 1 MB module, ms", ms(await largeModule(browser)), ""],
+    ],
+  );
+}
