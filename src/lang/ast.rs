@@ -209,6 +209,8 @@ pub struct Variable {
 pub struct Struct {
     pub name: Ident,
     pub union: bool,
+    /// The most that a field is aligned to, in a packed struct.
+    pub packing: Option<u64>,
     pub align: Option<Rc<Argument>>,
     pub bases: Vec<Rc<Variable>>,
     /// `None` in a forward declaration.

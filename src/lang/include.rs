@@ -1,6 +1,6 @@
 //! Which files a pattern names.
 
-use super::lexer::{Kind, Token, among, tokenize_file};
+use super::lexer::{Kind, Name, Token, among, tokenize_file};
 use crate::diagnostic::FileId;
 use crate::sources::Sources;
 
@@ -25,6 +25,23 @@ pub fn header_name(tokens: &[Token]) -> Option<String> {
         |(folder, file): (&str, &str)| among(BUILT_IN_FOLDERS, folder) && !(folder == "cuda" && file.contains('.'));
     let in_built_in_folder = name.split_once('/').is_some_and(is_built_in);
     (!among(BUILT_IN, &name) && !in_built_in_folder).then_some(name)
+}
+
+/// The macro of an `#ifndef` that encloses all of a header.
+pub fn guard(tokens: &[Token]) -> Option<Name> {
+    let mut lines = tokens.chunk_by(|_, next| !next.starts_line);
+    let [hash, word, name] = lines.next()? else { return None };
+    let mut depth = i32::from(hash.is("#") && word.is("ifndef"));
+    while depth > 0 {
+        match lines.next()? {
+            [hash, word, ..] if hash.is("#") && depth == 1 && word.text.starts_with("el") => return None,
+            [hash, word, ..] if hash.is("#") => {
+                depth += i32::from(word.text.starts_with("if")) - i32::from(word.is("endif"))
+            }
+            _ => {}
+        }
+    }
+    (word.is("ifndef") && lines.next().is_none()).then(|| name.text.clone())
 }
 
 /// A file that a text names.

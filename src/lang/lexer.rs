@@ -17,7 +17,7 @@ pub enum Kind {
     #[token("'", |lexer| quoted(lexer, b'\''))]
     Character,
     #[token("\"", |lexer| quoted(lexer, b'"'))]
-    #[regex(r#"R"[A-Za-z0-9_]*\("#, raw_text)]
+    #[regex(r#"R"[A-Za-z0-9_"]*\("#, raw_text)]
     Text,
     // `>>` is two tokens, since it may close two lists of template arguments.
     #[regex(r"[-+*/%^&|<>=!]=?|[~?:;,.(){}\[\]#]|\+\+|--|&&|\|\||<<[<=]?|->|::|##|\.\.\.")]

@@ -21,13 +21,15 @@ pub struct Preprocessor {
     /// The headers being read, and those that said `#pragma once`.
     including: Vec<FileId>,
     read_once: Vec<FileId>,
+    /// The headers that are all one `#ifndef`, and its macro.
+    guarded: Vec<(FileId, Name)>,
     included_bytes: usize,
     /// An error that does not stop the reading, as the controls need the declarations that follow.
     pub missing_module: Option<Diagnostic>,
     /// The first `#error` in a header, as a warning.
     pub header_error: Option<Diagnostic>,
-    /// Under `#pragma pack(N)`.
-    packs: bool,
+    /// The `N` of the `#pragma pack(N)` in force.
+    packing: Option<Name>,
     counter: u32,
 }
 
@@ -86,7 +88,9 @@ impl Preprocessor {
             let error = Diagnostic::error(span, format!("the file `{name}` is missing"));
             self.missing_module.get_or_insert(error.with_help("put it beside the pattern, or drop it on the page"));
         }
-        let Some(file) = found.filter(|file| !self.read_once.contains(file)) else { return Ok(()) };
+        let is_shut =
+            |file: &FileId| self.guarded.iter().any(|(own, guard)| own == file && self.lookup(guard).is_some());
+        let Some(file) = found.filter(|file| !self.read_once.contains(file) && !is_shut(file)) else { return Ok(()) };
         if self.including.len() >= limits::INCLUDE_NESTING {
             let message = format!("headers include each other more than {} deep", limits::INCLUDE_NESTING);
             return Err(Diagnostic::error(span, message).with_help("start each with `#pragma once`").into());
@@ -99,6 +103,7 @@ impl Preprocessor {
         if tokens.iter().any(|token| token.kind == Kind::Ptx) {
             self.read_once.push(file);
         }
+        self.guarded.extend(include::guard(&tokens).map(|guard| (file, guard)));
         self.including.push(file);
         self.lines(&tokens, output)?;
         self.including.pop();
@@ -169,7 +174,7 @@ impl Preprocessor {
             [word] if word.is("once") => self.read_once.extend(self.including.last()),
             [word, rest @ ..] if word.is("pack") => {
                 // No scalar is aligned to more than 8 bytes.
-                self.packs = rest.iter().any(|token| token.kind == Kind::Number && !among("8 16", &token.text))
+                self.packing = rest.iter().find(|token| token.kind == Kind::Number).map(|token| token.text.clone())
             }
             [word] if word.is("nounroll") => self.pragma(span, &tokens_at("unroll 1", span), depth, output)?,
             _ => {}
@@ -196,8 +201,14 @@ impl Preprocessor {
             parameters = Some(listed.collect());
             body = &body[close + 1..];
         }
+        let mut body = match body {
+            // nvcc lets a macro stand for `#pragma unroll`.
+            [hash, word, rest @ ..] if hash.is("#") && word.is("pragma") => {
+                tokens_at(&format!("_Pragma(\"{}\")", spell(rest)), hash.span)
+            }
+            _ => body.to_vec(),
+        };
         // GNU C lets `args...` give the remaining arguments a name.
-        let mut body = body.to_vec();
         body.iter_mut().filter(|token| Some(&token.text) == rest).for_each(|token| token.text = VARIADIC.into());
         self.macros.define(name, Some(Rc::new(Macro { parameters, body })));
         Ok(())
@@ -280,7 +291,9 @@ impl Preprocessor {
                 self.counter += 1;
                 self.counter - 1
             }
-            "struct" if self.packs => return output.extend(tokens_at("struct __attribute__((packed))", token.span)),
+            "struct" if let Some(bytes) = &self.packing => {
+                return output.extend(tokens_at(&format!("struct __attribute__((packed({bytes})))"), token.span));
+            }
             _ => return output.push(token),
         };
         output.push(Token { kind: Kind::Number, text: number.to_string().into(), ..token });

@@ -103,3 +103,41 @@ fn main_s_flush_is_kept_and_a_size_from_input_is_not_taken_for_its_default() {
     assert!(program("", "").contains("const int N = 64;"));
     assert!(!program("n = read_size();", "").contains("const int N = 64;"));
 }
+
+#[test]
+fn main_is_followed_through_vectors_textures_and_the_runtime_s_launches() {
+    let source = fixed(
+        "texture<float, 1> table;
+         __global__ void k(float* a, int n) {
+           int i = blockIdx.x * blockDim.x + threadIdx.x;
+           if (i < n) a[i] = tex1Dfetch(table, i);
+         }
+         int main() {
+           std::vector<float> host(4096, 1.0f);
+           int n = host.size(), blocks, threads;
+           thrust::device_vector<float> out(n), in = host;
+           cudaBindTexture(NULL, table, in.data().get(), n * sizeof(float));
+           cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, k);
+           float* start = thrust::raw_pointer_cast(out.data());
+           k<<<blocks, threads>>>(start, n);
+           void* arguments[] = {&start, (void*)&n};
+           cudaLaunchKernel((void*)k, dim3(n / 64), dim3(64), arguments, 0, 0);
+         }",
+    );
+    // Two blocks of 1024 threads fill each of the 132 SMs.
+    assert!(source.contains("k<<<264, 1024>>>(out, N);") && !source.contains(DOUBT), "{source}");
+    let report = simulate(&source, &Options::default()).unwrap();
+    assert_eq!(["in", "out"].map(|name| report.total.buffers[name].useful_bytes), [2.0 * 4.0 * 4096.0; 2]);
+}
+
+#[test]
+fn a_template_s_arguments_are_searched_for() {
+    let source = fixed(
+        "template <class T> struct Shape { using Element = T; static constexpr int STEP = 2; };
+         template <class Traits, int WIDTH> __global__ void k(typename Traits::Element* x) {
+           static_assert(WIDTH == 16);
+           x[threadIdx.x * Traits::STEP] = 0;
+         }",
+    );
+    assert!(source.contains("k<Shape<float>, 16><<<"), "{source}");
+}

@@ -143,6 +143,9 @@ impl Lowerer {
         if place.region == Region::Generic {
             return self.through_generic(place, false, &mut |this, place| this.load(place, hints));
         }
+        if let Some(pieces) = self.pieces_of(&place) {
+            return self.load_pieces(place, pieces, hints);
+        }
         let mut value = self.load_leaves(place, hints)?;
         // A pointer from memory, or from a kernel's struct, is neither shared nor known to be null.
         if let [Scalar { expr: expr @ Expr::Var(_), tag: tag @ Tag::None }] = &mut value.parts[..]
@@ -202,6 +205,9 @@ impl Lowerer {
             let mut store =
                 |this: &mut Self, place| this.store(place, value.clone(), hints, false).map(|()| Value::VOID);
             return self.through_generic(place, true, &mut store).map(drop);
+        }
+        if let Some(pieces) = self.pieces_of(&place) {
+            return self.store_pieces(place, pieces, value, hints);
         }
         let leaves = self.leaves(&place.ty)?;
         if self.is_rehearsing() && self.cells_of(&place).is_none() {

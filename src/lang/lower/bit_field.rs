@@ -15,10 +15,13 @@ impl Lowerer {
         ty: &Type,
         layout: &Layout,
     ) -> Fallible<Option<Bits>> {
-        let (unit, align) = (8 * self.layouts.bytes(ty), self.layouts.align(ty));
+        let (unit, align) = (8 * self.layouts.bytes(ty), self.field_align(id, ty));
         let count = field.width.as_ref().map(|width| self.integer(width)).transpose()?.map(|count| count as u64);
         if count.is_some_and(|count| !ty.is_integer() || count == 0 || count > unit) {
             return self.fail("a bit-field is an integer, with from one to all of its type's bits");
+        }
+        if count.is_some() && 8 * align < unit {
+            return self.unsupported("bit-fields of several bytes in a packed struct are");
         }
         if self.structs[id].union {
             return Ok(count.map(|count| Bits { first: 0, count: count as u8 }));
@@ -40,9 +43,10 @@ impl Lowerer {
         let signed = place.ty.int().is_some_and(|int| int.signed);
         let wide = Int { bits: (8 * self.layouts.bytes(&place.ty) as u8).max(32), signed };
         let (ty, word) = (place.ty.clone(), self.load(Place { bits: None, ..place }, &[])?);
-        let word = self.convert(Operand::Value(word), &Type::Int(wide))?;
+        let word = self.convert(Operand::Value(word), &Type::Int(Int { signed: false, ..wide }))?;
         let by = |count: u8| Value::constant(INT, count.into());
         let top = self.arithmetic("<<", word, by(wide.bits - bits.first - bits.count))?;
+        let top = self.convert(Operand::Value(top), &Type::Int(wide))?;
         let value = self.arithmetic(">>", top, by(wide.bits - bits.count))?;
         self.convert(Operand::Value(value), &ty)
     }

@@ -5,6 +5,7 @@ use super::names::Binding;
 use super::overload::Callee;
 use super::template::Generic;
 use super::value::{Operand, Place, Scalar, Value};
+use crate::diagnostic::Severity;
 use crate::ir::{Expr, Label, Stmt, Var};
 use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
 use crate::lang::lexer::among;
@@ -117,11 +118,9 @@ impl Lowerer {
         passed: Option<usize>,
         arguments: &[ast::Expr],
     ) -> Fallible<Operand> {
-        // An overload for `long` that calls CUDA's for `long long`, which is the same type here, is not recursive.
-        if let Some(caller) =
-            self.calls.last().filter(|it| it.name.text.starts_with("atomic") || it.name.text.starts_with("__shfl"))
-        {
-            found.retain(|it| !matches!(it, Binding::Function(function, _) if Rc::ptr_eq(function, caller) && !self.frame.in_prelude));
+        found.retain(|it| !self.is_wrapper_in_progress(it));
+        if found.is_empty() && self.folding && &*path.last.name.text == "tensor_map" {
+            return self.stored_tensor_map(arguments);
         }
         if found.is_empty() && self.is_ignored(path, arguments)? || self.is_on_the_core(&found, arguments)? {
             return Ok(Operand::Value(Value::VOID));
@@ -160,6 +159,16 @@ impl Lowerer {
         }
     }
 
+    /// Whether a call of this name means the library's function, from inside the pattern's own: after `using std::exp`,
+    /// or in an overload for `long` that calls the one for `long long`, which is the same type here.
+    fn is_wrapper_in_progress(&self, candidate: &Binding) -> bool {
+        let Binding::Function(function, _) = candidate else { return false };
+        let name = &*function.name.text;
+        !self.frame.in_prelude
+            && self.calls.iter().any(|call| Rc::ptr_eq(call, function))
+            && (name.starts_with("atomic") || name.starts_with("__shfl") || function.mentions(&["::", name, ";"]))
+    }
+
     /// The friends of this name that are defined inside the arguments' classes.
     #[inline(never)]
     fn friends(&mut self, name: &str, arguments: &[Operand]) -> Vec<Binding> {
@@ -183,7 +192,9 @@ impl Lowerer {
         let this = self.implicit_object(owner)?;
         self.choose_method(this.as_ref(), found, explicit, &arguments).or_else(|error| {
             let is_unqualified = path.qualifiers.is_empty() && matches!(path.root, ast::Root::Within(_));
-            let all: Vec<_> = self.visible(&path.last.name.text).filter(|_| is_unqualified).cloned().collect();
+            let all =
+                self.visible(&path.last.name.text).filter(|it| is_unqualified && !self.is_wrapper_in_progress(it));
+            let all: Vec<_> = all.cloned().collect();
             if all.len() > found.len() {
                 self.choose_overload(&all, explicit, &arguments).map_err(|_| error)
             } else {
@@ -390,8 +401,14 @@ impl Lowerer {
             None if let Some(ty) = ty.clone().filter(|_| !reference && never_returns(function)) => {
                 self.opaque(ty, Vec::new()).map(Operand::Value)
             }
-            None if ty.is_some_and(|ty| ty != Type::Void) => {
-                self.fail(format!("`{}` ends without returning a value", function.name.text))
+            None if let Some(ty) = ty.filter(|ty| *ty != Type::Void && &*function.name.text != "main") => {
+                // nvcc only warns, but a template that does so is there to be specialised.
+                let message = format!("`{}` ends without returning a value", function.name.text);
+                if reference || self.folding || !function.generics.parameters.is_empty() {
+                    return self.fail(message);
+                }
+                self.remark(Severity::Warning, &message);
+                self.opaque(ty, Vec::new()).map(Operand::Value)
             }
             value => Ok(Operand::Value(value.unwrap_or(Value::VOID))),
         }

@@ -384,9 +384,18 @@ impl Lowerer {
 
     #[inline(never)]
     pub(super) fn define_template(&mut self, template: &Rc<ast::Template>) -> Fallible<()> {
-        // Such as one of `std::hash`, which would hide the prelude's function.
+        // A specialisation of `std::hash` would hide the prelude's function, and a repeated declaration its definition.
         let is_template = |found: &Binding| matches!(found, Binding::Template(..) | Binding::Broken { .. });
-        if template.generics.specialises.is_some() && !self.visible(&template.name.text).any(is_template) {
+        let is_declared = self.visible(&template.name.text).any(is_template);
+        let is_repeated = is_declared
+            && template.generics.specialises.is_none()
+            && matches!(&template.body.kind, ast::StmtKind::Struct(it) if it.members.is_none())
+            && self
+                .names
+                .find(&template.name.text)
+                .next()
+                .is_some_and(|(at, _)| at >= self.prelude_end && self.is_in_this_namespace(at));
+        if template.generics.specialises.is_some() && !is_declared || is_repeated {
             return Ok(());
         }
         self.names.define(template.name.text.clone(), Binding::Template(template.clone(), None));

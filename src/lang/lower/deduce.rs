@@ -96,6 +96,9 @@ impl Lowerer {
     ) {
         match (pattern, actual) {
             (Argument::Type(name), Generic::Type(ty)) => self.deduce_type(parameters, name, ty, found),
+            (Argument::Type(name), _) if let Base::Named(path) = &*name.base => {
+                self.deduce_path(parameters, path, actual, found)
+            }
             (Argument::Value(ast::Expr { kind: ExprKind::Path(path), .. }), _) => {
                 self.deduce_path(parameters, path, actual, found)
             }

@@ -8,7 +8,6 @@ use crate::ir::{Dialect, Launch, Step};
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::types::{DOUBLE, FLOAT, Float, Type};
 use crate::lang::{Fallible, limits};
-use crate::ptx::tensor_map::TensorMap;
 use crate::ptx::{self, Declaration, Function, Module};
 use std::rc::Rc;
 
@@ -170,7 +169,7 @@ impl Lowerer {
         Ok(bits)
     }
 
-    fn constant_parts(&mut self, value: Value) -> Fallible<Vec<i64>> {
+    pub(super) fn constant_parts(&mut self, value: Value) -> Fallible<Vec<i64>> {
         if value.parts.iter().any(|part| !matches!(part.region(), Region::Global { .. })) {
             return self.fail_with("this is host memory", "declare it as a buffer, as in `buffer float x[1024];`");
         }
@@ -212,22 +211,5 @@ impl Lowerer {
             }
         }
         Ok(record)
-    }
-
-    fn tensor_map(&mut self, arguments: &[ast::Expr]) -> Fallible<Vec<u8>> {
-        let help = "write `tensor_map(x, {sizes}, {byte strides}, {box})`, with the innermost axis first";
-        let [buffer, sizes, strides, tile] = arguments else {
-            return self.fail_with("`tensor_map` takes 4 arguments", help);
-        };
-        let pointer = self.value(buffer)?;
-        let Type::Pointer(element, _) = &pointer.ty else { return self.mismatch("a buffer", &pointer.ty) };
-        let element_bytes = self.layouts.bytes(element.element()) as i64;
-        let mut list = |list: &ast::Expr| match &list.kind {
-            ExprKind::Braces(numbers) => numbers.iter().map(|number| self.integer(number)).collect(),
-            _ => self.fail_with("expected a list in braces", help),
-        };
-        let (sizes, strides, tile) = (list(sizes)?, list(strides)?, list(tile)?);
-        let map = TensorMap { base: self.constant_parts(pointer)?[0], element_bytes, sizes, strides, tile };
-        map.encode().or_else(|rule| self.fail_with(rule, help))
     }
 }

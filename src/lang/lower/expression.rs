@@ -188,9 +188,9 @@ impl Lowerer {
         if matches!(operand.ty(), Type::Struct(id) if !self.structs[*id].functions.is_empty()) {
             return Ok(operand);
         }
-        if operator == "&" {
+        if operator == "&" && self.methods(operand.ty(), "operator&").iter().all(|it| !takes_no_arguments(it)) {
             let Operand::Place(place) = operand else { return self.fail("this has no address") };
-            return Ok(Operand::Value(place.pointer()));
+            return Ok(Operand::Value(self.address_of(place)?));
         }
         if let Some(result) = self.overloaded(operator, &[&operand])? {
             return Ok(result);
@@ -249,6 +249,8 @@ impl Lowerer {
         let number = index.as_constant().and_then(|number| u64::try_from(number).ok());
         let mut element = self.element(array, index)?;
         // At a constant index, an element of a struct's array is as good as a field.
+        // One of a packed struct's is no better aligned than the first, whatever its index.
+        let number = number.or(whole.as_ref().and_then(|whole| self.pieces_of(whole)).map(|_| 0));
         if let (Some(whole), Some(number), Operand::Place(place)) = (whole, number, &mut element) {
             place.member = self.member_at(&whole, number.saturating_mul(self.layouts.bytes(&place.ty)));
         }
@@ -376,4 +378,8 @@ impl Lowerer {
             _ => Operand::Value(old.unwrap_or(value)),
         })
     }
+}
+
+fn takes_no_arguments(method: &Binding) -> bool {
+    matches!(method, Binding::Function(function, _) if function.parameters.is_empty())
 }

@@ -99,7 +99,8 @@ impl Lowerer {
         let ty = parameter.ty.as_ref().map(|name| self.resolve_type(name, None).map(|found| found.0));
         self.site = site;
         let (plain, takes_function) = match ty {
-            _ if self.work > limits::WORK => return Vec::new(),
+            // The other kernels of the text need their share.
+            _ if self.work > limits::WORK / 2 => return Vec::new(),
             None => (OTHER_TYPES, false),
             Some(Ok(Type::Bool)) => ("0 1", false),
             Some(Ok(Type::Int(_))) => (OTHER_INTEGERS, false),

@@ -134,7 +134,7 @@ impl Lowerer {
         let shared = home.rsplit("::").zip(names.iter().rev()).take_while(|(own, written)| *own == &***written).count();
         let outside = home.rsplit_once("::").map_or("", |halves| halves.0);
         match names.first() {
-            None => Some(usize::from(home.is_empty())),
+            None => self.nearness(position, home, "").filter(|&nearness| nearness > 0),
             Some(_) if shared > 0 => Some((shared << 16) + if encloses(outside, from) { outside.len() } else { 0 }),
             Some(root) if among(LIBRARIES, root) => {
                 // They borrow each other's names: `cuda::std::memory_order`, `torch::Half`, `thrust::pair`.

@@ -42,6 +42,7 @@ mod maths;
 mod names;
 mod overload;
 mod pack;
+mod packed;
 mod primitive;
 mod reference;
 mod rehearsal;
@@ -51,6 +52,7 @@ mod skip;
 mod storage;
 mod structs;
 mod template;
+mod tensor_map;
 mod value;
 
 use super::lexer::Name;

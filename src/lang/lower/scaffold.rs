@@ -215,6 +215,10 @@ impl Lowerer {
         parameters: &mut Vec<Parameter>,
     ) -> Fallible<Argument> {
         let fixed = |bits, text: &str| Parameter::Fixed { bits, text: text.into() };
+        if self.is_tensor_map(ty.inner().unwrap_or(ty)) {
+            let message = format!("the kernel is never launched, and what `{name}` describes cannot be guessed");
+            return self.fail_with(message, super::tensor_map::HOW_TO_WRITE);
+        }
         let parameter = match ty {
             // `GM_ADDR` does not say what it points to, so the accesses do.
             Type::Pointer(element, _)

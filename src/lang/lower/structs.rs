@@ -16,6 +16,7 @@ use std::rc::Rc;
 pub struct Struct {
     pub name: Name,
     pub union: bool,
+    packing: Option<u64>,
     /// A base class that takes room is a field without a name.
     pub fields: Vec<Field>,
     /// Each base class, however far back, with its offset.
@@ -92,7 +93,7 @@ impl Lowerer {
             ..Layout::default()
         };
         let own = &mut self.structs[id];
-        (own.union, own.members) = (structure.union, around);
+        (own.union, own.packing, own.members) = (structure.union, structure.packing, around);
         own.members.retain(|member| &*member.0 != CONSTRUCTOR);
         own.own_from = own.members.len();
         let inherits_constructors = members.iter().any(|member| matches!(&member.kind, StmtKind::Using(path) if path.qualifiers.last().is_some_and(|base| base.name.text == path.last.name.text)));
@@ -132,6 +133,17 @@ impl Lowerer {
                 Ok(())
             }
             StmtKind::Using(_) => Ok(()),
+            StmtKind::Struct(inner)
+                if inner.members.is_some() && !inner.name.text.contains('#') && !self.frame.in_prelude =>
+            {
+                self.while_folding(member)?;
+                let defined = self.visible(&inner.name.text).next().cloned();
+                if let Some(Binding::Type(Type::Struct(inner))) = defined {
+                    self.layouts.0[inner].name =
+                        format!("{:.200}::{}", self.layouts.0[id].name, self.structs[inner].name);
+                }
+                Ok(())
+            }
             _ => self.while_folding(member),
         }
     }
@@ -215,6 +227,10 @@ impl Lowerer {
         Ok(None)
     }
 
+    pub(super) fn field_align(&self, id: usize, ty: &Type) -> u64 {
+        self.layouts.align(ty).min(self.structs[id].packing.unwrap_or(u64::MAX))
+    }
+
     fn gap_in(&self, ty: &Type) -> Option<Rc<Diagnostic>> {
         if let Type::Struct(id) = *ty.element() { self.structs[id].gap.clone() } else { None }
     }
@@ -231,7 +247,7 @@ impl Lowerer {
         // The last field may be an array without a length.
         self.check_complete(ty.element())?;
         let (bytes, align) =
-            (self.layouts.bytes(&ty), self.layouts.align(&ty).max(self.alignment(variable.align.as_deref())?));
+            (self.layouts.bytes(&ty), self.field_align(id, &ty).max(self.alignment(variable.align.as_deref())?));
         let bits = self.next_bits(id, variable, &ty, layout)?;
         if bits.is_some_and(|bits| bits.first > 0) {
             self.structs[id].fields.push(Field { variable: variable.clone(), ty, offset: layout.bytes - bytes, bits });

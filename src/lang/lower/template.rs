@@ -229,7 +229,16 @@ impl Lowerer {
             return self.fail(format!("`{}` is specialised but never declared", templates[0].0.name.text));
         };
         let outer = self.open_frame(primary.name.span, owner);
-        let arguments = self.define_generics(&primary.generics.parameters, given);
+        // Its defaults may be on an earlier declaration.
+        let has_defaults = |it: &&Rc<ast::Template>| {
+            let ast::Generics { parameters, specialises, .. } = &it.generics;
+            specialises.is_none()
+                && parameters.len() == primary.generics.parameters.len()
+                && parameters.iter().any(|it| it.default.is_some())
+        };
+        let declaration =
+            [primary].into_iter().chain(templates.iter().map(|it| it.0)).find(has_defaults).unwrap_or(primary);
+        let arguments = self.define_generics(&declaration.generics.parameters, given);
         self.close_frame(outer);
         let arguments = arguments?;
         self.work += self.instances.len() / 4;

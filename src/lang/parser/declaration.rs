@@ -72,7 +72,8 @@ impl Parser {
         if self.ahead(1).is("=") {
             let name = self.ident()?;
             self.next();
-            let ty = self.type_name()?;
+            let base = self.specifiers(out, None)?.ty;
+            let (_, ty) = self.declarator(&base, false)?;
             out.push(self.alias(name, ty));
             return self.expect(";");
         }

@@ -44,6 +44,8 @@ pub struct Parser {
     aliases: Scopes<Name>,
     /// Whether a `goto` has named each label since it was last defined.
     gone_back_to: Scopes<bool>,
+    /// What the last `packed` attribute asks for.
+    packing: Option<u64>,
     in_function: bool,
     /// In a function whose braces match.
     recovers: bool,
@@ -109,7 +111,9 @@ impl Parser {
         let skipped = &self.tokens[start..self.at];
         let braces: i32 = skipped.iter().map(|token| i32::from(token.is("{")) - i32::from(token.is("}"))).sum();
         let hides_launch = skipped.iter().take_while(|token| !token.is("{")).any(|token| token.is("<<<"));
-        let is_in_header = span.file != FileId::PATTERN && self.tokens[start].kind != Kind::Ptx && !is_the_pattern_s;
+        let is_in_header = span.file != FileId::PATTERN
+            && !is_the_pattern_s
+            && skipped.iter().all(|token| token.kind != Kind::Ptx && !token.is("<<<"));
         if !declares && !is_in_header
             || braces != 0
             || hides_launch

@@ -16,7 +16,9 @@ impl Parser {
 
     pub(super) fn structure(&mut self, out: &mut Vec<Stmt>, generics: &mut Generics) -> Fallible<Ident> {
         let (union, mut align) = (self.next().is("union"), None);
+        self.packing = None;
         self.attributes(&mut align)?;
+        let packing = self.packing.take();
         let name = self.tag();
         self.names.define(name.text.clone(), Meaning::TypeTemplate);
         if self.is("<") {
@@ -35,7 +37,8 @@ impl Parser {
             members.insert(0, Stmt { kind: StmtKind::Variable(Rc::new(table)), span: name.span });
         }
         self.attributes(&mut align)?;
-        let structure = Struct { name: name.clone(), union, align, bases, members };
+        let packing = self.packing.take().or(packing);
+        let structure = Struct { name: name.clone(), union, packing, align, bases, members };
         out.push(Stmt { span: name.span, kind: StmtKind::Struct(Box::new(structure)) });
         Ok(name)
     }

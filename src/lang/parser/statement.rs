@@ -6,6 +6,9 @@ use crate::lang::lexer::{Kind, among};
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
 
+/// GCC's limit on the operands of `asm`.
+const NAMED_OPERANDS: usize = 30;
+
 impl Parser {
     /// Appends one statement, or several for a declaration of several names.
     pub(super) fn statement(&mut self, out: &mut Vec<Stmt>) -> Fallible<()> {
@@ -270,7 +273,7 @@ impl Parser {
         while !self.eat(")") {
             if self.is(":") || self.is("::") {
                 section += self.next().text.len();
-            } else if self.eat("[") {
+            } else if operands.len() < NAMED_OPERANDS && self.eat("[") {
                 text = text.replace(&format!("%[{}]", self.ident()?.text), &format!("%{}", operands.len()));
                 self.expect("]")?;
             } else if !self.eat(",") {

@@ -235,8 +235,19 @@ impl Parser {
                 self.expect("(")?;
                 while !self.eat(")") {
                     match &*self.peek().text {
-                        "packed" | "__packed__" | "vector_size" | "ext_vector_type" => {
-                            return self.unsupported("packed structs and vector attributes are");
+                        "packed" | "__packed__" => {
+                            self.packing = Some(
+                                self.ahead(2)
+                                    .text
+                                    .parse()
+                                    .ok()
+                                    .filter(|bytes: &u64| bytes.is_power_of_two())
+                                    .unwrap_or(1),
+                            );
+                            self.next();
+                        }
+                        "vector_size" | "__vector_size__" | "ext_vector_type" => {
+                            return self.unsupported("vector attributes are");
                         }
                         "" => return self.expected("`)`"),
                         "(" => self.skip_group("(", ")")?,

@@ -25,6 +25,7 @@ template <class T, class Deleter = void> struct unique_ptr {
   T* get() { return pointer; }
   void reset(T* other) { pointer = other; }
 };
+template <class T> struct shared_ptr : unique_ptr<T> { void* owners; };
 template <class T, size_t = 0> struct span {
   T* start;
   size_t length;

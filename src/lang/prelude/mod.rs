@@ -39,6 +39,7 @@ const HEADERS: &[(&str, &str)] = &[
     ("helper_math cutil_math __ON_ONE", include_str!("vector_maths.h")),
     ("glm", include_str!("glm.h")),
     ("thrust lower_bound upper_bound binary_search std::fill std::copy", include_str!("algorithms.h")),
+    ("CUtensorMap tensor_map", include_str!("tensor_map.h")),
     ("wmma", include_str!("wmma.h")),
     ("tex Tex surf Surf", include_str!("textures.h")),
     ("fp8 fp4 _raw", include_str!("narrow.h")),
@@ -46,7 +47,7 @@ const HEADERS: &[(&str, &str)] = &[
     ("curand", include_str!("curand.h")),
     ("at:: c10 C10 torch ATen CUDA_KERNEL Accessor gpuAtomic WARP_SHFL", include_str!("torch.h")),
     ("cuda", include_str!("host.h")),
-    ("vector< unique_ptr string span< optional", include_str!("containers.h")),
+    ("vector< unique_ptr shared_ptr string span< optional", include_str!("containers.h")),
     (
         "__aicore__ __vector__ __cube__ __mix__ AscendC GetBlockIdx GetBlockNum GlobalTensor",
         concat!(

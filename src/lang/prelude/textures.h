@@ -63,3 +63,5 @@ template <class T> T surf2Dread(cudaSurfaceObject_t all, int byte, int y, ...) {
 template <class T> void surf2Dread(T* to, cudaSurfaceObject_t all, int byte, int y, ...) { *to = surf2Dread<T>(all, byte, y); }
 template <class T> void surf2Dwrite(T value, cudaSurfaceObject_t all, int byte, int y, ...) { *all.texel<T>(byte / sizeof(T), y, 0) = value; }
 template <class T> void surf3Dwrite(T value, cudaSurfaceObject_t all, int byte, int y, int z, ...) { *all.texel<T>(byte / sizeof(T), y, z) = value; }
+#define surf2DLayeredread surf3Dread
+#define surf2DLayeredwrite surf3Dwrite
