@@ -90,7 +90,11 @@ impl Preprocessor {
         }
         let is_shut =
             |file: &FileId| self.guarded.iter().any(|(own, guard)| own == file && self.lookup(guard).is_some());
-        let Some(file) = found.filter(|file| !self.read_once.contains(file) && !is_shut(file)) else { return Ok(()) };
+        // One header may be here under two paths.
+        let was_read = |file: &FileId| {
+            self.read_once.iter().any(|read| read == file || self.sources.bytes(*read) == self.sources.bytes(*file))
+        };
+        let Some(file) = found.filter(|file| !was_read(file) && !is_shut(file)) else { return Ok(()) };
         if self.including.len() >= limits::INCLUDE_NESTING {
             let message = format!("headers include each other more than {} deep", limits::INCLUDE_NESTING);
             return Err(Diagnostic::error(span, message).with_help("start each with `#pragma once`").into());

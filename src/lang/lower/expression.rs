@@ -154,7 +154,9 @@ impl Lowerer {
         let name = &path.last.name.text;
         match self.resolve(path)? {
             Binding::Place(place)
-                if self.is_folded(&place) && !(self.folding || self.unevaluated || place.qualifiers.constant) =>
+                if self.is_folded(&place)
+                    && !self.is_constant_memory(&place)
+                    && !(self.folding || self.unevaluated || place.qualifiers.constant) =>
             {
                 self.fail_with(
                     format!("`{name}` is a host variable, which a kernel cannot use"),

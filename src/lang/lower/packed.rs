@@ -1,9 +1,9 @@
 //! Scalars of a packed struct in memory. As nvcc does, they move in pieces no wider than the struct is aligned.
 
-use super::Lowerer;
 use super::value::{Place, Region, Value};
+use super::{Lowerer, fold};
 use crate::hint::Hint;
-use crate::ir::Int;
+use crate::ir::{BinaryOp, Expr, Int};
 use crate::lang::Fallible;
 use crate::lang::types::Type;
 
@@ -32,9 +32,22 @@ impl Lowerer {
         self.store(Place { ty: pieces, ..place }, value, hints, false)
     }
 
+    /// The same bytes as another type. Each scalar is shifted together from those that it overlaps.
     fn reinterpreted(&mut self, value: Value, ty: Type) -> Fallible<Value> {
-        let copy = self.temporary(value.ty.clone());
-        self.store(copy.clone(), value, &[], true)?;
-        self.load(Place { ty, ..copy }, &[])
+        let (sources, mut parts) = (self.leaves(&value.ty)?, Vec::new());
+        for to in self.leaves(&ty)? {
+            let first = sources.partition_point(|from| from.offset + u64::from(from.bytes) <= to.offset);
+            let overlapped = sources.iter().zip(&value.parts).skip(first);
+            let mut bits = Expr::Const(0);
+            for (from, part) in overlapped.take_while(|(from, _)| from.offset < to.offset + u64::from(to.bytes)) {
+                let unsigned = Int { signed: false, ..from.int };
+                let own = fold::cast(fold::cast(part.expr.clone(), Some(from.int), unsigned), Some(unsigned), Int::U64);
+                let shift = if from.offset < to.offset { BinaryOp::Shr } else { BinaryOp::Shl };
+                let own = self.operation(shift, Int::U64, own, Expr::Const(8 * from.offset.abs_diff(to.offset) as i64));
+                bits = self.operation(BinaryOp::Or, Int::U64, bits, own);
+            }
+            parts.push(fold::cast(bits, Some(Int::U64), to.int).into());
+        }
+        Ok(Value { ty, parts })
     }
 }

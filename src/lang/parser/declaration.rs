@@ -214,6 +214,13 @@ impl Parser {
                 out.extend(function.map(|it| Stmt { span: it.name.span, kind: StmtKind::Function(Rc::new(it)) }));
                 return Ok(());
             }
+            // A static member's definition. Only a value that is given in its class is known.
+            if !self.in_function
+                && self.is_name(0)
+                && self.skim_path(0).is_some_and(|(end, _)| self.ahead(end.saturating_sub(2)).is("::"))
+            {
+                return self.skip_statement();
+            }
             if self.is("[") {
                 return self.structured_binding(ty, out);
             }

@@ -111,6 +111,8 @@ impl Parser {
         let skipped = &self.tokens[start..self.at];
         let braces: i32 = skipped.iter().map(|token| i32::from(token.is("{")) - i32::from(token.is("}"))).sum();
         let hides_launch = skipped.iter().take_while(|token| !token.is("{")).any(|token| token.is("<<<"));
+        // Such as `Outer::Inner::Inner() { ... }`.
+        let declares = declares || matches!(skipped, [_, colons, .., last] if colons.is("::") && last.is("}"));
         let is_in_header = span.file != FileId::PATTERN
             && !is_the_pattern_s
             && skipped.iter().all(|token| token.kind != Kind::Ptx && !token.is("<<<"));

@@ -35,6 +35,7 @@ __TRAIT(is_standard_layout, true)
 __TRAIT(is_scalar, is_arithmetic_v<T> || __is_pointer<T>)
 __TRAIT(is_class, !is_scalar_v<T>)
 __TRAIT(is_fundamental, is_arithmetic_v<T>)
+template <class T> constexpr size_t alignment_of_v = alignof(T);
 template <class T> struct alignment_of : integral_constant<size_t, alignof(T)> {};
 __TRAIT(is_const, false)
 template <class A, class B> concept same_as = is_same_v<A, B>;
