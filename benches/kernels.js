@@ -9,6 +9,7 @@ import { stopwatch, timed } from "./page.js";
 import { median, ms, printTable } from "./table.js";
 
 const LAUNCHES = /^(for \(|[\w<>, ]+<<<).*/ms;
+const WARM_UP = "__global__ void nothing() {} nothing<<<1, 1>>>();";
 
 /** Compiled code has its sizes built in, so ten times the work is its launches ten times over. */
 const tenfold = (source) => source.replace(LAUNCHES, (launches) => launches.repeat(10));
@@ -17,7 +18,7 @@ async function timeCase(browser, one, isFirstOfPattern) {
   const options = { ...one.options, files: one.files };
   const { page, run } = await browser.blank((page) => page.addInitScript(spy));
   // The first run starts the worker.
-  await run("", {});
+  await run(WARM_UP, {});
   const times = {
     "Command line": native(one.source, one.options, one.folder).seconds,
     Node: (await node(one.source, options)).seconds,
@@ -54,7 +55,7 @@ async function largeModule(browser) {
   await page.addInitScript(stopwatch);
   await timed(page, () => page.goto(".#example=decode-gemm"));
   const file = { name: "decode-gemm.ptx", mimeType: "text/plain", buffer: Buffer.from(text + copies.join("")) };
-  const { first } = await timed(page, () => page.locator('input[type="file"][multiple]').setInputFiles(file));
+  const { first } = await timed(page, () => page.locator('input[multiple]').setInputFiles(file));
   await page.close();
   return first / 1000;
 }
