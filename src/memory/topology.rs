@@ -71,7 +71,8 @@ pub struct Topology {
     /// Of 65536 pieces, how many land in arbitrary sets.
     scatter: u32,
     /// The line that `next` routed last.
-    latest: (Line, Route),
+    latest_line: Line,
+    latest: Route,
     plan: Plan,
 }
 
@@ -94,7 +95,8 @@ impl Topology {
             run_mask: (1 << run_bits) - 1,
             run_bits,
             scatter: (figures.l2_scatter * 65536.0) as u32,
-            latest: (Line::MAX, Route::default()),
+            latest_line: Line::MAX,
+            latest: Route::default(),
             plan: Plan::default(),
         }
     }
@@ -147,14 +149,14 @@ impl Topology {
         if let Some(lane) = self.plan.to_come.find(|lane| self.plan.lines[lane % LANES] == line) {
             return self.plan.route(lane % LANES);
         }
-        let (latest, mut route) = self.latest;
-        route.set += self.partitions;
-        let in_run = line == latest.wrapping_add(1) && line & self.run_mask != 0;
-        if !in_run || route.set >= self.sets {
-            route = self.route(line);
-        }
-        self.latest = (line, route);
-        route
+        let in_run =
+            line == std::mem::replace(&mut self.latest_line, line).wrapping_add(1) && line & self.run_mask != 0;
+        let next_set = self.latest.set + self.partitions;
+        // Field by field: a copy of the whole would read two stores as one word, which stalls the host.
+        let Route { set, slice, home } =
+            if in_run && next_set < self.sets { Route { set: next_set, ..self.latest } } else { self.route(line) };
+        (self.latest.set, self.latest.slice, self.latest.home) = (set, slice, home);
+        Route { set, slice, home }
     }
 }
 
