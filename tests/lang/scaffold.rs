@@ -140,4 +140,5 @@ fn a_template_s_arguments_are_searched_for() {
          }",
     );
     assert!(source.contains("k<Shape<float>, 16><<<"), "{source}");
+    assert!(fixed("template <class T> __global__ void k(T* x) { x[threadIdx.x] %= 3; }").contains("k<int><<<"));
 }

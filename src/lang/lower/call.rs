@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::overload::Callee;
-use super::template::Generic;
+use super::template::{Generic, primary_among};
 use super::value::{Operand, Place, Scalar, Value};
 use crate::diagnostic::Severity;
 use crate::ir::{Expr, Label, Stmt, Var};
@@ -119,6 +119,10 @@ impl Lowerer {
         arguments: &[ast::Expr],
     ) -> Fallible<Operand> {
         found.retain(|it| !self.is_wrapper_in_progress(it));
+        // A specialisation of `std::hash` does not hide the function.
+        if primary_among(&found).is_none() && found.iter().any(|it| matches!(it, Binding::Function(..))) {
+            found.retain(|it| !matches!(it, Binding::Template(..)));
+        }
         if found.is_empty() && self.folding && &*path.last.name.text == "tensor_map" {
             return self.stored_tensor_map(arguments);
         }

@@ -15,7 +15,7 @@ use crate::scaffold::has_any;
 use std::rc::Rc;
 
 const OTHER_INTEGERS: &str = "32 128 256 8 16 1 2 64 4";
-const OTHER_TYPES: &str = "float half int float4 float2 half2 uint8_t";
+const OTHER_TYPES: &str = "float_t half int32_t float4 float3 float2 half2 uint8_t uint16_t uint32_t";
 /// Of the pattern's own structs, templates or functions, for one parameter.
 const MOST_NAMES: usize = 48;
 const ROUNDS: usize = 3;
@@ -140,6 +140,9 @@ impl Lowerer {
 
     /// What a word means as a template's argument: at the top level, or else as a constant of the host code.
     fn generic_called(&mut self, word: &Name, parameter: &TemplateParameter, words: &[Name]) -> Option<Generic> {
+        if let Ok(number) = word.parse() {
+            return parameter.ty.as_ref().map(|_| Generic::Integer(number));
+        }
         let (site, name) = (self.site, ast::Ident { text: word.clone(), span: self.site.span });
         let declared = self.generic(&ast::Argument::Value(ast::Expr {
             span: name.span,
@@ -148,7 +151,7 @@ impl Lowerer {
         self.site = site;
         let mut assigned =
             words.windows(4).filter(|four| four[0] == *word && &*four[1] == "=" && among("; ,", &four[3]));
-        let number = word.parse().ok().or_else(|| assigned.find_map(|four| four[2].parse().ok()));
+        let number = assigned.find_map(|four| four[2].parse().ok());
         // Ascend takes an undeclared name such as `Mode` for one of its enums.
         let fits = |generic: &Generic| *generic != Generic::Type(INT) || parameter.ty.is_none();
         declared.ok().filter(fits).or(number.filter(|_| parameter.ty.is_some()).map(Generic::Integer))

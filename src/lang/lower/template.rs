@@ -186,7 +186,7 @@ impl Lowerer {
     fn bindings_of(&mut self, parameter: &TemplateParameter, generic: &Generic) -> Fallible<Vec<Binding>> {
         Ok(vec![match (generic, &parameter.ty) {
             (Generic::Type(ty), None) => Binding::Type(ty.clone()),
-            (Generic::Type(ty @ Type::Struct(id)), Some(_)) if !self.structs[*id].functions.is_empty() => {
+            (Generic::Type(ty @ Type::Struct(id)), Some(_)) if self.structs[*id].fields.is_empty() => {
                 Binding::Constant(Value { ty: ty.clone(), parts: Vec::new() })
             }
             (Generic::Integer(value), Some(ty)) => {

@@ -95,6 +95,8 @@ typedef unsigned char uint8_t, uchar, u_char, u_int8_t, uint_fast8_t;
 typedef unsigned short uint16_t, ushort, u_short, u_int16_t;
 typedef unsigned uint32_t, uint, u_int, u_int32_t;
 typedef unsigned long uint64_t, size_t, uintptr_t, ulong, u_long, u_int64_t, uint_fast32_t, uint_fast64_t;
+typedef float float_t;
+typedef double double_t;
 typedef _Float16 half, __half, nv_half, __nv_half;
 typedef __bf16 bfloat16, nv_bfloat16, __nv_bfloat16, bfloat16_t;
 typedef __fp8 __nv_fp8_e4m3, __nv_fp8_e5m2, __nv_fp8_e8m0;

@@ -57,6 +57,7 @@ template <int C, int R, class T> T* value_ptr(mat<C, R, T>& m) { return &m[0][0]
 template <class T> constexpr T pi() { return M_PI; }
 template <class T> T radians(T degrees) { return degrees * T(M_PI / 180); }
 template <class T, class U> T mix(T a, T b, U share) { return a + (b - a) * share; }
+template <class T> T atan(T y, T x) { return atan2(y, x); }
 template <class T> T fract(T v) { return v - floor(v); }
 template <class V> auto distance(V a, V b) { return length(a - b); }
 __ON_ONE(floor, floor(a)) __ON_ONE(ceil, ceil(a)) __ON_ONE(sqrt, sqrt(a)) __ON_ONE(exp, exp(a))
