@@ -17,7 +17,7 @@ pub enum Kind {
     #[token("'", |lexer| quoted(lexer, b'\''))]
     Character,
     #[token("\"", |lexer| quoted(lexer, b'"'))]
-    #[regex(r#"R"[A-Za-z0-9_"]*\("#, raw_text)]
+    #[token("R\"", raw_text)]
     Text,
     // `>>` is two tokens, since it may close two lists of template arguments.
     #[regex(r"[-+*/%^&|<>=!]=?|[~?:;,.(){}\[\]#]|\+\+|--|&&|\|\||<<[<=]?|->|::|##|\.\.\.")]
@@ -130,10 +130,24 @@ fn quoted(lexer: &mut Lexer<Kind>, quote: u8) -> bool {
 
 /// `R"mark(...)mark"`.
 fn raw_text(lexer: &mut Lexer<Kind>) -> bool {
-    let close = format!("){}\"", lexer.slice()[2..].trim_end_matches('('));
+    let Some(mark) = raw_mark(lexer.remainder()) else { return quoted(lexer, b'"') };
+    let close = format!("){mark}\"");
     let end = lexer.remainder().find(&close);
     lexer.bump(end.map_or(lexer.remainder().len(), |end| end + close.len()));
     end.is_some()
+}
+
+/// What stands between `R"` and the parenthesis: up to 16 characters.
+fn raw_mark(text: &str) -> Option<&str> {
+    let length = text.bytes().take(17).position(|byte| byte == b'(' || byte <= b' ')?;
+    text[length..].starts_with('(').then(|| &text[..length])
+}
+
+/// The text between a raw string's parentheses.
+pub fn raw_contents(token: &Token) -> Option<&str> {
+    let text = token.text.strip_prefix("R\"").filter(|_| token.kind == Kind::Text)?;
+    let mark = raw_mark(text)?.len();
+    text.get(mark + 1..text.len() - mark - 2)
 }
 
 /// A backslash at the end of a line continues the comment.

@@ -1,6 +1,6 @@
 //! What went wrong in the pasting, which explains a text's errors better than they do themselves.
 
-use super::lexer::{Kind, Token, among, tokenize};
+use super::lexer::{Kind, Token, among, raw_contents, tokenize};
 use super::limits;
 use crate::diagnostic::{Diagnostic, Edit, Fix, Span};
 
@@ -10,7 +10,11 @@ const HOW_TO_GET_TRITON_PTX: &str = "run its PTX instead: a Triton launch return
 pub fn cause(source: &str) -> Option<Diagnostic> {
     let tokens = tokenize(Some(source).filter(|source| source.len() <= limits::SOURCE_BYTES)?);
     let lines: Vec<_> = tokens.chunk_by(|_, next| !next.starts_line).collect();
-    fences(&lines).or_else(|| line_numbers(&lines)).or_else(|| entities(source, &tokens)).or_else(|| python(&lines))
+    fences(&lines)
+        .or_else(|| line_numbers(&lines))
+        .or_else(|| entities(source, &tokens))
+        .or_else(|| python(&lines))
+        .or_else(|| quoted_kernel(source, &tokens))
 }
 
 fn with_edits(message: &str, title: &str, edits: Vec<Edit>) -> Option<Diagnostic> {
@@ -82,4 +86,14 @@ fn python(lines: &[&[Token]]) -> Option<Diagnostic> {
     Some(
         Diagnostic::error(removal(line).span, "this is Python, which is not run here").with_help(HOW_TO_GET_TRITON_PTX),
     )
+}
+
+/// A program that compiles its kernel as it runs.
+fn quoted_kernel(source: &str, tokens: &[Token]) -> Option<Diagnostic> {
+    let holds_kernel = |token: &&Token| token.text.contains("__global__");
+    let strings: Option<Vec<_>> = tokens.iter().filter(holds_kernel).map(raw_contents).collect();
+    let end = source.len() as u32;
+    let copy = Edit { span: Span::new(end, end), text: format!("\n{}\n", strings?.join("\n")) };
+    let error = with_edits("the kernel is inside a string", "Copy it out of the string", vec![copy])?;
+    Some(Diagnostic { span: Some(tokens.iter().find(holds_kernel)?.span), ..error })
 }

@@ -46,6 +46,8 @@ struct Condition {
     decided: bool,
 }
 
+/// Older Ascend projects define these in their compiler's own terms. They keep the meaning that they have here.
+const KEPT: &str = "__aicore__ INIT_TILING_DATA";
 const VARIADIC: &str = "__VA_ARGS__";
 
 impl Preprocessor {
@@ -147,6 +149,7 @@ impl Preprocessor {
                 }
             }
             _ if !self.live() => {}
+            "define" if rest.first().is_some_and(|name| name.span != Span::default() && among(KEPT, &name.text)) => {}
             "define" => self.define(span, rest)?,
             "undef" => self.macros.define(macro_name(span, rest)?, None),
             "pragma" => self.pragma(span, rest, 0, output)?,

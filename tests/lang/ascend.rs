@@ -298,3 +298,65 @@ fn the_fix_follows_a_tiling_class_s_setters_or_else_guesses() {
         assert_eq!(run(&fixed).unwrap().total.buffers["x"].l2_read_sectors, sectors, "{fixed}");
     }
 }
+
+#[test]
+fn the_fix_keeps_main_s_launch_when_only_the_buffers_sizes_come_from_files() {
+    for bytes in ["input.size() * 4", "length_of(\"x.bin\")"] {
+        let fixed = fixed(&format!(
+            "__host_aicore__ inline uint32_t bytes_of(uint32_t count) {{ return 4 * count; }}
+            __global__ __vector__ void k(__gm__ float* x, uint32_t count) {{ __ubuf__ float tile[64]; asc_copy_gm2ub_align(tile, x, bytes_of(count)); }}
+            int main() {{
+              std::vector<float> input;
+              float* x = nullptr;
+              aclrtMalloc((void**)&x, {bytes}, ACL_MEM_MALLOC_HUGE_FIRST);
+              k<<<3>>>(x, bytes_of(10));
+            }}\n"
+        ));
+        // Three cores read 160 bytes.
+        assert_eq!(run(&fixed).unwrap().total.counters.l2_read_sectors, 15.0, "{fixed}");
+        assert!(fixed.contains("sizes that it takes from its input"), "{fixed}");
+    }
+}
+
+#[test]
+fn an_older_project_s_own_macros_for_the_compiler_keep_their_meaning() {
+    let source = "#define __aicore__ [aicore]
+        #define INIT_TILING_DATA(Type, name, from) __ubuf__ Type* name = (__ubuf__ Type*)get_imm(0); copy_gm_to_ubuf(name, from, 0, 1, 1, 0, 0);
+        struct Plan { uint32_t first, count; };
+        __global__ __aicore__ void k(GlobalTensor<float> x, GM_ADDR tiling) {
+          INIT_TILING_DATA(Plan, plan, tiling);
+          LocalTensor<float> tile;
+          DataCopy(tile, x[plan->first], plan->count);
+        }
+        device ascend-a2; buffer float x[256]; buffer unsigned tiling[] = {128, 56};
+        k<<<2>>>(x, tiling);";
+    // Two cores read 224 bytes.
+    assert_eq!(run(source).unwrap().total.buffers["x"].l2_read_sectors, 14.0);
+}
+
+#[test]
+fn a_kernel_for_the_run_time_compiler_is_copied_out_of_its_string() {
+    let kernel =
+        "__global__ __vector__ void k(GlobalTensor<half> x) { LocalTensor<half> t; DataCopy(t, x, 48); /* )\" */ }";
+    for mark in ["\"\"\"", "-+-", "code"] {
+        let copied = fixed(&format!("int main() {{ const char* text = R\"{mark}({kernel}){mark}\"; }}"));
+        let report = run(&format!("{copied} device ascend-a2; buffer half x[64]; k<<<1>>>(x);")).unwrap();
+        assert_eq!(report.total.counters.l2_read_sectors, 3.0);
+    }
+}
+
+#[test]
+fn the_scratchpad_s_size_is_one_term_in_a_sum() {
+    // The Atlas A2 has 192 KiB, of which 184 are free.
+    let sizes = [("TOTAL_UB_SIZE", 23.0), ("TOTAL_VEC_LOCAL_SIZE", 24.0), ("GetUBSizeInBytes()", 24.0)];
+    for (size, sectors) in sizes {
+        let source = format!(
+            "device ascend-a2; buffer float x[256];
+            __global__ __vector__ void k(GlobalTensor<float> x) {{
+              LocalTensor<float> t; DataCopy(t, x, 8 * (24 * 184 * 1024 / AscendC::{size}));
+            }}
+            k<<<1>>>(x);"
+        );
+        assert_eq!(run(&source).unwrap().total.counters.l2_read_sectors, sectors, "{size}");
+    }
+}

@@ -12,7 +12,7 @@ use super::template::Generic;
 use super::value::{Operand, Region, Value};
 use crate::device::Device;
 use crate::diagnostic::Span;
-use crate::ir::{buffer_of, pointer_to};
+use crate::ir::{Dialect, buffer_of, pointer_to};
 use crate::lang::ast::{self, ExprKind, StmtKind};
 use crate::lang::lexer::Name;
 use crate::lang::types::{INT, Qualifiers, Type};
@@ -24,6 +24,8 @@ const MOST_TRIPS: usize = 256;
 const MOST_LAUNCHES: usize = 256;
 /// Allocations are numbered beyond any buffer.
 const FIRST_ALLOCATION: usize = 1024;
+/// For an allocation whose size comes from a file.
+const GUESSED_BYTES: i64 = 64 << 20;
 
 #[derive(Default)]
 pub struct Rehearsal {
@@ -43,6 +45,7 @@ pub struct Rehearsal {
     is_cut_short: bool,
     /// An allocation could not be worked out, so a pointer that is null or unset may be its own.
     has_lost_allocation: bool,
+    has_guessed_size: bool,
 }
 
 struct Allocation {
@@ -186,6 +189,11 @@ impl Lowerer {
             "allocate" if number(1).is_ok_and(|bytes| bytes > 0) => {
                 let Region::Object(variable) = values[0].clone().scalar().region() else { return self.not_constant() };
                 return self.allocation(Some(variable), &values[1]);
+            }
+            // An Ascend sample's tiling data says how much of each buffer it uses.
+            "allocate" if self.host.kernels.iter().any(|it| it.kernel == Some(Dialect::Ascend)) => {
+                self.rehearsal_mut().has_guessed_size = true;
+                return self.host_primitive(name, &[values[0].clone(), Value::constant(INT, GUESSED_BYTES)]);
             }
             "memory" => return self.allocation(None, &values[0]),
             "guessed_tiling" => {

@@ -38,6 +38,11 @@ impl Lowerer {
         if callee.function.kernel == Some(Dialect::Ascend) {
             self.check_tiling(&callee.function, &values)?;
             self.settle_pointers(&mut values)?;
+            // A count that was lost with the sizes arrives as 0.
+            let is_zero = |value: &Value| value.ty.is_integer() && value.as_constant() == Some(0);
+            if self.rehearsal_mut().has_guessed_size && values.iter().any(is_zero) {
+                return self.not_constant();
+            }
         }
         let mut arguments = Vec::new();
         for value in values {
@@ -160,6 +165,8 @@ impl Lowerer {
         };
         // An index below this is inside every buffer that is not a lone counter.
         let range = used.iter().map(length).filter(|&length| length > 16).min().unwrap_or(1);
+        // A guessed size says nothing of how far an index may go.
+        let range = if self.rehearsal_mut().has_guessed_size { range.min(128) } else { range };
         let buffers: Vec<_> =
             used.iter().map(|(allocation, element)| self.buffer_line(allocation, element, range)).collect();
 
@@ -168,6 +175,9 @@ impl Lowerer {
             String::new(),
             "// From `main`, run without arguments. The buffers' contents are guesses: put in your own.".into(),
         ];
+        if rehearsal.has_guessed_size {
+            lines.push("// So are the sizes that it takes from its input.".into());
+        }
         if let Some(span) = rehearsal.lost_launch {
             lines.push(format!(
                 "// The launch on {} needs what is known only at run time, and is left out.",

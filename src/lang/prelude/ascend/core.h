@@ -24,6 +24,7 @@
 #define __mix__(cubes, vectors) __aicore__ __attribute__((cores(cubes, vectors)))
 #define __vector__ __mix__(0, 1)
 #define __cube__ __mix__(1, 0)
+#define __host_aicore__ __host__ __aicore__
 #define __simd_callee__ __aicore__
 #define __simt_vf__ __aicore__
 #define __simt_callee__ __aicore__
@@ -96,9 +97,11 @@ const int DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8
 const int B64_BYTE_SIZE = 8, B32_BYTE_SIZE = 4, B16_BYTE_SIZE = 2, B8_BYTE_SIZE = 1;
 const int B32_DATA_NUM_PER_BLOCK = 8, B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_REPEAT = 64, B16_DATA_NUM_PER_REPEAT = 128;
 const int TOTAL_L1_SIZE = 512 * KiB;
-#define TOTAL_UB_SIZE __SCRATCHPAD_BYTES__
-#define TOTAL_VEC_LOCAL_SIZE (__SCRATCHPAD_BYTES__ - 8 * 1024)
-#define GetUBSizeInBytes() GetDataBlockSizeInBytes() * (TOTAL_VEC_LOCAL_SIZE / 32)
+// These depend on the device, and may follow `AscendC::`, so each is a macro for one name.
+template <uint Bytes> constexpr uint __chip_bytes = Bytes;
+#define TOTAL_UB_SIZE __chip_bytes<__SCRATCHPAD_BYTES__>
+#define TOTAL_VEC_LOCAL_SIZE __chip_bytes<__SCRATCHPAD_BYTES__ - 8 * 1024>
+#define GetUBSizeInBytes() TOTAL_VEC_LOCAL_SIZE
 #define GetRuntimeUBSize GetUBSizeInBytes
 constexpr uint GetDataBlockSizeInBytes() { return 32; }
 constexpr uint GetVecLen() { return 256; }

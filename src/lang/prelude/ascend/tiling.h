@@ -15,6 +15,7 @@
 #define REGISTER_NONE_TILING
 #define GET_TILING_DATA_WITH_STRUCT(Type, name, address) Type name = *(Type*)(address)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Type, name, address) Type* name = (Type*)(address)
+#define INIT_TILING_DATA GET_TILING_DATA_PTR_WITH_STRUCT
 #define GET_TILING_DATA_MEMBER(Type, member, name, address) auto name = ((Type*)(address))->member
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(__RegisteredTiling, name, address)
 
