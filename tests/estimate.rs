@@ -67,6 +67,7 @@ fn a_table_that_all_blocks_share_is_read_once() {
     );
     assert!(report.estimated);
     assert_near(report.total.counters.bytes.dram_to_l2, MIB, 0.01);
+    assert!(report.total.counters.bytes.dram_to_l2 <= MIB);
 }
 
 #[test]
@@ -114,12 +115,14 @@ fn a_matrix_product_that_fits_l2_reads_each_operand_once() {
 
 #[test]
 fn a_table_that_crowds_a_few_slices_is_run_exactly() {
-    let report = estimate(
-        "buffer float a[2 * KiB] hint(l1_bypass);
-         __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (2 * KiB)]; }
-         k<<<8192, 256>>>(a);",
-    );
-    assert!(!report.estimated);
+    for table in ["a[2 * KiB] hint(l1_bypass)", "a[64 * KiB]"] {
+        let report = estimate(&format!(
+            "buffer float {table}; const int N = sizeof(a) / 4;
+             __global__ void k(float* a) {{ float v = a[hash(blockIdx.x * 256 + threadIdx.x) % N]; }}
+             k<<<16384, 256>>>(a);"
+        ));
+        assert!(!report.estimated);
+    }
 }
 
 #[test]
@@ -153,4 +156,64 @@ fn work_that_only_one_block_does_is_not_missed() {
          k<<<65536, 256>>>(a, b);",
     );
     assert_eq!(report.total.buffers["b"].store_requests, 8.0);
+}
+
+#[test]
+fn a_table_that_fills_a_corner_of_its_buffer_is_read_once() {
+    let report = estimate(
+        "buffer float a[16 * MiB];
+         __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (32 * KiB)]; }
+         k<<<16384, 256>>>(a);",
+    );
+    assert_near(report.total.counters.bytes.dram_to_l2, MIB / 8.0, 0.03);
+}
+
+#[test]
+fn a_table_that_fills_part_of_its_buffer_is_still_shared() {
+    let report = estimate(
+        "buffer float a[64 * MiB];
+         __global__ void k(float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (5 * MiB)]; }
+         k<<<12288, 256>>>(a);",
+    );
+    // 3 Mi draws miss one in e^9.6 of its 320 Ki pairs of sectors, and it fits L2 with its copies.
+    assert_near(report.total.counters.bytes.dram_to_l2, 20.0 * MIB, 0.03);
+}
+
+#[test]
+fn a_launch_finds_what_other_blocks_of_the_one_before_stored() {
+    let report = estimate(
+        "buffer float a[3 * MiB];
+         __global__ void fill(float* a) { a[blockIdx.x * 256 + threadIdx.x] = 1; }
+         __global__ void gather(const float* a) { float v = a[hash(blockIdx.x * 256 + threadIdx.x) % (3 * MiB)]; }
+         fill<<<12288, 256>>>(a);
+         gather<<<8192, 256>>>(a);",
+    );
+    assert_eq!(report.total.counters.dram_read_sectors, 0.0);
+}
+
+/// The requests of 16,384 blocks of 8 warps, each of which loads so many times.
+fn requests_with_trips(trips: &str) -> f64 {
+    let report = estimate(&format!(
+        "buffer int lengths[16384] = i == 6300 ? 1008 : 8; buffer float a[64 * MiB];
+         __global__ void k(const int* lengths, const float* a) {{
+           int block = blockIdx.x, trips = 8;
+           {trips};
+           for (int j = 0; j < trips; j++) {{ float v = a[(block * 8 + j) * 256 + threadIdx.x]; }}
+         }}
+         k<<<16384, 256>>>(lengths, a);"
+    ));
+    report.total.buffers["a"].load_requests
+}
+
+#[test]
+fn a_block_that_loops_long_by_itself_is_not_missed() {
+    for trips in ["trips = lengths[block]", "if (block == 6300) trips = 1008"] {
+        assert_eq!(requests_with_trips(trips), 8.0 * (16384.0 * 8.0 + 1000.0));
+    }
+}
+
+#[test]
+fn long_blocks_between_the_stretches_are_not_missed() {
+    let requests = requests_with_trips("if (block >= 6200 && block < 6600) trips = 108");
+    assert_eq!(requests, 8.0 * (16384.0 * 8.0 + 400.0 * 100.0));
 }

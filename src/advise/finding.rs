@@ -6,10 +6,9 @@ use super::reason::reason;
 use super::search::{Search, Trial, WORTHWHILE};
 use super::starts::{OtherStart, other_starts};
 use super::{Advice, Suggestion};
-use crate::compare::{
-    Outcome, Pattern, SAMPLING_ERROR, Unit, change, limits_phrase, margin_of_difference, with_margin,
-};
+use crate::compare::{Outcome, Pattern, Unit, change, limits_phrase, margin_of_difference, with_margin};
 use crate::diagnostic::Span;
+use crate::run::SAMPLING_ERROR;
 
 const MOST_SUGGESTIONS: usize = 4;
 /// Each costs two more runs, of which one has four passes.

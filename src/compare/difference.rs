@@ -4,14 +4,13 @@ use super::counts::DRAM_BYTES;
 use super::units::{Unit, three_digits};
 use crate::device::Device;
 use crate::report::Counters;
+use crate::run::SAMPLING_ERROR;
 use serde::Serialize;
 
 /// A change below this share, or this many hundredths of a rate, reads as no difference.
 const NEGLIGIBLE: f64 = 0.01;
 /// Two runs of one kernel share most of their error. On a device that is less sure, this part is taken to be left.
 const UNSHARED_ERROR: f64 = 1.0 / 3.0;
-/// Two estimates of runs that take the same time can differ by this share.
-pub(crate) const SAMPLING_ERROR: f64 = 0.1;
 /// A fall to this fraction or less reads as a factor, as shares so near 100% all look alike.
 const STEEP_FALL: f64 = 0.1;
 

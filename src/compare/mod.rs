@@ -27,8 +27,7 @@ pub use profile::{MeasuredLaunch, Profile};
 pub use stored::{Culprit, Growth, StoredLaunch, StoredReport};
 pub use units::{Unit, with_margin};
 pub(crate) use {
-    changes::Parts, choice::listed, difference::SAMPLING_ERROR, difference::change, difference::margin_of_difference,
-    job::Pattern, units::decimal,
+    changes::Parts, choice::listed, difference::change, difference::margin_of_difference, job::Pattern, units::decimal,
 };
 
 use crate::report::{Bound, Counters, Limit, Report, Summary};

@@ -6,11 +6,13 @@
 
 mod barriers;
 mod calendar;
+mod census;
 mod code;
 mod compile;
 mod divergence;
 mod faults;
 mod interpreter;
+mod lengths;
 mod load_store;
 mod npu_core;
 mod pipes;
@@ -26,7 +28,7 @@ mod values;
 mod warp;
 
 pub use faults::Fault;
-pub use load_store::{Coverage, LOCAL_OWNER};
+pub use load_store::{Coverage, LOCAL_OWNER, Trail};
 pub use scheduler::Sampled;
 
 use crate::device::{Device, Occupancy};
@@ -270,6 +272,11 @@ impl Machine {
     /// For each buffer. Empty unless the launch is sampled.
     pub fn coverage(&self) -> Vec<Coverage> {
         self.interpreter.load_store.touched.coverage(self.plan.program.buffers.len())
+    }
+
+    /// Adds a sampled launch to those before it. Returns the bytes that it touched in their gaps.
+    pub fn extend(&self, trail: &mut Trail) -> f64 {
+        trail.extend(&self.interpreter.load_store.touched)
     }
 
     /// What each access has done so far.

@@ -18,6 +18,8 @@ pub struct Block {
     /// Its number among all the places that the SMs have, with each SM's together.
     pub seat: u32,
     pub index: [u32; 3],
+    /// Which of a sample's stretches it is in.
+    pub stretch: u32,
     /// Its warps that have not ended. With none, the place's next turn gives it a new block.
     pub running: u32,
     /// Its start, and then the end of its latest warp.
@@ -66,6 +68,10 @@ impl Blocks {
         let stretch = if stretches == 1 { count } else { step << (wanted / step).max(1).ilog2() };
         let last_stretch = (count - 1) % stretch + 1;
         Self { grid: launch.grid, count, warps, stretch, starts: (0, launch.blocks() - last_stretch) }
+    }
+
+    fn stretch_of(&self, turn: u64) -> u64 {
+        if turn < self.stretch { 0 } else { turn / self.stretch }
     }
 
     fn index(&self, turn: u64) -> [u32; 3] {
@@ -174,6 +180,7 @@ impl Scheduler {
             let block = &mut self.places[place as usize];
             (block.index, block.running, block.latest) =
                 (self.launched.index(self.started), self.launched.warps, start);
+            block.stretch = self.launched.stretch_of(self.started) as u32;
             block.barriers.reset();
             block.core.reset();
             self.started += 1;

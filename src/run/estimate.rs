@@ -73,7 +73,9 @@ impl Stage {
         let trial = Trial { setup, miniature, total: &over.finished.total };
         let (pilot, sample) = sizes(setup);
         let on = |sms: u32, sharing: Vec<Sharing>| {
-            Some(Simulation::new(setup, Some(Miniature::new(&setup.device.figures, sms, sharing))))
+            let mut miniature = Miniature::new(&setup.device.figures, sms, sharing);
+            miniature.is_sample = sms == sample;
+            Some(Simulation::new(setup, Some(miniature)))
         };
         match self {
             Self::Pilot { .. } if (miniature.work as f64) < SHORT_WORK * miniature.share => exact(),

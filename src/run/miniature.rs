@@ -3,9 +3,9 @@
 //! It sees every phase of every launch, a full L2, and what one launch leaves for the next. Data that blocks share
 //! does not shrink with the sample: [`Sharing`] says what becomes of it.
 
-use super::sharing::{Seen, Sharing};
+use super::sharing::{FOOTPRINT_ERROR, Seen, Sharing};
 use crate::device::{Figures, Occupancy};
-use crate::exec::{Machine, Sampled};
+use crate::exec::{Machine, Sampled, Trail, World};
 use crate::ir::{Launch, Program};
 use crate::memory::Fold;
 use crate::memory::tally::{Count, Tally};
@@ -17,6 +17,7 @@ const MOST_WAVES: u64 = 1024;
 /// DRAM reads up to this many times a footprint, which is counted from a sample of the lines, are all first touches.
 pub const FIRST_TOUCHES: f64 = 1.12;
 
+#[derive(Default)]
 pub struct Miniature {
     pub sms: u32,
     /// Of the SMs, and of L2.
@@ -27,7 +28,15 @@ pub struct Miniature {
     pub sharing: Vec<Sharing>,
     pub seen: Vec<Seen>,
     pub work: u64,
-    pub misses_an_access: bool,
+    /// A pilot does not look at the blocks that it leaves out.
+    pub is_sample: bool,
+    /// How far the work of its blocks is from their share of the whole.
+    pub misjudged_work: f64,
+    /// Some block that it leaves out does quite other work.
+    pub misses_a_block: bool,
+    trail: Trail,
+    /// What launches touched that left-out blocks of earlier ones may have brought to L2, on the whole chip.
+    pub stray_bytes: f64,
 }
 
 impl Miniature {
@@ -37,7 +46,7 @@ impl Miniature {
         let partitions = f64::from(figures.l2_partitions);
         let for_common = sharing.iter().map(|it| it.room()).sum::<f64>() * partitions / figures.l2_mib.bytes() as f64;
         let l2_share = (for_common + share * (1.0 - for_common)).min(1.0);
-        Self { sms, share, l2_share, partitions, sharing, seen, work: 0, misses_an_access: false }
+        Self { sms, share, l2_share, partitions, sharing, seen, ..Self::default() }
     }
 
     pub fn folds(&self) -> Vec<Option<Fold>> {
@@ -75,14 +84,29 @@ impl Miniature {
         Sampled { blocks, stretches: 3 + u64::from(self.sms / 2) }
     }
 
-    pub fn record(&mut self, machine: &Machine) {
+    pub fn record(&mut self, machine: &Machine, world: &World) {
         for (seen, coverage) in self.seen.iter_mut().zip(machine.coverage()) {
             if coverage.visits > seen.coverage.visits {
                 *seen = Seen { coverage, share: machine.share_sampled() };
             }
         }
         self.work += machine.work();
-        self.misses_an_access |= machine.has_unreached_access();
+        self.misses_a_block |= machine.has_unreached_access();
+        if self.is_sample && !self.misses_a_block {
+            self.look_beyond(machine, world);
+        }
+    }
+
+    /// Notes what the blocks that a launch left out would change.
+    fn look_beyond(&mut self, machine: &Machine, world: &World) {
+        match machine.bias(world) {
+            Some(bias) => self.misjudged_work += bias * machine.work() as f64,
+            None => self.misses_a_block = true,
+        }
+        if world.program.launches().nth(1).is_some() {
+            let strays = machine.extend(&mut self.trail) / machine.share_sampled();
+            self.stray_bytes += strays.min(world.device.figures.l2_mib.bytes() as f64);
+        }
     }
 
     /// Makes a launch's accounts those of all its blocks on the whole chip.
@@ -99,6 +123,9 @@ impl Miniature {
             }
         }
         ledger.entries.values_mut().for_each(|entry| entry.tally.extrapolate(&Tally::default(), factor - 1.0));
+        for (owner, buffer) in program.buffers.iter().enumerate() {
+            trim_first_touches(ledger, owner as u8, buffer.bytes().div_ceil(32) as f64);
+        }
         for (owner, dirty) in ledger.dirty_sectors.iter_mut().enumerate() {
             let most = program.buffers.get(owner).map_or(u64::MAX, |buffer| buffer.bytes().div_ceil(32));
             let share = if let Some(Sharing::Common { .. }) = self.sharing.get(owner) { 1.0 } else { self.share };
@@ -114,6 +141,14 @@ impl Miniature {
         explanation.evictions.iter_mut().for_each(|eviction| eviction.lines /= self.share);
         let held = explanation.timeline.iter_mut().flat_map(|moment| moment.l2_bytes.values_mut());
         held.for_each(|bytes| *bytes /= self.l2_share);
+    }
+}
+
+/// Reads that pass a buffer's size by no more than a footprint's error are that error, and no second fetch.
+fn trim_first_touches(ledger: &mut Ledger, owner: u8, sectors: f64) {
+    let excess = ledger.sum_for(owner, Count::DramReads) / sectors;
+    if excess > 1.0 && excess <= FOOTPRINT_ERROR {
+        ledger.tallies_for(owner).for_each(|tally| tally.scale(&[Count::DramReads, Count::FromDram], 1.0 / excess));
     }
 }
 

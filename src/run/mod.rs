@@ -21,6 +21,7 @@ use crate::passes::own_hints::{OwnHint, own_hints};
 use crate::report::{Report, Rewrite};
 use estimate::Stage;
 use simulation::{Setup, Simulation};
+pub(crate) use trust::SAMPLING_ERROR;
 
 /// Runs a pattern to its end.
 ///

@@ -4,7 +4,7 @@ use crate::exec::Coverage;
 use crate::memory::Fold;
 
 /// A footprint, which is counted from a sample of the lines, may be off by this factor.
-const FOOTPRINT_ERROR: f64 = 1.03;
+pub const FOOTPRINT_ERROR: f64 = 1.03;
 
 /// What a share of a launch's blocks touched of a buffer.
 #[derive(Clone, Copy, Default)]
@@ -17,6 +17,11 @@ impl Seen {
     /// How many times their share of a buffer of this size they touched.
     pub fn excess(self, size: f64) -> f64 {
         if self.share > 0.0 { self.coverage.bytes / (self.share * size) } else { 0.0 }
+    }
+
+    /// Whether blocks far apart touch the same data. The second test serves a buffer that is used only in part.
+    pub fn is_common(self, size: f64) -> bool {
+        self.excess(size) > 1.5 || self.coverage.shared > self.coverage.lines / 2.0
     }
 }
 
@@ -36,7 +41,7 @@ impl Sharing {
         let lines = (size / 128.0).ceil();
         match seen.coverage {
             coverage if coverage.is_random(lines) => Self::Random(lines),
-            coverage if seen.excess(size) > 1.5 => {
+            coverage if seen.is_common(size) => {
                 Self::Common { bytes: coverage.bytes, room: coverage.extent.min(size).min(4.0 * coverage.bytes) }
             }
             _ => Self::Divided,
@@ -55,7 +60,7 @@ impl Sharing {
 
     /// Whether a larger sample than the pilot found no more of what is common.
     pub fn is_all_seen(self, seen: Seen, size: f64) -> bool {
-        matches!(self, Self::Common { bytes, .. } if seen.coverage.bytes <= 1.15 * bytes && seen.excess(size) > 1.5)
+        matches!(self, Self::Common { bytes, .. } if seen.coverage.bytes <= 1.15 * bytes && seen.is_common(size))
     }
 
     /// The bytes that a launch brings to L2, on a miniature with this share of it and on the whole chip.

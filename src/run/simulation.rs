@@ -132,7 +132,7 @@ impl Simulation {
         }
         self.world.now = launch.end(&self.world);
         self.finished.push(launch.report(&ledger, &setup.program), &ledger);
-        self.miniature.iter_mut().for_each(|miniature| miniature.record(&launch.machine));
+        self.miniature.iter_mut().for_each(|miniature| miniature.record(&launch.machine, &self.world));
     }
 
     fn begin_pass(&mut self) {

@@ -11,6 +11,8 @@ use crate::report::{AccessKind, Limit};
 const AGREEMENT: f64 = 0.12;
 /// The sampling error that remains when they agree exactly.
 const LEAST_ERROR: f64 = 0.03;
+/// The most that a trusted sample has.
+pub const SAMPLING_ERROR: f64 = LEAST_ERROR + AGREEMENT / 2.0;
 /// Differences in DRAM traffic are measured against at least this many sectors.
 const FEW_SECTORS: f64 = 4096.0;
 
@@ -61,10 +63,28 @@ impl Trial<'_> {
         let in_time = apart(pilot.time_ns, sample.time_ns, 1.0);
         let disagreement = in_time.max(apart(pilot.sectors, sample.sectors, 1.0)).max(in_dram);
 
-        // A block that was left out may do quite other work.
-        let is_doubtful = self.miniature.misses_an_access || self.has_conflicts(&sample) || disagreement > AGREEMENT;
+        let misses_reuse = self.is_much_of_dram(self.miniature.stray_bytes);
+        let is_doubtful = self.is_biased() || misses_reuse || self.has_conflicts(&sample) || disagreement > AGREEMENT;
         let scales = |buffer: usize| self.bears_out_sharing(buffer, pilot.seen[buffer], is_all_cached);
         (!is_doubtful && self.buffers().all(scales)).then_some(LEAST_ERROR + disagreement / 2.0)
+    }
+
+    /// Whether the blocks that were left out do other work than the sample's.
+    fn is_biased(&self) -> bool {
+        self.miniature.misses_a_block || self.miniature.misjudged_work > LEAST_ERROR * self.miniature.work as f64
+    }
+
+    fn is_much_of_dram(&self, bytes: f64) -> bool {
+        let sectors = self.total.sum(Count::DramReads) + self.total.sum(Count::DramWrites);
+        bytes / 32.0 > AGREEMENT * sectors.max(FEW_SECTORS)
+    }
+
+    /// The share of a buffer's lines that the whole chip would find in L2 because far-off blocks brought them.
+    /// It grows with the blocks until L2 is full.
+    fn unseen_hits(&self, buffer: usize) -> f64 {
+        let Seen { coverage, share } = self.miniature.seen[buffer];
+        let growth = (2.0 * self.l2_bytes() / 128.0 / coverage.lines).min(1.0 / share);
+        if coverage.shared > 0.0 { (growth * coverage.shared / coverage.lines).min(1.0) } else { 0.0 }
     }
 
     /// What nearly fits L2 leaves it by conflicts, and a sample's stretches fill the sets less evenly than the whole.
@@ -81,7 +101,8 @@ impl Trial<'_> {
         let (seen, size) = (self.miniature.seen[buffer], self.size(buffer));
         let is_divided = (0.75 * in_pilot.excess(size)..=1.25).contains(&seen.excess(size));
         match self.miniature.sharing[buffer] {
-            Sharing::Divided if is_divided => true,
+            Sharing::Divided if self.is_much_of_dram(self.unseen_hits(buffer) * self.footprint(buffer)) => false,
+            Sharing::Divided if is_divided && !seen.is_common(size) => true,
             _ if self.crowds_a_slice(buffer) => false,
             Sharing::Random(lines) => seen.coverage.is_random(lines),
             _ if !self.is_fetched_once(buffer) => false,
@@ -107,12 +128,12 @@ impl Trial<'_> {
     fn crowds_a_slice(&self, buffer: usize) -> bool {
         let (figures, traffic) = (&self.setup.device.figures, [Count::L2Reads, Count::L2Writes, Count::L2Atomics]);
         let runs = (self.miniature.seen[buffer].coverage.lines * 128.0 / f64::from(figures.l2_slice_bytes)).max(1.0);
-        // The fullest slice has about two runs more than the mean.
-        let surplus = 2.0 * f64::from(figures.l2_slices) / self.partitions() / runs;
+        // The fullest slice has about two runs more than the mean, and copies of as many from each other partition.
+        let surplus = 2.0 * f64::from(figures.l2_slices) / runs;
         let own: f64 = traffic.iter().map(|&count| self.total.sum_for(buffer as u8, count)).sum();
         let all: f64 = traffic.iter().map(|&count| self.total.sum(count)).sum();
         let busy_ns = self.total.busy_ns.get(&Limit::L2).map_or(0.0, |busy| busy * (1.0 + surplus * own / all));
-        busy_ns > (1.0 + LEAST_ERROR) * self.total.time_ns
+        busy_ns > (1.0 + AGREEMENT / 2.0) * self.total.time_ns
     }
 
     fn has_atomics(&self, buffer: usize) -> bool {

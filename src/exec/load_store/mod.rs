@@ -11,7 +11,7 @@ mod touched;
 
 pub use arrays::forget_array;
 pub use ascend::{queue_copy, queue_instruction, reserve};
-pub use touched::Coverage;
+pub use touched::{Coverage, Trail};
 
 use super::code::{Code, Site, SiteId};
 use super::faults::{Outcome, Trouble};
@@ -108,8 +108,8 @@ impl LoadStore {
             if known.fits(offset, target.bytes) {
                 known.move_to(target.start.wrapping_add(offset));
                 self.lines += known.footprint.touches.len() as u64;
-                if turn.plan.is_sampled {
-                    self.touched.note(target.request.owner, turn.block.index, &known.footprint.touches);
+                if turn.plan.is_sampled && turn.memory.is_some() {
+                    self.touched.note(target.request.owner, turn.block, &known.footprint.touches);
                 }
                 let access = Access { site, index, lanes: active };
                 self.end = self.end.max(send(turn, frame, &self.times, access, target, &known.footprint));
@@ -136,8 +136,8 @@ impl LoadStore {
             let is_store = site.kind == AccessKind::Store;
             self.coalescer.coalesce(&mut self.footprint, target.start, &offsets, inside, site.bytes, is_store);
             self.lines += self.footprint.touches.len() as u64;
-            if turn.plan.is_sampled {
-                self.touched.note(target.request.owner, turn.block.index, &self.footprint.touches);
+            if turn.plan.is_sampled && turn.memory.is_some() {
+                self.touched.note(target.request.owner, turn.block, &self.footprint.touches);
             }
             // It is still one instruction.
             target.request.tally[Count::Repeats] += u64::from(remaining != turn.warp.active);

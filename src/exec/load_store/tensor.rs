@@ -139,8 +139,8 @@ impl LoadStore {
             }
         }
         self.lines += self.footprint.touches.len() as u64;
-        if turn.plan.is_sampled {
-            self.touched.note(target.request.owner, turn.block.index, &self.footprint.touches);
+        if turn.plan.is_sampled && turn.memory.is_some() {
+            self.touched.note(target.request.owner, turn.block, &self.footprint.touches);
         }
         if target.sample.is_none() && !pointers.is_empty() {
             let shown = Mask::MAX >> 32usize.saturating_sub(pointers.len());
