@@ -104,7 +104,7 @@ impl Step {
         matches!(
             self.op,
             Op::Mbarrier(_, MbarrierStep::Arrive { .. } | MbarrierStep::AfterCopies { .. })
-                | Op::TensorCopy(_, TensorDirection::ToShared)
+                | Op::TensorCopy(_, TensorDirection::ToShared(_))
         )
     }
 }
@@ -204,7 +204,8 @@ pub enum Op {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TensorDirection {
-    ToShared,
+    /// With the array of its mbarrier.
+    ToShared(u16),
     ToGlobal,
     ToL2,
 }

@@ -269,8 +269,8 @@ pub struct TensorCopy {
 
 #[derive(Clone, Debug)]
 pub enum Direction {
-    /// Its bytes count at the mbarrier with this offset in the same array.
-    ToShared(Expr),
+    /// Its bytes count at the mbarrier in this array, at this offset.
+    ToShared(usize, Expr),
     /// These two join the open group of `Queue::TensorCopies`.
     ToGlobal,
     ReduceToGlobal,
@@ -349,4 +349,9 @@ pub enum MbarrierOp {
     AfterCopies { counts: bool },
     /// Whether the phase of this parity has ended. With `suspends`, the warp waits for that while others can go on.
     Test { parity: Expr, suspends: bool, result: Var },
+}
+
+/// The first bytes of a load, which must lie inside its array. One wide load may stand for three words at the end.
+pub fn surely_used(bytes: u8) -> u8 {
+    if bytes == 16 { 12 } else { bytes }
 }

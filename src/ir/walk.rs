@@ -88,7 +88,7 @@ macro_rules! parts {
                     for super::Axis { size, stride, start, length } in &$($mutable)? copy.axes {
                         all.extend([size, stride, start, length]);
                     }
-                    if let Direction::ToShared(barrier) = &$($mutable)? copy.direction {
+                    if let Direction::ToShared(_, barrier) = &$($mutable)? copy.direction {
                         all.push(barrier);
                     }
                     all

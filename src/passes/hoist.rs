@@ -58,6 +58,19 @@ struct Use {
     cells: Vec<Cell>,
     /// The number of the arm that it is in, if that always runs to its end.
     arm: Option<usize>,
+    /// The loop is left after it, before anything more is loaded.
+    is_last: bool,
+}
+
+/// Where the statements start that lead straight out of a loop, which has these labels inside it.
+fn way_out(list: &[Node], inner_labels: &[Label]) -> usize {
+    match list {
+        [rest @ .., Node { stmt: Stmt::Exit(label), .. }] if !inner_labels.contains(label) => {
+            let is_straight = |node: &Node| node.is_assignment() || matches!(node.stmt, Stmt::Store(..));
+            rest.iter().rposition(|node| !is_straight(node)).map_or(0, |at| at + 1)
+        }
+        _ => list.len(),
+    }
 }
 
 /// Visits each list, with a number if it is the arm of a branch and has no branch or exit of its own.
@@ -120,14 +133,23 @@ impl<'a, 'k> Loop<'a, 'k> {
         before: &mut Vec<Node>,
         after: &mut Vec<Node>,
     ) -> bool {
-        let mut uses = Vec::new();
+        let (mut uses, mut inner_labels) = (Vec::new(), Vec::new());
+        for inner in &node.bodies[0] {
+            inner.each(&mut |it| {
+                if let Stmt::Block(label, _) | Stmt::Loop { label, .. } = it.stmt {
+                    inner_labels.push(label);
+                }
+            });
+        }
         each_arm(&mut node.bodies[0], None, &mut 0, &mut |list, arm| {
-            for inner in list.iter().filter(|inner| !matches!(inner.notes.effect, Effect::None)) {
+            let way_out = way_out(list, &inner_labels);
+            for (at, inner) in list.iter().enumerate().filter(|it| !matches!(it.1.notes.effect, Effect::None)) {
                 let is_plain = inner.movable().is_some_and(|(access, _)| access.hints.is_empty());
                 uses.push(Use {
                     effect: inner.notes.effect,
                     cells: if is_plain { inner.layout() } else { Vec::new() },
                     arm,
+                    is_last: at >= way_out,
                 });
             }
         });
@@ -247,7 +269,10 @@ impl<'a, 'k> Loop<'a, 'k> {
         let cells = node.layout();
         let is_own_store =
             |it: &Use| matches!(it.effect, Effect::Write(other) if other.is(&place) && it.cells == cells);
-        let mut threats = self.uses.iter().filter(|it| !is_own_store(it) && self.survey.may_change(&it.effect, &place));
+        let mut threats = self
+            .uses
+            .iter()
+            .filter(|it| !it.is_last && !is_own_store(it) && self.survey.may_change(&it.effect, &place));
         // What the loop's test needs can be loaded again in the one arm that may change it.
         let arm = match threats.next() {
             Some(first) if self.is_past_test || self.unit.kernel.optimised || threats.any(|it| it.arm != first.arm) => {

@@ -228,7 +228,7 @@ impl Walk<'_> {
             }
             Stmt::TensorCopy(copy) => {
                 self.always(stmt, guard, STEERS);
-                if matches!(copy.direction, Direction::ToShared(_)) {
+                if matches!(copy.direction, Direction::ToShared(..)) {
                     self.buffers(&copy.base).into_iter().for_each(|buffer| self.graph.link(node, buffer, Edge::Memory));
                     self.stores(node, vec![self.first_array + copy.array], false);
                 }

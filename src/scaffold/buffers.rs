@@ -115,16 +115,24 @@ impl Plan<'_> {
 
     /// Finds the buffers of row offsets, and an array that loaded indices must stay inside.
     pub(super) fn study_contents(&mut self, values: &[i64]) {
+        // A loop over one buffer's rows may hide another's.
+        (0..2).for_each(|_| self.find_offsets(values));
+        if let Some(limit) = self.trial(values, true).trace([0; 3], &[[0; 3]]).data_limit {
+            self.range = Size::constant(limit);
+        }
+    }
+
+    fn find_offsets(&mut self, values: &[i64]) {
         let trace = self.trial(values, true).trace([0; 3], &[[0; 3]]);
         for (number, parameter) in self.request.parameters.iter().enumerate() {
             let Parameter::Pointer { name, .. } = parameter else { continue };
             let touches: Vec<_> = trace.touches.iter().filter(|touch| touch.parameter == number).collect();
-            let reads_a_pair = matches!(touches[..], [a, b] if (a.offset - b.offset).abs() == a.bytes);
+            let mut others = touches.iter().filter(|touch| touch.offset != touches[0].offset);
+            let reads_a_pair = others.next().is_some_and(|second| {
+                (second.offset - touches[0].offset).abs() == second.bytes && others.all(|it| it.offset == second.offset)
+            });
             let is_named_so = has_any(name, &["row_ptr", "rowptr", "indptr", "offset", "start", "cu_seq"]);
-            self.holds_offsets[number] = trace.steering & origin_of(number) != 0 && (reads_a_pair || is_named_so);
-        }
-        if let Some(limit) = self.trial(values, true).trace([0; 3], &[[0; 3]]).data_limit {
-            self.range = Size::constant(limit);
+            self.holds_offsets[number] |= trace.steering & origin_of(number) != 0 && (reads_a_pair || is_named_so);
         }
     }
 

@@ -171,6 +171,7 @@ fn usual_value(name: &str, integers: usize) -> Option<i64> {
         _ if has_any(name, &["offset", "start", "seed", "begin", "pad"]) && !has_any(name, &["padded"]) => 0,
         _ if has_any(name, &["level", "dilation", "flag", "mode"]) && !has_any(name, &["model"]) => 1,
         _ if has_any(name, &["radius", "halo", "ksize", "kernel", "filter", "mask_w", "maskw"]) => 3,
+        _ if has_any(name, &["factor", "scale"]) => 2,
         _ if has_any(name, &["iter", "steps", "repeat", "topk", "top_k"]) => 4,
         // Beside one size it is the distance between elements, and otherwise between rows.
         _ if integers <= 2 && has_any(name, &["stride", "incx", "incy"]) => 2,

@@ -258,7 +258,7 @@ impl Probe<'_> {
                     [&copy.base, &copy.offset, &copy.element_bytes].map(|part| self.value(part));
                 let bytes =
                     copy.axes.iter().fold(element.bits, |all, axis| all.saturating_mul(self.value(&axis.length).bits));
-                let kind = if matches!(copy.direction, Direction::ToShared(_)) { Kind::Load } else { Kind::Store };
+                let kind = if matches!(copy.direction, Direction::ToShared(..)) { Kind::Load } else { Kind::Store };
                 self.touch(std::ptr::from_ref(copy).addr(), base, bytes, 4, kind);
                 self.trace.copied_bytes = self.trace.copied_bytes.saturating_add(bytes.max(0) as u64);
                 self.reach_shared(copy.array, offset.bits.saturating_add(bytes));
@@ -351,7 +351,8 @@ impl Probe<'_> {
             self.touch(std::ptr::from_ref(access).addr(), address, bytes, access.bytes / scalars.max(1) as u8, kind);
             return address.bits;
         };
-        let beyond = address.bits.saturating_add(bytes - i64::from(array.bytes));
+        let used = if kind == Kind::Load { crate::ir::surely_used(access.bytes).into() } else { bytes };
+        let beyond = address.bits.saturating_add(used - i64::from(array.bytes));
         if array.dynamic {
             self.trace.dynamic_shared_bytes = self.trace.dynamic_shared_bytes.max(beyond);
         } else if beyond > 0 && address.origin != 0 && address.origin & UNKNOWN == 0 {

@@ -142,3 +142,17 @@ fn a_template_s_arguments_are_searched_for() {
     assert!(source.contains("k<Shape<float>, 16><<<"), "{source}");
     assert!(fixed("template <class T> __global__ void k(T* x) { x[threadIdx.x] %= 3; }").contains("k<int><<<"));
 }
+
+#[test]
+fn a_pytorch_tensor_is_contiguous() {
+    for (axes, element) in [(1, "x[i]"), (2, "x[i / 32][i % 32]"), (3, "x[i / 1024][i / 32 % 32][i % 32]")] {
+        let source = fixed(&format!(
+            "__global__ void k(torch::PackedTensorAccessor32<float, {axes}> x) {{
+              int i = blockIdx.x * blockDim.x + threadIdx.x;
+              if (i < 4096) {element} = 0;
+            }}\n"
+        ));
+        // 4096 floats, of which each warp's lie side by side.
+        assert_eq!(simulate(&source, &Options::default()).unwrap().total.counters.l1_store_sectors, 512.0, "{source}");
+    }
+}

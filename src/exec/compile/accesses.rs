@@ -177,7 +177,9 @@ impl Compiler<'_> {
         self.instruction(stmt, 0.0);
         self.spend();
         let (kind, direction, barrier) = match &copy.direction {
-            Direction::ToShared(barrier) => (AccessKind::Load, TensorDirection::ToShared, barrier),
+            Direction::ToShared(array, barrier) => {
+                (AccessKind::Load, TensorDirection::ToShared(*array as u16), barrier)
+            }
             Direction::ToGlobal => (AccessKind::Store, TensorDirection::ToGlobal, &copy.offset),
             Direction::ReduceToGlobal => (AccessKind::Atomic, TensorDirection::ToGlobal, &copy.offset),
             Direction::ToL2 => (AccessKind::Prefetch, TensorDirection::ToL2, &copy.offset),

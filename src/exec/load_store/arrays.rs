@@ -6,7 +6,7 @@ use crate::exec::code::SiteId;
 use crate::exec::faults::{Outcome, Trouble};
 use crate::exec::interpreter::Turn;
 use crate::exec::values::{Frame, Lanes, Reg, Value, lanes_of};
-use crate::ir::{POINTER_BITS, Space};
+use crate::ir::{self, POINTER_BITS, Space};
 use crate::memory::link::Time;
 use crate::report::AccessKind;
 
@@ -52,7 +52,8 @@ impl LoadStore {
         let array = site.array.unwrap_or_default();
         let (layout, offsets) = (turn.plan.code.arrays[array], addresses(frame, site, index));
         let access = Access { site, index, lanes: active & !value.unknown };
-        let is_outside = |&lane: &usize| (offsets[lane] as u64).saturating_add(site.bytes.into()) > layout.bytes;
+        let bytes = if site.kind == AccessKind::Load { ir::surely_used(site.bytes) } else { site.bytes };
+        let is_outside = |&lane: &usize| (offsets[lane] as u64).saturating_add(bytes.into()) > layout.bytes;
         if let Some(lane) = lanes_of(access.lanes).find(is_outside) {
             return Trouble::OutsideArray { lane, site: id, offset: offsets[lane] }.into();
         }

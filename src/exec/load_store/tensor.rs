@@ -96,8 +96,8 @@ impl LoadStore {
             let at = turn.warp.time + cycles(turn.device.figures.tensor_copy_cycles);
             let done = self.send_runs(turn, number, at, true);
             match direction {
-                TensorDirection::ToShared => {
-                    turn.block.barriers.deliver((array as u16, barrier), 0, bytes as i64, done);
+                TensorDirection::ToShared(barrier_array) => {
+                    turn.block.barriers.deliver((barrier_array, barrier), 0, bytes as i64, done);
                     if turn.plan.code.arrays[array].kept && (offset as u64) < turn.plan.code.arrays[array].bytes {
                         // A box with rows may be swizzled on its way.
                         let to = pointer_to_copy(turn, array, 0) + offset;

@@ -29,7 +29,6 @@ impl Lowerer {
             });
             operands.push(operand);
         }
-        self.share_one_array(&operands)?;
         self.work += asm.text.len();
         let (text, first_variable) = (with_immediates(&asm.text, &immediates), self.body.variables.len() as u32);
         let inline = ptx::lower_inline(&text, self.site.span, &operands, first_variable, self.body.exits.len() as u32)?;
@@ -57,17 +56,6 @@ impl Lowerer {
             }
         };
         Ok(InlineOperand { int, value: Some(scalar.expr), array })
-    }
-
-    /// A copy and its barrier must lie in one array.
-    fn share_one_array(&mut self, operands: &[InlineOperand]) -> Fallible<()> {
-        let tags: Vec<_> = operands.iter().filter_map(|operand| operand.array).map(shared).collect();
-        for pair in tags.windows(2) {
-            if self.merge(pair[0], pair[1])?.is_generic() {
-                return self.fail("the operands of `asm` must be all in static or all in dynamic shared memory");
-            }
-        }
-        Ok(())
     }
 
     fn asm_output(&mut self, place: Place, result: &InlineOperand) -> Fallible<()> {

@@ -182,12 +182,12 @@ fn launched_with(kernel: &ast::Function) -> Vec<Option<&Name>> {
 fn suggested(TemplateParameter { name, ty, .. }: &TemplateParameter) -> Generic {
     let name = &*name.text;
     Generic::Integer(match ty.as_ref().map(|ty| &*ty.base) {
-        None if has_any(name, &["index", "idx"]) => return Generic::Type(INT),
+        None if has_any(name, &["index", "idx", "size_t", "offset", "vertex", "edge"]) => return Generic::Type(INT),
         None => return Generic::Type(FLOAT),
         Some(ast::Base::Builtin(Type::Bool)) => 1,
         _ if has_any(name, &["per_", "items", "vec", "unroll"]) => 4,
-        _ if has_any(name, &["thread", "block", "head_"]) => 128,
-        _ if has_any(name, &["tile", "warp_size"]) => 32,
+        _ if has_any(name, &["thread", "block", "head_", "cta_"]) => 128,
+        _ if has_any(name, &["tile", "warp_"]) => 32,
         // A matrix product's tile for a block, and for a thread.
         _ if matches!(name, "BM" | "BN") => 128,
         _ if matches!(name, "BK" | "TM" | "TN") => 8,

@@ -296,6 +296,10 @@ impl Lowerer {
             };
             fields = fields.into_iter().zip(&self.structs[*id].fields).map(named).collect();
         }
+        if matches!(ty, Type::Struct(id) if &*self.structs[*id].name == "__Accessor") {
+            let start = parameters.len() + 1 - scalars;
+            make_contiguous(&mut parameters[start..]);
+        }
         self.site = outer;
         Ok(Argument::Braces(fields))
     }
@@ -342,6 +346,20 @@ impl Lowerer {
             return Parameter::Declared { name: capitals, value: *value };
         }
         Parameter::Integer { name: name.into(), value: usual_integer(name).filter(|_| is_ascend) }
+    }
+}
+
+/// Lays out a PyTorch tensor, given as its sizes and then its strides, with its last axis innermost.
+/// All sizes grow alike, so a matrix's pitch can be one of them. With more axes they stay small.
+fn make_contiguous(shape: &mut [Parameter]) {
+    let axes = shape.len() / 2;
+    let size = if axes > 3 { 8i64 } else { 64 };
+    for (position, parameter) in shape.iter_mut().enumerate() {
+        let power = if position < axes { 1 } else { 2 * axes - 1 - position };
+        if power == 0 || axes > 2 {
+            let bits = size.pow(power.min(10) as u32);
+            *parameter = Parameter::Fixed { bits, text: bits.to_string() };
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::type_name::Specifiers;
 use super::{Meaning, Parser};
 use crate::lang::ast::*;
-use crate::lang::lexer::{Kind, Name, among};
+use crate::lang::lexer::{Kind, Name, among, closing};
 use crate::lang::types::Type;
 use crate::lang::{Fallible, fail};
 use std::rc::Rc;
@@ -43,19 +43,32 @@ impl Parser {
     /// Reads `namespace a::b {` or `extern "C" {`, and gives the namespace inside it.
     pub(super) fn open_namespace(&mut self) -> Option<Name> {
         let is_inline = self.is("inline");
-        let first = usize::from(is_inline) + 1;
+        let keyword = usize::from(is_inline);
+        let first = if self.ahead(keyword).is("namespace") { self.past_visibility(keyword + 1) } else { keyword + 1 };
         let names = (first..first + 32)
             .step_by(2)
             .take_while(|&at| self.is_name(at) && (at == first || self.ahead(at - 1).is("::")));
         let names: Vec<_> = names.map(|at| &*self.ahead(at).text).collect();
-        let open = match &*self.ahead(first - 1).text {
-            "namespace" => first + (2 * names.len()).saturating_sub(1),
+        let open = match &*self.ahead(keyword).text {
+            "namespace" => self.past_visibility(first + (2 * names.len()).saturating_sub(1)),
             "extern" if self.ahead(first).kind == Kind::Text => first + 1,
             _ => return None,
         };
         let inner = std::iter::once(&*self.namespace).chain(names.into_iter().filter(|_| !is_inline));
         let inner: Name = inner.filter(|name| !name.is_empty()).collect::<Vec<_>>().join("::").into();
         self.ahead(open).is("{").then(|| self.at += open + 1).map(|()| inner)
+    }
+
+    /// Looks past an attribute beside a namespace's name, or a macro for one whose header is missing.
+    fn past_visibility(&self, at: usize) -> usize {
+        let (token, start) = (self.ahead(at), self.at + at);
+        match () {
+            _ if token.is("[") => closing(&self.tokens, start) + 1 - self.at,
+            _ if token.kind == Kind::Word && self.ahead(at + 1).is("(") => {
+                closing(&self.tokens, start + 1) + 1 - self.at
+            }
+            _ => at + usize::from(self.is_name(at) && self.is_name(at + 1) && !self.ahead(at + 2).is("(")),
+        }
     }
 
     fn namespace_alias(&mut self) -> Fallible<()> {

@@ -23,11 +23,14 @@ struct Inequality { template <class T> bool operator()(T a, T b) { return a != b
 #define CUB_MAX(a, b) ((b) > (a) ? (b) : (a))
 #define CUB_MIN(a, b) ((b) < (a) ? (b) : (a))
 #define CUB_PTX_WARP_THREADS 32
+#define CUB_WARP_THREADS(architecture) 32
 #define CUB_VERSION 200802
 template <class A, class B> A DivideAndRoundUp(A a, B b) { return (a + b - 1) / b; }
 template <class T> uint BFE(T bits, int first, int count) { return __warmline_fused(1, bits >> first & (1 << count) - 1); }
 void CTA_SYNC() { __syncthreads(); }
 uint WarpId() { return __thread_rank() / 32; }
+template <int N> uint WarpMask(uint warp) { return ~0u >> 32 - N << warp * N % 32; }
+int RowMajorTid(int across, int down, int deep) { return (deep > 1 ? threadIdx.z * across * down : 0) + (down > 1 ? threadIdx.y * across : 0) + threadIdx.x; }
 uint LaneMaskLt() { return (1u << __lane_id()) - 1; }
 uint LaneId() { return __lane_id(); }
 template <int N, class T> T ShuffleIndex(T value, int lane, uint mask) { return __shfl(value, lane, N); }

@@ -82,3 +82,15 @@ template <class T, int X, int N, int BINS, int ALGORITHM = 0, int Y = 1, int Z =
   template <class Count> void Histogram(T (&items)[N], Count* bins) { InitHistogram(bins), __syncthreads(), Composite(items, bins); }
 };
 }
+
+namespace cub {
+// One warp's lanes each take a segment of the block's values. A slot after a long, even segment spreads them over the banks.
+template <class T, int THREADS> struct BlockRakingLayout {
+  static constexpr int SEGMENT_LENGTH = (THREADS + 31) / 32, RAKING_THREADS = (THREADS + SEGMENT_LENGTH - 1) / SEGMENT_LENGTH;
+  static constexpr int PITCH = SEGMENT_LENGTH + (SEGMENT_LENGTH % 2 == 0 && SEGMENT_LENGTH > 2);
+  static constexpr bool UNGUARDED = THREADS % RAKING_THREADS == 0;
+  struct alignas(16) TempStorage { T slots[RAKING_THREADS * PITCH]; };
+  static T* PlacementPtr(TempStorage& storage, uint thread) { return storage.slots + thread + (PITCH - SEGMENT_LENGTH) * (thread / SEGMENT_LENGTH); }
+  static T* RakingPtr(TempStorage& storage, uint thread) { return storage.slots + thread * PITCH; }
+};
+}

@@ -34,7 +34,7 @@ const HEADERS: &[(&str, &str)] = &[
     ("cuda:: <cuda/ memcpy_async", include_str!("async.h")),
     ("::ptx", include_str!("ptx.h")),
     ("cub: cub; cub/ CUB_", include_str!("cub.h")),
-    ("RadixSort Discontinuity BlockHistogram", include_str!("cub_sort.h")),
+    ("RadixSort Discontinuity BlockHistogram RakingLayout", include_str!("cub_sort.h")),
     ("cutlass CUTLASS", include_str!("cutlass.h")),
     ("helper_math cutil_math __ON_ONE", include_str!("vector_maths.h")),
     ("glm", include_str!("glm.h")),

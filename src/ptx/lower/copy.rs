@@ -104,7 +104,10 @@ impl Lowering<'_> {
             _ if instruction.has("prefetch") => Direction::ToL2,
             0 if instruction.has("reduce") => Direction::ReduceToGlobal,
             0 => Direction::ToGlobal,
-            _ => Direction::ToShared(self.shared_address(instruction.operand(barrier))?.1),
+            _ => {
+                let (array, offset) = self.shared_address(instruction.operand(barrier))?;
+                Direction::ToShared(array, offset)
+            }
         };
         let (array, offset) = match direction {
             Direction::ToL2 => (0, Expr::Const(0)),

@@ -189,7 +189,7 @@ pub fn box_bytes(kernel: &Kernel) -> i64 {
         (Stmt::Mbarrier(barrier), _) if let MbarrierOp::Arrive { bytes: Expr::Const(bytes @ 1..), .. } = barrier.op => {
             batches.push((bytes, 0));
         }
-        (Stmt::TensorCopy(copy), Some((_, loads))) if matches!(copy.direction, Direction::ToShared(_)) => *loads += 1,
+        (Stmt::TensorCopy(copy), Some((_, loads))) if matches!(copy.direction, Direction::ToShared(..)) => *loads += 1,
         _ => {}
     });
     batches.into_iter().find_map(|(bytes, loads)| bytes.checked_div(loads)).unwrap_or(USUAL_BOX_BYTES)
