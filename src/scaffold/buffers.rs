@@ -94,7 +94,10 @@ impl Plan<'_> {
         let many = product([sampled(across), vec![0, down - 1], vec![0, deep - 1]]);
         // Rounding up may leave the very last block idle, and so may a grid that is larger than the work.
         let corners = product(trial.grid.map(|blocks| vec![0, blocks.saturating_sub(2), blocks - 1]));
-        let corners = corners.into_iter().map(|block| (block, if is_quick { &all } else { &many }));
+        let corners = corners
+            .into_iter()
+            .chain(last_busy_block(&trial))
+            .map(|block| (block, if is_quick { &all } else { &many }));
         let last_thread = vec![[across - 1, down - 1, deep - 1]];
         let first_blocks = 0..if is_quick { trial.grid[0].min(FIRST_BLOCKS) } else { 0 };
         let along = first_blocks.chain(sampled(trial.grid[0])).map(|x| ([x, 0, 0], &last_thread));
@@ -246,6 +249,20 @@ impl Plan<'_> {
             _ => String::new(),
         }
     }
+}
+
+/// Where the work ends along the first axis, if the grid goes on well past that.
+fn last_busy_block(trial: &Trial) -> Option<[u32; 3]> {
+    let touches = |x| trial.trace([x, 0, 0], &[[0; 3]]).touches.len();
+    let (mut busy, mut idle) = (0, trial.grid[0].checked_sub(2)?);
+    if touches(idle) > 0 {
+        return None;
+    }
+    while idle - busy > 1 {
+        let middle = busy.midpoint(idle);
+        *(if touches(middle) > 0 { &mut busy } else { &mut idle }) = middle;
+    }
+    Some([busy, 0, 0])
 }
 
 /// The indices below `count` at which a size that is a power of two would end, and the last.

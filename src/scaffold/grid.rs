@@ -46,6 +46,15 @@ impl Plan<'_> {
         }
     }
 
+    /// A formula is exact only at the sizes that it was fitted to. This adds the blocks that it misses at these.
+    pub(super) fn top_up_grid(&mut self, values: &[i64], reads: &Reads) {
+        for axis in (0..3).filter(|&axis| reads.axis(Builtin::BlockIdx, axis) && !reads.axis(Builtin::GridDim, axis)) {
+            let (needed, given) = (guarded_blocks(&self.trial(values, true), axis), self.grid[axis].at(values));
+            self.grid[axis].plus +=
+                needed.filter(|&needed| needed / 2 < given).map_or(0, |needed| (needed - given).max(0));
+        }
+    }
+
     fn fit(&self, values: &[i64], count: impl Fn(&Trial) -> Option<i64>) -> Option<Size> {
         let count_at = |values: &[i64]| count(&self.trial(values, true));
         let base = count_at(values)?;

@@ -143,6 +143,9 @@ pub fn draft(request: &Request) -> Draft {
     let (values, faults) = plan.largest_values();
     // The search may have spent it all, and the buffers need one more survey.
     plan.fuel.set(FUEL);
+    if request.blocks.is_none() {
+        plan.top_up_grid(&values, &reads);
+    }
     Draft { faults, ..plan.write(&values) }
 }
 

@@ -156,3 +156,19 @@ fn a_pytorch_tensor_is_contiguous() {
         assert_eq!(simulate(&source, &Options::default()).unwrap().total.counters.l1_store_sectors, 512.0, "{source}");
     }
 }
+
+#[test]
+fn work_that_is_no_product_of_the_sizes_is_covered() {
+    let source = fixed(
+        "__global__ void k(float* x, int r) {
+          int side = 2 * r + 2, i = blockIdx.x * blockDim.x + threadIdx.x;
+          if (i < 3000 * side * side) x[i / (side * side)] = 0;
+        }\n",
+    );
+    // Each of 3000 floats is written.
+    assert_eq!(
+        simulate(&source, &Options::default()).unwrap().total.buffers["x"].dirty_bytes_left,
+        12000.0,
+        "{source}"
+    );
+}
