@@ -9,6 +9,8 @@ import { stopwatch, timed } from "./page.js";
 import { median, ms, printTable } from "./table.js";
 
 const LAUNCHES = /^(for \(|[\w<>, ]+<<<).*/ms;
+/** These hand out places from a counter, which a second launch would run past its buffer. */
+const RUNS_ONCE = /stored-(routing|work_queue)/;
 const WARM_UP = "__global__ void nothing() {} nothing<<<1, 1>>>();";
 
 /** Compiled code has its sizes built in, so ten times the work is its launches ten times over. */
@@ -25,7 +27,8 @@ async function timeCase(browser, one, isFirstOfPattern) {
     Browser: (await run(one.source, options)).seconds,
   };
   const bytes = await page.workers()[0].evaluate(() => self.memory.buffer.byteLength);
-  if (isFirstOfPattern) times["Browser, 10x"] = (await run(tenfold(one.source), options)).seconds;
+  if (isFirstOfPattern && !RUNS_ONCE.test(one.name))
+    times["Browser, 10x"] = (await run(tenfold(one.source), options)).seconds;
   await page.close();
   return { name: one.name, times, mebibytes: Math.ceil(bytes / 2 ** 20) };
 }
@@ -55,7 +58,7 @@ async function largeModule(browser) {
   await page.addInitScript(stopwatch);
   await timed(page, () => page.goto(".#example=decode-gemm"));
   const file = { name: "decode-gemm.ptx", mimeType: "text/plain", buffer: Buffer.from(text + copies.join("")) };
-  const { first } = await timed(page, () => page.locator('input[multiple]').setInputFiles(file));
+  const { first } = await timed(page, () => page.locator("input[multiple]").setInputFiles(file));
   await page.close();
   return first / 1000;
 }
