@@ -12,7 +12,7 @@ export const pattern = (name) => readFileSync(at(`benches/patterns/${name}.patte
 
 /** Runs the command line on a pattern. The time includes starting the process. */
 export function command(verb, source, flags = []) {
-  const file = join(target, "tmp/bench.pattern");
+  const file = join(target, `tmp/bench-${process.pid}.pattern`);
   mkdirSync(join(target, "tmp"), { recursive: true });
   writeFileSync(file, source);
   const start = performance.now();
