@@ -3,9 +3,9 @@
 import { readFileSync } from "node:fs";
 import { at } from "../scripts/shell.js";
 import { spy } from "../tests/embed/spy.js";
+import { linkTo } from "../tests/page/playground.js";
 import { corpus } from "./corpus.js";
 import { native, node } from "./hosts.js";
-import { stopwatch, timed } from "./page.js";
 import { median, ms, printTable } from "./table.js";
 
 const LAUNCHES = /^(for \(|[\w<>, ]+<<<).*/ms;
@@ -49,18 +49,28 @@ function printCorpus(name, runs) {
   printTable(`The ${runs.length} ${name} cases`, ["", "Median", "The three worst"], rows);
 }
 
-/** From dropping a module of 1 MB, with one entry launched, to the first chart. */
+/** Runs in the page: the milliseconds from the choice of a file to a figure. */
+async function untilFirstChart() {
+  const app = document.querySelector("warmline-playground").shadowRoot;
+  const { timeStamp } = await new Promise((resume) => app.addEventListener("change", resume, { capture: true }));
+  while (!app.querySelector("[data-figure]")) await new Promise((resume) => setTimeout(resume, 4));
+  return performance.now() - timeStamp;
+}
+
+/** From adding a module of 1 MB, with one entry launched, to the first chart. */
 async function largeModule(browser) {
   const text = readFileSync(at("examples/decode-gemm.ptx"), "utf8");
   const [, entry, name] = text.match(/(\.visible \.entry (\w+).*?\n\}\n)/s);
   const copies = Array.from({ length: Math.ceil(1e6 / entry.length) }, (_, copy) => entry.replaceAll(name, `k${copy}`));
   const page = await browser.newPage();
-  await page.addInitScript(stopwatch);
-  await timed(page, () => page.goto(".#example=decode-gemm"));
+  await page.goto(`.${linkTo({ source: readFileSync(at("examples/decode-gemm.pattern"), "utf8") }).slice(1)}`);
+  await page.locator(".problem").first().waitFor();
   const file = { name: "decode-gemm.ptx", mimeType: "text/plain", buffer: Buffer.from(text + copies.join("")) };
-  const { first } = await timed(page, () => page.locator("input[multiple]").setInputFiles(file));
+  const elapsed = page.evaluate(untilFirstChart);
+  await page.locator("input[multiple]").setInputFiles(file);
+  const seconds = (await elapsed) / 1000;
   await page.close();
-  return first / 1000;
+  return seconds;
 }
 
 export async function kernels(browser) {

@@ -8,7 +8,7 @@ import { median, printTable } from "./table.js";
 const ROUNDS = 4;
 
 /** Runs in the page. `timing` follows what happens after the last key, click or change, or else after navigation. */
-export function stopwatch() {
+function stopwatch() {
   let beat = 0;
   const restart = (start) => {
     window.timing = { start, blocked: 0 };
@@ -35,7 +35,7 @@ export function stopwatch() {
   setInterval(look, 4);
 }
 
-export async function timed(page, action) {
+async function timed(page, action) {
   await action();
   return (
     await page.waitForFunction(() => timing.done && timing, null, { timeout: 300_000, polling: 100 })
