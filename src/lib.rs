@@ -24,6 +24,7 @@ pub mod report;
 mod run;
 mod scaffold;
 pub mod snapshot;
+mod sort;
 pub mod sources;
 pub mod sweep;
 #[cfg(test)]

@@ -4,6 +4,7 @@ use super::Round;
 use super::change::Change;
 use super::effect::Effect;
 use crate::compare::{Choice, Job, Outcome, Pattern};
+use crate::sort::sort_by;
 
 /// A change that saves a smaller share of the time is not worth its place in the code.
 pub(super) const WORTHWHILE: f64 = 0.02;
@@ -70,7 +71,7 @@ impl<'a> Search<'a> {
         // A what-if that no hint causes, such as an instruction that the device lacks, is in every run.
         let is_avoidable = trials.iter().any(|trial| !trial.outcome.what_if);
         trials.retain(|trial| trial.change.start.is_none() && !(trial.outcome.what_if && is_avoidable));
-        trials.sort_by(|a, b| a.outcome.time_ns().total_cmp(&b.outcome.time_ns()));
+        sort_by(&mut trials, |a, b| a.outcome.time_ns().total_cmp(&b.outcome.time_ns()));
         trials
     }
 

@@ -7,7 +7,8 @@ use crate::files::File;
 use crate::ir::Buffer;
 use crate::lang::lexer::{Kind, Name, Token, among, closing, tokenize};
 use crate::lang::preprocess::spell;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sort::sort;
+use std::collections::HashMap;
 
 /// The settings that have a value when no line gives one.
 const DEFAULTS: [(&str, &str); 3] = [(OWN_HINTS, "keep"), ("accesses", "compiled"), ("start", "cold")];
@@ -161,12 +162,14 @@ fn paired<'a>(now: &'a [Assignment], before: &'a [Assignment]) -> Vec<(&'a Assig
 }
 
 fn setting_changes(now: &[Assignment], before: &[Assignment]) -> Vec<String> {
-    let in_force = |all: &[Assignment]| -> BTreeMap<String, String> {
+    let in_force = |all: &[Assignment]| -> HashMap<String, String> {
         let settings = all.iter().filter(|one| one.name != SET_ASIDE);
         settings.map(|one| (one.name.clone(), one.value.clone())).collect()
     };
     let (now, before) = (in_force(now), in_force(before));
-    let names: BTreeSet<&String> = now.keys().chain(before.keys()).collect();
+    let mut names: Vec<&String> = now.keys().chain(before.keys()).collect();
+    sort(&mut names);
+    names.dedup();
     let describe = |name: &String| {
         let default = DEFAULTS.iter().find(|(setting, _)| setting == name).map(|(_, value)| *value);
         let [new, old] = [&now, &before].map(|side| side.get(name).map(String::as_str).or(default));

@@ -9,7 +9,7 @@ use crate::lang::{self, edit};
 use crate::passes::own_hints::own_hints;
 use crate::{Diagnostic, Options};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 /// All that one run needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,7 +93,7 @@ impl Pattern<'_> {
     }
 
     /// Those on which a buffer's hint gives way to the kernel's.
-    pub fn buffers_with_own_hints(&self) -> BTreeSet<String> {
+    pub fn buffers_with_own_hints(&self) -> HashSet<String> {
         own_hints(&self.program).into_iter().filter(|hint| !hint.ignored).map(|hint| hint.buffer).collect()
     }
 

@@ -1,6 +1,6 @@
 //! Which launch, access or constant of one run stands for which of another.
 
-use std::collections::{BTreeMap, VecDeque};
+use crate::sort::sort_by;
 
 /// For each of `names`, the place of its counterpart among `others`, which has the same name.
 ///
@@ -26,7 +26,15 @@ fn pair_in_order<T: Ord>(
     names: impl Iterator<Item = T>,
     others: impl Iterator<Item = (usize, T)>,
 ) -> Vec<Option<usize>> {
-    let mut waiting: BTreeMap<T, VecDeque<usize>> = BTreeMap::new();
-    others.for_each(|(place, name)| waiting.entry(name).or_default().push_back(place));
-    names.map(|name| waiting.get_mut(&name)?.pop_front()).collect()
+    let mut waiting: Vec<(T, usize)> = others.map(|(place, name)| (name, place)).collect();
+    sort_by(&mut waiting, |a, b| a.0.cmp(&b.0));
+    // How many of each name are taken, at the first of that name.
+    let mut taken = vec![0; waiting.len() + 1];
+    let take = |name: T| {
+        let first = waiting.partition_point(|other| other.0 < name);
+        let (_, place) = waiting.get(first + taken[first]).filter(|other| other.0 == name)?;
+        taken[first] += 1;
+        Some(*place)
+    };
+    names.map(take).collect()
 }

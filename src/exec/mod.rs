@@ -37,6 +37,7 @@ use crate::memory::link::{Time, cycles};
 use crate::memory::{Limit, Memory};
 use crate::passes::slice::{self, Needs};
 use crate::report::ledger::{Entry, Key};
+use crate::sort::sort;
 use code::{Code, Site, SiteId};
 use faults::Trouble;
 use interpreter::{Interpreter, Stop, Turn};
@@ -295,7 +296,7 @@ impl Machine {
 
     pub fn busy_sms(&self) -> Vec<usize> {
         let mut sms: Vec<_> = self.scheduler.places.iter().map(|block| usize::from(block.sm)).collect();
-        sms.sort_unstable();
+        sort(&mut sms);
         sms.dedup();
         sms
     }

@@ -7,6 +7,7 @@ use crate::hint::{HintKind, Operation, OwnHints};
 use crate::ir::Program;
 use crate::lang::lexer::{Kind, Token, among, closing};
 use crate::passes::points_to::{Reach, reaches};
+use crate::sort::sort_by_key;
 
 /// What to write for the tokens of the hinted variant.
 #[derive(Default)]
@@ -36,7 +37,7 @@ pub(super) fn rewrite(plan: &Plan, program: &Program, text: &str, tokens: &[Toke
     let mut defined: Vec<Instructions> = vec![];
     let mut reaches = reaches(program);
     // An inner access comes first, so that the outer one wraps it.
-    reaches.sort_by_key(|reach| (reach.span.end - reach.span.start, reach.span.start));
+    sort_by_key(&mut reaches, |reach| (reach.span.end - reach.span.start, reach.span.start));
     for alike in reaches.chunk_by(|a, b| a.span == b.span) {
         let span = alike[0].span;
         // In `float4 v = p[i]`, the store into a local `v` has the span of the load.

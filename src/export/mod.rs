@@ -20,6 +20,7 @@ use crate::compare::Job;
 use crate::hint::{Hint, HintKind};
 use crate::ir::Dialect;
 use crate::lang::lexer::tokenize;
+use crate::sort::sort;
 use plan::Plan;
 use serde::Serialize;
 use snippets::Hinted;
@@ -182,7 +183,7 @@ fn snippets(form: Form, plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>
         notes.extend(settings::notes_on_host(plan));
     }
     notes.extend(settings::note_on_the_rest(plan));
-    headers.sort_unstable();
+    sort(&mut headers);
     headers.dedup();
     let includes: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
     Some([includes].into_iter().chain(parts).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))

@@ -6,6 +6,7 @@ use crate::diagnostic::{Edit, FileId, Span};
 use crate::hint::{Hint, OwnHints};
 use crate::lang::lexer::{Kind, tokenize_file};
 use crate::passes::points_to::Reach;
+use crate::sort::{sort, sort_by_key};
 
 /// The first PTX version and target that have every qualifier that is written here.
 const VERSION: (u32, u32) = (7, 4);
@@ -22,7 +23,7 @@ pub(super) fn changes<'a>(plan: &'a Plan, notes: &mut Vec<String>) -> Vec<Change
     let program = &plan.pattern.program;
     let is_compiled = |reach: &&Reach| program.kernels[reach.kernel].optimised && !reach.buffers.is_empty();
     let mut reaches: Vec<&Reach> = plan.reaches.iter().filter(is_compiled).collect();
-    reaches.sort_by_key(|reach| reach.span);
+    sort_by_key(&mut reaches, |reach| reach.span);
     let (mut changes, mut mixed) = (vec![], vec![]);
     for alike in reaches.chunk_by(|a, b| a.span == b.span) {
         let outcomes = alike
@@ -52,7 +53,7 @@ pub(super) fn modules(plan: &Plan, notes: &mut Vec<String>) -> Option<String> {
             Err(why) => refused.push((why, reach.span)),
         }
     }
-    refused.sort();
+    sort(&mut refused);
     for alike in refused.chunk_by(|a, b| a.0 == b.0) {
         notes.extend(left_alone(plan, &alike.iter().map(|(_, span)| *span).collect::<Vec<_>>(), alike[0].0));
     }

@@ -2,6 +2,7 @@
 
 use crate::compare::decimal;
 use crate::hint::{Hint, HintKind, Qualifier};
+use crate::sort::sort_by_key;
 
 /// The qualifiers that carry some hints.
 #[derive(Clone, Default, PartialEq)]
@@ -16,7 +17,7 @@ pub(super) struct Qualifiers {
 impl Qualifiers {
     pub fn of(hints: &[Hint]) -> Self {
         let mut hints = hints.to_vec();
-        hints.sort_by_key(|hint| hint.kind.qualifier());
+        sort_by_key(&mut hints, |hint| hint.kind.qualifier());
         let mut all = Self::default();
         for hint in &hints {
             let Some(word) = hint.ptx() else { continue };

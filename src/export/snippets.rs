@@ -7,6 +7,7 @@ use super::element::Element;
 use super::plan::Plan;
 use super::ptx::{Qualifiers, fraction};
 use crate::hint::{Applies, Hint, HintKind::*, Window};
+use crate::sort::sort;
 
 /// A buffer with the hints that its device really has.
 pub(super) struct Hinted<'a> {
@@ -32,7 +33,7 @@ impl<'a> Hinted<'a> {
         let buffer = plan.buffer(number);
         let mut widths: Vec<u8> =
             plan.accesses(number).map(|reach| reach.bytes.min(16)).filter(|&bytes| bytes > 0).collect();
-        widths.sort_unstable();
+        sort(&mut widths);
         widths.dedup();
         if widths.is_empty() {
             widths.push(1 << buffer.element_bytes.trailing_zeros().min(4));

@@ -7,6 +7,7 @@ use super::snippets::Hinted;
 use crate::diagnostic::{FileId, Span};
 use crate::hint::{Hint, HintKind, Operation, format_list};
 use crate::ir::{Origin, Program};
+use crate::sort::sort_by_key;
 use crate::sources::Sources;
 
 /// What changes at one line of the source, for one buffer.
@@ -35,7 +36,7 @@ pub(super) fn source(plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>) -
             lines.push(line);
         }
     }
-    lines.sort_by_key(|line| line.origin.map(|origin| (&origin.file, origin.line)));
+    sort_by_key(&mut lines, |line| line.origin.map(|origin| (&origin.file, origin.line)));
     if lines.iter().any(|line| line.origin.is_none()) {
         notes.push("The PTX does not give the line of each access. nvcc adds the lines with -lineinfo.".to_owned());
     }

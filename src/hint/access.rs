@@ -2,6 +2,7 @@
 
 use super::HintKind::{self, *};
 use super::{Hint, Qualifier, Slot};
+use crate::sort::sort_by_key;
 
 /// An access's instruction, which decides the hints that it can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +76,7 @@ impl Hinting<'_> {
         if hints.iter().any(|hint| hint.kind == LdNc) {
             hints.retain(|hint| !matches!(hint.kind, L1Bypass | LdCa));
         }
-        hints.sort_by_key(|hint| hint.kind);
+        sort_by_key(&mut hints, |hint| hint.kind);
         hints
     }
 }

@@ -4,13 +4,18 @@
 //! third parameter is. Integer types are shown only where they are the point: in a cast.
 
 use super::{Access, BinaryOp, Expr, Field, Int, Kernel, Label, Space, Stmt, UnaryOp, Unroll, Var};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 use std::fmt;
 
 impl fmt::Display for Kernel {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut dump =
-            Dump { kernel: self, names: BTreeMap::new(), written: 0, labels: BTreeMap::new(), lines: Vec::new() };
+        let mut dump = Dump {
+            kernel: self,
+            names: FxHashMap::default(),
+            written: 0,
+            labels: FxHashMap::default(),
+            lines: Vec::new(),
+        };
         dump.statements(&self.body, 0);
         dump.lines.iter().try_for_each(|line| writeln!(out, "{line}"))
     }
@@ -18,9 +23,9 @@ impl fmt::Display for Kernel {
 
 struct Dump<'a> {
     kernel: &'a Kernel,
-    names: BTreeMap<Var, String>,
+    names: FxHashMap<Var, String>,
     written: usize,
-    labels: BTreeMap<Label, usize>,
+    labels: FxHashMap<Label, usize>,
     lines: Vec<String>,
 }
 

@@ -7,6 +7,7 @@ use super::cache::{Line, Sectors, count};
 use super::{Level, Request};
 use crate::device::L1Use;
 use crate::ir::hash;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 const MOST_LINES: usize = 1 << 15;
@@ -32,11 +33,11 @@ pub struct Harm {
 #[derive(Default)]
 pub struct LevelHistory {
     /// By the cache's number and the line.
-    followed: BTreeMap<(u32, Line), Past>,
+    followed: FxHashMap<(u32, Line), Past>,
     /// One line in 2^n is followed.
     thinning: u32,
     /// By buffer.
-    pub misses: BTreeMap<u8, Causes>,
+    pub misses: FxHashMap<u8, Causes>,
     /// By the buffer that came and the buffer that left.
     pub evictions: BTreeMap<(u8, u8), Harm>,
 }

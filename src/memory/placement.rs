@@ -5,6 +5,7 @@
 
 use crate::device::Figures;
 use crate::ir::hash;
+use crate::sort::sort_by_key;
 
 /// What an SM shares with its neighbours.
 #[derive(Clone, Copy)]
@@ -66,7 +67,7 @@ impl Placement {
     fn round(&self, blocks: usize) -> Vec<usize> {
         if !self.by_gpc {
             let mut order: Vec<_> = (0..self.sms).collect();
-            order.sort_by_key(|&sm| hash((self.turn << 10 | sm) as u32));
+            sort_by_key(&mut order, |&sm| hash((self.turn << 10 | sm) as u32));
             return order[..blocks].to_vec();
         }
         let sms_in = |gpc: usize| (0..blocks).filter(move |&sm| self.seat(sm).gpc == gpc);
@@ -76,7 +77,7 @@ impl Placement {
     /// Measured on one chip: the partitions take turns in runs of three GPCs, of which the first is cut short.
     fn gpcs_in_order(&self) -> Vec<usize> {
         let mut order: Vec<_> = (0..self.gpcs).collect();
-        order.sort_by_key(|gpc| {
+        sort_by_key(&mut order, |gpc| {
             let (partition, number) = (gpc % self.partitions, gpc / self.partitions);
             let run = if partition == 0 { number + 2 } else { number } / 3;
             (run, partition)

@@ -2,6 +2,7 @@
 
 use super::tree::{Cell, Node, Unit, each, replace_each};
 use crate::ir::{Expr, Space, Stmt, Var, fold};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// An array that is larger than a thread's registers is in local memory, however it is indexed.
@@ -20,7 +21,7 @@ struct Uses {
 
 /// Turns each array whose indices are all constant into variables. Returns whether there was one.
 pub fn split_arrays(unit: &mut Unit, body: &mut Vec<Node>) -> bool {
-    let mut variables = BTreeMap::<(usize, u32), (Var, Cell)>::new();
+    let mut variables = FxHashMap::<(usize, u32), (Var, Cell)>::default();
     let mut sizes = Vec::new();
     for (array, uses) in uses(unit, body) {
         let bytes = unit.kernel.arrays[array].bytes;
@@ -57,7 +58,7 @@ pub fn split_arrays(unit: &mut Unit, body: &mut Vec<Node>) -> bool {
 
 /// ptxas keeps an array in registers despite its indices, if choosing among the words takes few instructions.
 pub fn select_from_small_arrays(unit: &mut Unit, body: &[Node]) {
-    let mut all = BTreeMap::new();
+    let mut all = FxHashMap::default();
     find_indexing(unit, body, false, &mut all);
     for (array, indexing) in all {
         let array = &mut unit.kernel.arrays[array];
@@ -91,7 +92,7 @@ impl Indexing {
     }
 }
 
-fn find_indexing(unit: &Unit, body: &[Node], in_loop: bool, found: &mut BTreeMap<usize, Indexing>) {
+fn find_indexing(unit: &Unit, body: &[Node], in_loop: bool, found: &mut FxHashMap<usize, Indexing>) {
     for node in body {
         for access in node.stmt.accesses().into_iter().filter(|access| unit.is_private(access)) {
             let Some(array) = access.array.filter(|_| constant_place(unit, node).is_none()) else { continue };

@@ -4,7 +4,7 @@ use super::Change;
 use super::analysis::{Effect, Place, REACH, Survey, Usage};
 use super::tree::{Node, Unit, each_list, replace_each};
 use crate::ir::{Access, Expr, Stmt, Var, fold};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 /// Moves a load into both arms of the branch before it, if one of them has its value already.
 /// Returns whether there was one.
@@ -13,7 +13,7 @@ pub fn complete_arms(unit: &mut Unit, body: &mut Vec<Node>) -> bool {
     let mut changed = false;
     each_list(body, &mut |list| {
         // The last branch, what its arms hold at their ends, and the variables that have been written since.
-        let (mut branch, mut held, mut written) = (0, Vec::<Place>::new(), BTreeSet::new());
+        let (mut branch, mut held, mut written) = (0, Vec::<Place>::new(), FxHashSet::default());
         for mut node in std::mem::take(list) {
             if let Some((access, place)) = node.movable().filter(|_| node.is_load())
                 && held.iter().any(|other| other.is(&place))
@@ -28,7 +28,7 @@ pub fn complete_arms(unit: &mut Unit, body: &mut Vec<Node>) -> bool {
             }
             written.extend(node.stmt.results().into_iter().copied());
             if !node.is_assignment() && !node.is_load() {
-                (branch, held, written) = (list.len(), held_in_arms(&node), BTreeSet::new());
+                (branch, held, written) = (list.len(), held_in_arms(&node), FxHashSet::default());
             }
             list.push(node);
         }
@@ -57,7 +57,7 @@ fn load_into_temporaries(unit: &mut Unit, load: &mut Node) -> Vec<Node> {
     load.stmt.results_mut().into_iter().map(rename).collect()
 }
 
-fn reads_any(expr: &Expr, variables: &BTreeSet<Var>) -> bool {
+fn reads_any(expr: &Expr, variables: &FxHashSet<Var>) -> bool {
     fold::contains(expr, &|part| matches!(part, Expr::Var(var) if variables.contains(var)))
 }
 
@@ -77,7 +77,7 @@ pub fn join_arms(unit: &mut Unit, body: &mut Vec<Node>) {
 }
 
 fn lift_common_loads(unit: &mut Unit, then: &mut Vec<Node>, otherwise: &mut Vec<Node>, out: &mut Vec<Node>) {
-    let (mut written, mut at) = (BTreeSet::new(), [0, 0]);
+    let (mut written, mut at) = (FxHashSet::default(), [0, 0]);
     for _ in 0..REACH {
         for (arm, at) in [&*then, &*otherwise].into_iter().zip(&mut at) {
             while let Some(Node { stmt: Stmt::Assign(var, _), .. }) = arm.get(*at) {

@@ -3,11 +3,12 @@
 use super::analysis::Usage;
 use super::tree::{Node, Unit, each_mut};
 use crate::ir::{Expr, Label, Stmt, Var, fold};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 /// Another run of the statements, with temporaries and labels of its own.
 pub fn duplicate(unit: &mut Unit, usage: &Usage, nodes: &[Node]) -> Vec<Node> {
-    let (mut copy, mut names, mut labels) = (nodes.to_vec(), BTreeMap::new(), BTreeMap::<Label, Label>::new());
+    let (mut copy, mut names, mut labels) =
+        (nodes.to_vec(), FxHashMap::default(), FxHashMap::<Label, Label>::default());
     each_mut(&mut copy, &mut |node| {
         node.substitute(&|var| names.get(&var).copied().map(Expr::Var));
         for var in node.stmt.results_mut().into_iter().filter(|var| usage.is_temporary(**var)) {
@@ -28,7 +29,7 @@ pub fn duplicate(unit: &mut Unit, usage: &Usage, nodes: &[Node]) -> Vec<Node> {
 #[derive(Default)]
 pub struct Preview {
     /// What stands for each variable that the trip has written so far, if that could be worked out.
-    names: BTreeMap<Var, Option<Var>>,
+    names: FxHashMap<Var, Option<Var>>,
 }
 
 impl Preview {

@@ -5,7 +5,7 @@ use super::analysis::{Effect, Place, REACH, Repetition, Survey};
 use super::copy::Preview;
 use super::tree::{Cell, Node, Unit, replace_each};
 use crate::ir::{Access, Expr, Field, Label, Stmt, Var};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 /// Takes accesses out of one level of loops. Returns whether there were any.
 pub fn hoist_invariants(unit: &mut Unit, body: &mut Vec<Node>) -> bool {
@@ -112,13 +112,13 @@ struct Loop<'a, 'k> {
     renewed: u64,
     preview: Preview,
     /// The preview's labels. A jump to any other ends it, at `end`.
-    labels: BTreeMap<Label, Label>,
+    labels: FxHashMap<Label, Label>,
     end: Label,
     is_past_test: bool,
     tried: usize,
     held: Vec<Held>,
     /// For the ends of the arms whose stores may change what is held.
-    reloads: BTreeMap<usize, Vec<Node>>,
+    reloads: FxHashMap<usize, Vec<Node>>,
     before: Vec<Node>,
     after: Vec<Node>,
 }
@@ -161,12 +161,12 @@ impl<'a, 'k> Loop<'a, 'k> {
             has_one_end: node.exits() == 0,
             renewed,
             preview: Preview::default(),
-            labels: BTreeMap::new(),
+            labels: FxHashMap::default(),
             end: unit.label(),
             is_past_test: false,
             tried: 0,
             held: Vec::new(),
-            reloads: BTreeMap::new(),
+            reloads: FxHashMap::default(),
             before: Vec::new(),
             after: Vec::new(),
             unit,

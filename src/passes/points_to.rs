@@ -5,6 +5,7 @@
 use crate::diagnostic::Span;
 use crate::hint::{Hint, HintKind, Hinting, Operation};
 use crate::ir::{Access, BinaryOp, Contents, Direction, Expr, Int, Kernel, Program, Stmt, buffer_of, each_statement};
+use crate::sort::sort;
 
 /// One instruction. Several can share a span, as in `a[i] += x` or a helper that is called twice.
 #[derive(Clone, PartialEq)]
@@ -82,7 +83,7 @@ struct Facts {
 impl Facts {
     fn or(mut self, other: Self) -> Self {
         self.buffers.extend(other.buffers);
-        self.buffers.sort_unstable();
+        sort(&mut self.buffers);
         self.buffers.dedup();
         Self { may_be_zero: self.may_be_zero || other.may_be_zero, ..self }
     }

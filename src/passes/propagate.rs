@@ -3,7 +3,7 @@
 use super::analysis::{Survey, Value};
 use super::tree::{Node, Unit, each_list, replace_each};
 use crate::ir::{Expr, Label, Stmt};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 pub fn propagate_constants(unit: &mut Unit, body: &mut Vec<Node>) {
     Survey::of(unit, body);
@@ -20,7 +20,7 @@ pub fn propagate_constants(unit: &mut Unit, body: &mut Vec<Node>) {
 
 /// Drops what cannot be reached, and the blocks that no jump leaves early.
 fn open_blocks(body: &mut Vec<Node>) {
-    let mut left = BTreeSet::<Label>::new();
+    let mut left = FxHashSet::<Label>::default();
     each_list(body, &mut |list| {
         for mut node in std::mem::take(list) {
             if matches!(list.last(), Some(Node { stmt: Stmt::Exit(_), .. })) {

@@ -3,12 +3,11 @@
 use super::analysis::Facts;
 use super::tree::{Node, Unit, each, each_mut};
 use crate::ir::Stmt;
-use std::collections::BTreeSet;
 
 pub fn choose_read_only_path(unit: &mut Unit, body: &mut [Node]) {
     let facts = Facts::of(unit, body);
     // The origins that each store may have, and those that it must have.
-    let mut stores = BTreeSet::new();
+    let mut stores = Vec::new();
     each(body, &mut |node| {
         let access = match &node.stmt {
             Stmt::Store(access, _) => access,

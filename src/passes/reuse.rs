@@ -4,18 +4,18 @@ use super::Change;
 use super::analysis::{Slot, Survey, Usage};
 use super::tree::{Node, Unit, each, replace_each};
 use crate::ir::{Expr, Stmt};
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn reuse_values(unit: &mut Unit, body: &mut Vec<Node>) {
     Survey::of(unit, body);
-    let mut wanted = BTreeSet::new();
+    let mut wanted = FxHashSet::default();
     each(body, &mut |node| wanted.extend(node.notes.repeats.iter().map(|repeat| repeat.0)));
     if wanted.is_empty() {
         return;
     }
 
     let usage = Usage::of(unit, body);
-    let mut values = BTreeMap::<Slot, (Expr, Change)>::new();
+    let mut values = FxHashMap::<Slot, (Expr, Change)>::default();
     replace_each(body, &mut |mut node, out| {
         let (mut after, cells) = (Vec::new(), node.layout());
         for (number, slot) in node.notes.slots.clone().enumerate().filter(|(_, slot)| wanted.contains(slot)) {

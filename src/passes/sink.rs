@@ -6,6 +6,7 @@ use super::Change;
 use super::analysis::{Effect, REACH, Survey, Usage};
 use super::tree::{Node, Unit, each};
 use crate::ir::{Stmt, Var};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 pub fn sink_loads(unit: &mut Unit, body: &mut Vec<Node>) {
@@ -38,8 +39,8 @@ impl Spot {
 #[derive(Default)]
 struct Later {
     /// How often each variable is read, and the spot that comes before all those reads.
-    reads: BTreeMap<Var, (u32, Spot)>,
-    first_writes: BTreeMap<Var, usize>,
+    reads: FxHashMap<Var, (u32, Spot)>,
+    first_writes: FxHashMap<Var, usize>,
     /// By position, the nearest last: their writes to memory, and those that may leave the list.
     effects: Vec<(usize, Effect)>,
     exits: Vec<usize>,

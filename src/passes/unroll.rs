@@ -7,8 +7,7 @@ use super::copy::duplicate;
 use super::size::size;
 use super::tree::{Node, Unit, each, replace_each};
 use crate::ir::{Space, Stmt, Unroll};
-use rustc_hash::FxHashSet;
-use std::collections::BTreeMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The operations to which nvcc lets a loop grow by itself, and with a pragma or to keep an array in registers.
 const PLAIN_SIZE: u64 = 600;
@@ -41,7 +40,7 @@ pub fn unroll_short_loops(unit: &mut Unit, body: &mut Vec<Node>) -> bool {
 }
 
 /// The position of the loop's test, and how often it is passed.
-fn plan(unit: &mut Unit, survey: &mut Survey, all_loads: &BTreeMap<u64, usize>, node: &Node) -> Option<(usize, u64)> {
+fn plan(unit: &mut Unit, survey: &mut Survey, all_loads: &FxHashMap<u64, usize>, node: &Node) -> Option<(usize, u64)> {
     let (Stmt::Loop { unroll, .. }, body) = (&node.stmt, &node.bodies[0]) else { return None };
     let repetition = node.notes.repetition.as_ref()?;
     let test = repetition.test?;
@@ -71,8 +70,8 @@ fn plan(unit: &mut Unit, survey: &mut Survey, all_loads: &BTreeMap<u64, usize>, 
 }
 
 /// How many global loads there are from each set of pointers.
-fn loads_by_origin(body: &[Node]) -> BTreeMap<u64, usize> {
-    let mut counts = BTreeMap::new();
+fn loads_by_origin(body: &[Node]) -> FxHashMap<u64, usize> {
+    let mut counts = FxHashMap::default();
     each(body, &mut |node| {
         if let Some((_, place)) = node.movable().filter(|(access, _)| node.is_load() && access.array.is_none()) {
             *counts.entry(place.may_come_from).or_default() += 1;

@@ -5,14 +5,14 @@
 use super::dead::Needs;
 use super::tree::{Node, Unit, each, each_mut};
 use crate::ir::Stmt;
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 pub fn fix_unused_loads(unit: &mut Unit, body: &mut [Node]) {
     if unit.kernel.optimised && has_output(body) {
         return;
     }
     let needs = Needs::of(unit, body, true);
-    let mut used = BTreeSet::new();
+    let mut used = FxHashSet::default();
     each(body, &mut |node| {
         if let Stmt::Load(access, fields) = &node.stmt
             && fields.iter().any(|field| needs.has(field.value))

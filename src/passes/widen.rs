@@ -8,7 +8,8 @@ use super::dead::is_worth_loading;
 use super::size::is_branching_call;
 use super::tree::{Node, Unit, each_list};
 use crate::ir::{Access, Expr, Field, Space, Stmt, fold};
-use std::collections::BTreeMap;
+use crate::sort::sort_by_key;
+use rustc_hash::FxHashMap;
 
 const WIDEST: u8 = 16;
 
@@ -23,7 +24,7 @@ pub enum Widener {
 pub fn widen_accesses(unit: &mut Unit, body: &mut Vec<Node>, widener: Widener) {
     let (survey, usage) = (Survey::of(unit, body), Usage::of(unit, body));
     each_list(body, &mut |list| {
-        let mut replacements = BTreeMap::new();
+        let mut replacements = FxHashMap::default();
         for group in groups(unit, &survey, widener, list) {
             for (bytes, parts) in group.wide_accesses(&survey, list) {
                 join(unit, &usage, list, bytes, parts, &mut replacements);
@@ -123,7 +124,7 @@ impl Group {
     /// The width and the parts of each, with the lowest address first.
     fn wide_accesses(mut self, survey: &Survey, list: &[Node]) -> Vec<(u8, Vec<Part>)> {
         let alignment = self.alignment(survey, list);
-        self.parts.sort_by_key(|part| part.place.address.offset);
+        sort_by_key(&mut self.parts, |part| part.place.address.offset);
         let (mut found, mut rest) = (Vec::new(), &self.parts[..]);
         while let Some(first) = rest.first() {
             let start = first.place.address.offset;
@@ -164,7 +165,7 @@ fn join(
     list: &[Node],
     bytes: u8,
     parts: Vec<Part>,
-    replacements: &mut BTreeMap<usize, Vec<Node>>,
+    replacements: &mut FxHashMap<usize, Vec<Node>>,
 ) {
     let (start, are_loads) = (parts[0].place, list[parts[0].position].is_load());
     let (mut loaded, mut stored) = (Vec::new(), Vec::new());

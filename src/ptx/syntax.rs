@@ -3,7 +3,7 @@
 use super::opcode::Op;
 use super::types::Type;
 use crate::diagnostic::Span;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -15,10 +15,10 @@ pub struct Module {
     pub span: Span,
     pub functions: Vec<Function>,
     /// The number of each name's definition, or else of its declaration.
-    pub(super) numbers: BTreeMap<String, usize>,
-    pub(super) variables: BTreeMap<String, Declaration>,
+    pub(super) numbers: HashMap<String, usize>,
+    pub(super) variables: HashMap<String, Declaration>,
     /// The source files that `.loc` lines refer to, by number.
-    pub(super) files: BTreeMap<u32, String>,
+    pub(super) files: HashMap<u32, String>,
 }
 
 #[derive(Debug, Default)]

@@ -7,6 +7,7 @@ use crate::ir::Program;
 use crate::memory::tally::Count;
 use crate::report::ledger::{Ledger, name, ratio};
 use crate::report::{AccessKind, Explanation, Level, Moment};
+use crate::sort::sort_by;
 use std::collections::BTreeMap;
 
 const MOST_MOMENTS: usize = 96;
@@ -77,7 +78,7 @@ impl Timeline {
         let (l1_misses, l1_evictions) = explain_level(Level::L1, &history.l1, total, &program.buffers);
         let (l2_misses, l2_evictions) = explain_level(Level::L2, &history.l2, total, &program.buffers);
         let mut evictions = [l2_evictions, l1_evictions].concat();
-        evictions.sort_by(|a, b| b.missed_sectors.total_cmp(&a.missed_sectors).then(b.lines.total_cmp(&a.lines)));
+        sort_by(&mut evictions, |a, b| b.missed_sectors.total_cmp(&a.missed_sectors).then(b.lines.total_cmp(&a.lines)));
         let l1_misses = if total.has_l1 { l1_misses } else { BTreeMap::new() };
         Some(Explanation { l1_misses, l2_misses, evictions, timeline: self.snapshots.iter().map(moment).collect() })
     }

@@ -4,6 +4,7 @@
 
 use crate::exec::code::{Code, Op, Pc, Site, Step};
 use crate::exec::values::{Reg, Value};
+use crate::sort::sort;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -69,7 +70,7 @@ pub fn allocate(code: &mut Code, fixed: &[bool]) {
 fn pack(lives: &[Option<Life>], places: &mut [Reg], first: Reg, chosen: &dyn Fn(&Life) -> bool) -> Reg {
     let of_register = |(reg, life): (usize, &Option<Life>)| life.filter(chosen).map(|life| (life.start, life.end, reg));
     let mut order: Vec<_> = lives.iter().enumerate().filter_map(of_register).collect();
-    order.sort_unstable();
+    sort(&mut order);
     let mut in_use = BinaryHeap::new();
     for (start, end, reg) in order {
         let is_free = in_use.peek().is_some_and(|&Reverse((until, _))| until < start);

@@ -10,6 +10,7 @@ use crate::diagnostic::Severity;
 use crate::ir::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt, Var};
 use crate::lang::types::{LONG, Qualifiers, Type};
 use crate::lang::{Fallible, ast, limits};
+use crate::sort::sort;
 use std::rc::Rc;
 
 impl Lowerer {
@@ -242,6 +243,8 @@ impl Lowerer {
             Ok((std::mem::take(&mut lowerer.out), Expr::Const(0)))
         });
         let Body { variables, arrays, dialect, restricted, .. } = std::mem::replace(&mut self.body, host);
+        let mut restricted = Vec::from_iter(restricted);
+        sort(&mut restricted);
         let (body, _) = lowered?;
         let (name, dialect) = (function.name.text.to_string(), dialect.unwrap_or(Dialect::Cuda));
         self.program.kernels.push(Kernel {
@@ -256,7 +259,7 @@ impl Lowerer {
             max_threads: bounds[0],
             min_blocks: bounds[1],
             registers: None,
-            restricted: restricted.into_iter().collect(),
+            restricted,
         });
         self.host.launched.push((callee.clone(), self.program.kernels.len() - 1));
         Ok(self.program.kernels.len() - 1)

@@ -63,6 +63,7 @@ use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::ir::{Dialect, Label, Program, Stmt, Var, fold};
 use crate::options::Options;
 use names::Binding;
+use rustc_hash::FxHashSet;
 
 #[derive(Default)]
 pub struct Lowerer {
@@ -150,7 +151,7 @@ struct Body {
     first_object: usize,
     /// How many `Exit`s target each label.
     exits: Vec<u32>,
-    restricted: std::collections::BTreeSet<Var>,
+    restricted: FxHashSet<Var>,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -15,6 +15,7 @@ use crate::lang::types::Type;
 use crate::lang::{Fallible, ast, edit};
 use crate::options::Options;
 use crate::scaffold::{self, Element, Parameter, Request, Scalar, has_any};
+use crate::sort::sort_by_key;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -57,7 +58,7 @@ impl Lowerer {
     /// The error for a pattern that launches nothing.
     pub fn missing_launch(&mut self, source: &str, options: &Options) -> Diagnostic {
         let mut kernels = self.host.kernels.clone();
-        kernels.sort_by_key(|kernel| kernel.name.span.file != FileId::PATTERN);
+        sort_by_key(&mut kernels, |kernel| kernel.name.span.file != FileId::PATTERN);
         let is_ascend = kernels.first().is_some_and(|kernel| kernel.kernel == Some(Dialect::Ascend));
         let usual = is_ascend.then(|| (self.ascend_device().into(), Span::default()));
         let device = Device::select(options, self.program.device.as_ref().or(usual.as_ref()));

@@ -9,8 +9,9 @@ use super::{Effect, Facts, Place, REACH, Usage};
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Access, BinaryOp, Builtin, Expr, Int, Label, Space, Stmt, Var};
 use crate::passes::tree::{Node, Unit, each, each_mut, is_movable};
+use crate::sort::sort;
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The longest chain of `&&` or `||` that is seen through.
@@ -435,7 +436,7 @@ impl Walk<'_> {
 
     #[inline(never)]
     fn allow_for_earlier_trips(&mut self, body: &[Node]) -> Vec<Carried> {
-        let mut written = BTreeSet::new();
+        let mut written = Vec::new();
         each(body, &mut |node| {
             written.extend(node.stmt.results().into_iter().copied().filter(|&var| !self.usage.is_temporary(var)));
             if node.is_load() {
@@ -446,6 +447,8 @@ impl Walk<'_> {
                 self.write(anywhere);
             }
         });
+        sort(&mut written);
+        written.dedup();
         let carry = |var: Var| {
             let first = self.variables[var.0 as usize];
             self.forget(var);

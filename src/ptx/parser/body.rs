@@ -6,7 +6,7 @@ use crate::ptx::opcode::{Op, Opcode};
 use crate::ptx::syntax::{Instruction, Module, Operand, SourceLine, Statement};
 use crate::ptx::types::Type;
 use crate::ptx::{Fallible, limits};
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// A `.loc` line's file, line and column.
@@ -15,7 +15,7 @@ type Position = [u32; 3];
 /// Parses this part of a module's text.
 pub fn parse_body(module: &Module, body: Range<usize>, placement: Placement) -> Fallible<Vec<Statement<'_>>> {
     let mut parser = Parser::new(&module.text[..body.end], body.start, placement);
-    let (mut statements, mut callers) = (Vec::new(), BTreeMap::new());
+    let (mut statements, mut callers) = (Vec::new(), FxHashMap::default());
     while parser.next.kind != Kind::End {
         if statements.len() > limits::STATEMENTS {
             return parser.fail(parser.next, format!("this function has more than {} statements", limits::STATEMENTS));
@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
     fn origin(
         &mut self,
         module: &'a Module,
-        callers: &mut BTreeMap<Position, Position>,
+        callers: &mut FxHashMap<Position, Position>,
     ) -> Fallible<Vec<SourceLine<'a>>> {
         let position = self.position()?;
         callers.remove(&position);

@@ -11,7 +11,7 @@ use super::types::Type;
 use super::{Fallible, fail, limits};
 use crate::diagnostic::Span;
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 type Written<'a> = syntax::Instruction<'a, &'a str>;
@@ -45,7 +45,7 @@ struct Resolver<'a> {
     module: &'a Module,
     placement: Placement,
     /// The number in `code` of each variable, by where it is declared.
-    variables: BTreeMap<(Span, String), usize>,
+    variables: HashMap<(Span, String), usize>,
     /// The functions whose addresses are taken, once a call through a pointer has asked.
     pointed_to: Option<Vec<&'a Function>>,
     frame: Frame<'a>,
@@ -78,7 +78,7 @@ impl<'a> Resolver<'a> {
         Self {
             module,
             placement,
-            variables: BTreeMap::new(),
+            variables: HashMap::new(),
             pointed_to: None,
             frame: Frame { name, scopes: vec![Scope::default()], after: End::Finish },
             callers: Vec::new(),
@@ -144,7 +144,7 @@ impl<'a> Resolver<'a> {
 
     /// A body's scopes in the order in which they open, each with a block for every label that is branched to.
     fn labels(&mut self, statements: &[Statement<'a>], span: Span) -> Fallible<Vec<Scope<'a>>> {
-        let mut wanted: BTreeSet<&str> = BTreeSet::new();
+        let mut wanted: HashSet<&str> = HashSet::new();
         for statement in statements {
             match statement {
                 Statement::Instruction(branch) if branch.op == Op::Branch => wanted.extend(branch.operand(0).names()),
