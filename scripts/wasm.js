@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { needNodePackages, needWasmBindgen, needWasmRust, WASM_TARGET } from "./setup.js";
 import { at, run, target } from "./shell.js";
-import { compileSmall } from "./size.js";
+import { compileSmall, shrink } from "./size.js";
 
 /** @typedef {"release" | "quick"} Profile */
 
@@ -25,6 +25,7 @@ const INPUTS = [
   "Cargo.toml",
   "Cargo.lock",
   ".cargo",
+  "scripts/order.js",
   "scripts/size.js",
   "scripts/wasm.js",
 ];
@@ -58,6 +59,7 @@ export function buildWasm(profile = "release") {
 
   rmSync(at("pkg"), { recursive: true, force: true });
   run(["wasm-bindgen", join(target, WASM_TARGET, profile, "warmline.wasm"), ...BINDINGS, "--out-dir", "pkg"]);
+  if (profile === "release") shrink(at("pkg/warmline_bg.wasm"));
   writeFileSync(stamp, digest);
 }
 
