@@ -4,6 +4,7 @@ pub mod advise;
 #[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub mod cli;
+mod collect;
 pub mod compare;
 pub mod device;
 pub mod diagnostic;

@@ -1,5 +1,6 @@
 //! A stored result: all that an embed needs to draw a pattern's first charts without the model.
 
+use crate::collect::Collect;
 use crate::compare::{self, Answer, Job};
 use crate::device::{self, Device, DeviceInfo};
 use crate::examples::{self, Example};
@@ -67,7 +68,7 @@ impl Snapshot {
             asked_device: asked.options.device.clone(),
             outline: lang::outline_with(&job.source, &job.options.files),
             device: DeviceInfo { figures: Vec::new(), ..Device::bundled(&report.device)?.info() },
-            devices: device::ids().into_iter().map(name).collect::<Result<_, Diagnostic>>()?,
+            devices: device::ids().into_iter().map(name).try_collect_vec()?,
             hints: hint::catalogue().to_vec(),
             answer: compare::answer(&job, &(&report).into(), None),
             report,

@@ -2,6 +2,7 @@
 //!
 //! The standard library's is compiled afresh for each kind of item and key, at 5 KB of WebAssembly a time.
 
+use crate::collect::Collect;
 use std::cmp::Ordering;
 
 pub fn sort<T: Ord>(items: &mut [T]) {
@@ -20,7 +21,7 @@ pub fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
 
 /// The swaps that sort this many items, which are compared by position.
 fn swaps(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
-    let mut sources: Vec<usize> = (0..count).collect();
+    let mut sources: Vec<usize> = (0..count).collect_vec();
     sources.sort_by(|&a, &b| compare(a, b));
     let mut swaps = Vec::new();
     for first in 0..count {

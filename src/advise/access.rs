@@ -1,6 +1,7 @@
 //! Hints on single accesses. Data that is read in several passes is worth keeping until the last, and no longer.
 
 use super::lines::{Place, intrinsic_load};
+use crate::collect::Collect;
 use crate::compare::Pattern;
 use crate::diagnostic::{Edit, Span};
 use crate::export::{hint_access, is_from_triton};
@@ -32,7 +33,7 @@ pub(super) fn last_pass(pattern: &Pattern, buffer: &str) -> Option<AccessHint> {
     }
     let number = program.buffers.iter().position(|other| other.name == buffer)?;
     let all = reaches(program);
-    let loads: Vec<&Reach> = all.iter().filter(|reach| !reach.writes && reach.buffers == [number]).collect();
+    let loads: Vec<&Reach> = all.iter().filter(|reach| !reach.writes && reach.buffers == [number]).collect_vec();
     let last = loads_of_last_pass(program, &loads).filter(|last| last.len() < loads.len())?;
 
     // The hint that the user's own language can spell.
@@ -51,7 +52,7 @@ pub(super) fn last_pass(pattern: &Pattern, buffer: &str) -> Option<AccessHint> {
             edits.push(edit);
         }
     }
-    let spans = last.iter().map(|reach| reach.span).collect();
+    let spans = last.iter().map(|reach| reach.span).collect_vec();
     pattern.has(hint).then(|| AccessHint { buffer: buffer.to_owned(), hint, place, spans, edits })
 }
 
@@ -59,7 +60,7 @@ pub(super) fn last_pass(pattern: &Pattern, buffer: &str) -> Option<AccessHint> {
 fn loads_of_last_pass<'a>(program: &Program, loads: &[&'a Reach]) -> Option<Vec<&'a Reach>> {
     let reads_it = |kernel: &usize| loads.iter().any(|reach| reach.kernel == *kernel);
     let kernel = program.launches().map(|launch| launch.kernel).filter(reads_it).last()?;
-    let mut loads: Vec<&Reach> = loads.iter().copied().filter(|reach| reach.kernel == kernel).collect();
+    let mut loads: Vec<&Reach> = loads.iter().copied().filter(|reach| reach.kernel == kernel).collect_vec();
     let last = loads.last()?.span;
     if program.kernels[kernel].optimised && program.origin(last).is_none() {
         // A line of PTX is only one load of an unrolled pass. Passes lie further apart than their loads do.

@@ -2,6 +2,7 @@
 
 use super::access;
 use super::change::Change;
+use crate::collect::Collect;
 use crate::compare::{Choice, Pattern, Totals, decimal};
 use crate::hint::HintKind::{self, *};
 use crate::report::{Counters, LOCAL_MEMORY, Limit};
@@ -73,7 +74,7 @@ pub(super) fn propose(pattern: &Pattern, totals: &Totals) -> Vec<Change> {
     let on_buffers = choices.filter(|choice| !choice.hints.is_empty()).map(|choice| unhinted.merged(&choice).into());
     // The kernel's own hints alone, which the text may have turned off or added to.
     let own_hints = pattern.own_hints().map(|_| Choice { own_hints: Some(true), ..unhinted.clone() }.into());
-    own_hints.into_iter().chain(proposals.for_last_passes()).chain(on_buffers).collect()
+    own_hints.into_iter().chain(proposals.for_last_passes()).chain(on_buffers).collect_vec()
 }
 
 /// L1 fetches whole lines, of which loads want little.
@@ -86,15 +87,15 @@ impl Proposals<'_> {
     fn hint(&self, hints: &[HintKind], argument: &str, qualifies: &dyn Fn(&Usage) -> bool) -> Choice {
         let Some(hint) = hints.iter().find(|&&hint| self.pattern.has(hint)) else { return Choice::default() };
         let buffers = self.buffers.iter().filter(|buffer| qualifies(buffer));
-        let hints = buffers.map(|buffer| (buffer.name.to_owned(), format!("{}{argument}", hint.name()))).collect();
+        let hints = buffers.map(|buffer| (buffer.name.to_owned(), format!("{}{argument}", hint.name()))).collect_map();
         Choice { hints, ..Choice::default() }
     }
 
     /// For the busiest buffer that is read again, and then for all of them.
     fn for_last_passes(&self) -> Vec<Change> {
         let read_again = self.buffers.iter().filter(|buffer| buffer.loaded() > 1.25 * buffer.size);
-        let accesses: Vec<_> = read_again.filter_map(|buffer| access::last_pass(self.pattern, buffer.name)).collect();
-        let busiest = accesses.iter().take(1).cloned().collect();
+        let accesses = read_again.filter_map(|buffer| access::last_pass(self.pattern, buffer.name)).collect_vec();
+        let busiest = accesses.iter().take(1).cloned().collect_vec();
         [busiest, accesses].map(|accesses| Change { accesses, ..Change::default() }).into()
     }
 

@@ -1,6 +1,7 @@
 //! One thing to try: the pattern as it stands, with some hints or constants changed.
 
 use super::access::AccessHint;
+use crate::collect::Collect;
 use crate::compare::{Choice, Job, Pattern};
 use crate::diagnostic::{Edit, FileId};
 use crate::lang::edit;
@@ -64,7 +65,7 @@ impl Change {
     pub fn edits(&self, pattern: &Pattern) -> Vec<Edit> {
         let constants =
             self.constants.iter().flat_map(|(name, &value)| edit::set_constant(&pattern.job.source, name, value));
-        self.choice.edits(pattern).into_iter().chain(constants).chain(self.access_edits(FileId::PATTERN)).collect()
+        self.choice.edits(pattern).into_iter().chain(constants).chain(self.access_edits(FileId::PATTERN)).collect_vec()
     }
 
     /// The new text of each other file that it changes.
@@ -74,17 +75,22 @@ impl Change {
             let edits = Some(self.access_edits(file)).filter(|edits| !edits.is_empty())?;
             Some((sources.name(file)?.to_owned(), edit::apply(sources.text(file), &edits)))
         };
-        sources.ids().filter_map(rewritten).collect()
+        sources.ids().filter_map(rewritten).collect_map()
     }
 
     fn access_edits(&self, file: FileId) -> Vec<Edit> {
-        self.accesses.iter().flat_map(|access| &access.edits).filter(|edit| edit.span.file == file).cloned().collect()
+        self.accesses
+            .iter()
+            .flat_map(|access| &access.edits)
+            .filter(|edit| edit.span.file == file)
+            .cloned()
+            .collect_vec()
     }
 
     /// Each thing that it changes.
     pub fn label(&self, pattern: &Pattern) -> String {
         let but_accesses = Self { accesses: vec![], ..self.clone() }.job(pattern);
-        let mut parts: Vec<String> = self.accesses.iter().map(AccessHint::label).collect();
+        let mut parts: Vec<String> = self.accesses.iter().map(AccessHint::label).collect_vec();
         parts.extend(but_accesses.open().iter().flat_map(|changed| changed.changes_from(pattern, None)));
         parts.join(", ")
     }

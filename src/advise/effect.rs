@@ -1,5 +1,6 @@
 //! What a device makes of a job. Two jobs with the same effect give the same figures, so one run serves both.
 
+use crate::collect::Collect;
 use crate::compare::{Job, Pattern};
 use crate::device::Policy;
 use crate::hint::{Hint, HintKind};
@@ -19,7 +20,7 @@ impl Effect {
     pub fn of(pattern: &Pattern) -> Self {
         let (Pattern { program, device, .. }, mut job) = (pattern, pattern.job.clone());
         job.options.hints.clear();
-        let mut launches: Vec<_> = pattern.launches().map(|launch| (launch.kernel, &launch.settings)).collect();
+        let mut launches = pattern.launches().map(|launch| (launch.kernel, &launch.settings)).collect_vec();
         launches.dedup();
         let mut policies = vec![];
         for reach in reaches(program) {
@@ -29,7 +30,8 @@ impl Effect {
             }
         }
         let hints = program.buffers.iter().flat_map(|buffer| buffer.hints.iter().copied());
-        let other_hints = hints.filter(|hint| !pattern.has(hint.kind) || hint.kind == HintKind::L2Persist).collect();
+        let other_hints =
+            hints.filter(|hint| !pattern.has(hint.kind) || hint.kind == HintKind::L2Persist).collect_vec();
         Self { job, policies, other_hints }
     }
 }

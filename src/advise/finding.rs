@@ -6,6 +6,7 @@ use super::reason::reason;
 use super::search::{Search, Trial, WORTHWHILE};
 use super::starts::{OtherStart, other_starts};
 use super::{Advice, Suggestion};
+use crate::collect::Collect;
 use crate::compare::{Outcome, Pattern, Unit, change, limits_phrase, margin_of_difference, with_margin};
 use crate::diagnostic::Span;
 use crate::run::SAMPLING_ERROR;
@@ -63,10 +64,11 @@ impl<'a> Findings<'a> {
             !ranked.iter().filter(is_winner).any(|fewer| trial.change.extends(&fewer.change) && is_as_good(fewer))
         };
         let winners: Vec<Trial> =
-            ranked.iter().filter(is_winner).filter(needs_every_part).take(MOST_SUGGESTIONS).cloned().collect();
+            ranked.iter().filter(is_winner).filter(needs_every_part).take(MOST_SUGGESTIONS).cloned().collect_vec();
 
         let changes_hints = |trial: &&Trial| trial.change.changes_hints();
-        let mut checked: Vec<Trial> = winners.iter().filter(changes_hints).take(MOST_CHECKED_STARTS).cloned().collect();
+        let mut checked: Vec<Trial> =
+            winners.iter().filter(changes_hints).take(MOST_CHECKED_STARTS).cloned().collect_vec();
         if checked.is_empty() {
             checked.extend(ranked.iter().filter(changes_hints).take(MOST_CHECKED_STARTS).cloned());
         }
@@ -78,14 +80,14 @@ impl<'a> Findings<'a> {
     }
 
     fn at_each_start(&self, change: &Change) -> Vec<Change> {
-        other_starts(self.pattern).map(|start| start.with(change)).collect()
+        other_starts(self.pattern).map(|start| start.with(change)).collect_vec()
     }
 
     /// The text and the winners, from each other start.
     pub fn first_checks(&self, _: &Search) -> Vec<Change> {
         let text = self.checked.first().map(|_| Change::default());
         let winners = self.checked.iter().filter(|trial| self.is_winner(trial)).map(|trial| &trial.change);
-        text.iter().chain(winners).flat_map(|change| self.at_each_start(change)).collect()
+        text.iter().chain(winners).flat_map(|change| self.at_each_start(change)).collect_vec()
     }
 
     /// The other changes, from the starts at which they may win.
@@ -95,7 +97,7 @@ impl<'a> Findings<'a> {
             start.may_favour(self.pattern, trial.outcome, text, self.margin).then(|| start.with(&trial.change))
         };
         let checks = |trial| other_starts(self.pattern).filter_map(move |start| check(trial, start));
-        self.checked.iter().flat_map(checks).collect()
+        self.checked.iter().flat_map(checks).collect_vec()
     }
 
     /// A change that does win there is described from every start.
@@ -120,7 +122,7 @@ impl<'a> Findings<'a> {
             let words = format!("{} {} (`set start = {};`)", effect(before, after), start.phrase, start.name);
             (wins != self.is_winner(trial) && apart > least || apart > margin).then_some((wins, words))
         };
-        other_starts(self.pattern).filter_map(compare).collect()
+        other_starts(self.pattern).filter_map(compare).collect_vec()
     }
 
     /// The text's run and the change's, from the other start at which it gains most.
@@ -130,9 +132,9 @@ impl<'a> Findings<'a> {
     }
 
     pub fn advice(&self, search: &Search) -> Advice {
-        let listed: Vec<_> = self.winners.iter().chain(self.gains_elsewhere(search)).collect();
+        let listed = self.winners.iter().chain(self.gains_elsewhere(search)).collect_vec();
         let joined = if listed.is_empty() { vec![] } else { joined_accesses(&self.pattern.program) };
-        let suggestions: Vec<_> = listed.into_iter().map(|trial| self.suggestion(search, trial, &joined)).collect();
+        let suggestions = listed.into_iter().map(|trial| self.suggestion(search, trial, &joined)).collect_vec();
         let estimated = search.outcomes.iter().flatten().any(|outcome| outcome.estimated);
         let mut sentences = vec![self.verdict(suggestions.first())];
         sentences.extend(self.on_written_hints());
@@ -151,7 +153,7 @@ impl<'a> Findings<'a> {
 
     fn suggestion(&self, search: &Search, trial: &Trial, joined: &[Span]) -> Suggestion {
         let (pattern, Trial { change, outcome }) = (self.pattern, trial);
-        let by_start: Vec<String> = self.by_start(search, trial).into_iter().map(|(_, words)| words).collect();
+        let by_start: Vec<String> = self.by_start(search, trial).into_iter().map(|(_, words)| words).collect_vec();
         let mut caveats = vec![];
         if !by_start.is_empty() {
             caveats.push(format!("Its worth depends on the start: {}.", by_start.join(", and ")));

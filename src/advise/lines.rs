@@ -1,6 +1,7 @@
 //! Says which lines of the user's own code to change, and to what, in that code's dialect.
 
 use super::change::Change;
+use crate::collect::Collect;
 use crate::compare::Pattern;
 use crate::diagnostic::Span;
 use crate::export::is_from_triton;
@@ -62,7 +63,11 @@ fn constant_lines(pattern: &Pattern, change: &Change) -> Vec<LineChange> {
         let action = format!("set `{} = {}`", constant.name, change.constants.get(&constant.name)?);
         Some(LineChange { place: Place::of(&pattern.program, constant.span), action })
     };
-    lang::outline_with(&pattern.job.source, &pattern.job.options.files).constants.into_iter().filter_map(line).collect()
+    lang::outline_with(&pattern.job.source, &pattern.job.options.files)
+        .constants
+        .into_iter()
+        .filter_map(line)
+        .collect_vec()
 }
 
 /// The accesses in C++ that nvcc makes one with others.
@@ -74,7 +79,7 @@ pub(super) fn joined_accesses(program: &Program) -> Vec<Span> {
     rewrites
         .filter(|(_, how)| matches!(how, passes::Change::Widened | passes::Change::Merged))
         .map(|(span, _)| span)
-        .collect()
+        .collect_vec()
 }
 
 fn access_lines(program: &Program, changed: &Program, change: &Change, joined: &[Span]) -> Vec<LineChange> {
@@ -119,7 +124,7 @@ fn window_lines(program: &Program, changed: &Program) -> Vec<LineChange> {
         };
         Some(LineChange { place: Place::of(program, program.launches().next()?.span), action })
     };
-    program.buffers.iter().zip(&changed.buffers).filter_map(line).collect()
+    program.buffers.iter().zip(&changed.buffers).filter_map(line).collect_vec()
 }
 
 /// The hints that are written on an access: not a window, and not what its instruction needs anyway.
@@ -200,7 +205,7 @@ impl Access<'_> {
 
 fn qualifiers(hints: &[Hint]) -> String {
     let spelt = hints.iter().filter_map(Hint::ptx).map(|qualifier| format!("`.{qualifier}`"));
-    spelt.collect::<Vec<_>>().join(" and ")
+    spelt.join(" and ")
 }
 
 /// `__ldcs(&x[i])` for `x[i]`.

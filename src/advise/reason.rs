@@ -1,5 +1,6 @@
 //! Says why one run is faster than another.
 
+use crate::collect::Collect;
 use crate::compare::{Totals, Unit};
 use crate::report::Counters;
 
@@ -28,7 +29,7 @@ pub(super) fn reason(before: &Totals, after: &Totals) -> String {
         (saved > NOTABLE * dram.max(bytes(&before.counters)))
             .then(|| format!("{traffic} {name} fall from {from} to {to}."))
     };
-    let savings: Vec<String> = LINKS.iter().filter_map(describe).take(2).collect();
+    let savings: Vec<String> = LINKS.iter().filter_map(describe).take(2).collect_vec();
     if !savings.is_empty() {
         return savings.join(" ");
     }

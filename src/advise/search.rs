@@ -3,6 +3,7 @@
 use super::Round;
 use super::change::Change;
 use super::effect::Effect;
+use crate::collect::Collect;
 use crate::compare::{Choice, Job, Outcome, Pattern};
 use crate::sort::sort_by;
 
@@ -54,7 +55,7 @@ impl<'a> Search<'a> {
 
     /// The runs that have no outcome yet.
     pub fn pending(&self) -> Option<Round> {
-        let jobs: Vec<Job> = self.runs.iter().skip(self.outcomes.len()).map(|(job, _)| job.clone()).collect();
+        let jobs: Vec<Job> = self.runs.iter().skip(self.outcomes.len()).map(|(job, _)| job.clone()).collect_vec();
         (!jobs.is_empty()).then_some(Round::Run { jobs })
     }
 
@@ -67,7 +68,7 @@ impl<'a> Search<'a> {
         let trial = |(change, run): &(Change, usize)| {
             Some(Trial { change: change.clone(), outcome: self.outcomes.get(*run)?.as_ref()? })
         };
-        let mut trials: Vec<Trial> = self.changes.iter().filter_map(trial).collect();
+        let mut trials: Vec<Trial> = self.changes.iter().filter_map(trial).collect_vec();
         // A what-if that no hint causes, such as an instruction that the device lacks, is in every run.
         let is_avoidable = trials.iter().any(|trial| !trial.outcome.what_if);
         trials.retain(|trial| trial.change.start.is_none() && !(trial.outcome.what_if && is_avoidable));
@@ -98,6 +99,6 @@ impl<'a> Search<'a> {
             fewer.choice.hints.remove(buffer);
             fewer
         });
-        [all_best, keeping_own].into_iter().chain(combined).chain(trimmed).collect()
+        [all_best, keeping_own].into_iter().chain(combined).chain(trimmed).collect_vec()
     }
 }

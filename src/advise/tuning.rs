@@ -2,6 +2,7 @@
 
 use super::change::Change;
 use crate::Diagnostic;
+use crate::collect::Collect;
 use crate::compare::Pattern;
 use serde::Deserialize;
 
@@ -22,7 +23,7 @@ pub(super) fn changes(pattern: &Pattern, tunings: &[Tuning]) -> Result<Vec<Chang
     for Tuning { constant, values } in tunings {
         let now = pattern.constant(constant)?;
         let doubled = (1..=4).filter_map(|times| now.checked_mul(1 << times));
-        let around: Vec<i64> = [now / 4, now / 2].into_iter().filter(|&value| value != 0).chain(doubled).collect();
+        let around: Vec<i64> = [now / 4, now / 2].into_iter().filter(|&value| value != 0).chain(doubled).collect_vec();
         let values = if values.is_empty() { &around } else { values };
         let change = |&value| Change { constants: [(constant.clone(), value)].into(), ..Change::default() };
         changes.extend(values.iter().filter(|&&value| value != now).map(change));

@@ -3,6 +3,7 @@
 use super::difference::change;
 use super::units::margin;
 use super::{Job, Outcome, Unit, Verdict};
+use crate::collect::Collect;
 use crate::report::{Bound, Limit};
 use serde::Serialize;
 
@@ -61,7 +62,7 @@ pub fn limits_phrase(bounds: &[Bound]) -> String {
         Some(also) => format!("{} and {}", limit_name(bound.limit.max(also)), limit_name(bound.limit.min(also))),
         None => limit_name(bound.limit).to_owned(),
     };
-    bounds.iter().map(phrase).collect::<Vec<_>>().join(", then ")
+    bounds.iter().map(phrase).join(", then ")
 }
 
 /// Completes "limited by".

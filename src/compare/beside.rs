@@ -5,6 +5,7 @@ use super::difference::{Difference, between, worded};
 use super::pairs::pair_from_the_end;
 use super::stored::{Growth, StoredLaunch, StoredReport};
 use super::{Job, Pattern, Profile, Unit, Verdict, listed, pair_by_name};
+use crate::collect::Collect;
 use crate::ir::{Dialect, Start, Step};
 use crate::{Diagnostic, ptx};
 use serde::Serialize;
@@ -49,11 +50,11 @@ impl Pair {
         let (figures, ours) = (counts::with_figures(other), counts::with_figures(ours));
         let differences = between(&|key| figures.get(key).copied(), &|key| ours.get(key).copied());
         let is_beyond = |key: &&str| margin.is_some_and(|margin| is_beyond(key, figures[*key], ours[*key], margin));
-        let beyond_margin = differences.iter().map(|difference| difference.key).filter(is_beyond).collect();
+        let beyond_margin = differences.iter().map(|difference| difference.key).filter(is_beyond).collect_vec();
         let only_predicted = worded(&|key| ours.get(key).copied().filter(|_| !figures.contains_key(key)));
         let growth = |(key, name, unit)| Some(Growth { name, unit, before: *figures.get(key)?, now: ours[key] });
         let held = [("time_ns", "the time", Unit::Nanoseconds), (DRAM_BYTES, "DRAM traffic", Unit::Bytes)];
-        let growths = held.into_iter().filter_map(growth).collect();
+        let growths = held.into_iter().filter_map(growth).collect_vec();
         Self { figures, differences, beyond_margin, only_predicted, growths }
     }
 
@@ -75,19 +76,19 @@ fn is_beyond(key: &str, measured: f64, predicted: f64, margin: f64) -> bool {
 /// Pairs each launch with the profile's launch of that kernel.
 pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Result<Beside, Vec<Diagnostic>> {
     let pattern = job.open()?;
-    let our_kernels: Vec<String> = run.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
-    let their_kernels: Vec<String> = profile.launches.iter().map(|launch| plain_name(&launch.kernel)).collect();
+    let our_kernels: Vec<String> = run.launches.iter().map(|launch| plain_name(&launch.kernel)).collect_vec();
+    let their_kernels: Vec<String> = profile.launches.iter().map(|launch| plain_name(&launch.kernel)).collect_vec();
     let places = match pattern.program.start {
         // A steady start stands for the last pass of a loop.
         Start::Steady => pair_from_the_end(&our_kernels, &their_kernels),
         _ => pair_by_name(&our_kernels, &their_kernels),
     };
-    let ours: Vec<Counts> = run.launches.iter().map(|launch| counts::predicted(&launch.counters)).collect();
+    let ours: Vec<Counts> = run.launches.iter().map(|launch| counts::predicted(&launch.counters)).collect_vec();
     let theirs = |place: usize| &profile.launches[place].counts;
     let pair = |((place, ours), launch): ((&Option<usize>, _), &StoredLaunch)| {
         Some(Pair::new(theirs((*place)?), ours, Some(launch.time_margin)))
     };
-    let launches: Vec<Option<Pair>> = places.iter().zip(&ours).zip(&run.launches).map(pair).collect();
+    let launches: Vec<Option<Pair>> = places.iter().zip(&ours).zip(&run.launches).map(pair).collect_vec();
 
     let margin = Some(run.total.time_margin);
     let paired = places.iter().zip(&ours).filter_map(|(place, ours)| Some((theirs((*place)?), ours)));
@@ -128,7 +129,7 @@ pub fn beside_profile(job: &Job, run: &StoredReport, profile: &Profile) -> Resul
 
 /// A stored report's totals count whole, as a launch that came or went is a change too.
 pub fn beside_stored(run: &StoredReport, stored: &StoredReport) -> Beside {
-    let kernels = |report: &StoredReport| report.launches.iter().map(|l| l.kernel.clone()).collect::<Vec<_>>();
+    let kernels = |report: &StoredReport| report.launches.iter().map(|l| l.kernel.clone()).collect_vec();
     let (ours, theirs) = (kernels(run), kernels(stored));
     let places = pair_by_name(&ours, &theirs);
     let pair = |stored, ours| Pair::new(&counts::predicted(stored), &counts::predicted(ours), None);
@@ -151,7 +152,7 @@ pub fn beside_stored(run: &StoredReport, stored: &StoredReport) -> Beside {
     if stored.estimated != run.estimated {
         notes.push("One side is an estimate, and the other is exact.".to_owned());
     }
-    Beside { label: "stored", summary, launches: launches.collect(), total: Some(total), notes }
+    Beside { label: "stored", summary, launches: launches.collect_vec(), total: Some(total), notes }
 }
 
 /// The command that collects the model's counters, with the caches treated as the pattern treats them.
@@ -194,10 +195,10 @@ fn beyond_margin_notes(kernels: &[String], launches: &[Option<Pair>]) -> Vec<Str
     let describe = |(kernel, pair): (&String, &Option<Pair>)| {
         let pair = pair.as_ref().filter(|pair| !pair.beyond_margin.is_empty())?;
         let figures = pair.beyond_margin.iter().filter_map(|key| pair.difference(key));
-        let figures: Vec<_> = figures.map(|d| format!("{} {}, measured {}", d.label, d.current, d.baseline)).collect();
+        let figures = figures.map(|d| format!("{} {}, measured {}", d.label, d.current, d.baseline)).collect_vec();
         Some(format!("Beyond the margin in `{kernel}`: {}.", figures.join("; ")))
     };
-    let mut notes: Vec<String> = kernels.iter().zip(launches).filter_map(describe).collect();
+    let mut notes: Vec<String> = kernels.iter().zip(launches).filter_map(describe).collect_vec();
     if let more @ 1.. = notes.len().saturating_sub(MOST_NAMED) {
         notes.truncate(MOST_NAMED);
         notes.push(format!("Further launches that are beyond the margin: {more}."));
@@ -236,14 +237,14 @@ fn flush_note(pattern: &Pattern, run: &StoredReport, profile: &Profile, pairs: &
 }
 
 fn unpaired_notes(ours: &[String], theirs: &[String], places: &[Option<usize>], other: &str) -> Vec<String> {
-    let mut left_over: Vec<Option<&String>> = theirs.iter().map(Some).collect();
+    let mut left_over: Vec<Option<&String>> = theirs.iter().map(Some).collect_vec();
     places.iter().flatten().for_each(|&place| left_over[place] = None);
-    let only_theirs: Vec<String> = left_over.into_iter().flatten().cloned().collect();
+    let only_theirs: Vec<String> = left_over.into_iter().flatten().cloned().collect_vec();
     let only_ours: Vec<String> =
-        ours.iter().zip(places).filter(|(_, place)| place.is_none()).map(|(k, _)| k.clone()).collect();
+        ours.iter().zip(places).filter(|(_, place)| place.is_none()).map(|(k, _)| k.clone()).collect_vec();
     let sides = [(only_ours, "lacks launches of"), (only_theirs, "has further launches of")];
     let unpaired = sides.into_iter().filter(|(kernels, _)| !kernels.is_empty());
-    unpaired.map(|(kernels, verb)| format!("{other} {verb} {}.", some_of(&kernels))).collect()
+    unpaired.map(|(kernels, verb)| format!("{other} {verb} {}.", some_of(&kernels))).collect_vec()
 }
 
 /// The first few kernels, each once.
@@ -254,7 +255,7 @@ fn some_of(kernels: &[String]) -> String {
             names.push(if names.len() < MOST_NAMED { name } else { "others".to_owned() });
         }
     }
-    listed(&names.iter().map(String::as_str).collect::<Vec<_>>())
+    listed(&names.iter().map(String::as_str).collect_vec())
 }
 
 /// `gemm` for `void blas::gemm<half, (int)4>(const half *)`, as the two sides spell all but that differently.

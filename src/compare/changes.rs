@@ -2,6 +2,7 @@
 
 use super::choice::{OWN_HINTS, SET_ASIDE, grouped, labels};
 use super::{Job, Pattern, Unit, pair_by_name};
+use crate::collect::Collect;
 use crate::device::Figure;
 use crate::files::File;
 use crate::ir::Buffer;
@@ -105,13 +106,12 @@ impl Pattern<'_> {
     fn file_changes(&self, earlier: &Self) -> Vec<String> {
         let differs =
             |(name, file): &(&String, &File)| earlier.job.options.files.get(*name).is_some_and(|old| old != *file);
-        self.job.options.files.iter().filter(differs).map(|(name, _)| format!("The new {name}")).collect()
+        self.job.options.files.iter().filter(differs).map(|(name, _)| format!("The new {name}")).collect_vec()
     }
 
     fn hint_changes(&self, earlier: &Self) -> Vec<String> {
-        let only_in = |a: &Buffer, b: &Buffer| {
-            labels(&a.hints.iter().filter(|h| !b.hints.contains(h)).copied().collect::<Vec<_>>())
-        };
+        let only_in =
+            |a: &Buffer, b: &Buffer| labels(&a.hints.iter().filter(|h| !b.hints.contains(h)).copied().collect_vec());
         let overridden = self.buffers_with_own_hints();
         grouped(self.program.buffers.iter().filter_map(|new| {
             let old = earlier.program.buffers.iter().find(|old| old.name == new.name)?;
@@ -136,7 +136,7 @@ impl Pattern<'_> {
         }
         let changed = now.figures.iter().zip(&before.figures).filter(|(new, old)| new.value != old.value);
         let describe = |(new, old): (&Figure, &Figure)| format!("{} = {} instead of {}", new.key, new.value, old.value);
-        let mut changes: Vec<String> = changed.map(describe).collect();
+        let mut changes: Vec<String> = changed.map(describe).collect_vec();
         if changes.is_empty() && now != before {
             changes.push("Another device file".to_owned());
         }
@@ -156,9 +156,9 @@ impl Pattern<'_> {
 
 /// Each assignment with the one of its name on the other side.
 fn paired<'a>(now: &'a [Assignment], before: &'a [Assignment]) -> Vec<(&'a Assignment, &'a Assignment)> {
-    let names = |all: &'a [Assignment]| all.iter().map(|one| &one.name).collect::<Vec<_>>();
+    let names = |all: &'a [Assignment]| all.iter().map(|one| &one.name).collect_vec();
     let places = pair_by_name(&names(now), &names(before));
-    now.iter().zip(places).filter_map(|(new, place)| Some((new, &before[place?]))).collect()
+    now.iter().zip(places).filter_map(|(new, place)| Some((new, &before[place?]))).collect_vec()
 }
 
 fn setting_changes(now: &[Assignment], before: &[Assignment]) -> Vec<String> {
@@ -167,7 +167,7 @@ fn setting_changes(now: &[Assignment], before: &[Assignment]) -> Vec<String> {
         settings.map(|one| (one.name.clone(), one.value.clone())).collect()
     };
     let (now, before) = (in_force(now), in_force(before));
-    let mut names: Vec<&String> = now.keys().chain(before.keys()).collect();
+    let mut names: Vec<&String> = now.keys().chain(before.keys()).collect_vec();
     sort(&mut names);
     names.dedup();
     let describe = |name: &String| {
@@ -182,5 +182,5 @@ fn setting_changes(now: &[Assignment], before: &[Assignment]) -> Vec<String> {
             (None, old) => Some(format!("{name} = {} removed", old?)),
         }
     };
-    names.into_iter().filter_map(describe).collect()
+    names.into_iter().filter_map(describe).collect_vec()
 }

@@ -1,6 +1,7 @@
 //! A set of hints that can be laid over a pattern.
 
 use super::{Job, Pattern, Unit};
+use crate::collect::Collect;
 use crate::diagnostic::Edit;
 use crate::hint::{self, Hint};
 use crate::lang::edit;
@@ -49,7 +50,7 @@ impl Choice {
     /// Every hint that it asks for, such as "L2 disable on x and y".
     pub fn label(&self) -> String {
         let Self { hints, set_aside_bytes, own_hints } = self.without_defaults();
-        let mut parts: Vec<String> = own_hints.map(|_| "The kernel's own hints".to_owned()).into_iter().collect();
+        let mut parts: Vec<String> = own_hints.map(|_| "The kernel's own hints".to_owned()).into_iter().collect_vec();
         let phrases = hints.iter().map(|(buffer, list)| (format!("{} on", describe(list)), &**buffer, String::new()));
         parts.extend(grouped(phrases));
         parts.extend(set_aside_bytes.map(|bytes| format!("{} set aside", Unit::Bytes.format(bytes.into()))));
@@ -88,7 +89,7 @@ impl Choice {
         let own_hints = self.own_hints.map(|keeps| (!keeps).then(|| "ignore".to_owned()));
         let settings = [(SET_ASIDE, set_aside), (OWN_HINTS, own_hints)].into_iter();
         let edits = settings.filter_map(|(name, value)| Some(edit::set_setting(source, name, value?.as_deref())));
-        edits.flatten().collect()
+        edits.flatten().collect_vec()
     }
 
     /// This choice with another laid over it.
@@ -118,7 +119,7 @@ pub(super) fn labels(hints: &[Hint]) -> String {
         "" => hint.kind.info().label.to_owned(),
         argument => format!("{} {argument}", hint.kind.info().label),
     };
-    hints.iter().map(label).collect::<Vec<_>>().join(" + ")
+    hints.iter().map(label).join(" + ")
 }
 
 /// Puts each buffer's name between its two phrases, naming together the buffers that share both.
@@ -130,7 +131,7 @@ pub(super) fn grouped<'a>(phrases: impl Iterator<Item = (String, &'a str, String
             None => groups.push((before, vec![buffer], after)),
         }
     }
-    groups.iter().map(|(before, buffers, after)| format!("{before} {}{after}", listed(buffers))).collect()
+    groups.iter().map(|(before, buffers, after)| format!("{before} {}{after}", listed(buffers))).collect_vec()
 }
 
 /// "x, y and z"

@@ -2,6 +2,7 @@
 //!
 //! A profile has only some, so they are kept by name: what is absent stays blank.
 
+use crate::collect::Collect;
 use crate::report::Counters;
 use std::collections::BTreeMap;
 
@@ -52,17 +53,21 @@ const STAND_INS: [(&str, &str, f64); 6] = [
 
 /// The profiler's names for the model's counters. Only a split L2 has a fabric.
 pub(super) fn metrics(has_fabric: bool) -> Vec<&'static str> {
-    COUNTERS.iter().filter(|(name, ..)| has_fabric || !name.contains("fabric")).map(|(_, metric, _)| *metric).collect()
+    COUNTERS
+        .iter()
+        .filter(|(name, ..)| has_fabric || !name.contains("fabric"))
+        .map(|(_, metric, _)| *metric)
+        .collect_vec()
 }
 
 pub(super) fn predicted(counters: &Counters) -> Counts {
-    COUNTERS.iter().map(|(name, _, read)| ((*name).to_owned(), read(counters))).collect()
+    COUNTERS.iter().map(|(name, _, read)| ((*name).to_owned(), read(counters))).collect_map()
 }
 
 pub(super) fn measured(metric: &dyn Fn(&str) -> Option<f64>) -> Counts {
     let exact = COUNTERS.map(|(name, metric, _)| (name, metric, 1.0));
     let all = STAND_INS.into_iter().chain(exact);
-    all.filter_map(|(name, theirs, per_count)| Some((name.to_owned(), metric(theirs)? / per_count))).collect()
+    all.filter_map(|(name, theirs, per_count)| Some((name.to_owned(), metric(theirs)? / per_count))).collect_map()
 }
 
 /// Of several launches: those that every one of them has, and that add up.
@@ -70,7 +75,7 @@ pub(super) fn sum(launches: &[&Counts]) -> Counts {
     let Some(first) = launches.first() else { return Counts::new() };
     let adds_up = |name: &&String| launches.len() == 1 || *name != PROFILER_HIT;
     let total = |name: &String| launches.iter().map(|counts| counts.get(name)).sum::<Option<f64>>();
-    first.keys().filter(adds_up).filter_map(|name| Some((name.clone(), total(name)?))).collect()
+    first.keys().filter(adds_up).filter_map(|name| Some((name.clone(), total(name)?))).collect_map()
 }
 
 /// The counts, and each figure that they give, by its path in `Counters`.
@@ -91,5 +96,5 @@ pub(super) fn with_figures(counts: &Counts) -> Counts {
         (DRAM_BYTES, bytes(both("dram_read_sectors", "dram_write_sectors"))),
     ];
     let known = figures.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-    counts.clone().into_iter().chain(known).collect()
+    counts.clone().into_iter().chain(known).collect_map()
 }

@@ -2,6 +2,7 @@
 
 use super::counts::DRAM_BYTES;
 use super::units::{Unit, three_digits};
+use crate::collect::Collect;
 use crate::device::Device;
 use crate::report::Counters;
 use crate::run::SAMPLING_ERROR;
@@ -79,7 +80,7 @@ type Side<'a> = &'a dyn Fn(&str) -> Option<f64>;
 
 /// The label and the value of each figure.
 pub(super) fn worded(side: Side) -> Vec<(&'static str, String)> {
-    FIGURES.iter().filter_map(|&(key, label, unit, _)| Some((label, unit.format(side(key)?)))).collect()
+    FIGURES.iter().filter_map(|&(key, label, unit, _)| Some((label, unit.format(side(key)?)))).collect_vec()
 }
 
 pub(super) fn between(baseline: Side, current: Side) -> Vec<Difference> {
@@ -88,7 +89,7 @@ pub(super) fn between(baseline: Side, current: Side) -> Vec<Difference> {
         let (change, verdict) = change(unit, before, after);
         Some(Difference { key, label, baseline: unit.format(before), current: unit.format(after), change, verdict })
     };
-    FIGURES.iter().filter_map(compare).collect()
+    FIGURES.iter().filter_map(compare).collect_vec()
 }
 
 /// The share of a time by which two runs on one device must differ for the chip to be likely to agree.

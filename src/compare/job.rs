@@ -2,6 +2,7 @@
 
 use super::Choice;
 use super::choice::NO_HINTS;
+use crate::collect::Collect;
 use crate::device::{Device, DeviceInfo, Support};
 use crate::hint::{self, HintKind};
 use crate::ir::{Buffer, Launch, Program, Step};
@@ -104,27 +105,27 @@ impl Pattern<'_> {
     /// The hints that it has now.
     pub fn choice(&self) -> Choice {
         let list = |hints: &[_]| if hints.is_empty() { NO_HINTS.to_owned() } else { hint::format_list(hints) };
-        let hints = self.buffers().map(|buffer| (buffer.name.clone(), list(&buffer.hints))).collect();
+        let hints = self.buffers().map(|buffer| (buffer.name.clone(), list(&buffer.hints))).collect_map();
         let set_aside_bytes = self.set_aside().map(|bytes| bytes.min(u32::MAX.into()) as u32);
         Choice { hints, set_aside_bytes, own_hints: self.own_hints() }
     }
 
     /// Takes away every buffer's hints, the kernel's own and the set-aside.
     pub fn unhinted(&self) -> Choice {
-        let hints = self.buffers().map(|buffer| (buffer.name.clone(), NO_HINTS.to_owned())).collect();
+        let hints = self.buffers().map(|buffer| (buffer.name.clone(), NO_HINTS.to_owned())).collect_map();
         Choice { hints, set_aside_bytes: self.set_aside().map(|_| 0), own_hints: self.own_hints().map(|_| false) }
     }
 
     /// Each constant that can be set, with its value.
     pub fn constants(&self) -> Vec<(String, i64)> {
         let constants = lang::outline_with(&self.job.source_with_constants(), &self.job.options.files).constants;
-        constants.into_iter().map(|constant| (constant.name, constant.value)).collect()
+        constants.into_iter().map(|constant| (constant.name, constant.value)).collect_vec()
     }
 
     pub fn constant(&self, name: &str) -> Result<i64, Vec<Diagnostic>> {
         let constants = self.constants();
         constants.iter().find(|constant| constant.0 == name).map(|constant| constant.1).ok_or_else(|| {
-            let names: Vec<&str> = constants.iter().map(|(name, _)| name.as_str()).collect();
+            let names: Vec<&str> = constants.iter().map(|(name, _)| name.as_str()).collect_vec();
             vec![Diagnostic::error(None, format!("the pattern has no constant `{name}`")).suggest(name, &names)]
         })
     }

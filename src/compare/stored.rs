@@ -1,6 +1,7 @@
 //! A report as it is read back, and what has grown since it was stored.
 
 use super::{Totals, Unit, pair_by_name};
+use crate::collect::Collect;
 use crate::report::{Access, AccessKind, Counters, Rates, Report};
 use serde::Deserialize;
 
@@ -47,8 +48,8 @@ impl From<&Report> for StoredReport {
                     counters: l.summary.counters.clone(),
                     time_margin: l.summary.time_margin,
                 })
-                .collect(),
-            accesses: report.accesses.iter().map(StoredAccess::from).collect(),
+                .collect_vec(),
+            accesses: report.accesses.iter().map(StoredAccess::from).collect_vec(),
         }
     }
 }
@@ -116,11 +117,11 @@ impl StoredReport {
         let (buffer, growth) = buffers.max_by(|(_, a), (_, b)| (a.now - a.before).total_cmp(&(b.now - b.before)))?;
 
         // An edit moves lines, so accesses pair by their kind and their order.
-        let old: Vec<&StoredAccess> = self.accesses.iter().filter(|access| access.buffer == *buffer).collect();
-        let new: Vec<&Access> = now.accesses.iter().filter(|access| access.buffer == *buffer).collect();
+        let old: Vec<&StoredAccess> = self.accesses.iter().filter(|access| access.buffer == *buffer).collect_vec();
+        let new: Vec<&Access> = now.accesses.iter().filter(|access| access.buffer == *buffer).collect_vec();
         let places = pair_by_name(
-            &new.iter().map(|access| access.kind).collect::<Vec<_>>(),
-            &old.iter().map(|access| access.kind).collect::<Vec<_>>(),
+            &new.iter().map(|access| access.kind).collect_vec(),
+            &old.iter().map(|access| access.kind).collect_vec(),
         );
         let added = |(access, place): (&'a Access, Option<usize>)| {
             (access, link.sectors(&access.into()) - place.map_or(0.0, |place| link.sectors(old[place])))

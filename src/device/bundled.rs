@@ -1,6 +1,7 @@
 //! The device files that ship inside the program.
 
 use super::{Device, file};
+use crate::collect::Collect;
 use std::sync::OnceLock;
 
 macro_rules! cards {
@@ -67,7 +68,7 @@ type Read = OnceLock<Result<Device, String>>;
 
 /// The bundled devices, oldest first within each vendor.
 pub fn ids() -> Vec<&'static str> {
-    CARDS.iter().map(|(id, _)| *id).collect()
+    CARDS.iter().map(|(id, _)| *id).collect_vec()
 }
 
 pub(super) fn load(id: &str) -> Result<Device, String> {
@@ -81,7 +82,7 @@ pub(super) fn load_parent(id: &str) -> Result<Device, String> {
     static READ: [Read; ARCHITECTURES.len()] = [const { Read::new() }; ARCHITECTURES.len()];
     let Some(place) = ARCHITECTURES.iter().position(|architecture| architecture.0 == id) else {
         return load(id).map_err(|error| {
-            let names: Vec<&str> = ARCHITECTURES.iter().map(|architecture| architecture.0).collect();
+            let names: Vec<&str> = ARCHITECTURES.iter().map(|architecture| architecture.0).collect_vec();
             format!("{error}; a file extends a bundled device, or one of the architectures {}", names.join(", "))
         });
     };

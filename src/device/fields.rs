@@ -1,6 +1,7 @@
 //! A TOML table whose look-ups name the field at fault.
 
 use super::value::{Table, Value};
+use crate::collect::Collect;
 
 #[derive(Clone, Copy)]
 pub(super) struct Fields<'a>(pub &'a Table);
@@ -20,7 +21,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>, String> {
-        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        let names = choices.iter().map(|(name, _)| *name).collect_vec();
         let pick = |value: &Value| choices.iter().find(|(name, _)| Some(*name) == value.as_str()).map(|found| found.1);
         self.get(key, &format!("one of {}", names.join(", ")), pick)
     }

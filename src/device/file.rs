@@ -5,6 +5,7 @@ use super::figures::{Figures, SPECS};
 use super::inherit::Heir;
 use super::value::{self, Table, Value};
 use super::{Checked, Device, Figure, SharedSplit, bundled};
+use crate::collect::Collect;
 use crate::hint::{self, HintKind};
 use crate::ir::Dialect;
 
@@ -71,7 +72,7 @@ fn build(file: Fields, given: Vec<Figure>, reference_card: Option<&'static str>)
         let given = provenance.iter().find(|figure| figure.key == spec.key).map(|figure| figure.value);
         given.or(spec.default).ok_or_else(|| format!("the figure `{}` is missing", spec.key))
     });
-    let figures = Figures::from_values(&values.collect::<Result<Vec<_>, _>>()?);
+    let figures = Figures::from_values(&values.try_collect_vec()?);
 
     let time_error = file.number("time_error")?.unwrap_or(0.3);
     if time_error < 0.0 {
@@ -122,7 +123,7 @@ fn shared_memory(file: Fields, parent: Option<&Device>, l1_bytes: u64) -> Result
 /// In the order of `SPECS`.
 fn given_figures(file: Fields) -> Result<Vec<Figure>, String> {
     let Some(table) = file.get("figures", "a table", Value::as_table)?.map(Fields) else { return Ok(vec![]) };
-    table.only("figure", &SPECS.iter().map(|spec| spec.key).collect::<Vec<_>>())?;
+    table.only("figure", &SPECS.iter().map(|spec| spec.key).collect_vec())?;
     let mut figures = Vec::new();
     for spec in SPECS {
         let key = spec.key;

@@ -3,6 +3,7 @@
 use super::figures::{SPECS, Spec};
 use super::units::Kind;
 use super::{Device, Figure};
+use crate::collect::Collect;
 
 /// How an inherited figure follows others.
 enum Rule {
@@ -63,7 +64,7 @@ impl Heir<'_> {
             let own = given.iter().find(|figure| figure.key == spec.key).cloned();
             own.or_else(|| Some(self.inherited(self.parent.provenance.iter().find(|figure| figure.key == spec.key)?)))
         };
-        let plain: Vec<Figure> = SPECS.iter().filter_map(own_or_inherited).collect();
+        let plain: Vec<Figure> = SPECS.iter().filter_map(own_or_inherited).collect_vec();
         let mut scaled = plain.clone();
         for (key, rule) in RULES.iter().filter(|(key, _)| !is_given(key)) {
             self.scale(&mut scaled, key, rule);

@@ -21,6 +21,7 @@ pub(crate) use occupancy::Occupancy;
 pub(crate) use policy::{L1Use, Policy, Priority};
 pub use units::{Kib, Mib, Size};
 
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, Hint, HintKind};
 use crate::ir::Dialect;
@@ -170,7 +171,7 @@ impl Device {
             l2_bytes: self.figures.l2_mib.bytes() as u32,
             l2_partitions: self.figures.l2_partitions,
             max_set_aside_bytes: self.figures.max_set_aside_mib.bytes() as u32,
-            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).collect(),
+            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).collect_map(),
             figures: self.provenance.clone(),
         }
     }

@@ -1,5 +1,6 @@
 //! What a device file holds, apart from its syntax.
 
+use crate::collect::Collect;
 use toml::de::{DeTable, DeValue};
 
 pub(super) type Table = Vec<(String, Value)>;
@@ -25,13 +26,13 @@ pub(super) fn parse(text: &str) -> Result<Table, Fault> {
 }
 
 fn table(from: &DeTable) -> Table {
-    from.iter().map(|(key, entry)| (key.get_ref().to_string(), value(entry.get_ref()))).collect()
+    from.iter().map(|(key, entry)| (key.get_ref().to_string(), value(entry.get_ref()))).collect_vec()
 }
 
 fn value(from: &DeValue) -> Value {
     let number = match from {
         DeValue::String(text) => return Value::Text(text.to_string()),
-        DeValue::Array(items) => return Value::List(items.iter().map(|item| value(item.get_ref())).collect()),
+        DeValue::Array(items) => return Value::List(items.iter().map(|item| value(item.get_ref())).collect_vec()),
         DeValue::Table(entries) => return Value::Table(table(entries)),
         DeValue::Integer(integer) => i64::from_str_radix(integer.as_str(), integer.radix()).ok().map(|n| n as f64),
         DeValue::Float(float) => float.as_str().parse().ok(),

@@ -2,6 +2,7 @@
 //!
 //! A file in `examples/` is a pattern under a header of `//! key: value` lines.
 
+use crate::collect::Collect;
 use crate::compare::{Choice, Job, Metric, Parts, Pattern, Point, Sweep};
 use crate::lang::edit;
 use serde::Serialize;
@@ -56,7 +57,7 @@ pub struct Example {
 
 /// Every example. The first is the one that the playground opens with.
 pub fn all() -> Vec<Example> {
-    FILES.iter().map(|&(id, file)| Example::parse(id, file)).collect()
+    FILES.iter().map(|&(id, file)| Example::parse(id, file)).collect_vec()
 }
 
 pub fn find(id: &str) -> Option<Example> {
@@ -83,7 +84,7 @@ pub(crate) fn measured(pattern: &Pattern, constant: &str) -> Vec<Point> {
             job.open().is_ok_and(|measured| pattern.changes_from(&measured, Some(constant)).is_empty())
         };
         let choice = example.sweep.choices.iter().position(is_measured)?;
-        Some(rows(example.id).filter(|(row, _)| *row == choice).map(|(_, point)| point).collect())
+        Some(rows(example.id).filter(|(row, _)| *row == choice).map(|(_, point)| point).collect_vec())
     };
     let mut candidates = with_code_of(pattern).filter(|example| example.measured && example.sweep.constant == constant);
     candidates.find_map(curve).unwrap_or_default()
@@ -92,7 +93,7 @@ pub(crate) fn measured(pattern: &Pattern, constant: &str) -> Vec<Point> {
 fn rows(id: &str) -> impl Iterator<Item = (usize, Point)> {
     MEASURED.lines().filter_map(move |line| {
         let fields = line.strip_prefix(id)?.strip_prefix(',')?.split(',');
-        let fields: Vec<i64> = fields.filter_map(|field| field.parse().ok()).collect();
+        let fields: Vec<i64> = fields.filter_map(|field| field.parse().ok()).collect_vec();
         let &[choice, value, time_ns, gb_per_s, l1_hit, l2_hit] = fields.as_slice() else { return None };
         let [l1_hit, l2_hit] = [l1_hit, l2_hit].map(|permille| Some(permille as f64 / 1000.0));
         let (time_ns, gb_per_s) = (time_ns as f64, Some(gb_per_s as f64));
@@ -103,7 +104,7 @@ fn rows(id: &str) -> impl Iterator<Item = (usize, Point)> {
 impl Example {
     pub fn job(&self) -> Job {
         let mut job = Job::from(self.source);
-        job.options.files = self.files.iter().map(|(name, &text)| (name.clone(), text.into())).collect();
+        job.options.files = self.files.iter().map(|(name, &text)| (name.clone(), text.into())).collect_map();
         job
     }
 
@@ -130,9 +131,8 @@ impl Example {
     pub fn answer_holds_for(&self, job: &Job) -> bool {
         let Ok(pattern) = job.open() else { return false };
         let bases = [""].iter().chain(&self.also).filter_map(|changes| self.with(changes));
-        let with_choices = |base: Job| {
-            self.sweep.choices.iter().map(|choice| choice.apply(&base)).chain([base.clone()]).collect::<Vec<_>>()
-        };
+        let with_choices =
+            |base: Job| self.sweep.choices.iter().map(|choice| choice.apply(&base)).chain([base.clone()]).collect_vec();
         let free = self.is_about_sweep.then_some(self.sweep.constant.as_str());
         let is_same =
             |variant: Job| variant.open().is_ok_and(|variant| pattern.changes_from(&variant, free).is_empty());
@@ -147,8 +147,8 @@ impl Example {
         let (constant, values) = one("//! sweep:").split_once(" = ").unwrap_or_default();
         let sweep = Sweep {
             constant: constant.to_owned(),
-            values: values.split(' ').filter_map(|value| value.parse().ok()).collect(),
-            choices: each("//! choice:").filter_map(|choice| Choice::parse(choice).ok()).collect(),
+            values: values.split(' ').filter_map(|value| value.parse().ok()).collect_vec(),
+            choices: each("//! choice:").filter_map(|choice| Choice::parse(choice).ok()).collect_vec(),
             metric: match one("//! plot:") {
                 "latency_cycles" => Metric::LatencyCycles,
                 "gb_per_s" => Metric::GbPerS,
@@ -161,13 +161,17 @@ impl Example {
             id,
             topic: one("//! topic:"),
             question: one("//! question:"),
-            answer: each("//! answer:").collect(),
+            answer: each("//! answer:").collect_vec(),
             device: one("device ").trim_end_matches(';'),
             source,
-            files: MODULES.iter().filter(|module| module.0 == id).map(|(_, ptx)| (format!("{id}.ptx"), *ptx)).collect(),
+            files: MODULES
+                .iter()
+                .filter(|module| module.0 == id)
+                .map(|(_, ptx)| (format!("{id}.ptx"), *ptx))
+                .collect_map(),
             sweep,
             measured: rows(id).next().is_some(),
-            also: each("//! also:").collect(),
+            also: each("//! also:").collect_vec(),
             is_about_sweep: one("//! about:") == "the sweep",
         }
     }

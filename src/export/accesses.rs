@@ -2,6 +2,7 @@
 
 use super::plan::Plan;
 use super::ptx::Qualifiers;
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::hint::{HintKind, Operation, OwnHints};
 use crate::ir::Program;
@@ -32,7 +33,7 @@ enum Spelling {
 
 /// `program` was compiled from `text`, which has no macros left.
 pub(super) fn rewrite(plan: &Plan, program: &Program, text: &str, tokens: &[Token]) -> Rewrite {
-    let words = tokens.iter().map(|token| token.text.to_string()).collect();
+    let words = tokens.iter().map(|token| token.text.to_string()).collect_vec();
     let mut rewrite = Rewrite { words, ..Rewrite::default() };
     let mut defined: Vec<Instructions> = vec![];
     let mut reaches = reaches(program);
@@ -42,7 +43,8 @@ pub(super) fn rewrite(plan: &Plan, program: &Program, text: &str, tokens: &[Toke
         let span = alike[0].span;
         // In `float4 v = p[i]`, the store into a local `v` has the span of the load.
         let stores = alike.iter().any(|reach| reach.operation == Operation::Store && !reach.buffers.is_empty());
-        let alike: Vec<&Reach> = alike.iter().filter(|reach| stores || reach.operation != Operation::Store).collect();
+        let alike: Vec<&Reach> =
+            alike.iter().filter(|reach| stores || reach.operation != Operation::Store).collect_vec();
         let found = wanted(plan, &alike).transpose().map(|wanted| Ok((wanted?, spelling(tokens, span)?)));
         match found {
             None => {}
@@ -64,7 +66,7 @@ impl Rewrite {
             let with_policy = if load.policy.is_empty() { store } else { load };
             let words = [&*with_policy.policy, &load.instruction("ld"), &store.instruction("st")];
             let operands = [load.policy_operand(), store.policy_operand()];
-            let quoted: Vec<String> = words.iter().chain(&operands).map(|word| format!("\"{word}\"")).collect();
+            let quoted: Vec<String> = words.iter().chain(&operands).map(|word| format!("\"{word}\"")).collect_vec();
             self.definitions += &format!("WARMLINE_HINTS(Hints{number}, {})\n", quoted.join(", "));
             defined.push(instructions);
             number

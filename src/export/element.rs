@@ -1,5 +1,7 @@
 //! The C++ and PTX types in which a snippet moves a buffer's elements.
 
+use crate::collect::Collect;
+
 /// A type that one instruction moves, and that CUDA's intrinsics take.
 pub(super) struct Element {
     pub name: &'static str,
@@ -66,10 +68,10 @@ impl Element {
 
     /// The instruction's type, its data operand, and the C++ operands that bind `v` to it.
     pub fn operands(&self, first: usize, modifier: &str) -> (&'static str, String, String) {
-        let slots: Vec<String> = (first..first + self.fields.len()).map(|slot| format!("%{slot}")).collect();
+        let slots: Vec<String> = (first..first + self.fields.len()).map(|slot| format!("%{slot}")).collect_vec();
         let data = if slots.len() > 1 { format!("{{{}}}", slots.join(", ")) } else { slots.concat() };
         let bind = |field: &&str| format!("\"{modifier}{}\"(v{field})", self.constraint);
-        (self.ptx, data, self.fields.iter().map(bind).collect::<Vec<_>>().join(", "))
+        (self.ptx, data, self.fields.iter().map(bind).join(", "))
     }
 
     pub fn registers(&self) -> usize {

@@ -1,5 +1,6 @@
 //! A pattern's text after the preprocessor, so that every access has a place of its own, also one in a macro.
 
+use crate::collect::Collect;
 use crate::compare::Job;
 use crate::lang::lexer::{Kind, Token, closing, tokenize};
 use crate::lang::preprocess::Preprocessor;
@@ -65,5 +66,5 @@ pub(super) fn system_headers(source: &str) -> Vec<String> {
         }
         _ => None,
     };
-    tokenize(source).chunk_by(|_, next| !next.starts_line).filter_map(header).collect()
+    tokenize(source).chunk_by(|_, next| !next.starts_line).filter_map(header).collect_vec()
 }

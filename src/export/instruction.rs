@@ -1,6 +1,7 @@
 //! Writes other hints on one instruction of a PTX module.
 
 use super::ptx::Qualifiers;
+use crate::collect::Collect;
 use crate::diagnostic::{Edit, Span};
 use crate::hint::{Hint, HintKind, Operation, Qualifier};
 use crate::ir::Program;
@@ -16,7 +17,7 @@ const HIDE_TARGET: &str = ".reg .b32 target, below, above; mov.u32 below, %lanem
 pub(crate) fn hint_access(program: &Program, reach: &Reach, hints: &[Hint]) -> Result<Edit, &'static str> {
     let text = program.sources.text(reach.span.file);
     let (opcode, operands) = reach.span.text(text).split_once(char::is_whitespace).ok_or("it is not PTX")?;
-    let mut words: Vec<&str> = opcode.split('.').collect();
+    let mut words: Vec<&str> = opcode.split('.').collect_vec();
     let mut operands = operands.trim_start().to_owned();
     if words.contains(&"L2::cache_hint") {
         operands.truncate(operands.rfind(',').unwrap_or(operands.len()));
@@ -24,7 +25,7 @@ pub(crate) fn hint_access(program: &Program, reach: &Reach, hints: &[Hint]) -> R
 
     // What the instruction needs stays where it is, in its own spelling.
     let stays = |hint: &Hint| reach.operation.needs(hint.kind) && reach.hints.contains(hint);
-    let added: Vec<Hint> = hints.iter().copied().filter(|hint| !stays(hint)).collect();
+    let added: Vec<Hint> = hints.iter().copied().filter(|hint| !stays(hint)).collect_vec();
     check(&words, reach, &added)?;
     let qualifiers = Qualifiers::of(&added);
     words.retain(|word| !is_advice(word, reach.operation) && (*word != "weak" || qualifiers.before.is_empty()));

@@ -16,6 +16,7 @@ mod source;
 pub(crate) use {instruction::hint_access, source::is_from_triton};
 
 use crate::Diagnostic;
+use crate::collect::Collect;
 use crate::compare::Job;
 use crate::hint::{Hint, HintKind};
 use crate::ir::Dialect;
@@ -104,7 +105,7 @@ pub fn all(job: &Job) -> Result<Vec<Export>, Vec<Diagnostic>> {
     let declarations = host::buffers(&tokenize(&text));
     let declared = |name: &str| declarations.iter().find(|found| found.name == name).map_or("", |found| &found.element);
     let hinted = |number| Hinted::new(&plan, number, declared(&plan.buffer(number).name));
-    let buffers: Vec<Hinted> = (0..plan.hints.len()).map(hinted).collect();
+    let buffers: Vec<Hinted> = (0..plan.hints.len()).map(hinted).collect_vec();
     let is_compiled = plan.pattern.program.kernels.iter().any(|kernel| kernel.optimised);
     let export = |form: Form| {
         let mut notes = plan.notes.clone();
@@ -130,7 +131,7 @@ pub fn all(job: &Job) -> Result<Vec<Export>, Vec<Diagnostic>> {
         Form::Source => is_compiled,
         _ => (*form == Form::Ascend) == (plan.device.dialect == Dialect::Ascend),
     };
-    Ok(Form::ALL.into_iter().filter(suits).map(export).collect())
+    Ok(Form::ALL.into_iter().filter(suits).map(export).collect_vec())
 }
 
 /// Adds the last notes of a form that changes compiled kernels.
@@ -186,7 +187,7 @@ fn snippets(form: Form, plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>
     sort(&mut headers);
     headers.dedup();
     let includes: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
-    Some([includes].into_iter().chain(parts).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
+    Some([includes].into_iter().chain(parts).filter(|part| !part.is_empty()).join("\n"))
 }
 
 fn why_unavailable(form: Form, plan: &Plan) -> Option<String> {

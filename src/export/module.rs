@@ -2,6 +2,7 @@
 
 use super::instruction::hint_access;
 use super::plan::Plan;
+use crate::collect::Collect;
 use crate::diagnostic::{Edit, FileId, Span};
 use crate::hint::{Hint, OwnHints};
 use crate::lang::lexer::{Kind, tokenize_file};
@@ -22,14 +23,14 @@ pub(super) struct Change<'a> {
 pub(super) fn changes<'a>(plan: &'a Plan, notes: &mut Vec<String>) -> Vec<Change<'a>> {
     let program = &plan.pattern.program;
     let is_compiled = |reach: &&Reach| program.kernels[reach.kernel].optimised && !reach.buffers.is_empty();
-    let mut reaches: Vec<&Reach> = plan.reaches.iter().filter(is_compiled).collect();
+    let mut reaches: Vec<&Reach> = plan.reaches.iter().filter(is_compiled).collect_vec();
     sort_by_key(&mut reaches, |reach| reach.span);
     let (mut changes, mut mixed) = (vec![], vec![]);
     for alike in reaches.chunk_by(|a, b| a.span == b.span) {
         let outcomes = alike
             .iter()
             .flat_map(|&reach| reach.buffers.iter().map(move |&buffer| (reach, plan.carried(reach, buffer))));
-        let outcomes: Vec<(&Reach, Vec<Hint>)> = outcomes.collect();
+        let outcomes: Vec<(&Reach, Vec<Hint>)> = outcomes.collect_vec();
         let changed = outcomes.iter().find(|(reach, hints)| *hints != reach.hinting().carried(&[], OwnHints::Keep));
         match changed {
             Some((reach, hints)) if outcomes.iter().all(|(_, other)| other == hints) => {
@@ -55,7 +56,7 @@ pub(super) fn modules(plan: &Plan, notes: &mut Vec<String>) -> Option<String> {
     }
     sort(&mut refused);
     for alike in refused.chunk_by(|a, b| a.0 == b.0) {
-        notes.extend(left_alone(plan, &alike.iter().map(|(_, span)| *span).collect::<Vec<_>>(), alike[0].0));
+        notes.extend(left_alone(plan, &alike.iter().map(|(_, span)| *span).collect_vec(), alike[0].0));
     }
 
     let mut texts = vec![];
@@ -78,7 +79,7 @@ fn left_alone(plan: &Plan, spans: &[Span], why: &str) -> Option<String> {
 }
 
 fn module_spans(text: &str, file: FileId) -> Vec<Span> {
-    tokenize_file(text, file).iter().filter(|token| token.kind == Kind::Ptx).map(|token| token.span).collect()
+    tokenize_file(text, file).iter().filter(|token| token.kind == Kind::Ptx).map(|token| token.span).collect_vec()
 }
 
 /// The module's text after those of the edits that lie in it, if any do.

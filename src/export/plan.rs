@@ -1,6 +1,7 @@
 //! What there is to export: each buffer's hints, less those that would not work on the device.
 
 use crate::Diagnostic;
+use crate::collect::Collect;
 use crate::compare::{Job, Pattern};
 use crate::device::{Device, Support};
 use crate::hint::{Hint, HintKind, Operation, OwnHints, Window};
@@ -89,13 +90,12 @@ impl<'a> Plan<'a> {
                 None => format!("The kernel already has {hint} on {buffer} (the access at {place})."),
             }
         };
-        own_hints(program).into_iter().map(note).collect()
+        own_hints(program).into_iter().map(note).collect_vec()
     }
 
     /// Those of a buffer's hints that work, and a note for each of the others.
     fn sift(&self, number: usize) -> (Vec<Hint>, Vec<String>) {
-        let (Buffer { name, hints: all, .. }, accesses) =
-            (self.buffer(number), self.accesses(number).collect::<Vec<_>>());
+        let (Buffer { name, hints: all, .. }, accesses) = (self.buffer(number), self.accesses(number).collect_vec());
         let (mut hints, mut notes) = (vec![], vec![]);
         for hint in all {
             if let Some(why) = self.why_unreal(hint) {

@@ -2,6 +2,7 @@
 
 use super::Form;
 use super::plan::Plan;
+use crate::collect::Collect;
 use crate::ir::{Dlcm, Settings};
 
 /// The lines that open a form.
@@ -13,7 +14,7 @@ pub(super) fn code(form: Form, plan: &Plan) -> Vec<String> {
             set_aside_call(bytes)
         )
     });
-    flag.into_iter().chain(set_aside).collect()
+    flag.into_iter().chain(set_aside).collect_vec()
 }
 
 /// What a form with no place for host code or flags has to say of them.
@@ -22,7 +23,7 @@ pub(super) fn notes_on_host(plan: &Plan) -> Vec<String> {
         plan.set_aside().map(|bytes| format!("The result depends on the set-aside: call `{}`.", set_aside_call(bytes)));
     let flag = dlcm_flag(plan)
         .map(|flag| format!("The result depends on dlcm: give ptxas `{}`.", flag.trim_start_matches(" -Xptxas ")));
-    set_aside.into_iter().chain(flag).collect()
+    set_aside.into_iter().chain(flag).collect_vec()
 }
 
 pub(super) fn note_on_window(plan: &Plan) -> Option<String> {
@@ -38,7 +39,7 @@ pub(super) fn note_on_the_rest(plan: &Plan) -> Option<String> {
         ("shared_carveout (cudaFuncSetAttribute)", any(|settings| settings.shared_carveout.is_some())),
         ("cache_config (cudaFuncSetCacheConfig)", any(|settings| settings.cache_config.is_some())),
     ];
-    let names: Vec<&str> = settings.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect();
+    let names: Vec<&str> = settings.into_iter().filter_map(|(name, is_set)| is_set.then_some(name)).collect_vec();
     (!names.is_empty()).then(|| format!("On the host, also set {}.", names.join(" and ")))
 }
 

@@ -6,6 +6,7 @@ use super::Form;
 use super::element::Element;
 use super::plan::Plan;
 use super::ptx::{Qualifiers, fraction};
+use crate::collect::Collect;
 use crate::hint::{Applies, Hint, HintKind::*, Window};
 use crate::sort::sort;
 
@@ -32,7 +33,7 @@ impl<'a> Hinted<'a> {
     pub fn new(plan: &'a Plan, number: usize, declared: &'a str) -> Self {
         let buffer = plan.buffer(number);
         let mut widths: Vec<u8> =
-            plan.accesses(number).map(|reach| reach.bytes.min(16)).filter(|&bytes| bytes > 0).collect();
+            plan.accesses(number).map(|reach| reach.bytes.min(16)).filter(|&bytes| bytes > 0).collect_vec();
         sort(&mut widths);
         widths.dedup();
         if widths.is_empty() {
@@ -41,7 +42,7 @@ impl<'a> Hinted<'a> {
         Self {
             name: &buffer.name,
             declared,
-            elements: widths.into_iter().map(|bytes| Element::of(declared, bytes)).collect(),
+            elements: widths.into_iter().map(|bytes| Element::of(declared, bytes)).collect_vec(),
             hints: plan.with_own(number),
             window: plan.window(number),
             loaded: plan.accesses(number).any(|reach| !reach.writes),
@@ -79,7 +80,7 @@ impl<'a> Hinted<'a> {
     /// The hints for loads or for stores. One that suits both is written only for what the kernels do.
     fn on(&self, store: bool) -> Vec<Hint> {
         let hints: Vec<Hint> =
-            self.hints.iter().copied().filter(|hint| hint.kind.suits(store) && hint.kind != L2Persist).collect();
+            self.hints.iter().copied().filter(|hint| hint.kind.suits(store) && hint.kind != L2Persist).collect_vec();
         let used = if store { self.stored } else { self.loaded };
         if used || hints.iter().any(|hint| hint.kind.info().on != Applies::Both) { hints } else { vec![] }
     }

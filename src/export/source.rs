@@ -4,6 +4,7 @@ use super::Form;
 use super::module::{Change, changes};
 use super::plan::Plan;
 use super::snippets::Hinted;
+use crate::collect::Collect;
 use crate::diagnostic::{FileId, Span};
 use crate::hint::{Hint, HintKind, Operation, format_list};
 use crate::ir::{Origin, Program};
@@ -27,7 +28,8 @@ pub(super) fn source(plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>) -
     let mut lines: Vec<Line> = vec![];
     let mut is_triton = false;
     for Change { reach, hints } in changes(plan, notes) {
-        let missing = |from: &[Hint], all: &[Hint]| all.iter().copied().filter(|hint| !from.contains(hint)).collect();
+        let missing =
+            |from: &[Hint], all: &[Hint]| all.iter().copied().filter(|hint| !from.contains(hint)).collect_vec();
         let (added, removed) = (missing(&reach.hints, &hints), missing(&hints, &reach.hints));
         let (origin, buffer) = (program.origin(reach.span), reach.buffers[0]);
         let line = Line { origin, buffer, operation: reach.operation, writes: reach.writes, added, removed };
@@ -41,7 +43,7 @@ pub(super) fn source(plan: &Plan, buffers: &[Hinted], notes: &mut Vec<String>) -
         notes.push("The PTX does not give the line of each access. nvcc adds the lines with -lineinfo.".to_owned());
     }
     let parts: Vec<String> = match is_triton {
-        true => lines.iter().map(|line| in_triton(plan, line, notes)).collect(),
+        true => lines.iter().map(|line| in_triton(plan, line, notes)).collect_vec(),
         false => in_cuda(plan, &lines, buffers),
     };
     (!parts.is_empty()).then(|| parts.join("\n"))
@@ -79,8 +81,8 @@ fn in_triton(plan: &Plan, line: &Line, notes: &mut Vec<String>) -> String {
     // Triton takes one hint an access.
     let added =
         line.added.iter().filter(|hint| is_direct && argument(hint).is_some()).min_by_key(|hint| hint.kind.qualifier());
-    let left_out: Vec<Hint> = line.added.iter().filter(|&hint| Some(hint) != added).copied().collect();
-    let removed: Vec<&str> = line.removed.iter().filter_map(argument).collect();
+    let left_out: Vec<Hint> = line.added.iter().filter(|&hint| Some(hint) != added).copied().collect_vec();
+    let removed: Vec<&str> = line.removed.iter().filter_map(argument).collect_vec();
 
     let mut steps = vec![];
     steps.extend((!removed.is_empty()).then(|| format!("take out {}", removed.join(" and "))));
@@ -109,7 +111,7 @@ fn with_arguments(text: &str, function: &str, removed: &[&str], added: Option<&s
         let spellings = [format!(", {argument}"), format!(", {}", argument.replace('"', "'"))];
         text = text.replace(spellings.iter().find(|spelling| text.contains(*spelling))?, "");
     }
-    let calls: Vec<usize> = text.match_indices(&format!("{function}(")).map(|(at, _)| at).collect();
+    let calls: Vec<usize> = text.match_indices(&format!("{function}(")).map(|(at, _)| at).collect_vec();
     let &[start] = &calls[..] else { return None };
     let mut depth = 0;
     let length = text[start..].find(|letter| {
@@ -137,7 +139,7 @@ fn in_cuda(plan: &Plan, lines: &[Line], buffers: &[Hinted]) -> Vec<String> {
             line.text(&plan.pattern.program.sources).map(|text| format!("//     {}\n", text.trim_end_matches('\\')));
         format!("// {}: {}.\n{}", line.heading(plan), steps.join("; "), text.unwrap_or_default())
     };
-    let mut parts: Vec<String> = lines.iter().map(comment).collect();
+    let mut parts: Vec<String> = lines.iter().map(comment).collect_vec();
     let is_named =
         |number: &usize| lines.iter().any(|line| line.buffer == *number && is_direct(line) && !line.added.is_empty());
     for buffer in (0..buffers.len()).filter(is_named).map(|number| &buffers[number]) {

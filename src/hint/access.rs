@@ -2,6 +2,7 @@
 
 use super::HintKind::{self, *};
 use super::{Hint, Qualifier, Slot};
+use crate::collect::Collect;
 use crate::sort::sort_by_key;
 
 /// An access's instruction, which decides the hints that it can take.
@@ -60,13 +61,13 @@ impl Hinting<'_> {
     pub fn carried(&self, buffer: &[Hint], own_hints: OwnHints) -> Vec<Hint> {
         let needed = |hint: &Hint| self.operation.needs(hint.kind);
         let own: Vec<Hint> =
-            self.own.iter().copied().filter(|hint| own_hints == OwnHints::Keep || needed(hint)).collect();
+            self.own.iter().copied().filter(|hint| own_hints == OwnHints::Keep || needed(hint)).collect_vec();
         let is_open = own.iter().all(needed);
         let reaches = |hint: &&Hint| {
             let fits = own.iter().all(|own| own.kind.conflict(hint.kind).is_none());
             fits && self.operation.takes(hint.kind) && (is_open || hint.kind == L2Persist)
         };
-        let mut hints: Vec<Hint> = own.iter().chain(buffer.iter().filter(reaches)).copied().collect();
+        let mut hints: Vec<Hint> = own.iter().chain(buffer.iter().filter(reaches)).copied().collect_vec();
 
         let picks_path = |hint: &Hint| hint.kind.qualifier().is_some_and(|qualifier| qualifier <= Qualifier::Path);
         if self.read_only && self.operation == Operation::Load && !hints.iter().any(picks_path) {

@@ -1,6 +1,7 @@
 //! The hints of one buffer: reading and writing the list, and which hints go together.
 
 use super::{Hint, HintKind, Slot};
+use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
 
 impl HintKind {
@@ -24,7 +25,7 @@ impl HintKind {
 /// Reads and checks a comma-separated list. `default` is the empty list.
 pub fn parse_list(text: &str) -> Result<Vec<Hint>, Diagnostic> {
     let items = split_list(text).filter(|item| !matches!(item.trim(), "" | "default"));
-    let hints = items.map(Hint::parse).collect::<Result<Vec<_>, _>>()?;
+    let hints = items.map(Hint::parse).try_collect_vec()?;
     check(&hints)?;
     Ok(hints)
 }
@@ -40,7 +41,7 @@ fn split_list(text: &str) -> impl Iterator<Item = &str> {
 
 /// The inverse of [`parse_list`].
 pub fn format_list(hints: &[Hint]) -> String {
-    if hints.is_empty() { "default".into() } else { hints.iter().map(Hint::to_string).collect::<Vec<_>>().join(", ") }
+    if hints.is_empty() { "default".into() } else { hints.iter().map(Hint::to_string).join(", ") }
 }
 
 /// Refuses hints that one buffer cannot have together.
@@ -69,7 +70,7 @@ pub fn replace_slot(hints: &[Hint], slot: Slot, choice: Option<Hint>) -> Vec<Hin
     let stays =
         |hint: &Hint| hint.kind.slot() != slot && choice.is_none_or(|new| new.kind.conflict(hint.kind).is_none());
     let place = hints.iter().take_while(|hint| hint.kind.slot() != slot).filter(|hint| stays(hint)).count();
-    let mut kept: Vec<Hint> = hints.iter().copied().filter(stays).collect();
+    let mut kept: Vec<Hint> = hints.iter().copied().filter(stays).collect_vec();
     if let Some(choice) = choice {
         kept.insert(place, choice);
     }

@@ -9,6 +9,7 @@ pub use list::{check, check_windows, format_list, in_slot, parse_list, replace_s
 pub use table::{ALL, HintInfo, HintKind};
 pub(crate) use table::{Applies, Qualifier, Spellings};
 
+use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -139,7 +140,7 @@ impl Hint {
         let text = text.trim();
         let Some((name, rest)) = text.split_once('(') else { return Self::new(HintKind::named(text)?, None) };
         let numbers = rest.strip_suffix(')').unwrap_or_default().split(',');
-        let arguments: Vec<f64> = numbers.map(|number| number.trim().parse().unwrap_or(f64::NAN)).collect();
+        let arguments: Vec<f64> = numbers.map(|number| number.trim().parse().unwrap_or(f64::NAN)).collect_vec();
         Self::with_arguments(HintKind::named(name.trim())?, &arguments)
     }
 

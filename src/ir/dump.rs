@@ -4,6 +4,7 @@
 //! third parameter is. Integer types are shown only where they are the point: in a cast.
 
 use super::{Access, BinaryOp, Expr, Field, Int, Kernel, Label, Space, Stmt, UnaryOp, Unroll, Var};
+use crate::collect::Collect;
 use rustc_hash::FxHashMap;
 use std::fmt;
 
@@ -68,7 +69,7 @@ impl Dump<'_> {
     }
 
     fn statement(&mut self, stmt: &Stmt) -> String {
-        let operands: Vec<_> = stmt.exprs().into_iter().map(|expr| self.expr(expr)).collect();
+        let operands = stmt.exprs().into_iter().map(|expr| self.expr(expr)).collect_vec();
         let action = match stmt {
             Stmt::Assign(..) => operands[0].clone(),
             Stmt::Load(access, fields) => format!("load{}", self.access(access, fields)),
@@ -85,7 +86,7 @@ impl Dump<'_> {
             }
             other => format!("{}({})", variant(other), operands.join(", ")),
         };
-        let results: Vec<_> = stmt.results().into_iter().map(|&var| self.result(var)).collect();
+        let results = stmt.results().into_iter().map(|&var| self.result(var)).collect_vec();
         if results.is_empty() { action } else { format!("{} = {action}", results.join(", ")) }
     }
 
@@ -97,7 +98,7 @@ impl Dump<'_> {
             .into_iter()
             .chain(marks.map(|mark| mark.1.to_owned()))
             .chain(access.hints.iter().map(|hint| hint.to_string()));
-        let offsets: Vec<_> = fields.iter().map(|field| field.offset.to_string()).collect();
+        let offsets = fields.iter().map(|field| field.offset.to_string()).collect_vec();
         format!(
             ".{}{} {}[{}]{}",
             access.bytes,
@@ -122,12 +123,8 @@ impl Dump<'_> {
     }
 
     fn expr(&self, expr: &Expr) -> String {
-        let call = |name: String| {
-            format!(
-                "{name}({})",
-                expr.operands().iter().map(|operand| self.expr(operand)).collect::<Vec<_>>().join(", ")
-            )
-        };
+        let call =
+            |name: String| format!("{name}({})", expr.operands().iter().map(|operand| self.expr(operand)).join(", "));
         let nested = |operand: &Expr| match operand {
             Expr::Binary(op, ..) if symbol(*op).is_some() => format!("({})", self.expr(operand)),
             _ => self.expr(operand),

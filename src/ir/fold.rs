@@ -2,6 +2,7 @@
 
 use super::BinaryOp::{self, *};
 use super::{Expr, Float, FloatOp, Int, UnaryOp, Var};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 
 pub fn size(expr: &Expr) -> usize {
@@ -43,9 +44,9 @@ fn rebuild(expr: &Expr, operand: &dyn Fn(usize) -> Expr) -> Expr {
         Expr::Binary(op, int, _, span) => binary(*op, *int, operand(0), operand(1), *span),
         Expr::Unary(op, int, _) => unary(*op, *int, operand(0)),
         Expr::Select(_) => select(operand(0), operand(1), operand(2)),
-        Expr::Opaque(operands, span) => Expr::Opaque((0..operands.len()).map(operand).collect(), *span),
+        Expr::Opaque(operands, span) => Expr::Opaque((0..operands.len()).map(operand).collect_vec(), *span),
         Expr::Float(op, format, operands, span) => {
-            float(*op, *format, (0..operands.len()).map(operand).collect(), *span)
+            float(*op, *format, (0..operands.len()).map(operand).collect_vec(), *span)
         }
         Expr::Fused(instructions, _) => fused(*instructions, operand(0)),
         leaf => leaf.clone(),

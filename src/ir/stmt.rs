@@ -1,6 +1,7 @@
 //! Statements: what a warp does, in structured control flow.
 
 use super::{BinaryOp, Expr, Float, FloatOp, Int, Var};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::hint::Hint;
 
@@ -97,7 +98,7 @@ impl Stmt {
     /// What an asynchronous copy does that reads nothing.
     pub fn zero_fill(to: Access) -> Self {
         let zero = |offset| Field { offset, int: Some(Int::U32), value: Expr::Const(0) };
-        let zeros = (0..to.bytes).step_by(4).map(zero).collect();
+        let zeros = (0..to.bytes).step_by(4).map(zero).collect_vec();
         Self::Store(Access { unseen: true, ..to }, zeros)
     }
 }

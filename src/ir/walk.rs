@@ -1,6 +1,7 @@
 //! Ways to reach the parts of expressions and statements.
 
 use super::{Access, Atomic, AtomicOp, Barrier, BulkCopy, Direction, Expr, Matrix, Mbarrier, MbarrierOp, Stmt, Var};
+use crate::collect::Collect;
 
 impl Expr {
     pub fn operands(&self) -> &[Self] {
@@ -74,7 +75,7 @@ macro_rules! parts {
                 Self::Assign(_, value) | Self::Ballot(_, value) | Self::Match(_, value) | Self::Pause(value) | Self::SyncWarp(value) => vec![value],
                 Self::Load(Access { address, .. }, _) | Self::Prefetch(Access { address, .. }) => vec![address],
                 Self::Store(Access { address, .. }, fields) => {
-                    [address].into_iter().chain(fields.into_iter().map(|field| &$($mutable)? field.value)).collect()
+                    [address].into_iter().chain(fields.into_iter().map(|field| &$($mutable)? field.value)).collect_vec()
                 }
                 Self::Atomic(atomic) => match &$($mutable)? **atomic {
                     Atomic { access: Access { address, .. }, op: AtomicOp::ExchangeIf(expected), operand, .. } => {
@@ -93,11 +94,11 @@ macro_rules! parts {
                     }
                     all
                 }
-                Self::Matrix(matrix) => (&$($mutable)? matrix.inputs).into_iter().collect(),
+                Self::Matrix(matrix) => (&$($mutable)? matrix.inputs).into_iter().collect_vec(),
                 Self::Shuffle { value, lane: other, .. } | Self::Reduce { value, mask: other, .. } => vec![value, other],
                 Self::Barrier(barrier) => {
                     let Barrier { id, threads, count, .. } = &$($mutable)? **barrier;
-                    [id].into_iter().chain(threads).chain(count.into_iter().map(|(_, condition)| condition)).collect()
+                    [id].into_iter().chain(threads).chain(count.into_iter().map(|(_, condition)| condition)).collect_vec()
                 }
                 Self::Mbarrier(mbarrier) => match &$($mutable)? **mbarrier {
                     Mbarrier { offset, op: MbarrierOp::Init(other) | MbarrierOp::Test { parity: other, .. }, .. } => {
@@ -122,15 +123,15 @@ macro_rules! parts {
             match self {
                 Self::Assign(result, _) | Self::Ballot(result, _) | Self::Match(result, _) => vec![result],
                 Self::Shuffle { result, .. } | Self::Reduce { result, .. } => vec![result],
-                Self::Load(_, fields) => fields.into_iter().map(|field| &$($mutable)? field.value).collect(),
-                Self::Atomic(atomic) => (&$($mutable)? atomic.result).into_iter().collect(),
+                Self::Load(_, fields) => fields.into_iter().map(|field| &$($mutable)? field.value).collect_vec(),
+                Self::Atomic(atomic) => (&$($mutable)? atomic.result).into_iter().collect_vec(),
                 Self::Matrix(matrix) => {
                     let Matrix { outputs, .. } = &$($mutable)? **matrix;
-                    outputs.into_iter().collect()
+                    outputs.into_iter().collect_vec()
                 }
-                Self::Barrier(barrier) => (&$($mutable)? barrier.count).into_iter().map(|(result, _)| result).collect(),
+                Self::Barrier(barrier) => (&$($mutable)? barrier.count).into_iter().map(|(result, _)| result).collect_vec(),
                 Self::Mbarrier(mbarrier) => match &$($mutable)? mbarrier.op {
-                    MbarrierOp::Arrive { parity, .. } => parity.into_iter().collect(),
+                    MbarrierOp::Arrive { parity, .. } => parity.into_iter().collect_vec(),
                     MbarrierOp::Test { result, .. } => vec![result],
                     _ => vec![],
                 },

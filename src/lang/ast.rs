@@ -2,6 +2,7 @@
 
 use super::lexer::Name;
 use super::types::{Qualifiers, Type};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::Dialect;
 use std::rc::Rc;
@@ -396,7 +397,7 @@ impl Stmt {
             StmtKind::Struct(structure) => &structure.name,
             StmtKind::Enum(enumeration) => {
                 let items = enumeration.items.iter().map(|item| &item.0);
-                return Some(items.chain([&enumeration.name]).map(|name| name.text.clone()).collect());
+                return Some(items.chain([&enumeration.name]).map(|name| name.text.clone()).collect_vec());
             }
             StmtKind::Broken(broken) => return Some(broken.names.clone()),
             _ => return None,

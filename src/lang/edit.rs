@@ -7,6 +7,7 @@ mod hint_list;
 
 use super::ast::{ExprKind, Stmt, StmtKind};
 use super::{Outline, lexer, outline, parse_sources};
+use crate::collect::Collect;
 use crate::diagnostic::{Edit, FileId, Span};
 use crate::hint::{self, Hint, HintKind, Slot};
 use crate::options::Options;
@@ -15,7 +16,7 @@ use hint_list::HintList;
 
 /// Applies edits that do not overlap.
 pub fn apply(source: &str, edits: &[Edit]) -> String {
-    let (mut text, mut pending) = (source.to_string(), edits.iter().collect::<Vec<_>>());
+    let (mut text, mut pending) = (source.to_string(), edits.iter().collect_vec());
     while let Some(last) = (0..pending.len()).max_by_key(|&at| pending[at].span.start) {
         let Edit { span, text: new } = pending.remove(last);
         text.replace_range(span.start as usize..span.end as usize, new);
@@ -34,7 +35,7 @@ fn read(sources: &Sources) -> (Vec<Stmt>, Outline) {
 /// A buffer's valid hints.
 fn hints_of(outline: &Outline, buffer: &str) -> Vec<Hint> {
     let written = outline.buffers.iter().filter(|found| found.name == buffer).flat_map(|found| &found.hints);
-    written.filter_map(|text| Hint::parse(text).ok()).collect()
+    written.filter_map(|text| Hint::parse(text).ok()).collect_vec()
 }
 
 fn replace(source: &str, span: Span, text: String) -> Vec<Edit> {
@@ -101,7 +102,7 @@ pub fn set_constant(pattern: impl Into<Sources>, name: &str, value: i64) -> Vec<
     });
     let Some(written) = written else { return Vec::new() };
     let words = lexer::tokenize(written.span.text(source));
-    let words: Vec<&str> = words.iter().map(|word| &*word.text).collect();
+    let words: Vec<&str> = words.iter().map(|word| &*word.text).collect_vec();
     // A size such as `64 * MiB / 16` keeps its divisor too.
     let divisor = match words[..] {
         [_, "*", _, "/", divisor] => divisor.parse().unwrap_or(1),
@@ -142,13 +143,13 @@ pub fn set_setting(pattern: impl Into<Sources>, name: &str, value: Option<&str>)
     let sources = pattern.into();
     let (source, (items, Outline { settings, .. })) = (sources.text(FileId::PATTERN), read(&sources));
     let values: Vec<Span> =
-        settings.iter().filter(|setting| setting.name == name).map(|setting| setting.span).collect();
+        settings.iter().filter(|setting| setting.name == name).map(|setting| setting.span).collect_vec();
     let Some(value) = value else {
         let holds = |item: &&Stmt| matches!(&item.kind, StmtKind::Set(setting) if values.contains(&setting.value.span));
-        return items.iter().filter(holds).map(|item| remove_line(source, item.span)).collect();
+        return items.iter().filter(holds).map(|item| remove_line(source, item.span)).collect_vec();
     };
     if !values.is_empty() {
-        return values.into_iter().flat_map(|span| replace_value(source, span, value)).collect();
+        return values.into_iter().flat_map(|span| replace_value(source, span, value)).collect_vec();
     }
     // A value that names a constant must come after it.
     let words = lexer::tokenize(value);

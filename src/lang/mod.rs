@@ -25,6 +25,7 @@ mod types;
 pub use include::{Mention, mentions};
 pub use outline::{BufferOutline, ConstantOutline, Outline, SettingOutline, outline, outline_with};
 
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::files::Files;
 use crate::ir::Program;
@@ -101,7 +102,7 @@ pub fn compile(source: &str, options: &Options) -> Result<Program, Vec<Diagnosti
     let parsed = parse_sources(&sources, options);
     let warning = parsed.warning.clone();
     let locate = |diagnostics: Vec<Diagnostic>| {
-        diagnostics.into_iter().chain(warning.clone()).map(|diagnostic| diagnostic.locate(&sources)).collect()
+        diagnostics.into_iter().chain(warning.clone()).map(|diagnostic| diagnostic.locate(&sources)).collect_vec()
     };
     let checked = if parsed.errors.is_empty() { check(&sources, &parsed, options) } else { Err(parsed.errors) };
     let program = checked.map_err(|errors| locate(pasted::cause(source).map_or(errors, |cause| vec![cause])))?;

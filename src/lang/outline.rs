@@ -1,6 +1,7 @@
 //! What the controls show about a pattern, even one that is half typed.
 
 use super::ast::StmtKind;
+use crate::collect::Collect;
 
 use super::{Parsed, lexer, parse_sources};
 use crate::diagnostic::{FileId, Span};
@@ -104,12 +105,12 @@ pub(super) fn of_sources(sources: &Sources, parsed: &Parsed) -> Outline {
                     .hints
                     .iter()
                     .filter_map(|(name, argument)| lowerer.hint(name, argument.as_ref()).ok())
-                    .collect();
+                    .collect_vec();
                 let shown = |slot| hint::in_slot(&hints, slot).map(|hint| hint.kind.name().into());
                 outline.buffers.push(BufferOutline {
                     name: buffer.variable.name.text.to_string(),
                     span: buffer.variable.name.span,
-                    hints: hints.iter().map(Hint::to_string).collect(),
+                    hints: hints.iter().map(Hint::to_string).collect_vec(),
                     l1: shown(Slot::L1),
                     l2: shown(Slot::L2),
                     store: shown(Slot::Store),

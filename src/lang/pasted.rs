@@ -2,6 +2,7 @@
 
 use super::lexer::{Kind, Token, among, raw_contents, tokenize};
 use super::limits;
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Edit, Fix, Span};
 
 const HOW_TO_GET_TRITON_PTX: &str = "run its PTX instead: a Triton launch returns a kernel whose `.asm[\"ptx\"]` is that, \
@@ -9,7 +10,7 @@ const HOW_TO_GET_TRITON_PTX: &str = "run its PTX instead: a Triton launch return
 
 pub fn cause(source: &str) -> Option<Diagnostic> {
     let tokens = tokenize(Some(source).filter(|source| source.len() <= limits::SOURCE_BYTES)?);
-    let lines: Vec<_> = tokens.chunk_by(|_, next| !next.starts_line).collect();
+    let lines = tokens.chunk_by(|_, next| !next.starts_line).collect_vec();
     fences(&lines)
         .or_else(|| line_numbers(&lines))
         .or_else(|| entities(source, &tokens))
@@ -31,13 +32,13 @@ fn fences(lines: &[&[Token]]) -> Option<Diagnostic> {
     with_edits(
         "this is a Markdown fence, which was copied with the code",
         "Remove the fences",
-        fences.map(|line| removal(line)).collect(),
+        fences.map(|line| removal(line)).collect_vec(),
     )
 }
 
 fn line_numbers(lines: &[&[Token]]) -> Option<Diagnostic> {
     let number = |line: &[Token]| line[0].text.trim_end_matches('.').parse::<u32>().ok();
-    let numbered: Vec<_> = lines.iter().filter_map(|line| Some((number(line)?, *line))).collect();
+    let numbered = lines.iter().filter_map(|line| Some((number(line)?, *line))).collect_vec();
     let counts_up = numbered.windows(2).filter(|pair| pair[1].0 == pair[0].0.wrapping_add(1)).count();
     // Some pages put each number on a line of its own.
     if counts_up < 2
@@ -53,7 +54,7 @@ fn line_numbers(lines: &[&[Token]]) -> Option<Diagnostic> {
     with_edits(
         "the lines start with their numbers, which were copied with the code",
         "Remove the line numbers",
-        numbered.iter().map(edit).collect(),
+        numbered.iter().map(edit).collect_vec(),
     )
 }
 
@@ -66,7 +67,7 @@ fn entities(source: &str, tokens: &[Token]) -> Option<Diagnostic> {
         let (entity, text) = ENTITIES.iter().find(|(entity, _)| source[start as usize..].starts_with(entity))?;
         Some(Edit { span: Span::new(start, start + entity.len() as u32), text: (*text).into() })
     };
-    let edits: Vec<_> = tokens.iter().filter_map(edit).collect();
+    let edits = tokens.iter().filter_map(edit).collect_vec();
     let first = edits.first()?;
     let message = format!("`{}` is how a web page spells `{}`", first.span.text(source), first.text);
     with_edits(&message, "Restore the characters", edits)

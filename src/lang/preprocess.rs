@@ -5,6 +5,7 @@
 use super::lexer::{Kind, Name, Token, among, closing, tokenize, tokenize_within};
 use super::scopes::Scopes;
 use super::{Fallible, fail, include, limits, lower, parser};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, FileId, Severity, Span};
 use crate::sources::Sources;
 use std::rc::Rc;
@@ -122,7 +123,7 @@ impl Preprocessor {
         let own = own.filter(|(_, body)| body.first().is_none_or(|first| first.span != Span::default()));
         let in_pattern = |body: &[Token]| body.iter().all(|token| token.span.file == FileId::PATTERN);
         let value = |body| spell(body).trim_matches(['(', ')']).parse().ok().filter(|_| in_pattern(body));
-        own.map(|(name, body)| (name.clone(), value(body))).collect()
+        own.map(|(name, body)| (name.clone(), value(body))).collect_vec()
     }
 
     fn live(&self) -> bool {
@@ -205,7 +206,7 @@ impl Preprocessor {
                 [name, ..] => Some(if name.is("...") { VARIADIC.into() } else { name.text.clone() }),
                 [] => None,
             });
-            parameters = Some(listed.collect());
+            parameters = Some(listed.collect_vec());
             body = &body[close + 1..];
         }
         let mut body = match body {
@@ -419,7 +420,7 @@ fn with_options(mut body: &[Token], keeps: bool) -> Vec<Token> {
 }
 
 fn tokens_at(text: &str, span: Span) -> Vec<Token> {
-    tokenize(text).into_iter().map(|token| Token { span, starts_line: false, ..token }).collect()
+    tokenize(text).into_iter().map(|token| Token { span, starts_line: false, ..token }).collect_vec()
 }
 
 fn macro_name(span: Span, tokens: &[Token]) -> Fallible<Name> {

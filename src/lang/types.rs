@@ -1,6 +1,7 @@
 //! C's types and their layout.
 
 use super::limits;
+use crate::collect::Collect;
 use crate::ir::{self, Int};
 use std::rc::Rc;
 
@@ -187,7 +188,7 @@ impl Layouts {
                 let element =
                     |index| leaves.iter().map(move |leaf| Leaf { offset: leaf.offset + index * stride, ..*leaf });
                 (length.saturating_mul(leaves.len().max(1) as u64) <= limits::SCALARS)
-                    .then(|| (0..*length).flat_map(element).collect())
+                    .then(|| (0..*length).flat_map(element).collect_vec())
             }
             scalar => {
                 let (int, is_float) = (scalar.held()?, scalar.int().is_none());

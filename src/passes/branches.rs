@@ -3,6 +3,7 @@
 use super::Change;
 use super::analysis::{Effect, Place, REACH, Survey, Usage};
 use super::tree::{Node, Unit, each_list, replace_each};
+use crate::collect::Collect;
 use crate::ir::{Access, Expr, Stmt, Var, fold};
 use rustc_hash::FxHashSet;
 
@@ -54,7 +55,7 @@ fn load_into_temporaries(unit: &mut Unit, load: &mut Node) -> Vec<Node> {
         let temporary = unit.variable();
         Node::assign(std::mem::replace(var, temporary), Expr::Var(temporary))
     };
-    load.stmt.results_mut().into_iter().map(rename).collect()
+    load.stmt.results_mut().into_iter().map(rename).collect_vec()
 }
 
 fn reads_any(expr: &Expr, variables: &FxHashSet<Var>) -> bool {
@@ -94,7 +95,7 @@ fn lift_common_loads(unit: &mut Unit, then: &mut Vec<Node>, otherwise: &mut Vec<
         let mut load = first.clone();
         let moves = load_into_temporaries(unit, &mut load);
         let others = second.stmt.results().into_iter().zip(load.stmt.results());
-        let other_moves: Vec<_> = others.map(|(&var, &temporary)| Node::assign(var, Expr::Var(temporary))).collect();
+        let other_moves = others.map(|(&var, &temporary)| Node::assign(var, Expr::Var(temporary))).collect_vec();
         then.splice(at[0]..=at[0], moves);
         otherwise.splice(at[1]..=at[1], other_moves);
         out.push(load);
@@ -128,7 +129,7 @@ fn lower_only_access(unit: &mut Unit, usage: &Usage, mut arms: [&mut Vec<Node>; 
 
     // Each arm now only chooses the operands.
     let mut after = tails[0].to_vec();
-    let operands: Vec<_> = after[0].stmt.exprs().iter().map(|_| unit.variable()).collect();
+    let operands = after[0].stmt.exprs().iter().map(|_| unit.variable()).collect_vec();
     for (arm, at) in arms.iter_mut().zip(at) {
         let tail = arm.split_off(at);
         arm.extend(operands.iter().zip(tail[0].stmt.exprs()).map(|(&var, value)| Node::assign(var, value.clone())));

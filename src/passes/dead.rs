@@ -2,6 +2,7 @@
 
 use super::Change;
 use super::tree::{Node, Unit, is_movable, replace_each};
+use crate::collect::Collect;
 use crate::ir::{Access, Field, Space, Stmt, Var, fold};
 
 pub fn drop_dead_code(unit: &mut Unit, body: &mut Vec<Node>) {
@@ -36,7 +37,7 @@ fn pieces(words: u32, offset: u8, bytes: u8) -> Vec<(u8, u8)> {
     match here {
         0 => Vec::new(),
         _ if is_worth_loading(here, bytes) => vec![(offset, bytes)],
-        _ => [offset, offset + bytes / 2].into_iter().flat_map(|half| pieces(words, half, bytes / 2)).collect(),
+        _ => [offset, offset + bytes / 2].into_iter().flat_map(|half| pieces(words, half, bytes / 2)).collect_vec(),
     }
 }
 
@@ -44,7 +45,7 @@ fn piece(whole: &Access, fields: &[Field<Var>], offset: u8, bytes: u8) -> Node {
     let mut access = Access { address: fold::offset(whole.address.clone(), offset.into()), bytes, ..whole.clone() };
     access.known.member.iter_mut().for_each(|member| member.offset += u32::from(offset));
     let inside = fields.iter().filter(|field| (offset..offset + bytes).contains(&field.offset));
-    Stmt::Load(access, inside.map(|field| Field { offset: field.offset - offset, ..*field }).collect()).into()
+    Stmt::Load(access, inside.map(|field| Field { offset: field.offset - offset, ..*field }).collect_vec()).into()
 }
 
 /// A graph whose vertices are the variables, the arrays, the kernel's effect and the branches.

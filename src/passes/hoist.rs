@@ -4,6 +4,7 @@ use super::Change;
 use super::analysis::{Effect, Place, REACH, Repetition, Survey};
 use super::copy::Preview;
 use super::tree::{Cell, Node, Unit, replace_each};
+use crate::collect::Collect;
 use crate::ir::{Access, Expr, Field, Label, Stmt, Var};
 use rustc_hash::FxHashMap;
 
@@ -296,7 +297,7 @@ impl<'a, 'k> Loop<'a, 'k> {
         arm.into_iter().for_each(|arm| self.reloads.entry(arm).or_default().push(load.clone()));
         ahead.push(load);
         let results = node.stmt.results().into_iter().zip(registers);
-        Some(results.map(|(&var, register)| Node::assign(var, Expr::Var(register))).collect())
+        Some(results.map(|(&var, register)| Node::assign(var, Expr::Var(register))).collect_vec())
     }
 
     fn defer(&mut self, cells: Vec<Cell>, access: Access, place: Place, ahead: &mut Vec<Node>) {
@@ -319,7 +320,7 @@ impl<'a, 'k> Loop<'a, 'k> {
 
     fn hold(&mut self, place: Place, cells: Vec<Cell>) -> &mut Held {
         let at = self.held.iter().position(|held| held.place.is(&place)).unwrap_or_else(|| {
-            let registers = cells.iter().map(|_| self.unit.variable()).collect();
+            let registers = cells.iter().map(|_| self.unit.variable()).collect_vec();
             self.held.push(Held { place, cells, registers, is_loaded: false, is_deferred: false });
             self.held.len() - 1
         });
@@ -346,6 +347,6 @@ impl Held {
     fn fields<T>(&self, value: fn(Var) -> T) -> Vec<Field<T>> {
         let field =
             |(cell, &register): (&Cell, &Var)| Field { offset: cell.offset, int: cell.int, value: value(register) };
-        self.cells.iter().zip(&self.registers).map(field).collect()
+        self.cells.iter().zip(&self.registers).map(field).collect_vec()
     }
 }

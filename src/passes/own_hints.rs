@@ -1,6 +1,7 @@
 //! The hints that the kernels themselves carry, by buffer: those that `set own_hints = ignore;` turns off.
 
 use super::points_to::{Reach, reaches};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::hint::{Hint, HintKind, OwnHints, Slot};
 use crate::ir::Program;
@@ -58,7 +59,7 @@ pub(crate) fn why_unused(
     accesses: &[&Reach],
     settings: &[OwnHints],
 ) -> Option<&'static str> {
-    let suited: Vec<&Reach> = accesses.iter().copied().filter(|reach| hint.kind.suits(reach.writes)).collect();
+    let suited: Vec<&Reach> = accesses.iter().copied().filter(|reach| hint.kind.suits(reach.writes)).collect_vec();
     let carries = |reach: &Reach, own_hints| reach.hinting().carried(all, own_hints).contains(hint);
     if suited.is_empty() || suited.iter().any(|reach| carries(reach, settings[reach.kernel])) {
         None

@@ -2,6 +2,7 @@
 //!
 //! A pointer is followed through every assignment, in any order, so the answer may name a buffer too many.
 
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::hint::{Hint, HintKind, Hinting, Operation};
 use crate::ir::{Access, BinaryOp, Contents, Direction, Expr, Int, Kernel, Program, Stmt, buffer_of, each_statement};
@@ -61,7 +62,7 @@ pub(crate) fn reaches(program: &Program) -> Vec<Reach> {
 
 /// For each kernel.
 pub(super) fn flows(program: &Program) -> Vec<Flow<'_>> {
-    let mut flows: Vec<Flow> = (0..program.kernels.len()).map(|number| Flow::new(program, number)).collect();
+    let mut flows: Vec<Flow> = (0..program.kernels.len()).map(|number| Flow::new(program, number)).collect_vec();
     for launch in program.launches() {
         for (parameter, argument) in launch.arguments.iter().enumerate() {
             flows[launch.kernel].assign(parameter, &Expr::Const(argument.unwrap_or(-1)));
@@ -112,7 +113,7 @@ impl<'a> Flow<'a> {
             Contents::Formula(formula) => flow.facts(formula).moved(),
             _ => Facts::default(),
         });
-        let held: Vec<Facts> = held.collect();
+        let held: Vec<Facts> = held.collect_vec();
         flow.slots.extend(held);
         flow
     }
@@ -153,7 +154,7 @@ impl<'a> Flow<'a> {
         let first_buffer = first_array + self.kernel.arrays.len();
         match access.array {
             Some(array) => vec![first_array + array],
-            None => self.facts(&access.address).buffers.iter().map(|buffer| first_buffer + buffer).collect(),
+            None => self.facts(&access.address).buffers.iter().map(|buffer| first_buffer + buffer).collect_vec(),
         }
     }
 
@@ -219,7 +220,7 @@ impl<'a> Flow<'a> {
             Expr::Const(value) => {
                 let buffer =
                     usize::try_from(buffer_of(*value)).ok().filter(|&buffer| buffer < self.program.buffers.len());
-                Facts { buffers: buffer.into_iter().collect(), may_be_zero: *value == 0 }
+                Facts { buffers: buffer.into_iter().collect_vec(), may_be_zero: *value == 0 }
             }
             Expr::Var(variable) => self.slots.get(variable.0 as usize).cloned().unwrap_or_default(),
             // The distance between two pointers points nowhere.

@@ -9,6 +9,7 @@ use super::loops::Counter;
 use super::size::size;
 use super::tree::{Node, Unit, each_mut, replace_each};
 use super::unroll::trips_overlap;
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::ir::BinaryOp::{self, *};
 use crate::ir::{Expr, Int, Label, Stmt, Unroll, fold};
@@ -173,7 +174,7 @@ impl Plan {
         let (left, label, span): (_, Label, _) = (unit.variable(), unit.label(), self.span);
         let test = Node::exit_if(self.apply(Eq, Expr::Var(left), Expr::Const(0)), span, label);
         let step = Node::assign(left, self.apply(Sub, Expr::Var(left), Expr::Const(1)));
-        let bodies = vec![[test].into_iter().chain(body).chain([step]).collect()];
+        let bodies = vec![[test].into_iter().chain(body).chain([step]).collect_vec()];
         let repeat = Node { bodies, ..Stmt::Loop { label, span, unroll, trips: None, body: Vec::new() }.into() };
         out.extend([Node::assign(left, times), repeat]);
     }

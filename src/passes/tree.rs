@@ -2,6 +2,7 @@
 
 use super::analysis::{Effect, Notes, Place};
 use super::{Change, Rewrites};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::ir::{Access, Expr, Field, Int, Kernel, Label, Space, Stmt, UnaryOp, Var, each_statement, fold};
 
@@ -37,12 +38,12 @@ impl<'a> Unit<'a> {
                 labels = labels.max(label.0 + 1);
             }
         });
-        let body = std::mem::take(&mut kernel.body).into_iter().map(Node::from).collect();
+        let body = std::mem::take(&mut kernel.body).into_iter().map(Node::from).collect_vec();
         (Self { kernel, parameters, room, rewrites, labels }, body)
     }
 
     pub fn close(self, body: Vec<Node>) {
-        self.kernel.body = body.into_iter().map(Stmt::from).collect();
+        self.kernel.body = body.into_iter().map(Stmt::from).collect_vec();
     }
 
     pub fn variable(&mut self) -> Var {
@@ -91,15 +92,15 @@ impl<'a> Unit<'a> {
 
 impl From<Stmt> for Node {
     fn from(mut stmt: Stmt) -> Self {
-        let take = |body: &mut Vec<Stmt>| std::mem::take(body).into_iter().map(Self::from).collect();
-        Self { bodies: stmt.bodies_mut().into_iter().map(take).collect(), stmt, notes: Notes::default() }
+        let take = |body: &mut Vec<Stmt>| std::mem::take(body).into_iter().map(Self::from).collect_vec();
+        Self { bodies: stmt.bodies_mut().into_iter().map(take).collect_vec(), stmt, notes: Notes::default() }
     }
 }
 
 impl From<Node> for Stmt {
     fn from(Node { mut stmt, bodies, .. }: Node) -> Self {
         for (empty, body) in stmt.bodies_mut().into_iter().zip(bodies) {
-            *empty = body.into_iter().map(Self::from).collect();
+            *empty = body.into_iter().map(Self::from).collect_vec();
         }
         stmt
     }
@@ -225,7 +226,7 @@ fn cells<T>(access: &Access, fields: &[Field<T>]) -> Vec<Cell> {
         let bytes = field.int.map_or(access.bytes - field.offset, |int| int.bits / 8);
         Cell { offset: field.offset, bytes, int: field.int }
     };
-    fields.iter().map(cell).collect()
+    fields.iter().map(cell).collect_vec()
 }
 
 impl Cell {

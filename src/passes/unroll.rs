@@ -6,6 +6,7 @@ use super::analysis::{Effect, Repetition, Survey, Usage};
 use super::copy::duplicate;
 use super::size::size;
 use super::tree::{Node, Unit, each, replace_each};
+use crate::collect::Collect;
 use crate::ir::{Space, Stmt, Unroll};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,7 +30,7 @@ pub fn unroll_short_loops(unit: &mut Unit, body: &mut Vec<Node>) -> bool {
         {
             let mut trip = node.bodies.remove(0);
             trip.remove(position);
-            let mut copies: Vec<_> = (0..passes).flat_map(|_| duplicate(unit, &usage, &trip)).collect();
+            let mut copies = (0..passes).flat_map(|_| duplicate(unit, &usage, &trip)).collect_vec();
             copies.extend(trip.drain(..position));
             // One statement takes the loop's place, so the position of an outer loop's test stays.
             (node, changed) = (Node::block(label, copies), true);

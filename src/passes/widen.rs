@@ -7,6 +7,7 @@ use super::analysis::{Effect, LowBits, Place, REACH, Survey, Usage};
 use super::dead::is_worth_loading;
 use super::size::is_branching_call;
 use super::tree::{Node, Unit, each_list};
+use crate::collect::Collect;
 use crate::ir::{Access, Expr, Field, Space, Stmt, fold};
 use crate::sort::sort_by_key;
 use rustc_hash::FxHashMap;
@@ -84,7 +85,7 @@ fn groups(unit: &Unit, survey: &Survey, widener: Widener, list: &[Node]) -> Vec<
             closed.push(open.remove(0));
         }
     }
-    closed.into_iter().chain(open).filter(|group| group.parts.len() > 1).collect()
+    closed.into_iter().chain(open).filter(|group| group.parts.len() > 1).collect_vec()
 }
 
 fn are_kin(a: &Node, b: &Node) -> bool {

@@ -3,6 +3,7 @@
 use super::opcode::Op;
 use super::syntax::{self, Declaration, SourceLine};
 use super::types::Type;
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 
 pub type Instruction<'a> = syntax::Instruction<'a, Name<'a>>;
@@ -137,5 +138,5 @@ fn negated(guard: Operand) -> Operand {
 /// The registers in an operand.
 pub fn registers_in(operand: &Operand) -> Vec<usize> {
     let register = |name: &Name| if let Name::Register(register) = *name { Some(register) } else { None };
-    operand.names().into_iter().filter_map(register).collect()
+    operand.names().into_iter().filter_map(register).collect_vec()
 }

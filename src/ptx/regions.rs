@@ -4,6 +4,7 @@
 
 use super::code::Block;
 use super::{Fallible, limits, too_deep};
+use crate::collect::Collect;
 
 pub enum Region {
     Block(usize),
@@ -46,7 +47,7 @@ impl Graph<'_> {
     /// Of the entries' component. A branch's own target is visited first, so that what follows it stays next to it.
     fn postorder(&mut self, entries: &[usize]) -> Vec<usize> {
         let (within, mut finished) = (self.component[entries[0]], Vec::new());
-        let mut path: Vec<_> = entries.iter().map(|&entry| (entry, 0)).collect();
+        let mut path = entries.iter().map(|&entry| (entry, 0)).collect_vec();
         while let Some((block, edge)) = path.pop() {
             let Some(&next) = self.blocks[block].end.targets().get(edge) else {
                 finished.push(block);

@@ -3,6 +3,7 @@
 use super::code::{Code, Instruction, Name, Operand, registers_in};
 use super::opcode::{Arithmetic, Bitwise, Op};
 use super::syntax::StateSpace;
+use crate::collect::Collect;
 
 /// A set of the constants below.
 pub type Spaces = u8;
@@ -48,12 +49,12 @@ pub fn analyse(code: &Code, given: &[Spaces]) -> Vec<Spaces> {
     let mut sets = given.to_vec();
     sets.resize(memory, 0);
     sets.extend([PLAIN, PLAIN]);
-    let flows: Vec<_> = code.instructions().map(|instruction| flow(instruction, memory, constant)).collect();
+    let flows = code.instructions().map(|instruction| flow(instruction, memory, constant)).collect_vec();
     let mut readers = vec![Vec::new(); sets.len()];
     for (index, flow) in flows.iter().enumerate() {
         flow.from.iter().for_each(|&register| readers[register].push(index));
     }
-    let mut pending: Vec<_> = (0..flows.len()).rev().collect();
+    let mut pending = (0..flows.len()).rev().collect_vec();
     while let Some(index) = pending.pop() {
         let result = flows[index].result(&sets);
         for &register in &flows[index].to {
@@ -88,7 +89,7 @@ fn flow(instruction: &Instruction, memory: usize, constant: usize) -> Flow {
             _ if matches!(operand, Operand::Address(_)) => vec![memory],
             _ => Some(registers_in(operand)).filter(|registers| !registers.is_empty()).unwrap_or(vec![constant]),
         };
-        operands.iter().flat_map(holder).collect()
+        operands.iter().flat_map(holder).collect_vec()
     };
     let mut sources = instruction.sources();
     let mut to = instruction.destination().map(registers_in).unwrap_or_default();

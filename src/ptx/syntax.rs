@@ -2,6 +2,7 @@
 
 use super::opcode::Op;
 use super::types::Type;
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -265,7 +266,7 @@ impl<N> Operand<N> {
         match self {
             Self::Name(name, _) | Self::Not(name) => vec![name],
             Self::List(parts) | Self::Pair(parts) | Self::Address(parts) => {
-                parts.iter().flat_map(Self::names).collect()
+                parts.iter().flat_map(Self::names).collect_vec()
             }
             _ => Vec::new(),
         }
@@ -273,7 +274,7 @@ impl<N> Operand<N> {
 
     /// The same operand with each name replaced by an operand.
     pub fn rename<M, E>(&self, new: &mut dyn FnMut(&N) -> Result<Operand<M>, E>) -> Result<Operand<M>, E> {
-        let mut all = |parts: &[Self]| parts.iter().map(|part| part.rename(new)).collect::<Result<_, E>>();
+        let mut all = |parts: &[Self]| parts.iter().map(|part| part.rename(new)).try_collect_vec();
         Ok(match self {
             Self::List(parts) => Operand::List(all(parts)?),
             Self::Pair(parts) => Operand::Pair(all(parts)?),

@@ -2,6 +2,7 @@
 
 use super::probe::{Kind, Trial};
 use super::{Reads, Request};
+use crate::collect::Collect;
 use crate::ir::Builtin;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -31,7 +32,7 @@ pub fn candidates(request: &Request, reads: &Reads) -> Vec<[u32; 3]> {
         _ => None,
     });
     let most = request.kernel.max_threads.unwrap_or(1024).min(1024);
-    let mut all: Vec<_> = own.chain(USUAL[axes].iter().copied()).filter(|[x, y, z]| x * y * z <= most).collect();
+    let mut all = own.chain(USUAL[axes].iter().copied()).filter(|[x, y, z]| x * y * z <= most).collect_vec();
     all.extend(all.is_empty().then_some([most, 1, 1]));
     all
 }

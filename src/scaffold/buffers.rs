@@ -3,6 +3,7 @@
 use super::probe::{Holds, Kind, Touch, Trace, Trial, origin_of, product};
 use super::size::{Size, enlarge};
 use super::{Element, Parameter, Plan, Scalar, has_any};
+use crate::collect::Collect;
 
 /// The entries in each row of a sparse matrix.
 const ROW_ENTRIES: i64 = 8;
@@ -129,7 +130,7 @@ impl Plan<'_> {
         let trace = self.trial(values, true).trace([0; 3], &[[0; 3]]);
         for (number, parameter) in self.request.parameters.iter().enumerate() {
             let Parameter::Pointer { name, .. } = parameter else { continue };
-            let touches: Vec<_> = trace.touches.iter().filter(|touch| touch.parameter == number).collect();
+            let touches = trace.touches.iter().filter(|touch| touch.parameter == number).collect_vec();
             let mut others = touches.iter().filter(|touch| touch.offset != touches[0].offset);
             let reads_a_pair = others.next().is_some_and(|second| {
                 (second.offset - touches[0].offset).abs() == second.bytes && others.all(|it| it.offset == second.offset)
@@ -180,17 +181,17 @@ impl Plan<'_> {
     /// The pointers' buffers, by parameter, and the bytes of dynamic shared memory.
     pub(super) fn declare_buffers(&mut self, values: &[i64]) -> (Vec<Option<Declared>>, Size) {
         let base = self.survey(values);
-        let doubled: Vec<_> = (0..values.len()).map(|constant| self.survey(&enlarge(values, constant, 2))).collect();
+        let doubled = (0..values.len()).map(|constant| self.survey(&enlarge(values, constant, 2))).collect_vec();
         let fit = |count: &dyn Fn(&Survey) -> i64| {
             Size::fit(values, count(&base), 2, |constant| {
                 Some(&doubled[constant]).filter(|it| !it.unfinished).map(|it| count(it).max(count(&base)))
             })
         };
-        let elements: Vec<_> = (0..base.reaches.len()).map(|number| self.declared_element(number, &base)).collect();
+        let elements = (0..base.reaches.len()).map(|number| self.declared_element(number, &base)).collect_vec();
         let in_elements = |number: usize, bytes: i64| (bytes as u64).div_ceil(elements[number].bytes as u64) as i64;
-        let lengths: Vec<_> = (0..elements.len())
+        let lengths = (0..elements.len())
             .map(|number| fit(&|survey| in_elements(number, survey.reaches[number].after)))
-            .collect();
+            .collect_vec();
         let longest =
             lengths.iter().max_by_key(|length| length.at(values)).filter(|length| length.at(values) >= SOME_LENGTH);
         let longest = longest.cloned().unwrap_or(Size::constant(SOME_LENGTH));
@@ -218,7 +219,7 @@ impl Plan<'_> {
                 format!("buffer {} {name}[{length}]{};", element.name, self.formula(number, element, reach, values));
             Some(Declared { line, argument })
         };
-        let declared = self.request.parameters.iter().enumerate().map(declare).collect();
+        let declared = self.request.parameters.iter().enumerate().map(declare).collect_vec();
         (declared, fit(&|survey| survey.dynamic_shared_bytes))
     }
 
@@ -267,5 +268,5 @@ fn last_busy_block(trial: &Trial) -> Option<[u32; 3]> {
 
 /// The indices below `count` at which a size that is a power of two would end, and the last.
 fn sampled(count: u32) -> Vec<u32> {
-    (0..31).map(|power| (1 << power) - 1).take_while(|&index| index < count).chain([count - 1]).collect()
+    (0..31).map(|power| (1 << power) - 1).take_while(|&index| index < count).chain([count - 1]).collect_vec()
 }

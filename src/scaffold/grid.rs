@@ -6,6 +6,7 @@
 use super::probe::{Kind, Touch, Trace, Trial};
 use super::size::{Size, enlarge};
 use super::{Plan, Reads};
+use crate::collect::Collect;
 use crate::ir::Builtin;
 use std::collections::HashSet;
 
@@ -28,7 +29,7 @@ impl Plan<'_> {
             }
         }
         self.may_not_cover |= !unlimited.is_empty();
-        let mut unused: Vec<_> = (0..values.len()).filter(|&constant| self.is_unused(constant, reads)).collect();
+        let mut unused = (0..values.len()).filter(|&constant| self.is_unused(constant, reads)).collect_vec();
         let has_rows = self.grid.iter().any(|blocks| blocks.factors(1).count() == 1);
         for axis in unlimited {
             let step = self.fit(values, |trial| self.elements_per_block(trial, axis)).unwrap_or(Size::constant(1));
@@ -133,7 +134,7 @@ fn blocks_in_rows(trial: &Trial, axis: usize) -> Vec<(usize, i64)> {
     let other_blocks = (0..3).filter(|&other| other != axis).map(|other| trial.trace(unit(other), &[[0; 3]]));
     let is_telling = |thread: &[u32; 3]| thread.iter().sum::<u32>().is_power_of_two();
     let other_threads = trial.all_threads().into_iter().filter(is_telling).take(32);
-    let others: Vec<_> = other_blocks.chain(other_threads.map(|thread| trial.trace([0; 3], &[thread]))).collect();
+    let others = other_blocks.chain(other_threads.map(|thread| trial.trace([0; 3], &[thread]))).collect_vec();
     let mut sites = HashSet::new();
     let blocks = |touch: &Touch| {
         let step = distance(touch, &next)?;
@@ -142,5 +143,5 @@ fn blocks_in_rows(trial: &Trial, axis: usize) -> Vec<(usize, i64)> {
         let pitches = pitches.chain(trips.map(|later| later.offset - touch.offset));
         Some((touch.site, pitches.filter(|&pitch| pitch > step && pitch % step == 0).min()? / step))
     };
-    first.touches.iter().filter(|touch| sites.insert(touch.site)).take(MOST_SITES).filter_map(blocks).collect()
+    first.touches.iter().filter(|touch| sites.insert(touch.site)).take(MOST_SITES).filter_map(blocks).collect_vec()
 }

@@ -11,6 +11,7 @@ mod grid;
 mod probe;
 mod size;
 
+use crate::collect::Collect;
 use crate::ir::{Builtin, Expr, Kernel, Var, each_statement};
 pub use probe::SCRATCHPAD_BYTES;
 use probe::{Holds, Trial, pointer_of};
@@ -153,7 +154,7 @@ pub fn draft(request: &Request) -> Draft {
 pub fn tile_bytes(kernel: &Kernel, blocks: u32, arguments: &[Option<i64>]) -> i64 {
     let trial = Trial {
         kernel,
-        arguments: arguments.iter().map(|argument| argument.unwrap_or(0)).collect(),
+        arguments: arguments.iter().map(|argument| argument.unwrap_or(0)).collect_vec(),
         contents: vec![Holds::Unknown; arguments.len()],
         grid: [blocks, 1, 1],
         block: [1; 3],
@@ -252,7 +253,7 @@ impl<'a> Plan<'a> {
     }
 
     fn values(&self, size: i64) -> Vec<i64> {
-        self.constants.iter().map(|constant| constant.value.unwrap_or(size)).collect()
+        self.constants.iter().map(|constant| constant.value.unwrap_or(size)).collect_vec()
     }
 
     /// Sizes above any tile, unless their products would overflow.
@@ -293,12 +294,12 @@ impl<'a> Plan<'a> {
             Parameter::Fixed { bits, .. } => *bits,
             _ => self.constant_of(number).map_or(0, |constant| values[constant]),
         };
-        let arguments: Vec<_> = self.request.parameters.iter().enumerate().map(argument).collect();
+        let arguments = self.request.parameters.iter().enumerate().map(argument).collect_vec();
         // A constant for the grid alone is added after the values for study were made.
         let blocks = |size: &Size| if size.powers.len() > values.len() { 1 } else { size.at(values) };
         Trial {
             kernel: self.request.kernel,
-            contents: (0..arguments.len()).map(|number| self.holds(number, values)).collect(),
+            contents: (0..arguments.len()).map(|number| self.holds(number, values)).collect_vec(),
             arguments,
             grid: self.grid.each_ref().map(|size| blocks(size).clamp(1, i32::MAX.into()) as u32),
             block: self.block,
@@ -312,7 +313,7 @@ impl<'a> Plan<'a> {
     }
 
     fn spell(&self, size: &Size) -> String {
-        let names: Vec<_> = self.constants.iter().map(|constant| constant.name.as_str()).collect();
+        let names = self.constants.iter().map(|constant| constant.name.as_str()).collect_vec();
         size.spell(&names, &self.request.known)
     }
 
@@ -336,7 +337,7 @@ impl<'a> Plan<'a> {
             (_, Some(buffer)) => buffer.argument.clone(),
             _ => self.constant_of(number).map(|constant| self.constants[constant].name.clone()).unwrap_or_default(),
         };
-        let arguments = self.request.parameters.iter().enumerate().map(argument).collect();
+        let arguments = self.request.parameters.iter().enumerate().map(argument).collect_vec();
         Draft { lines, configuration: configuration.join(", "), arguments, faults: false }
     }
 

@@ -3,6 +3,7 @@
 //! Buffers have no contents yet, so a loaded integer is the largest that its formula will give, and a loaded float is
 //! the one that a run makes up, and a branch on loaded data takes both arms.
 
+use crate::collect::Collect;
 use crate::hint::HintKind;
 use crate::ir::{
     Access, BinaryOp, Builtin, Direction, Expr, Kernel, Label, SOME_FLOATS, Space, Stmt, Var, buffer_of, pointer_to,
@@ -146,7 +147,7 @@ impl Trial<'_> {
             trace: Trace::default(),
         };
         for (number, &thread) in threads.iter().enumerate() {
-            probe.variables = self.arguments.iter().copied().map(Value::exact).collect();
+            probe.variables = self.arguments.iter().copied().map(Value::exact).collect_vec();
             probe.variables.resize(self.arguments.len().max(self.kernel.variables as usize), Value::UNKNOWN);
             (probe.thread, probe.number, probe.steps) = (thread, number, 0);
             probe.trace.unfinished = self.fuel.get() == 0 || matches!(probe.run(&self.kernel.body), Flow::Stop);
@@ -160,7 +161,7 @@ impl Trial<'_> {
     }
 
     pub fn all_threads(&self) -> Vec<[u32; 3]> {
-        product(self.block.map(|size| (0..size).collect()))
+        product(self.block.map(|size| (0..size).collect_vec()))
     }
 
     /// The first, the middle and the last on each axis.
@@ -173,7 +174,7 @@ impl Trial<'_> {
 pub fn product(mut axes: [Vec<u32>; 3]) -> Vec<[u32; 3]> {
     axes.iter_mut().for_each(Vec::dedup);
     let [xs, ys, zs] = &axes;
-    zs.iter().flat_map(|&z| ys.iter().flat_map(move |&y| xs.iter().map(move |&x| [x, y, z]))).collect()
+    zs.iter().flat_map(|&z| ys.iter().flat_map(move |&y| xs.iter().map(move |&x| [x, y, z]))).collect_vec()
 }
 
 struct Probe<'a> {

@@ -1,5 +1,7 @@
 //! A count as a formula in a launch's constants, found by enlarging each constant in turn.
 
+use crate::collect::Collect;
+
 /// `times * (the constants, each to its power) / divisor + plus`, rounded up.
 #[derive(Clone, PartialEq)]
 pub struct Size {
@@ -21,7 +23,7 @@ impl Size {
     /// One constant, divided by a number.
     pub fn share_of(constant: usize, divisor: i64) -> Self {
         Self {
-            powers: (0..=constant).map(|other| i32::from(other == constant)).collect(),
+            powers: (0..=constant).map(|other| i32::from(other == constant)).collect_vec(),
             divisor,
             ..Self::constant(1)
         }
@@ -99,7 +101,7 @@ impl Size {
     /// As C. `known` are the pattern's own constants, which may explain a plain number.
     pub fn spell(&self, names: &[&str], known: &[(String, i64)]) -> String {
         let product = |sign, number: i64| {
-            let mut factors: Vec<_> = self.factors(sign).map(|constant| names[constant].to_owned()).collect();
+            let mut factors = self.factors(sign).map(|constant| names[constant].to_owned()).collect_vec();
             if number != 1 || factors.is_empty() {
                 factors.insert(0, spell_number(number, known));
             }

@@ -1,6 +1,7 @@
 //! Places the caches' capacities on the axis of a swept constant.
 
 use super::Sweep;
+use crate::collect::Collect;
 use crate::compare::{Pattern, Unit};
 use serde::Serialize;
 
@@ -36,12 +37,12 @@ pub(super) fn capacities(pattern: &Pattern, sweep: &Sweep) -> Vec<Mark> {
 fn footprints(pattern: &Pattern, sweep: &Sweep) -> Vec<(f64, f64)> {
     let sizes_at = |&value: &i64| {
         let program = pattern.job.with(&sweep.constant, value).compile().ok()?;
-        Some((value as f64, program.buffers.iter().map(|b| b.length * u64::from(b.element_bytes)).collect()))
+        Some((value as f64, program.buffers.iter().map(|b| b.length * u64::from(b.element_bytes)).collect_vec()))
     };
-    let sizes: Vec<(f64, Vec<u64>)> = sweep.values.iter().filter_map(sizes_at).collect();
+    let sizes: Vec<(f64, Vec<u64>)> = sweep.values.iter().filter_map(sizes_at).collect_vec();
     let varies = |&(buffer, bytes): &(usize, &u64)| sizes.iter().any(|(_, other)| other.get(buffer) != Some(bytes));
     let footprint = |bytes: &[u64]| bytes.iter().enumerate().filter(varies).map(|(_, &bytes)| bytes as f64).sum();
-    sizes.iter().map(|(value, bytes)| (*value, footprint(bytes))).collect()
+    sizes.iter().map(|(value, bytes)| (*value, footprint(bytes))).collect_vec()
 }
 
 fn crossing(footprints: &[(f64, f64)], bytes: f64) -> Option<f64> {

@@ -13,6 +13,7 @@ pub use marks::Mark;
 pub use suggest::{suggest, with_written};
 pub use values::log_spaced;
 
+use crate::collect::Collect;
 use crate::compare::{Choice, Job};
 use crate::{Diagnostic, examples};
 use serde::{Deserialize, Serialize};
@@ -58,12 +59,12 @@ pub fn plan(job: &Job, sweep: &Sweep) -> Result<Plan, Vec<Diagnostic>> {
     }
     let pattern = job.open()?;
     pattern.constant(&sweep.constant)?;
-    let curve = |choice: &Choice| {
+    let curve = |choice: &Choice| -> Result<Curve, Vec<Diagnostic>> {
         let hinted = choice.apply(job);
         let opened = hinted.open()?;
-        let jobs = sweep.values.iter().map(|&value| hinted.with(&sweep.constant, value)).collect();
+        let jobs = sweep.values.iter().map(|&value| hinted.with(&sweep.constant, value)).collect_vec();
         Ok(Curve { label: opened.choice().label(), jobs, measured: examples::measured(&opened, &sweep.constant) })
     };
-    let curves = sweep.choices.iter().map(curve).collect::<Result<_, Vec<Diagnostic>>>()?;
+    let curves = sweep.choices.iter().map(curve).try_collect_vec()?;
     Ok(Plan { device: pattern.info.name.clone(), curves, marks: marks::capacities(&pattern, sweep) })
 }

@@ -1,5 +1,7 @@
 //! Values that are evenly spread on a log axis.
 
+use crate::collect::Collect;
+
 /// At most `count` rising values from `from` to `to`, both included and both taken as at least 1.
 ///
 /// Those between have three significant bits (16, 20, 24, 28, 32, 40...), so that a size which is divided by a
@@ -18,7 +20,7 @@ pub fn log_spaced(from: i64, to: i64, count: u32) -> Vec<i64> {
         let wanted = log(low) + (u64::from(log(high) - log(low)) * gap / gaps) as u32;
         ladder.iter().copied().min_by_key(|&rung| log(rung).abs_diff(wanted))
     };
-    let mut values: Vec<i64> = [low].into_iter().chain((1..gaps).filter_map(nearest)).chain([high]).collect();
+    let mut values: Vec<i64> = [low].into_iter().chain((1..gaps).filter_map(nearest)).chain([high]).collect_vec();
     values.dedup();
     values
 }

@@ -1,6 +1,7 @@
 //! What the page asks about a pattern's text, and about what is bundled.
 
 use super::convert::{Returned, from_js, returned, to_js};
+use crate::collect::Collect;
 use crate::compare::{self, Job, Outcome};
 use crate::device::{self, Device};
 use crate::diagnostic::Span;
@@ -80,7 +81,7 @@ pub fn hints() -> JsValue {
 #[wasm_bindgen(unchecked_return_type = "T.DeviceInfo[]")]
 pub fn devices() -> Returned {
     let all: Result<Vec<_>, _> =
-        device::ids().into_iter().map(|id| Device::bundled(id).map(|device| device.info())).collect();
+        device::ids().into_iter().map(|id| Device::bundled(id).map(|device| device.info())).try_collect_vec();
     returned(all.map_err(|fault| vec![fault]), "")
 }
 

@@ -1,6 +1,7 @@
 //! Cuts each of the profiler's forms into launches and cells. The program's own output may stand anywhere between.
 
 use super::{Cell, Printed};
+use crate::collect::Collect;
 use csv::{ReaderBuilder, StringRecord};
 
 pub(super) fn launches(text: &str) -> Vec<Printed> {
@@ -83,7 +84,7 @@ pub(super) fn launch_heading(line: &str) -> Option<Printed> {
 
 /// A name of some words, a unit and a value. Pasting may have squeezed the spaces between the columns.
 fn table_row(line: &str) -> Option<Cell> {
-    let words: Vec<&str> = line.split_whitespace().collect();
+    let words: Vec<&str> = line.split_whitespace().collect_vec();
     let is_number = |word: &&&str| word.starts_with(|first: char| first.is_ascii_digit());
     let (before, value) = words.split_at(words.len() - words.iter().rev().take_while(is_number).count());
     let (unit, metric) = before.split_last()?;

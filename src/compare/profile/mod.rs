@@ -7,6 +7,7 @@ mod number;
 
 use super::counts::{self, Counts};
 use crate::Diagnostic;
+use crate::collect::Collect;
 use serde::{Deserialize, Serialize};
 
 /// What the profiler measured.
@@ -71,7 +72,7 @@ impl Profile {
             return Err(refuse("this profile has lost its units, which stand in the row below the headings"));
         }
         let point = number::decimal_point(cells());
-        let launches: Vec<_> = printed.iter().map(|launch| launch.read(point)).collect();
+        let launches = printed.iter().map(|launch| launch.read(point)).collect_vec();
         if launches.iter().all(|launch| launch.counts.is_empty()) {
             return Err(refuse("this profile has none of the figures that are predicted, not even the duration"));
         }

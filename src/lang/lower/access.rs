@@ -3,6 +3,7 @@
 use super::generic_pointer::ANYWHERE;
 use super::value::{GLOBAL, Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Access, Expr, Field, Known, Member, Stmt};
@@ -239,7 +240,7 @@ impl Lowerer {
     }
 
     pub(super) fn stable_value(&mut self, value: Value) -> Value {
-        let parts = value.parts.into_iter().map(|part| Scalar { expr: self.stable(part.expr), ..part }).collect();
+        let parts = value.parts.into_iter().map(|part| Scalar { expr: self.stable(part.expr), ..part }).collect_vec();
         Value { parts, ..value }
     }
 
@@ -257,7 +258,7 @@ impl Lowerer {
     /// A value that is not computed, from one instruction on these operands.
     pub(super) fn opaque(&mut self, ty: Type, operands: Vec<Value>) -> Fallible<Value> {
         let count = self.leaves(&ty)?.len();
-        let operands = operands.into_iter().flat_map(|operand| operand.parts).map(|part| part.expr).collect();
+        let operands = operands.into_iter().flat_map(|operand| operand.parts).map(|part| part.expr).collect_vec();
         let expr = fold::opaque(operands, self.site.span);
         let expr = if count > 1 { self.leaf(expr) } else { self.bounded(expr) };
         Ok(Value { ty, parts: vec![expr.into(); count] })

@@ -7,6 +7,7 @@ use super::Lowerer;
 use super::names::Binding;
 use super::template::Generic;
 use super::value::{Operand, Place, Region, Tag, Value};
+use crate::collect::Collect;
 use crate::diagnostic::Severity;
 use crate::ir::{BinaryOp, BulkCopy, Dialect, Expr, Int, Pipe, PipeOp, Stmt, fold, hash};
 use crate::lang::Fallible;
@@ -255,7 +256,7 @@ impl Lowerer {
     }
 
     fn takes_tiles_only(&mut self, arguments: &[ast::Expr]) -> bool {
-        let kinds: Vec<_> = arguments.iter().map(|argument| self.kind_of(argument)).collect();
+        let kinds = arguments.iter().map(|argument| self.kind_of(argument)).collect_vec();
         kinds.iter().any(|kind| kind == "LocalTensor") && kinds.iter().all(|kind| kind != "GlobalTensor")
     }
 
@@ -296,7 +297,7 @@ impl Lowerer {
     /// A call ends with a count of elements, or has a mask and a count of repeats before its strides, or takes the whole tile.
     fn bytes_worked_on(&mut self, name: &str, tile: &Value, arguments: &[Value]) -> Expr {
         let last_first = arguments.iter().rev().skip_while(|value| value.ty == Type::Bool);
-        let counts: Vec<_> = last_first.map(|value| value.ty.is_integer().then_some(value)).collect();
+        let counts = last_first.map(|value| value.ty.is_integer().then_some(value)).collect_vec();
         let element_bytes = |value: &Value| match value.ty {
             Type::Struct(id) if let [Generic::Type(element)] = &self.structs[id].arguments[..] => {
                 self.layouts.bytes(element)

@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::scaffold::Argument;
 use super::value::{Operand, Place, Region, Scalar, Value};
+use crate::collect::Collect;
 use crate::ir::{Dialect, Expr, Var};
 use crate::lang::lexer::{Name, among};
 use crate::lang::target::{self, ASCEND_950};
@@ -77,12 +78,12 @@ impl Lowerer {
     fn open_fields(&mut self, ty: &Type) -> Fallible<Vec<(Leaf, Expr)>> {
         let fields = self.leaves(ty)?;
         if !std::mem::replace(&mut self.body.has_open_tiling, true) {
-            let variables: Vec<_> = fields.iter().map(|_| self.variable(true)).collect();
+            let variables = fields.iter().map(|_| self.variable(true)).collect_vec();
             self.host.ascend.tiling = variables.first().map(|&first| (ty.clone(), first));
         }
         Ok(match &self.host.ascend.tiling {
             Some((own, Var(first))) if own == ty => {
-                fields.into_iter().zip((*first..).map(Var).map(Expr::Var)).collect()
+                fields.into_iter().zip((*first..).map(Var).map(Expr::Var)).collect_vec()
             }
             _ => Vec::new(),
         })
@@ -112,7 +113,7 @@ impl Lowerer {
 
     pub(super) fn open_copied_tiling(&mut self, pointer: Value) -> Fallible<()> {
         let place = self.dereference(pointer)?;
-        let parts: Vec<_> = self.open_fields(&place.ty)?.into_iter().map(|field| field.1.into()).collect();
+        let parts = self.open_fields(&place.ty)?.into_iter().map(|field| field.1.into()).collect_vec();
         if parts.is_empty() {
             return Ok(());
         }

@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::atomic::{ATOMICS, atomic_named};
 use super::names::UNMODELLED;
 use super::value::{Operand, Region, Value};
+use crate::collect::Collect;
 use crate::hint::HintKind;
 use crate::ir::{Dialect, Int, Step};
 use crate::lang::Fallible;
@@ -59,8 +60,7 @@ impl Lowerer {
             [Operand::List(items)] if among("min max", name) || name.contains("float22") => items.clone(),
             _ => arguments,
         };
-        let values =
-            arguments.into_iter().map(|argument| self.read_scalar(argument, None)).collect::<Fallible<Vec<_>>>()?;
+        let values = arguments.into_iter().map(|argument| self.read_scalar(argument, None)).try_collect_vec()?;
         if let Some(primitive) = name.strip_prefix("__warmline_").filter(|_| self.frame.in_prelude) {
             return self.primitive(primitive, values).map(Some);
         }

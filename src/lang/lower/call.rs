@@ -5,6 +5,7 @@ use super::names::Binding;
 use super::overload::Callee;
 use super::template::{Generic, primary_among};
 use super::value::{Operand, Place, Scalar, Value};
+use crate::collect::Collect;
 use crate::diagnostic::Severity;
 use crate::ir::{Expr, Label, Stmt, Var};
 use crate::lang::ast::{self, Base, CONSTRUCTOR, ExprKind};
@@ -177,7 +178,7 @@ impl Lowerer {
     #[inline(never)]
     fn friends(&mut self, name: &str, arguments: &[Operand]) -> Vec<Binding> {
         let classes = arguments.iter().map(|argument| argument.ty().inner().unwrap_or(argument.ty()));
-        let mut found: Vec<_> = classes.flat_map(|class| self.methods(class, name)).collect();
+        let mut found = classes.flat_map(|class| self.methods(class, name)).collect_vec();
         found.retain(|found| matches!(found, Binding::Function(it, _) if it.is_friend && it.body.is_some()));
         found
     }
@@ -191,14 +192,14 @@ impl Lowerer {
         explicit: &[Generic],
         arguments: &[Operand],
     ) -> Fallible<Callee> {
-        let arguments: Vec<_> = arguments.iter().collect();
+        let arguments = arguments.iter().collect_vec();
         let owner = if let Some(Binding::Function(_, owner)) = found.first() { *owner } else { None };
         let this = self.implicit_object(owner)?;
         self.choose_method(this.as_ref(), found, explicit, &arguments).or_else(|error| {
             let is_unqualified = path.qualifiers.is_empty() && matches!(path.root, ast::Root::Within(_));
             let all =
                 self.visible(&path.last.name.text).filter(|it| is_unqualified && !self.is_wrapper_in_progress(it));
-            let all: Vec<_> = all.cloned().collect();
+            let all = all.cloned().collect_vec();
             if all.len() > found.len() {
                 self.choose_overload(&all, explicit, &arguments).map_err(|_| error)
             } else {
@@ -210,9 +211,9 @@ impl Lowerer {
     /// Calls one of the prelude's functions.
     pub(super) fn call_prelude(&mut self, name: &str, arguments: Vec<Value>) -> Fallible<Value> {
         let found = self.names.find(name).filter(|(at, _)| *at < self.prelude_end);
-        let found: Vec<_> = found.map(|(_, binding)| binding.clone()).collect();
-        let arguments: Vec<_> = arguments.into_iter().map(Operand::Value).collect();
-        let callee = self.choose_overload(&found, &[], &arguments.iter().collect::<Vec<_>>())?;
+        let found = found.map(|(_, binding)| binding.clone()).collect_vec();
+        let arguments = arguments.into_iter().map(Operand::Value).collect_vec();
+        let callee = self.choose_overload(&found, &[], &arguments.iter().collect_vec())?;
         let result = self.inline(&callee, None, arguments)?;
         self.read(result)
     }
@@ -241,7 +242,7 @@ impl Lowerer {
             .member(name)
             .filter(|member| matches!(member, Binding::Function(_, Some(owner)) if self.base_offset(ty, &Type::Struct(*owner)).is_some()))
             .cloned()
-            .collect()
+            .collect_vec()
     }
 
     fn call_on(&mut self, object: Place, method: &ast::Segment, arguments: &[ast::Expr]) -> Fallible<Operand> {
@@ -264,7 +265,7 @@ impl Lowerer {
         arguments: Vec<Operand>,
     ) -> Fallible<Operand> {
         let (found, explicit) = (self.methods(&object.ty, &method.name.text), self.generics(method)?);
-        let callee = self.choose_method(Some(&object), &found, &explicit, &arguments.iter().collect::<Vec<_>>())?;
+        let callee = self.choose_method(Some(&object), &found, &explicit, &arguments.iter().collect_vec())?;
         self.inline(&callee, Some(object), arguments)
     }
 
@@ -275,12 +276,10 @@ impl Lowerer {
             return Ok(None);
         }
         let name = format!("operator{operator}");
-        let (methods, free) = (
-            self.methods(operands[0].ty(), &name),
-            self.names.find(&name).map(|found| found.1.clone()).collect::<Vec<_>>(),
-        );
-        let mut operands = operands.iter().map(|&operand| operand.clone()).collect::<Vec<_>>();
-        let borrowed: Vec<_> = operands.iter().collect();
+        let (methods, free) =
+            (self.methods(operands[0].ty(), &name), self.names.find(&name).map(|found| found.1.clone()).collect_vec());
+        let mut operands = operands.iter().map(|&operand| operand.clone()).collect_vec();
+        let borrowed = operands.iter().collect_vec();
         let object = if let Operand::Place(place) = borrowed[0] { Some(place) } else { None };
         if let Ok(callee) = self.choose_method(object, &methods, &[], &borrowed[1..]) {
             let object = self.materialise(operands.remove(0))?;
@@ -337,7 +336,7 @@ impl Lowerer {
         let (declaration, mut arguments) = (declaration.flatten().unwrap_or(function.clone()), arguments.into_iter());
         for (parameter, declared) in function.parameters.iter().zip(&declaration.parameters) {
             if parameter.pack.is_some() {
-                self.bind_pack(parameter, arguments.by_ref().collect())?;
+                self.bind_pack(parameter, arguments.by_ref().collect_vec())?;
                 continue;
             }
             let argument = match (arguments.next(), &declared.value) {

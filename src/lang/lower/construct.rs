@@ -4,6 +4,7 @@ use super::names::Binding;
 use super::structs::Field;
 use super::value::{Operand, Place};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, CONSTRUCTOR};
 use crate::lang::types::Type;
@@ -101,7 +102,7 @@ impl Lowerer {
 
     pub(super) fn construct(&mut self, place: Place, arguments: Vec<Operand>) -> Fallible<()> {
         let constructors = self.methods(&place.ty, CONSTRUCTOR);
-        match self.choose_overload(&constructors, &[], &arguments.iter().collect::<Vec<_>>()) {
+        match self.choose_overload(&constructors, &[], &arguments.iter().collect_vec()) {
             Ok(callee) => self.inline(&callee, Some(place), arguments).map(drop),
             // The constructor that is `= default`.
             Err(_) if arguments.is_empty() => self.construct_fields(&place, &[]),

@@ -2,6 +2,7 @@
 
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::ir::{BinaryOp, Expr, Rounding};
 use crate::lang::ast::CONSTRUCTOR;
 use crate::lang::types::{INT, Type};
@@ -181,7 +182,7 @@ impl Lowerer {
         let constructors = self.methods(class, CONSTRUCTOR);
         items.iter().any(|item| matches!(item, Operand::Named(..)))
             || matches!(class, Type::Struct(id) if self.structs[*id].fields.len() == items.len())
-                && self.choose_overload(&constructors, &[], &items.iter().collect::<Vec<_>>()).is_err()
+                && self.choose_overload(&constructors, &[], &items.iter().collect_vec()).is_err()
     }
 
     fn is_copied_whole(&mut self, from: &Type, to: &Type) -> bool {
@@ -246,11 +247,11 @@ impl Lowerer {
         };
         Ok(match &place.ty {
             Type::Array(element, length) => {
-                (0..*length).map(|index| part(element, index * self.layouts.bytes(element))).collect()
+                (0..*length).map(|index| part(element, index * self.layouts.bytes(element))).collect_vec()
             }
             Type::Struct(id) => {
                 let fields = self.structs[*id].fields.iter().take(if self.structs[*id].union { 1 } else { usize::MAX });
-                fields.map(|field| Place { bits: field.bits, ..part(&field.ty, field.offset) }).collect()
+                fields.map(|field| Place { bits: field.bits, ..part(&field.ty, field.offset) }).collect_vec()
             }
             _ => Vec::new(),
         })

@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::value::{Operand, Place, Region, Value};
+use crate::collect::Collect;
 use crate::diagnostic::Severity;
 use crate::ir::{Array, Dialect, Expr, Space, Stmt};
 use crate::lang::ast::{self, ExprKind};
@@ -106,7 +107,7 @@ impl Lowerer {
     /// A string as a list of its characters, or as a constant array of them.
     fn characters(&mut self, text: &str, is_pointed_to: bool) -> Fallible<Operand> {
         let character = |it: char| Operand::Value(Value::constant(CHAR, (it as i8).into()));
-        let list: Vec<_> = text.chars().chain(['\0']).map(character).collect();
+        let list = text.chars().chain(['\0']).map(character).collect_vec();
         if !is_pointed_to {
             return Ok(Operand::List(list));
         }
@@ -147,8 +148,8 @@ impl Lowerer {
             Type::Struct(id) if among("tuple array", &self.structs[id].name) && self.is_built_in(id) => {
                 self.library_parts(place.clone())?
             }
-            Type::Array(..) => self.elements(&place)?.into_iter().map(Binding::Place).collect(),
-            _ => self.fields(&place).into_iter().map(|field| field.1).collect(),
+            Type::Array(..) => self.elements(&place)?.into_iter().map(Binding::Place).collect_vec(),
+            _ => self.fields(&place).into_iter().map(|field| field.1).collect_vec(),
         };
         if parts.len() != names.len() {
             return self.fail(format!(
@@ -175,7 +176,7 @@ impl Lowerer {
                 [all @ Place { ty: Type::Array(..), .. }] => parts = self.elements(all)?,
                 last => parts.extend_from_slice(last),
             }
-            return Ok(parts.into_iter().map(Binding::Place).collect());
+            return Ok(parts.into_iter().map(Binding::Place).collect_vec());
         }
     }
 

@@ -4,6 +4,7 @@ use super::Lowerer;
 use super::names::Binding;
 use super::template::{Generic, primary_among, spread};
 use super::value::Operand;
+use crate::collect::Collect;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, Base, ExprKind, Layer, StmtKind, TemplateParameter};
 use crate::lang::types::Type;
@@ -33,7 +34,7 @@ impl Lowerer {
                 StmtKind::Function(function)
                     if &*function.name.text == ast::CONSTRUCTOR && function.parameters.len() >= arguments.len() =>
                 {
-                    constructor.get_or_insert(function.parameters.iter().collect());
+                    constructor.get_or_insert(function.parameters.iter().collect_vec());
                 }
                 _ => {}
             }
@@ -163,7 +164,7 @@ impl Lowerer {
         let (Type::Struct(id), Some(patterns)) = (ty, &target.last.arguments) else { return None };
         let mut found = vec![None; template.generics.parameters.len()];
         self.deduce_list(&template.generics.parameters, patterns, &self.structs[*id].arguments, &mut found);
-        Some(found.into_iter().map_while(|generic| generic).collect())
+        Some(found.into_iter().map_while(|generic| generic).collect_vec())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::value::{Operand, Region, Value};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint;
 use crate::ir::{Dialect, Launch, Step};
@@ -59,9 +60,9 @@ impl Lowerer {
         if let Some(entry) = self.host.entries.iter().rfind(|entry| entry.function().name == *name.text) {
             return Ok(Some(entry.clone()));
         }
-        let wanted: Vec<&str> = path.qualifiers.iter().chain([&path.last]).map(|part| &*part.name.text).collect();
+        let wanted: Vec<&str> = path.qualifiers.iter().chain([&path.last]).map(|part| &*part.name.text).collect_vec();
         let fits = |entry: &&Entry| ptx::names::qualified(&entry.function().name).ends_with(&wanted);
-        match self.host.entries.iter().filter(fits).collect::<Vec<_>>()[..] {
+        match self.host.entries.iter().filter(fits).collect_vec()[..] {
             [] => Ok(None),
             [entry] => Ok(Some(entry.clone())),
             ref several => {
@@ -101,7 +102,7 @@ impl Lowerer {
         }
         self.work += words.len();
         let (kernel, settings) = (self.entry_kernel(entry, &words)?, self.settings_for(&|name| entry.is_called(name)));
-        let (span, arguments) = (self.site.span, words.into_iter().map(Some).collect());
+        let (span, arguments) = (self.site.span, words.into_iter().map(Some).collect_vec());
         self.step(Step::Launch(Launch { kernel, span, grid, block, dynamic_shared_bytes, arguments, settings }))
     }
 
@@ -142,7 +143,7 @@ impl Lowerer {
             return self.fail(format!("this argument has {} bytes, but its parameter has {size}", bytes.len()));
         }
         bytes.resize(parameter.words() * 8, 0);
-        Ok(bytes.as_chunks().0.iter().map(|word| i64::from_le_bytes(*word)).collect())
+        Ok(bytes.as_chunks().0.iter().map(|word| i64::from_le_bytes(*word)).collect_vec())
     }
 
     /// A number is converted to a float parameter's type. Other parameters do not say what their bits stand for.
@@ -173,7 +174,11 @@ impl Lowerer {
         if value.parts.iter().any(|part| !matches!(part.region(), Region::Global { .. })) {
             return self.fail_with("this is host memory", "declare it as a buffer, as in `buffer float x[1024];`");
         }
-        value.parts.iter().map(|part| fold::constant(&part.expr).map_or_else(|| self.not_constant(), Ok)).collect()
+        value
+            .parts
+            .iter()
+            .map(|part| fold::constant(&part.expr).map_or_else(|| self.not_constant(), Ok))
+            .try_collect_vec()
     }
 
     fn laid_out(&mut self, argument: &ast::Expr) -> Fallible<Bytes> {

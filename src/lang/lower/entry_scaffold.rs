@@ -4,6 +4,7 @@
 use super::Lowerer;
 use super::entry::Entry;
 use super::scaffold::never_launched;
+use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
 use crate::lang::{Fallible, ast};
 use crate::ptx::parameters::{self, Role, Scalar};
@@ -33,14 +34,14 @@ impl Lowerer {
         let box_bytes = parameters::box_bytes(&lowered.kernel);
         let mut draft = scaffold::draft(&Request {
             kernel: &parameters::taking_scalars(lowered, &scalars),
-            parameters: scalars.iter().map(|scalar| guess(scalar, box_bytes, &is_taken)).collect(),
+            parameters: scalars.iter().map(|scalar| guess(scalar, box_bytes, &is_taken)).collect_vec(),
             block: function.required_threads,
             blocks: None,
             known: Vec::new(),
             template_integers: Vec::new(),
             is_taken: &is_taken,
         });
-        let maps: Vec<_> = scalars.iter().filter(|scalar| matches!(scalar.role, Role::TensorMap { .. })).collect();
+        let maps = scalars.iter().filter(|scalar| matches!(scalar.role, Role::TensorMap { .. })).collect_vec();
         if !maps.is_empty() {
             draft
                 .lines
@@ -51,7 +52,7 @@ impl Lowerer {
         draft.lines.extend(maps.iter().map(buffer));
         let mut texts = draft.arguments.iter();
         let arguments = scalars.chunk_by(|a, b| a.parameter == b.parameter).map(|fields| {
-            let texts: Vec<_> = texts.by_ref().take(fields.len()).collect();
+            let texts = texts.by_ref().take(fields.len()).collect_vec();
             let is_map = matches!(fields, [Scalar { role: Role::TensorMap { .. }, offset: 0, .. }]);
             if function.parameters[fields[0].parameter].is_array && !is_map {
                 braces(fields, &texts)
@@ -59,7 +60,7 @@ impl Lowerer {
                 texts[0].clone()
             }
         });
-        Ok(never_launched(&name, source, &draft.with_launch(&name.text, &arguments.collect::<Vec<_>>().join(", "))))
+        Ok(never_launched(&name, source, &draft.with_launch(&name.text, &arguments.join(", "))))
     }
 }
 
@@ -74,7 +75,7 @@ fn name_of(scalar: &Scalar, letter: char, is_taken: &dyn Fn(&str) -> bool) -> St
 }
 
 fn spell_map(buffer: &str, TensorMap { sizes, strides, tile, .. }: TensorMap) -> String {
-    let list = |values: Vec<i64>| values.iter().map(i64::to_string).collect::<Vec<_>>().join(", ");
+    let list = |values: Vec<i64>| values.iter().map(i64::to_string).join(", ");
     format!("tensor_map({buffer}, {{{}}}, {{{}}}, {{{}}})", list(sizes), list(strides), list(tile))
 }
 

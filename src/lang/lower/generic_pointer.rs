@@ -6,6 +6,7 @@
 use super::storage::IN_MEMORY;
 use super::value::{GLOBAL, Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::ir::{BinaryOp, Expr, Int, Stmt};
 use crate::lang::Fallible;
 
@@ -118,7 +119,7 @@ impl Lowerer {
             let held = result.get_or_insert_with(|| {
                 let parts =
                     value.parts.iter().map(|part| Scalar { expr: Expr::Var(self.variable(true)), tag: part.tag });
-                Value { ty: value.ty.clone(), parts: parts.collect() }
+                Value { ty: value.ty.clone(), parts: parts.collect_vec() }
             });
             for (held, part) in held.parts.iter().zip(value.parts) {
                 let Expr::Var(var) = held.expr else { continue };

@@ -6,6 +6,7 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::template::{Generic, primary_among};
+use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
 use crate::lang::ast::{self, TemplateParameter};
 use crate::lang::lexer::{Name, among};
@@ -41,7 +42,7 @@ impl Lowerer {
                 for other in self.other_guesses(parameter, &kernel.words.0) {
                     // Kernels often want several types to be the same.
                     let alike = |it: &Generic| if *it == best[position] { other.clone() } else { it.clone() };
-                    let mut tries = vec![best.clone(), best.iter().map(alike).collect()];
+                    let mut tries = vec![best.clone(), best.iter().map(alike).collect_vec()];
                     tries[0][position] = other;
                     tries.dedup();
                     for guesses in tries {
@@ -114,11 +115,12 @@ impl Lowerer {
             Binding::Type(Type::Struct(_)) => parameter.ty.is_none(),
             _ => false,
         };
-        let own: Vec<_> =
-            self.names.since(self.prelude_end).filter(|found| fits(found.1)).map(|found| found.0.clone()).collect();
+        let own =
+            self.names.since(self.prelude_end).filter(|found| fits(found.1)).map(|found| found.0.clone()).collect_vec();
         let (own, plain) = (own.into_iter().rev().take(MOST_NAMES), plain.split(' ').map(Name::from));
-        let names: Vec<_> = if takes_function { own.chain(plain).collect() } else { plain.chain(own).collect() };
-        let mut guesses: Vec<_> = names.iter().filter_map(|name| self.guess_called(name, parameter, words)).collect();
+        let names: Vec<_> =
+            if takes_function { own.chain(plain).collect_vec() } else { plain.chain(own).collect_vec() };
+        let mut guesses = names.iter().filter_map(|name| self.guess_called(name, parameter, words)).collect_vec();
         // An enum's first value.
         guesses.extend(
             parameter.ty.as_ref().filter(|ty| matches!(*ty.base, ast::Base::Named(_))).map(|_| Generic::Integer(0)),
@@ -128,12 +130,12 @@ impl Lowerer {
 
     /// A class template that stands for a type gets guessed arguments of its own.
     fn guess_called(&mut self, name: &Name, parameter: &TemplateParameter, words: &[Name]) -> Option<Generic> {
-        let found: Vec<_> = self.visible(name).cloned().collect();
+        let found = self.visible(name).cloned().collect_vec();
         let Some((template, _)) = primary_among(&found).filter(|_| !parameter.is_template) else {
             return self.generic_called(name, parameter, words);
         };
         let (site, guesses) = (self.site, self.first_guesses(needed(&template.generics.parameters), &[], words));
-        let instance = self.instantiate(&found, guesses.into_iter().map(Some).collect());
+        let instance = self.instantiate(&found, guesses.into_iter().map(Some).collect_vec());
         self.site = site;
         if let Ok(Binding::Type(ty)) = instance { Some(Generic::Type(ty)) } else { None }
     }
@@ -175,7 +177,7 @@ fn launched_with(kernel: &ast::Function) -> Vec<Option<&Name>> {
         Some(&words[at + 2..at + length - 1])
     });
     let arguments = lists.next().unwrap_or_default().split(|word| &**word == ",");
-    arguments.map(|argument| argument.first().filter(|_| argument.len() == 1)).collect()
+    arguments.map(|argument| argument.first().filter(|_| argument.len() == 1)).collect_vec()
 }
 
 /// What a parameter's name suggests.

@@ -3,6 +3,7 @@
 use super::names::Binding;
 use super::value::{GLOBAL, Operand, Place, Value};
 use super::{Body, Frame, Lowerer, Site};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, Hint, HintKind};
 use crate::ir::{Buffer, Contents, Expr, Settings, pointer_to};
@@ -73,8 +74,8 @@ impl Lowerer {
 
     /// Refuses overrides that name nothing.
     pub fn check_options(&self) -> Fallible<()> {
-        let constants: Vec<&str> = self.host.constants.iter().map(|constant| &*constant.0).collect();
-        let buffers: Vec<&str> = self.program.buffers.iter().map(|buffer| &*buffer.name).collect();
+        let constants: Vec<&str> = self.host.constants.iter().map(|constant| &*constant.0).collect_vec();
+        let buffers: Vec<&str> = self.program.buffers.iter().map(|buffer| &*buffer.name).collect_vec();
         let set = self.options.set.keys().map(|name| (name, "constant", &constants));
         for (name, kind, known) in set.chain(self.options.hints.keys().map(|name| (name, "buffer", &buffers))) {
             if !known.contains(&name.as_str()) {
@@ -219,12 +220,12 @@ impl Lowerer {
         let kind = HintKind::named(&name.text).map_err(|error| error.at(name.span))?;
         let arguments: Vec<&ast::Expr> = match argument.map(|argument| &argument.kind) {
             Some(ast::ExprKind::Chain(first, rest)) if rest[0].0 == "," => {
-                [&**first].into_iter().chain(rest.iter().map(|(_, next)| next)).collect()
+                [&**first].into_iter().chain(rest.iter().map(|(_, next)| next)).collect_vec()
             }
-            _ => argument.into_iter().collect(),
+            _ => argument.into_iter().collect_vec(),
         };
-        let number = |argument| Ok(Self::as_real(&self.constant(argument)?).unwrap_or(f64::NAN));
-        let hint = Hint::with_arguments(kind, &arguments.into_iter().map(number).collect::<Fallible<Vec<_>>>()?);
+        let number = |argument| self.constant(argument).map(|value| Self::as_real(&value).unwrap_or(f64::NAN));
+        let hint = Hint::with_arguments(kind, &arguments.into_iter().map(number).try_collect_vec()?);
         hint.map_err(|error| error.at(argument.map_or(name.span, |argument| argument.span)).into())
     }
 

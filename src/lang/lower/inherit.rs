@@ -7,6 +7,7 @@ use super::overload::Callee;
 use super::structs::Struct;
 use super::template::Generic;
 use super::value::{Operand, Place};
+use crate::collect::Collect;
 use crate::lang::Fallible;
 use crate::lang::ast::{CONSTRUCTOR, CONVERSION, VIRTUAL_TABLE};
 use crate::lang::types::Type;
@@ -64,7 +65,7 @@ impl Lowerer {
         for binding in self.methods(from, CONVERSION) {
             let Binding::Function(function, _) = &binding else { continue };
             let is_template = !function.generics.parameters.is_empty();
-            let explicit: Vec<_> = to.filter(|_| is_template).cloned().map(Generic::Type).into_iter().collect();
+            let explicit = to.filter(|_| is_template).cloned().map(Generic::Type).into_iter().collect_vec();
             let Ok(callee) = self.choose_overload(std::slice::from_ref(&binding), &explicit, &[]) else { continue };
             let Ok(result) = self.result_type(&callee) else { continue };
             let rank = match to {

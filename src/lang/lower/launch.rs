@@ -6,6 +6,7 @@ use super::storage::Facts;
 use super::template::Generic;
 use super::value::{Operand, Place, Region, Scalar, Tag, Value};
 use super::{Body, Lowerer, fold};
+use crate::collect::Collect;
 use crate::diagnostic::Severity;
 use crate::ir::{Dialect, Expr, Kernel, Launch, Settings, Step, Stmt, Var};
 use crate::lang::types::{LONG, Qualifiers, Type};
@@ -52,7 +53,7 @@ impl Lowerer {
             |binding: &Binding| matches!(binding, Binding::Function(function, _) if function.kernel.is_some());
         // A host function often has the name of the kernel, in another namespace, that it launches.
         if !found.iter().any(is_kernel) {
-            found = self.visible(&name.text).cloned().collect();
+            found = self.visible(&name.text).cloned().collect_vec();
         }
         found.retain(is_kernel);
         if found.is_empty() {
@@ -64,7 +65,7 @@ impl Lowerer {
         {
             operands = self.pointed_arguments(pointers.clone(), kernel, &explicit)?;
         }
-        let callee = self.choose_overload(&found, &explicit, &operands.iter().collect::<Vec<_>>())?;
+        let callee = self.choose_overload(&found, &explicit, &operands.iter().collect_vec())?;
         let (mut grid, block, dynamic_shared_bytes) =
             self.configuration(&launch.configuration, callee.function.kernel)?;
         if callee.function.kernel == Some(Dialect::Ascend) {
@@ -98,7 +99,8 @@ impl Lowerer {
         explicit: &[Generic],
     ) -> Fallible<Vec<Operand>> {
         let outer = self.open_frame(kernel.name.span, None);
-        let generics = self.define_generics(&kernel.generics.parameters, explicit.iter().cloned().map(Some).collect());
+        let generics =
+            self.define_generics(&kernel.generics.parameters, explicit.iter().cloned().map(Some).collect_vec());
         let parameters = generics.and_then(|_| self.parameter_types(kernel));
         self.close_frame(outer);
         let mut arguments = Vec::new();
@@ -280,13 +282,13 @@ impl Lowerer {
                 self.body.restricted.insert(Var(self.body.variables.len() as u32));
             }
             let parts =
-                self.leaves(&ty)?.iter().map(|_| Scalar { expr: Expr::Var(self.variable(true)), tag }).collect();
+                self.leaves(&ty)?.iter().map(|_| Scalar { expr: Expr::Var(self.variable(true)), tag }).collect_vec();
             values.push(Value { ty, parts });
         }
         let mut values = values.into_iter().map(Operand::Value);
         for parameter in &callee.function.parameters {
             match parameter.pack {
-                Some(_) => self.bind_pack(parameter, values.by_ref().collect())?,
+                Some(_) => self.bind_pack(parameter, values.by_ref().collect_vec())?,
                 None => values.next().into_iter().try_for_each(|value| self.bind(parameter, value))?,
             }
         }

@@ -5,6 +5,7 @@
 
 use super::Lowerer;
 use super::names::Binding;
+use crate::collect::Collect;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Root};
 use crate::lang::lexer::{Name, among};
@@ -65,19 +66,19 @@ impl Lowerer {
             };
         }
         let found = self.within(&scope, from, &path.last.name.text)?;
-        Ok(if found.is_empty() { self.ascend_option(path).into_iter().collect() } else { found })
+        Ok(if found.is_empty() { self.ascend_option(path).into_iter().collect_vec() } else { found })
     }
 
     fn within(&mut self, scope: &Scope, from: &str, name: &str) -> Fallible<Vec<Binding>> {
         let mut found: Vec<_> = match scope {
             Scope::Struct(id) => {
-                self.field_of_this(*id, name)?.into_iter().chain(self.structs[*id].member(name).cloned()).collect()
+                self.field_of_this(*id, name)?.into_iter().chain(self.structs[*id].member(name).cloned()).collect_vec()
             }
-            Scope::MemberEnum(id, own) => self.structs[*id].member(&format!("{own}::{name}")).cloned().collect(),
+            Scope::MemberEnum(id, own) => self.structs[*id].member(&format!("{own}::{name}")).cloned().collect_vec(),
             Scope::Unqualified => {
                 let locals =
                     self.visible_at(name).filter(|(at, _)| *at >= self.globals_end).map(|found| found.1.clone());
-                locals.chain(self.nearest(name, |at, home| self.nearness(at, home, from))).collect()
+                locals.chain(self.nearest(name, |at, home| self.nearness(at, home, from))).collect_vec()
             }
             Scope::Namespace(names) => {
                 let enumerator = names.last().and_then(|last| self.visible(&format!("{last}::{name}")).next().cloned());
@@ -85,7 +86,7 @@ impl Lowerer {
                 enumerator
                     .into_iter()
                     .chain(self.nearest(name, |at, home| self.agreement(at, home, names, from)))
-                    .collect()
+                    .collect_vec()
             }
         };
         self.work += found.len() + self.names.find(name).count() / 8;
@@ -112,9 +113,9 @@ impl Lowerer {
     /// The top-level definitions whose position and namespace rank highest.
     fn nearest(&self, name: &str, rank: impl Fn(usize, &str) -> Option<usize>) -> Vec<Binding> {
         let globals = self.visible_at(name).filter(|(at, _)| *at < self.globals_end);
-        let ranked: Vec<_> = globals.filter_map(|(at, binding)| Some((rank(at, &self.homes[at])?, binding))).collect();
+        let ranked = globals.filter_map(|(at, binding)| Some((rank(at, &self.homes[at])?, binding))).collect_vec();
         let best = ranked.iter().map(|found| found.0).max();
-        ranked.into_iter().filter(|found| Some(found.0) == best).map(|found| found.1.clone()).collect()
+        ranked.into_iter().filter(|found| Some(found.0) == best).map(|found| found.1.clone()).collect_vec()
     }
 
     /// For a name without a qualifier. The prelude's namespaces are closed until a `using` opens them.

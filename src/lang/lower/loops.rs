@@ -3,6 +3,7 @@
 use super::names::Binding;
 use super::value::{Operand, Place};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::ir::{Expr, Label, Stmt, Unroll, Var};
 use crate::lang::types::Type;
 use crate::lang::{Fallible, ast};
@@ -83,7 +84,7 @@ impl Lowerer {
             None => Unroll::Auto,
         };
         let body = if repeat.tests_last { [body, test, step] } else { [test, body, step] };
-        self.emit(Stmt::Loop { label, span, unroll, trips: None, body: body.into_iter().flatten().collect() });
+        self.emit(Stmt::Loop { label, span, unroll, trips: None, body: body.into_iter().flatten().collect_vec() });
         Ok(())
     }
 
@@ -121,11 +122,11 @@ impl Lowerer {
         let elements = match self.operand(&each.range)? {
             range if !self.methods(range.ty(), "begin").is_empty() => return self.iterate(range, each),
             Operand::Place(place) if matches!(place.ty, Type::Array(..)) => {
-                self.elements(&place)?.into_iter().map(Operand::Place).collect()
+                self.elements(&place)?.into_iter().map(Operand::Place).collect_vec()
             }
             // Such as `std::array`.
             Operand::Place(place) if let [inner @ Place { ty: Type::Array(..), .. }] = &self.elements(&place)?[..] => {
-                self.elements(inner)?.into_iter().map(Operand::Place).collect()
+                self.elements(inner)?.into_iter().map(Operand::Place).collect_vec()
             }
             Operand::List(items) => items,
             other => return self.mismatch("an array, or a struct with `begin()` and `end()`", other.ty()),
@@ -157,5 +158,5 @@ fn counters_of(step: &[Stmt], before: &[Stmt]) -> Vec<Counter> {
         .take(16)
         .filter_map(assignment)
         .map(|(var, next)| Counter { var, first: first(var), next })
-        .collect()
+        .collect_vec()
 }

@@ -5,6 +5,7 @@
 use super::names::Binding;
 use super::value::{Operand, Value};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::ir::{BinaryOp, Expr, FloatOp, Function, Int, Precision, Rounding};
 use crate::lang::Fallible;
 use crate::lang::lexer::among;
@@ -92,12 +93,12 @@ impl Lowerer {
         if let Some(format) = self.pair_format(ty).filter(|_| op.gives_float()) {
             let span = self.site.span;
             let on_lane = |lane: usize| {
-                fold::float(op, format, operands.iter().map(|pair| pair.parts[lane].expr.clone()).collect(), span)
+                fold::float(op, format, operands.iter().map(|pair| pair.parts[lane].expr.clone()).collect_vec(), span)
             };
             return Ok(self.pair_of(result, on_lane(0), on_lane(1)));
         }
         let Some(format) = ty.format() else { return self.opaque(result, operands) };
-        let operands = operands.into_iter().map(Value::expr).collect();
+        let operands = operands.into_iter().map(Value::expr).collect_vec();
         Ok(Value::new(result, self.bounded(fold::float(op, format, operands, self.site.span))))
     }
 
@@ -158,7 +159,7 @@ impl Lowerer {
     }
 
     fn converted_all(&mut self, values: Vec<Value>, ty: &Type) -> Fallible<Vec<Value>> {
-        values.into_iter().map(|value| self.convert(Operand::Value(value), ty)).collect()
+        values.into_iter().map(|value| self.convert(Operand::Value(value), ty)).try_collect_vec()
     }
 
     /// Between two types of number, at least one of which is a float.

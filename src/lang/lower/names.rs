@@ -4,6 +4,7 @@ use super::lookup::LIBRARIES;
 use super::template::{gathered, primary_among};
 use super::value::{Place, Value};
 use super::{Frame, Lowerer, builtin};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::lang::ast::{self, Argument, Base, ExprKind, Layer};
 use crate::lang::lexer::{Name, among};
@@ -44,7 +45,7 @@ impl Lowerer {
             !self.unevaluated
                 || &***name != "this" && !matches!(binding, Binding::Place(place) if !self.is_folded(place))
         });
-        let locals: Vec<_> = locals.map(|(name, binding)| (name.clone(), binding.clone())).collect();
+        let locals = locals.map(|(name, binding)| (name.clone(), binding.clone())).collect_vec();
         self.work += 4 * locals.len();
         locals
     }
@@ -87,7 +88,7 @@ impl Lowerer {
                 && !self.frame.in_prelude
             {
                 let is_apart = |it: &&Binding| matches!(it, Binding::Template(it, None) if it.generics.specialises.is_some() || it.name.span == Span::default());
-                let apart: Vec<_> = self.visible(&segment.name.text).filter(is_apart).cloned().collect();
+                let apart = self.visible(&segment.name.text).filter(is_apart).cloned().collect_vec();
                 found.extend(apart);
             }
             let parameters = primary_among(&found).map_or(&[][..], |primary| &primary.0.generics.parameters);
@@ -107,7 +108,7 @@ impl Lowerer {
         let name = &path.last.name;
         self.point_at(name.span);
         if path.qualifiers.first().is_some_and(|first| among(LIBRARIES, &first.name.text)) {
-            let names: Vec<_> = path.qualifiers.iter().chain([&path.last]).map(|segment| &*segment.name.text).collect();
+            let names = path.qualifiers.iter().chain([&path.last]).map(|segment| &*segment.name.text).collect_vec();
             return self.unsupported(&format!("`{}` is", names.join("::")));
         }
         if &*name.text == "__RegisteredTiling" {
@@ -127,7 +128,7 @@ impl Lowerer {
             return self.fail(format!("unknown {what} `{}`", name.text));
         }
         self.work += self.names.mark() / 8;
-        let mut known: Vec<&str> = self.names.since(0).map(|(known, _)| &**known).collect();
+        let mut known: Vec<&str> = self.names.since(0).map(|(known, _)| &**known).collect_vec();
         known.extend("int float double unsigned const buffer device set return __global__ __shared__".split(' '));
         known.extend(builtin::NAMES.iter().flat_map(|list| list.split(' ')));
         known.extend(self.host.entries.iter().map(|entry| crate::ptx::names::short(&entry.function().name)));

@@ -6,6 +6,7 @@ use super::names::Binding;
 use super::reference::Bond;
 use super::template::{Generic, gathered, spread};
 use super::value::{Operand, Place};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, Base};
@@ -156,8 +157,8 @@ impl Lowerer {
         let passed = |parameter: &ast::Variable, argument: &Operand| {
             if parameter.ty.reference { argument.ty().clone() } else { argument.decayed() }
         };
-        let types: Vec<_> =
-            parameters.iter().zip(arguments).map(|(parameter, argument)| passed(parameter, argument)).collect();
+        let types =
+            parameters.iter().zip(arguments).map(|(parameter, argument)| passed(parameter, argument)).collect_vec();
         if let Some((pack, words)) = pack {
             deduce_pack(&generics.parameters, words, &arguments[types.len()..], &mut found, &|argument, found| {
                 self.deduce_type(&generics.parameters, &pack.ty, &passed(pack, argument), found);
@@ -169,7 +170,7 @@ impl Lowerer {
         }
         let all = self.define_generics(&generics.parameters, found)?;
         self.check_constraints(generics)?;
-        let mut bonds: Vec<_> = object.map(|object| Bond::of_object(function.receiver, object)).into_iter().collect();
+        let mut bonds = object.map(|object| Bond::of_object(function.receiver, object)).into_iter().collect_vec();
         let mut score = 2 * u32::from(generics.parameters.is_empty());
         let is_ellipsis =
             pack.is_some_and(|(pack, _)| pack.name.text.is_empty() && matches!(*pack.ty.base, Base::Auto));
@@ -208,7 +209,7 @@ impl Lowerer {
             return self.spell_the_same(&patterns[..shared], &written[..shared]);
         }
         let names = function.parameters.iter().map(|parameter| &parameter.ty).chain([&function.result]);
-        let types: Vec<_> = names.filter_map(|name| self.resolve_type(name, None).ok()).map(|found| found.0).collect();
+        let types = names.filter_map(|name| self.resolve_type(name, None).ok()).map(|found| found.0).collect_vec();
         let is_named = |ty: &Type| types.iter().any(|own| own == ty || own.inner() == Some(ty));
         written.iter().all(|generic| matches!(generic, Generic::Type(ty) if is_named(ty)))
     }

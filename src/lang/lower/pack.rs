@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::names::Binding;
 use super::value::{Operand, Value};
+use crate::collect::Collect;
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Words};
 use crate::lang::lexer::Name;
@@ -19,7 +20,7 @@ impl Lowerer {
             Binding::Pack(elements) => Some((word.clone(), elements.clone())),
             _ => None,
         };
-        named.filter_map(pack).collect()
+        named.filter_map(pack).collect_vec()
     }
 
     /// Calls `each` once for each element of the packs in `words`.

@@ -2,6 +2,7 @@
 
 use super::value::{Place, Region, Scalar, Tag, Value};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::diagnostic::Severity;
 use crate::hint::HintKind;
 use crate::ir::{
@@ -143,14 +144,14 @@ impl Lowerer {
     /// Takes the multiply-adds, a factor's bits, the sum so far and the two factors. Gives the new sum.
     fn matrix(&mut self, values: &[Value]) -> Value {
         let number = |index: usize| values[index].as_constant().unwrap_or(0);
-        let outputs: Vec<_> = values[2].parts.iter().map(|_| self.variable(true)).collect();
-        let parts = outputs.iter().map(|&output| Expr::Var(output).into()).collect();
+        let outputs = values[2].parts.iter().map(|_| self.variable(true)).collect_vec();
+        let parts = outputs.iter().map(|&output| Expr::Var(output).into()).collect_vec();
         self.emit(Stmt::Matrix(Box::new(Matrix {
             multiply_adds: number(0) as u32,
             factor_bits: number(1) as u8,
             shared_bytes: 0,
             asynchronous: false,
-            inputs: values[2..].iter().flat_map(|value| &value.parts).map(|part| part.expr.clone()).collect(),
+            inputs: values[2..].iter().flat_map(|value| &value.parts).map(|part| part.expr.clone()).collect_vec(),
             outputs,
             span: self.site.span,
         })));

@@ -7,6 +7,7 @@ use super::overload::Callee;
 use super::structs::Field;
 use super::template::Generic;
 use super::value::Value;
+use crate::collect::Collect;
 use crate::device::Device;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::ir::{Dialect, Int, Space};
@@ -50,7 +51,7 @@ impl Argument {
                 text.clone()
             }
         };
-        arguments.iter().map(spell).collect::<Vec<_>>().join(", ")
+        arguments.iter().map(spell).join(", ")
     }
 }
 
@@ -142,8 +143,8 @@ impl Lowerer {
     /// The lines for the kernel with these arguments, and the defaults of the rest.
     pub(super) fn draft_instance(&mut self, kernel: &Rc<ast::Function>, given: &[Generic]) -> Fallible<Vec<String>> {
         let (templated, needed) = (&kernel.generics.parameters, given.len());
-        let generics = self.define_generics(templated, given.iter().cloned().map(Some).collect())?;
-        let spelt: Vec<_> = generics[..needed].iter().map(|generic| self.spell(generic)).collect();
+        let generics = self.define_generics(templated, given.iter().cloned().map(Some).collect_vec())?;
+        let spelt = generics[..needed].iter().map(|generic| self.spell(generic)).collect_vec();
         let name = if needed == 0 {
             kernel.name.text.to_string()
         } else {
@@ -158,7 +159,7 @@ impl Lowerer {
                 Generic::Integer(value @ ..=1024) if !is_ascend => Some((parameter.name.text.to_string(), *value)),
                 _ => None,
             })
-            .collect();
+            .collect_vec();
         let (mut parameters, mut arguments) = (Vec::new(), Vec::new());
         for parameter in kernel.parameters.iter().filter(|parameter| parameter.pack.is_none()) {
             let (ty, _) = self.parameter_type(parameter)?;
@@ -197,14 +198,14 @@ impl Lowerer {
     }
 
     fn macros(&self) -> Vec<String> {
-        self.host.macros.iter().map(|found| found.0.to_string()).collect()
+        self.host.macros.iter().map(|found| found.0.to_string()).collect_vec()
     }
 
     /// The pattern's constants, and its macros that are one number.
     fn known_constants(&self) -> Vec<(String, i64)> {
         let defined = self.host.macros.iter().filter_map(|(name, value)| Some((name, (*value)?)));
         let constants = self.host.constants.iter().map(|(name, value)| (name, *value));
-        constants.chain(defined).map(|(name, value)| (name.to_string(), value)).collect()
+        constants.chain(defined).map(|(name, value)| (name.to_string(), value)).collect_vec()
     }
 
     /// Adds one parameter for each scalar of the type.
@@ -267,8 +268,8 @@ impl Lowerer {
                 let given = CUBE_TILING.map(|bits| Parameter::Fixed { bits, text: String::new() });
                 parameters.extend(given.into_iter().chain(zeros(scalars)).take(scalars));
                 let fields = self.structs[*id].fields.iter().zip(CUBE_TILING);
-                let fields: Vec<_> =
-                    fields.map(|(field, value)| format!(".{} = {value}", field.variable.name.text)).collect();
+                let fields =
+                    fields.map(|(field, value)| format!(".{} = {value}", field.variable.name.text)).collect_vec();
                 return Ok(Argument::Text(format!("{{{}}}", fields.join(", ")), scalars));
             }
             Type::Struct(id) if !self.structs[*id].union && scalars <= 256 => {
@@ -277,10 +278,10 @@ impl Lowerer {
                     .fields
                     .iter()
                     .map(|field| (named(&field.variable.name.text), field.ty.clone()))
-                    .collect()
+                    .collect_vec()
             }
             Type::Array(element, length) if scalars <= 8 || element.is_pointer() && scalars <= 32 => {
-                (0..*length).map(|index| (format!("{name}{index}"), (**element).clone())).collect()
+                (0..*length).map(|index| (format!("{name}{index}"), (**element).clone())).collect_vec()
             }
             _ => {
                 parameters.extend(zeros(scalars));
@@ -289,13 +290,13 @@ impl Lowerer {
         };
         let outer = self.deepen()?;
         let fields = parts.iter().map(|(name, ty)| self.guess_argument(name, ty, is_ascend, parameters));
-        let mut fields: Vec<_> = fields.collect::<Fallible<_>>()?;
+        let mut fields = fields.try_collect_vec()?;
         if let (Type::Struct(id), true) = (ty, self.has_constructor(ty)) {
             let named = |(value, field): (Argument, &Field)| match &field.variable.name {
                 name if name.text.is_empty() || name.span == Span::default() => value,
                 name => Argument::Named(name.text.clone(), Box::new(value)),
             };
-            fields = fields.into_iter().zip(&self.structs[*id].fields).map(named).collect();
+            fields = fields.into_iter().zip(&self.structs[*id].fields).map(named).collect_vec();
         }
         if matches!(ty, Type::Struct(id) if &*self.structs[*id].name == "__Accessor") {
             let start = parameters.len() + 1 - scalars;

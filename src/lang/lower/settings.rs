@@ -1,6 +1,7 @@
 //! The `set` lines.
 
 use super::Lowerer;
+use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
 use crate::hint::OwnHints;
 use crate::ir::{Accesses, CacheConfig, Dlcm, Start};
@@ -101,7 +102,7 @@ impl Lowerer {
 
     /// Refuses a setting for a kernel that does not exist. It may be defined after the setting.
     pub fn check_preferences(&self) -> Fallible<()> {
-        let mut kernels: Vec<&str> = self.host.kernels.iter().map(|kernel| &*kernel.name.text).collect();
+        let mut kernels: Vec<&str> = self.host.kernels.iter().map(|kernel| &*kernel.name.text).collect_vec();
         let entries = self.host.entries.iter().map(|entry| &*entry.function().name);
         kernels.extend(entries.flat_map(|name| [name, crate::ptx::names::short(name)]));
         match self.host.preferences.iter().find(|entry| !kernels.contains(&&*entry.0.text)) {

@@ -6,6 +6,7 @@
 use super::generic_pointer::{ANYWHERE, Window};
 use super::value::{GLOBAL, Place, Region, Scalar, Tag};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::diagnostic::{Severity, Span};
 use crate::ir::{Access, Array, Dialect, Expr, Field, Known, Space, Stmt, Var};
 use crate::lang::Fallible;
@@ -301,7 +302,8 @@ impl Lowerer {
         let wanted = fold::constant(address).map(|address| (address as u64).wrapping_add(leaf.offset));
         let reached =
             |cell: &&Cell| cell.leaf.int == leaf.int && wanted.is_none_or(|offset| offset == cell.leaf.offset);
-        let (tags, scattered): (Vec<_>, _) = (cells.iter().filter(reached).map(|cell| cell.tag).collect(), *scattered);
+        let (tags, scattered): (Vec<_>, _) =
+            (cells.iter().filter(reached).map(|cell| cell.tag).collect_vec(), *scattered);
         self.work += cells.len() / 16;
         // An operator's class keeps arrays of global tensors beside its pointers to the pipe and the tiling data.
         if self.body.dialect == Some(Dialect::Ascend) {

@@ -5,6 +5,7 @@ use super::names::Binding;
 use super::template::Generic;
 use super::value::{Bits, Operand, Place};
 use super::{Lowerer, fold};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::lang::ast::{self, Argument, CONSTRUCTOR, StmtKind, VIRTUAL_TABLE};
 use crate::lang::lexer::Name;
@@ -61,7 +62,7 @@ impl Struct {
 
 impl Lowerer {
     pub(super) fn new_struct(&mut self, name: &Name, arguments: Vec<Generic>) -> usize {
-        let spelt: Vec<_> = arguments.iter().map(|argument| self.spell(argument)).collect();
+        let spelt = arguments.iter().map(|argument| self.spell(argument)).collect_vec();
         let mut full = if spelt.is_empty() { name.to_string() } else { format!("{name}<{}>", spelt.join(", ")) };
         full.truncate(200);
         self.work += 16;
@@ -162,7 +163,7 @@ impl Lowerer {
         self.add_lifecycle(id, &ty);
         let offset = if self.structs[base].fields.is_empty() { 0 } else { self.add_field(id, variable, ty, layout)? };
         let further = self.structs[base].bases.iter().map(|&(further, inner)| (further, offset + inner));
-        let bases: Vec<_> = std::iter::once((base, offset)).chain(further).collect();
+        let bases = std::iter::once((base, offset)).chain(further).collect_vec();
         let is_repeated = |&(base, _): &(usize, u64)| {
             !self.structs[base].fields.is_empty() && self.structs[id].bases.iter().any(|known| known.0 == base)
         };
@@ -180,7 +181,7 @@ impl Lowerer {
                 !is_hidden(name) && *name != self.structs[id].name
             }
         });
-        let inherited: Vec<_> = inherited.cloned().collect();
+        let inherited = inherited.cloned().collect_vec();
         self.work += 4 * (bases.len() + inherited.len());
         inherited.into_iter().for_each(|(name, binding)| self.names.define(name, binding));
         self.structs[id].bases.extend(bases);
@@ -354,7 +355,7 @@ impl Lowerer {
             Some((_, Binding::Constant(value))) => Ok(Operand::Value(value.clone())),
             _ => {
                 let known: Vec<&str> =
-                    fields.iter().map(|field| &*field.0).chain(members.iter().map(|member| &*member.0)).collect();
+                    fields.iter().map(|field| &*field.0).chain(members.iter().map(|member| &*member.0)).collect_vec();
                 let error = self.error(format!("`{}` has no member `{}`", self.layouts.name(&object.ty), name.text));
                 let error = if self.frame.in_prelude { error } else { error.at(name.span) };
                 let error = if object.ty.is_pointer() { error.with_help("use `->` on a pointer") } else { error };

@@ -5,6 +5,7 @@ use super::names::Binding;
 use super::overload::Callee;
 use super::structs::Instance;
 use super::value::{Operand, Value};
+use crate::collect::Collect;
 use crate::ir::{Expr, fold};
 use crate::lang::Fallible;
 use crate::lang::ast::{self, Argument, Base, ExprKind, StmtKind, TemplateParameter};
@@ -38,7 +39,7 @@ impl Templates {
             Binding::Template(template, owner) => Some((template.clone(), *owner)),
             _ => None,
         };
-        Self(bindings.iter().filter_map(template).collect())
+        Self(bindings.iter().filter_map(template).collect_vec())
     }
 }
 
@@ -55,7 +56,7 @@ pub(super) fn spread(generics: &[Generic]) -> Vec<Generic> {
     generics
         .iter()
         .flat_map(|generic| if let Generic::Pack(all) = generic { all.clone() } else { vec![generic.clone()] })
-        .collect()
+        .collect_vec()
 }
 
 /// One for each parameter that is given. A pack takes all that remain.
@@ -64,7 +65,7 @@ pub(super) fn gathered(parameters: &[TemplateParameter], mut written: Vec<Generi
         let rest = written.split_off(pack);
         written.push(Generic::Pack(rest));
     }
-    written.into_iter().map(Some).collect()
+    written.into_iter().map(Some).collect_vec()
 }
 
 impl Lowerer {
@@ -133,7 +134,7 @@ impl Lowerer {
             return self.fail("a sequence has 0 to 1024 numbers");
         };
         self.work += count as usize;
-        Ok((0..count).map(Generic::Integer).collect())
+        Ok((0..count).map(Generic::Integer).collect_vec())
     }
 
     pub(super) fn spell(&self, generic: &Generic) -> String {
@@ -141,17 +142,20 @@ impl Lowerer {
             Generic::Type(ty) => self.layouts.name(ty),
             Generic::Integer(value) => value.to_string(),
             Generic::Record(ty, scalars) => {
-                let scalars: Vec<_> = scalars.iter().map(i64::to_string).collect();
+                let scalars = scalars.iter().map(i64::to_string).collect_vec();
                 format!("{}{{{}}}", self.layouts.name(ty), scalars.join(", "))
             }
             Generic::Template(templates) => templates.0[0].0.name.text.to_string(),
-            Generic::Pack(all) => all.iter().map(|generic| self.spell(generic)).collect::<Vec<_>>().join(", "),
+            Generic::Pack(all) => all.iter().map(|generic| self.spell(generic)).join(", "),
         }
     }
 
     pub(super) fn define_callee_generics(&mut self, callee: &Callee) -> Fallible<()> {
-        self.define_generics(&callee.function.generics.parameters, callee.generics.iter().cloned().map(Some).collect())
-            .map(drop)
+        self.define_generics(
+            &callee.function.generics.parameters,
+            callee.generics.iter().cloned().map(Some).collect_vec(),
+        )
+        .map(drop)
     }
 
     /// Defines a template's parameters in the current frame, with defaults for the missing ones.
@@ -197,7 +201,7 @@ impl Lowerer {
             }
             (Generic::Record(ty, scalars), Some(_)) => Binding::Constant(Value {
                 ty: ty.clone(),
-                parts: scalars.iter().map(|&bits| Expr::Const(bits).into()).collect(),
+                parts: scalars.iter().map(|&bits| Expr::Const(bits).into()).collect_vec(),
             }),
             (Generic::Template(templates), None) => {
                 return Ok(templates
@@ -205,11 +209,10 @@ impl Lowerer {
                     .iter()
                     .rev()
                     .map(|(template, owner)| Binding::Template(template.clone(), *owner))
-                    .collect());
+                    .collect_vec());
             }
             (Generic::Pack(all), _) => {
-                let elements =
-                    all.iter().map(|element| self.bindings_of(parameter, element)).collect::<Fallible<Vec<_>>>()?;
+                let elements = all.iter().map(|element| self.bindings_of(parameter, element)).try_collect_vec()?;
                 Binding::Pack(elements.into_iter().flatten().collect())
             }
             (_, ty) => {
@@ -224,7 +227,7 @@ impl Lowerer {
     pub(super) fn instantiate(&mut self, found: &[Binding], given: Vec<Option<Generic>>) -> Fallible<Binding> {
         let site = self.deepen()?;
         let all = Templates::among(found);
-        let mut templates: Vec<_> = all.0.iter().map(|(template, owner)| (template, *owner)).collect();
+        let mut templates = all.0.iter().map(|(template, owner)| (template, *owner)).collect_vec();
         let Some((primary, owner)) = primary_among(found) else {
             return self.fail(format!("`{}` is specialised but never declared", templates[0].0.name.text));
         };
@@ -286,7 +289,7 @@ impl Lowerer {
     #[inline(never)]
     fn make_instance(&mut self, template: &ast::Template, instance: Instance) -> Fallible<Option<Binding>> {
         let ast::Generics { parameters, specialises, .. } = &template.generics;
-        let mut found: Vec<_> = instance.arguments.iter().cloned().map(Some).collect();
+        let mut found = instance.arguments.iter().cloned().map(Some).collect_vec();
         if let Some(patterns) = specialises {
             found = vec![None; parameters.len()];
             self.deduce_list(parameters, patterns, &instance.arguments, &mut found);

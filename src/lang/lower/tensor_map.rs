@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::value::{Operand, Place, Region, Value};
+use crate::collect::Collect;
 use crate::ir::{Buffer, Contents, pointer_to};
 use crate::lang::ast::{self, ExprKind};
 use crate::lang::types::{LONG, Type};
@@ -48,7 +49,7 @@ impl Lowerer {
         let Type::Pointer(element, _) = &pointer.ty else { return self.mismatch("a buffer", &pointer.ty) };
         let element_bytes = self.layouts.bytes(element.element()) as i64;
         let mut list = |list: &ast::Expr| match &list.kind {
-            ExprKind::Braces(numbers) => numbers.iter().map(|number| self.integer(number)).collect(),
+            ExprKind::Braces(numbers) => numbers.iter().map(|number| self.integer(number)).try_collect_vec(),
             _ => self.fail_with("expected a list in braces", HOW_TO_WRITE),
         };
         let (sizes, strides, tile) = (list(sizes)?, list(strides)?, list(tile)?);

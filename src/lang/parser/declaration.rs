@@ -2,6 +2,7 @@
 
 use super::type_name::Specifiers;
 use super::{Meaning, Parser};
+use crate::collect::Collect;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Name, among, closing};
 use crate::lang::types::Type;
@@ -48,14 +49,14 @@ impl Parser {
         let names = (first..first + 32)
             .step_by(2)
             .take_while(|&at| self.is_name(at) && (at == first || self.ahead(at - 1).is("::")));
-        let names: Vec<_> = names.map(|at| &*self.ahead(at).text).collect();
+        let names = names.map(|at| &*self.ahead(at).text).collect_vec();
         let open = match &*self.ahead(keyword).text {
             "namespace" => self.past_visibility(first + (2 * names.len()).saturating_sub(1)),
             "extern" if self.ahead(first).kind == Kind::Text => first + 1,
             _ => return None,
         };
         let inner = std::iter::once(&*self.namespace).chain(names.into_iter().filter(|_| !is_inline));
-        let inner: Name = inner.filter(|name| !name.is_empty()).collect::<Vec<_>>().join("::").into();
+        let inner: Name = inner.filter(|name| !name.is_empty()).join("::").into();
         self.ahead(open).is("{").then(|| self.at += open + 1).map(|()| inner)
     }
 
@@ -299,7 +300,7 @@ fn as_count(mut list: Expr) -> Expr {
     if let ExprKind::Braces(items) = &mut list.kind {
         let named =
             |count: Expr| Expr { span: count.span, kind: ExprKind::Designated("__count".into(), Box::new(count)) };
-        *items = items.drain(..).take(1).map(named).collect();
+        *items = items.drain(..).take(1).map(named).collect_vec();
     }
     list
 }

@@ -1,6 +1,7 @@
 //! Statements.
 
 use super::Parser;
+use crate::collect::Collect;
 use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, among};
 use crate::lang::{Fallible, fail};
@@ -132,7 +133,7 @@ impl Parser {
         let branch = StmtKind::If { constexpr, condition, then, otherwise };
         let Some(variable) = declared else { return Ok(branch) };
         let parts = [StmtKind::Variable(variable.into()), branch];
-        Ok(StmtKind::Block(parts.into_iter().map(|kind| Stmt { kind, span: start }).collect()))
+        Ok(StmtKind::Block(parts.into_iter().map(|kind| Stmt { kind, span: start }).collect_vec()))
     }
 
     /// `while (int next = pop())` declares `next` before the loop, and assigns it in the test.
@@ -218,7 +219,7 @@ impl Parser {
         let repeat = Loop {
             condition: Some(expr(ExprKind::Chain(named(at), vec![("!=", *named(end))]))),
             step: Some(expr(ExprKind::Prefix("++", named(at)))),
-            body: std::iter::once(declare(element.clone())).chain(self.body()?).collect(),
+            body: std::iter::once(declare(element.clone())).chain(self.body()?).collect_vec(),
             ..Loop::default()
         };
         Ok(StmtKind::Each(Box::new(Each { element, range, iterators, repeat })))

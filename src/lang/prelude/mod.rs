@@ -4,6 +4,7 @@
 //! the libraries that it uses, and may take the others' names for its own things.
 
 use super::{Reader, ast, lexer, limits};
+use crate::collect::Collect;
 use crate::diagnostic::{FileId, Span};
 use crate::ptx;
 use crate::sources::Sources;
@@ -88,7 +89,12 @@ pub(super) fn needed_by(sources: &Sources) -> Rc<Prelude> {
 pub(super) fn texts(sources: &Sources) -> Vec<&str> {
     let may_be_code = |&file: &FileId| file == FileId::PATTERN || sources.bytes(file).len() <= limits::INCLUDED_BYTES;
     let past_module = |text| if ptx::starts_module(text) { ptx::module_length(text) } else { 0 };
-    sources.ids().filter(may_be_code).map(|file| sources.text(file)).map(|text| &text[past_module(text)..]).collect()
+    sources
+        .ids()
+        .filter(may_be_code)
+        .map(|file| sources.text(file))
+        .map(|text| &text[past_module(text)..])
+        .collect_vec()
 }
 
 pub(super) fn has_cue(texts: &[&str], cues: &str) -> bool {

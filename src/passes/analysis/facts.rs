@@ -1,5 +1,6 @@
 //! What holds for a variable wherever it is read: its low bits, and the pointers that it comes from.
 
+use crate::collect::Collect;
 use crate::ir::{BinaryOp, Builtin, Expr, Float, Stmt, UnaryOp, Var};
 use crate::passes::tree::{Node, Unit, each};
 use std::collections::VecDeque;
@@ -161,18 +162,18 @@ impl Facts {
                 fields
                     .iter()
                     .map(|field| (field.value.0 as usize, loaded(field.int.map_or(1, |int| words(int.bits)))))
-                    .collect()
+                    .collect_vec()
             }
             Stmt::Store(..) | Stmt::Atomic(_) => {
                 let may_come_from = operands[1..].iter().fold(stored, |all, &fact| all | pointers(fact));
                 let old = Fact { varies: true, words: 1, may_come_from, ..Fact::default() };
                 let results = node.stmt.results().into_iter().map(|var| (var.0 as usize, old));
-                results.chain([(memory, Fact { may_come_from, ..Fact::default() })]).collect()
+                results.chain([(memory, Fact { may_come_from, ..Fact::default() })]).collect_vec()
             }
             other => {
                 let may_come_from = operands.iter().fold(0, |all, fact| all | fact.may_come_from);
                 let result = Fact { varies: true, words: 1, may_come_from, ..Fact::default() };
-                other.results().into_iter().map(|var| (var.0 as usize, result)).collect()
+                other.results().into_iter().map(|var| (var.0 as usize, result)).collect_vec()
             }
         })
     }

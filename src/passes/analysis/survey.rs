@@ -6,6 +6,7 @@
 use super::trips::{Carried, Repetition};
 use super::values::{Operation, Value, Values};
 use super::{Effect, Facts, Place, REACH, Usage};
+use crate::collect::Collect;
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Access, BinaryOp, Builtin, Expr, Int, Label, Space, Stmt, Var};
 use crate::passes::tree::{Node, Unit, each, each_mut, is_movable};
@@ -108,7 +109,7 @@ impl Survey {
         let mut values = Values::new();
         let mut walk = Walk {
             unit,
-            variables: (0..unit.kernel.variables).map(|_| values.unknown()).collect(),
+            variables: (0..unit.kernel.variables).map(|_| values.unknown()).collect_vec(),
             survey: Self { values, facts: Facts::of(unit, body) },
             usage: Usage::of(unit, body),
             held: FxHashMap::default(),
@@ -262,7 +263,7 @@ impl Walk<'_> {
             }
             self.assign(var, value);
         }
-        found.iter().map(|held| (held.slot, held.int)).collect()
+        found.iter().map(|held| (held.slot, held.int)).collect_vec()
     }
 
     fn number_of(&mut self, hints: &[Hint]) -> usize {
@@ -455,6 +456,6 @@ impl Walk<'_> {
             let now = self.variables[var.0 as usize];
             Carried { var, first, now: now.base, next: now }
         };
-        written.into_iter().map(carry).collect()
+        written.into_iter().map(carry).collect_vec()
     }
 }

@@ -1,6 +1,7 @@
 //! How a loop's values change from trip to trip, and when it ends. How it was spelt makes no difference.
 
 use super::values::{Term, Value, Values};
+use crate::collect::Collect;
 use crate::ir::{BinaryOp, Label, Var};
 use crate::passes::tree::Node;
 
@@ -109,7 +110,7 @@ impl Repetition {
     /// Runs the counters that start as constants.
     fn follow(&self, values: &mut Values, ends: Value) -> Option<u64> {
         let constants = self.carried.iter().filter(|carried| carried.first.constant().is_some());
-        let mut state: Vec<_> = constants.take(IRREGULAR_COUNTERS).map(|carried| (carried, carried.first)).collect();
+        let mut state = constants.take(IRREGULAR_COUNTERS).map(|carried| (carried, carried.first)).collect_vec();
         for passes in 0..=IRREGULAR_TRIPS {
             let current = |term| state.iter().find(|(carried, _)| carried.now == term).map(|(_, value)| *value);
             if values.substitute(ends, self.start, &current)?.constant()? != 0 {
@@ -119,7 +120,7 @@ impl Repetition {
             let is_plain = |value: &Value| value.constant().is_some_and(|value| (0..=i32::MAX.into()).contains(&value));
             let mut advance =
                 |carried: &Carried| values.substitute(carried.next, self.start, &current).filter(is_plain);
-            state = state.iter().filter_map(|&(carried, _)| Some((carried, advance(carried)?))).collect();
+            state = state.iter().filter_map(|&(carried, _)| Some((carried, advance(carried)?))).collect_vec();
         }
         None
     }

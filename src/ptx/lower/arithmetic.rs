@@ -3,6 +3,7 @@
 use super::registers::{TRUTH, pack};
 use super::word::Word;
 use super::{Lowering, float};
+use crate::collect::Collect;
 use crate::ir::fold::{binary, fused, select};
 use crate::ir::{BinaryOp, Expr, FloatOp, Int, Stmt};
 use crate::ptx::Fallible;
@@ -168,18 +169,18 @@ impl Lowering<'_> {
             truths = truths
                 .into_iter()
                 .map(|truth| fused(1, Word(truth).with(connective, Int::I32, other.clone()).0))
-                .collect();
+                .collect_vec();
         }
         if instruction.opcode() == "setp" {
             let priced = |(index, truth): (usize, Expr)| match index {
                 0 if ty.elements == 1 => (truth, TRUTH),
                 _ => (fused((index == 0).into(), truth), TRUTH),
             };
-            return self.write_parts(instruction.operand(0), truths.into_iter().enumerate().map(priced).collect());
+            return self.write_parts(instruction.operand(0), truths.into_iter().enumerate().map(priced).collect_vec());
         }
         let result = instruction.types.first().copied().unwrap_or(Type::U32);
         let yes = result.format().map_or(-1, |format| format.encode(1.0));
-        let elements = truths.into_iter().map(|truth| Word(truth).choose(yes, 0).0).collect();
+        let elements = truths.into_iter().map(|truth| Word(truth).choose(yes, 0).0).collect_vec();
         let value = pack(elements, result.width() / ty.elements).instruction(result.int());
         self.write(instruction.operand(0), value, result.int())
     }

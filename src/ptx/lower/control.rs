@@ -5,6 +5,7 @@
 
 use super::Lowering;
 use super::word::{Word, not};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::ir::{Expr, Label, Stmt, Unroll, Var};
 use crate::ptx::code::{Block, End};
@@ -56,7 +57,7 @@ impl Lowering<'_> {
 
 fn unwrap(list: Vec<Placed>) -> (Vec<Stmt>, usize) {
     let depth = list.iter().map(|placed| placed.depth).max().unwrap_or(0);
-    (list.into_iter().map(|placed| placed.stmt).collect(), depth)
+    (list.into_iter().map(|placed| placed.stmt).collect_vec(), depth)
 }
 
 impl Builder<'_, '_> {
@@ -84,7 +85,7 @@ impl Builder<'_, '_> {
         }
         target.exits += 1;
         let choice = route.chooser.map(|chooser| Stmt::Assign(chooser, Expr::Const(block as i64)));
-        let then = choice.into_iter().chain([Stmt::Exit(self.label(route.target))]).collect();
+        let then = choice.into_iter().chain([Stmt::Exit(self.label(route.target))]).collect_vec();
         match condition {
             Some(condition) => {
                 self.push(list, [Stmt::If { condition, span: self.lowering.span, then, otherwise: Vec::new() }])

@@ -5,6 +5,7 @@ use super::arithmetic::saturate;
 use super::float::{clamped, rounded};
 use super::registers::pack;
 use super::word::{Word, cast};
+use crate::collect::Collect;
 use crate::ir::fold::fused;
 use crate::ir::{BinaryOp, Expr, FloatOp, Int, Rounding};
 use crate::ptx::Fallible;
@@ -36,15 +37,14 @@ impl Lowering<'_> {
                 self.write_parts(to, values)
             }
             (1, count @ (2 | 4)) if ty.width() <= 64 => {
-                let parts =
-                    from.parts().iter().map(|source| self.read(source, part(count))).collect::<Fallible<_>>()?;
+                let parts = from.parts().iter().map(|source| self.read(source, part(count))).try_collect_vec()?;
                 self.write(to, fused(instructions, pack(parts, part(count).bits).0), ty.unsigned().int())
             }
             (count @ (2 | 4), 1) if ty.width() <= 64 => {
                 let (whole, part) = (self.word(from, ty)?, part(count));
                 let field =
                     |index: i64| (whole.clone().field(index * i64::from(part.bits), part.int()).free(), part.int());
-                self.write_parts(to, (0..count as i64).map(field).collect())
+                self.write_parts(to, (0..count as i64).map(field).collect_vec())
             }
             _ => self.uncomputed(instruction),
         }

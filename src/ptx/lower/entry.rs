@@ -4,6 +4,7 @@ use super::Lowering;
 use super::memory::Layout;
 use super::parameters::Read;
 use super::special::GRID_BARRIER;
+use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Array, Buffer, Contents, Dialect, Float, Kernel, Origin, Space, pointer_to};
 use crate::ptx::code::{Code, Name};
@@ -43,7 +44,7 @@ pub fn lower_entry(
         span: entry.span,
         dialect: Dialect::Cuda,
         variables: lowering.next_variable,
-        arrays: arrays.into_iter().map(|(_, array)| array).collect(),
+        arrays: arrays.into_iter().map(|(_, array)| array).collect_vec(),
         body,
         optimised: true,
         restricted: Vec::new(),
@@ -53,7 +54,7 @@ pub fn lower_entry(
             .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
         min_blocks: entry.fewest_blocks,
         registers: None,
-        origins: origins.collect(),
+        origins: origins.collect_map(),
     };
     Ok(Lowered {
         kernel,
@@ -82,8 +83,8 @@ fn layout(
     let (mut shared, mut local) =
         (Array { dynamic: true, ..array("shared memory", Space::Shared) }, array("local memory", Space::Local));
     let mut addresses = vec![0; code.variables.len()];
-    let named: Vec<_> =
-        code.instructions().flat_map(|instruction| &instruction.operands).flat_map(Operand::names).collect();
+    let named =
+        code.instructions().flat_map(|instruction| &instruction.operands).flat_map(Operand::names).collect_vec();
     let mut is_named = vec![false; addresses.len()];
     named.iter().filter_map(|name| name.variable()).for_each(|variable| is_named[variable] = true);
     // Those that the launch sizes follow all the others.
@@ -98,7 +99,7 @@ fn layout(
             }
         }
     }
-    let bytes: Vec<u8> = arguments.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let bytes: Vec<u8> = arguments.iter().flat_map(|word| word.to_le_bytes()).collect_vec();
     let parameters =
         Array { bytes: bytes.len() as u32, contents: Some(bytes.into()), ..array("parameters", Space::Constant) };
     let unused = vec![(StateSpace::Shared, shared), (StateSpace::Local, local), (StateSpace::Parameter, parameters)];

@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::sync::reaches_other_sms;
 use super::word::Word;
+use crate::collect::Collect;
 use crate::diagnostic::Severity;
 use crate::hint::{Hint, HintKind};
 use crate::ir::{Expr, Int};
@@ -73,7 +74,7 @@ impl Lowering<'_> {
         if matches!(instruction.op, Op::Load | Op::Store) && reaches_other_sms(instruction) {
             hints.push(HintKind::Volatile.into());
         }
-        let with = |hint: Option<Hint>| hints.iter().copied().chain(hint).collect::<Vec<_>>();
+        let with = |hint: Option<Hint>| hints.iter().copied().chain(hint).collect_vec();
         let policy = match instruction.operands.last() {
             Some(policy) if instruction.has("L2::cache_hint") => self.word(policy, Type::B64)?,
             _ => Word::from(0),
@@ -83,7 +84,7 @@ impl Lowering<'_> {
             let condition = (policy.clone() >> PRIORITY_SHIFT).equals(priority).free();
             (condition, with(Some(Hint { argument, ..kind.into() })))
         };
-        Ok(PRIORITIES.into_iter().map(case).chain([(Expr::Const(1), with(None))]).collect())
+        Ok(PRIORITIES.into_iter().map(case).chain([(Expr::Const(1), with(None))]).collect_vec())
     }
 }
 

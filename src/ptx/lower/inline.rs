@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::memory::Layout;
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{Expr, Int, Stmt};
 use crate::ptx::code::{Name, Operand};
@@ -40,7 +41,7 @@ pub fn lower_inline(
     first_label: u32,
 ) -> Fallible<Inline> {
     let module = Module::empty(text.into(), span);
-    let types: Vec<_> = operands.iter().map(|operand| Type::scalar(Class::Bits, operand.int.bits)).collect();
+    let types = operands.iter().map(|operand| Type::scalar(Class::Bits, operand.int.bits)).collect_vec();
     let code = resolve::inline(&module, &types)?;
     if let Some(variable) = code.variables.first() {
         return fail(span, format!("declare `{}` in C++, and pass its address to the `asm`", variable.name));
@@ -50,7 +51,7 @@ pub fn lower_inline(
         InlineOperand { array: None, .. } => PLAIN,
         _ => SHARED,
     });
-    let mut lowering = Lowering::new(&code, Layout::default(), &spaces.collect::<Vec<_>>(), first_variable);
+    let mut lowering = Lowering::new(&code, Layout::default(), &spaces.collect_vec(), first_variable);
     (lowering.next_label, lowering.span) = (first_label, span);
     for (register, operand) in operands.iter().enumerate() {
         (lowering.registers[register].form, lowering.registers[register].array) = (Some(operand.int), operand.array);
@@ -65,7 +66,7 @@ pub fn lower_inline(
         let (value, int) = lowering.register(register);
         InlineOperand { int, value: Some(value), array: lowering.registers[register].array }
     };
-    let operands = (0..operands.len()).map(after).collect();
+    let operands = (0..operands.len()).map(after).collect_vec();
     let Lowering { next_variable, next_label, remarks, .. } = lowering;
     Ok(Inline { body, operands, next_variable, next_label, remarks })
 }

@@ -3,6 +3,7 @@
 use super::Lowering;
 use super::special::lane;
 use super::word::Word;
+use crate::collect::Collect;
 use crate::ir::{Expr, Field, Int, Matrix, Stmt};
 use crate::ptx::Fallible;
 use crate::ptx::code::{Instruction, Operand, registers_in};
@@ -40,7 +41,7 @@ impl Lowering<'_> {
         }
         let inputs = self.inputs(if asynchronous { &instruction.operands } else { instruction.sources() });
         let outputs =
-            registers_in(instruction.operand(0)).into_iter().map(|register| self.overwrite(register)).collect();
+            registers_in(instruction.operand(0)).into_iter().map(|register| self.overwrite(register)).collect_vec();
         let matrix =
             Matrix { multiply_adds, factor_bits, shared_bytes, asynchronous, inputs, outputs, span: self.span };
         self.emit(Stmt::Matrix(Box::new(matrix)));
@@ -68,7 +69,7 @@ impl Lowering<'_> {
         let (group, member) = (lane() >> 2, lane() & 3);
         let (int, pieces) = match instruction.has("trans") {
             false => (Int::U32, vec![(group, member * 4)]),
-            true => (Type::U16.int(), (0..2).map(|half| (member.clone() * 2 + half, group.clone() * 2)).collect()),
+            true => (Type::U16.int(), (0..2).map(|half| (member.clone() * 2 + half, group.clone() * 2)).collect_vec()),
         };
         for (matrix, register) in (0..).zip(data.parts()) {
             let mut whole = if loads { 0.into() } else { self.word(register, Type::U32)? };
@@ -116,7 +117,7 @@ impl Lowering<'_> {
         let corners = (0..row_bytes)
             .step_by(4 * lane_bytes as usize)
             .flat_map(|column| (0..rows).step_by(8).map(move |row| (row, column)));
-        let corners: Vec<_> = corners.take(32).collect();
+        let corners = corners.take(32).collect_vec();
         let (registers, value) = (registers_in(data), Expr::Opaque(Vec::new(), self.span));
         self.each_way(instruction, address, &|lowering, place, hints| {
             let mut first = place.plus(own.clone());
@@ -129,7 +130,7 @@ impl Lowering<'_> {
                     true => Stmt::Load(
                         access,
                         own.map(|&register| Field { offset: 0, int: None, value: lowering.overwrite(register) })
-                            .collect(),
+                            .collect_vec(),
                     ),
                     false => {
                         let value = own

@@ -8,6 +8,7 @@ use super::parameters::Read;
 use super::registers::TRUTH;
 use super::warp::REDUCTIONS;
 use super::word::Word;
+use crate::collect::Collect;
 use crate::diagnostic::Severity;
 use crate::hint::Hint;
 use crate::ir::{Access, Array, Atomic, AtomicOp, Expr, Field, FloatOp, Int, Known, Stmt, Var};
@@ -286,7 +287,7 @@ impl Lowering<'_> {
         self.each_way(instruction, address, &|lowering, place, hints| {
             let results =
                 instruction.destination().filter(|result| **result != Operand::Sink).map_or(&[][..], Operand::parts);
-            let results = results.iter().map(|part| lowering.result(part, ty.int())).collect::<Fallible<Vec<Var>>>()?;
+            let results = results.iter().map(|part| lowering.result(part, ty.int())).try_collect_vec()?;
             let (access, result) = (lowering.access(place, bytes, hints)?, results.first().copied());
             let atomic = Atomic { access, op: op.clone(), int: ty.int(), operand: operand.clone(), result };
             lowering.emit(Stmt::Atomic(Box::new(atomic)));

@@ -27,6 +27,7 @@ use super::opcode::{Op, among};
 use super::spaces::{self, Spaces};
 use super::types::Type;
 use super::{Fallible, fail};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::ir::{Expr, Stmt, Var};
 use registers::Register;
@@ -216,7 +217,7 @@ impl<'a> Lowering<'a> {
 
     /// The variables that an instruction reads.
     fn inputs(&self, operands: &[Operand]) -> Vec<Expr> {
-        operands.iter().flat_map(registers_in).map(|register| Expr::Var(self.registers[register].var)).collect()
+        operands.iter().flat_map(registers_in).map(|register| Expr::Var(self.registers[register].var)).collect_vec()
     }
 
     fn uncomputed(&mut self, instruction: &Instruction) -> Fallible<()> {

@@ -2,6 +2,7 @@
 
 use super::entry::Lowered;
 use super::word::Word;
+use crate::collect::Collect;
 use crate::ir::{
     BinaryOp, Builtin, Direction, Expr, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
 };
@@ -130,7 +131,7 @@ fn uses(kernel: &Kernel) -> Vec<Use> {
         is_float: floats[var],
         shifts_blocks: shifts[var] && !numbers[var],
     };
-    (0..count).map(of).collect()
+    (0..count).map(of).collect_vec()
 }
 
 fn bare(expr: &Expr) -> &Expr {

@@ -5,6 +5,7 @@
 
 use super::Lowering;
 use super::word::{Word, cast, fits, not};
+use crate::collect::Collect;
 use crate::ir::{Expr, Float, Int, Stmt, Var};
 use crate::ptx::Fallible;
 use crate::ptx::code::{Code, Instruction, Name, Operand, registers_in};
@@ -29,7 +30,7 @@ impl Register {
     /// The first `given` have values at the start.
     pub fn all(code: &Code, given: usize, first_variable: u32) -> Vec<Self> {
         let new = |index| Self { var: Var(index), form: None, constant: None, is_shared: false, array: None };
-        let mut registers: Vec<_> = (first_variable..).take(code.registers.len()).map(new).collect();
+        let mut registers = (first_variable..).take(code.registers.len()).map(new).collect_vec();
         let mut writers = vec![Some(0); given];
         writers.resize(registers.len(), None);
         for (index, block) in code.blocks.iter().enumerate() {
@@ -171,7 +172,7 @@ impl Lowering<'_> {
             value.each_variable(&mut |var| overlaps |= written.contains(&Expr::Var(var)));
         }
         if overlaps {
-            values = values.into_iter().map(|(value, int)| (self.keep(value), int)).collect();
+            values = values.into_iter().map(|(value, int)| (self.keep(value), int)).collect_vec();
         }
         operand.parts().iter().zip(values).try_for_each(|(part, (value, int))| self.write(part, value, int))
     }
@@ -209,15 +210,15 @@ impl Lowering<'_> {
         ty: Type,
         operation: &dyn Fn(Vec<Expr>) -> Expr,
     ) -> Fallible<Vec<Expr>> {
-        let values = sources.iter().map(|source| self.read(source, ty)).collect::<Fallible<Vec<_>>>()?;
+        let values = sources.iter().map(|source| self.read(source, ty)).try_collect_vec()?;
         if ty.elements == 1 {
             return Ok(vec![operation(values)]);
         }
         let element =
             |value: &Expr, index: u8| Word(value.clone()).field(i64::from(index * ty.bits), ty.element().int()).0;
         Ok((0..ty.elements)
-            .map(|index| operation(values.iter().map(|value| element(value, index)).collect()))
-            .collect())
+            .map(|index| operation(values.iter().map(|value| element(value, index)).collect_vec()))
+            .collect_vec())
     }
 }
 

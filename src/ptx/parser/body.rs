@@ -1,6 +1,7 @@
 //! The statements of a function, or of an `asm` statement.
 
 use super::{Parser, Placement};
+use crate::collect::Collect;
 use crate::ptx::lexer::{self, Kind, Token};
 use crate::ptx::opcode::{Op, Opcode};
 use crate::ptx::syntax::{Instruction, Module, Operand, SourceLine, Statement};
@@ -88,7 +89,7 @@ impl<'a> Parser<'a> {
         if scalars > limits::OPERANDS {
             return self.fail(opcode, format!("an instruction has at most {} operands", limits::OPERANDS));
         }
-        let types = word.split(['.']).skip(1).filter_map(Type::named).collect();
+        let types = word.split(['.']).skip(1).filter_map(Type::named).collect_vec();
         Ok(Instruction { op: row.op, word, types, guard, operands, span: self.span(opcode.start, end) })
     }
 
@@ -110,8 +111,10 @@ impl<'a> Parser<'a> {
             }
         }
         let chain = std::iter::successors(Some(position), |position| callers.get(position).copied());
-        let mut lines: Vec<_> =
-            chain.take(limits::NESTING).map(|[file, line, _]| SourceLine { file: module.file(file), line }).collect();
+        let mut lines = chain
+            .take(limits::NESTING)
+            .map(|[file, line, _]| SourceLine { file: module.file(file), line })
+            .collect_vec();
         if lines.len() == 1 {
             let blanks = &self.text[self.previous_end..self.next.start];
             let comment = &blanks[..lexer::line_end(blanks, 0)];

@@ -1,6 +1,7 @@
 //! Inlines calls. One through a pointer chooses among the functions whose addresses are taken.
 
 use super::{Binding, Frame, Resolver, Scope, Written};
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ptx::code::{End, Instruction, Name, Operand};
 use crate::ptx::lexer::{self, Kind};
@@ -71,7 +72,7 @@ impl<'a> Resolver<'a> {
             }
             let named =
                 module.functions.iter().zip(found).filter_map(|(function, is_found)| is_found.then_some(function));
-            named.filter(|function| function.body.is_some() && !function.is_entry).collect()
+            named.filter(|function| function.body.is_some() && !function.is_entry).collect_vec()
         };
         self.pointed_to.get_or_insert_with(find).clone()
     }

@@ -9,6 +9,7 @@ use super::parser::{Placement, parse_body};
 use super::syntax::{self, Declaration, Function, Module, SourceLine, Statement};
 use super::types::Type;
 use super::{Fallible, fail, limits};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use rustc_hash::FxHashMap;
 use std::collections::{HashMap, HashSet};
@@ -115,7 +116,7 @@ impl<'a> Resolver<'a> {
                     }
                 }
                 Statement::Targets(name, labels) => {
-                    let blocks = labels.iter().map(|label| self.label(label, span)).collect::<Fallible<_>>()?;
+                    let blocks = labels.iter().map(|label| self.label(label, span)).try_collect_vec()?;
                     self.bind(name.into(), Binding::Targets(blocks));
                 }
                 Statement::NoUnroll => self.code.blocks[self.current].is_rolled = true,
@@ -202,7 +203,7 @@ impl<'a> Resolver<'a> {
         }
         let whole = |name| names::without_selector(name).filter(|_| written.op == Op::Uncomputed).unwrap_or(name);
         let operands = written.operands.iter().map(|operand| operand.rename(&mut |name| self.value(whole(name), span)));
-        let operands: Vec<_> = operands.collect::<Fallible<_>>()?;
+        let operands = operands.try_collect_vec()?;
         if operands.iter().any(|operand| matches!(operand, Operand::Address(_))) {
             let origin = self.origin.filter(|origin| origin.line > 0 && !origin.file.is_empty());
             self.code.origins.extend(origin.map(|origin| (span, origin)));

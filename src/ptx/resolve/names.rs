@@ -1,6 +1,7 @@
 //! Declares names, and finds what they refer to.
 
 use super::{Binding, Resolver, Scope};
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::ptx::code::{Name, Operand};
 use crate::ptx::lower::is_special;
@@ -59,7 +60,7 @@ impl<'a> Resolver<'a> {
                 return Ok(());
             }
             (StateSpace::Register, _, Some(length @ (2 | 4))) => {
-                let elements: Vec<_> = (0..length).map(|_| self.register(ty)).collect();
+                let elements = (0..length).map(|_| self.register(ty)).collect_vec();
                 for (element, axis) in elements.iter().zip(["x", "y", "z", "w"]) {
                     self.bind(format!("{name}.{axis}"), Binding::Value(element.clone()));
                 }

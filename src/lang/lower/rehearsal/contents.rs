@@ -1,6 +1,7 @@
 //! What `main` puts in small pieces of host memory and copies to the device, as it does with Ascend's tiling data.
 
 use super::Allocation;
+use crate::collect::Collect;
 use crate::ir::{Expr, fold};
 use crate::lang::Fallible;
 use crate::lang::lower::Lowerer;
@@ -18,9 +19,9 @@ impl Allocation {
     /// As a list of 32-bit words, without the zeros at its end.
     pub(super) fn spell_contents(&self) -> Option<String> {
         let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
-        let mut words: Vec<_> = self.contents.as_ref()?.chunks(4).map(word).collect();
+        let mut words = self.contents.as_ref()?.chunks(4).map(word).collect_vec();
         while words.len() > 1 && words.pop_if(|last| *last == 0).is_some() {}
-        Some(format!("{{{}}}", words.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")))
+        Some(format!("{{{}}}", words.iter().map(u32::to_string).join(", ")))
     }
 }
 

@@ -1,5 +1,6 @@
 //! How `main` works out a number, kept beside its value so that the fix can write `(N + 255) / 256` and not `4096`.
 
+use crate::collect::Collect;
 use crate::lang::lower::Lowerer;
 use crate::lang::lower::value::{Tag, Value};
 use crate::lang::types::{FLOAT, Type};
@@ -94,8 +95,8 @@ impl Lowerer {
         if operands.iter().all(|operand| self.symbol_of(operand).is_none()) {
             return self.tagged(result, None);
         }
-        let terms: Vec<_> = operands.iter().map(|operand| self.term(operand)).collect();
-        let uses = terms.iter().flat_map(|term| term.uses.iter().copied()).take(LONGEST_TEXT).collect();
+        let terms = operands.iter().map(|operand| self.term(operand)).collect_vec();
+        let uses = terms.iter().flat_map(|term| term.uses.iter().copied()).take(LONGEST_TEXT).collect_vec();
         let factor =
             operands.iter().position(|operand| self.symbol_of(operand).is_none()).filter(|_| result.ty.is_integer());
         let symbol = match (operator, &terms[..]) {
@@ -119,7 +120,7 @@ impl Lowerer {
                 Symbol { scale: 1, text: format!("{} {operator} {}", a.text(left), b.text(right)), binding, uses }
             }
             _ => {
-                let arguments: Vec<_> = terms.iter().map(|term| term.text(Binding::Loose)).collect();
+                let arguments = terms.iter().map(|term| term.text(Binding::Loose)).collect_vec();
                 Symbol::whole(format!("{operator}({})", arguments.join(", ")), uses)
             }
         };

@@ -1,6 +1,7 @@
 //! The lines that a rehearsal of `main` leaves.
 
 use super::Allocation;
+use crate::collect::Collect;
 use crate::ir::{Dialect, buffer_of, fold, pointer_to};
 use crate::lang::lower::Lowerer;
 use crate::lang::lower::overload::Callee;
@@ -28,13 +29,13 @@ impl Lowerer {
         {
             let value = self.value(part)?;
             let axes = value.parts.iter().map(|part| Value::new(UNSIGNED, part.clone()));
-            let mut axes: Vec<_> = if value.ty.is_number() { vec![value] } else { axes.collect() };
+            let mut axes: Vec<_> = if value.ty.is_number() { vec![value] } else { axes.collect_vec() };
             while axes.len() > 1 && axes.pop_if(|last| last.as_constant() == Some(1)).is_some() {}
-            let axes: Vec<_> = axes.iter().map(|axis| self.spell_number(axis, 1)).collect();
+            let axes = axes.iter().map(|axis| self.spell_number(axis, 1)).collect_vec();
             configuration.push(if axes.len() > 1 { format!("dim3({})", axes.join(", ")) } else { axes.concat() });
         }
         configuration.pop_if(|shared| shared == "0");
-        let mut values = operands.into_iter().map(|operand| self.read(operand)).collect::<Fallible<Vec<_>>>()?;
+        let mut values = operands.into_iter().map(|operand| self.read(operand)).try_collect_vec()?;
         if callee.function.kernel == Some(Dialect::Ascend) {
             self.check_tiling(&callee.function, &values)?;
             self.settle_pointers(&mut values)?;
@@ -53,7 +54,7 @@ impl Lowerer {
                 spelt
             });
         }
-        let generics: Vec<_> = explicit.iter().map(|generic| self.spell(generic)).collect();
+        let generics = explicit.iter().map(|generic| self.spell(generic)).collect_vec();
         let generics = if generics.is_empty() { String::new() } else { format!("<{}>", generics.join(", ")) };
         Ok(format!(
             "{}{generics}<<<{}>>>({});",
@@ -158,8 +159,8 @@ impl Lowerer {
 
     pub(super) fn rehearsed_lines(&mut self) -> Vec<String> {
         let allocations = std::mem::take(&mut self.rehearsal_mut().allocations);
-        let used: Vec<_> =
-            allocations.iter().filter_map(|allocation| Some((allocation, allocation.element.as_ref()?))).collect();
+        let used =
+            allocations.iter().filter_map(|allocation| Some((allocation, allocation.element.as_ref()?))).collect_vec();
         let length = |(allocation, element): &(&Allocation, &Type)| {
             allocation.bytes.as_constant().unwrap_or(0) / self.layouts.bytes(element) as i64
         };
@@ -167,8 +168,8 @@ impl Lowerer {
         let range = used.iter().map(length).filter(|&length| length > 16).min().unwrap_or(1);
         // A guessed size says nothing of how far an index may go.
         let range = if self.rehearsal_mut().has_guessed_size { range.min(128) } else { range };
-        let buffers: Vec<_> =
-            used.iter().map(|(allocation, element)| self.buffer_line(allocation, element, range)).collect();
+        let buffers =
+            used.iter().map(|(allocation, element)| self.buffer_line(allocation, element, range)).collect_vec();
 
         let rehearsal = self.rehearsal.take().unwrap_or_default();
         let mut lines = vec![
