@@ -33,6 +33,7 @@ pub struct Code {
     pub scratch: [Reg; 2],
     /// For each buffer.
     pub formulas: Vec<Option<Formula>>,
+    pub routines: Vec<Routine>,
     pub causes: Vec<(Span, Cause)>,
     pub arrays: Vec<ArrayLayout>,
     /// A thread's local memory, in 4-byte words.
@@ -118,6 +119,8 @@ pub enum Op {
     Unary(UnaryOp, Int),
     Select,
     Float(FloatOp, Float),
+    /// Stands in for the first step of one of `Code::routines`, and does them all.
+    Routine(u32),
     Builtin(Builtin, u8),
     /// `blockIdx * per_block + threadIdx`, which cannot overflow.
     ThreadIndex {
@@ -226,6 +229,11 @@ pub enum MbarrierStep {
 }
 
 impl Op {
+    /// Whether its result follows from its operands, lane by lane.
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Move | Self::Binary(..) | Self::Unary(..) | Self::Select | Self::Float(..))
+    }
+
     /// Whether other warps may run before this one's next step.
     pub fn may_stop(self) -> bool {
         matches!(
@@ -289,6 +297,14 @@ pub struct Formula {
     pub steps: Vec<Step>,
     pub index: Reg,
     pub result: Reg,
+}
+
+/// A run of arithmetic that starts with a float. Constants are not among its inputs.
+#[derive(Default)]
+pub struct Routine {
+    pub steps: Vec<Step>,
+    pub inputs: Vec<Reg>,
+    pub outputs: Vec<Reg>,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! Runs one warp until it must wait.
 
 use super::barriers::Arrival;
-use super::code::{Code, MbarrierStep, Op, Pc, Step};
+use super::code::{Code, MbarrierStep, Op, Pc, Routine, Step};
 use super::divergence::{Held, Wait};
 use super::faults::{Outcome, Trouble};
 use super::load_store::LoadStore;
@@ -231,6 +231,13 @@ impl Interpreter {
             Op::Shuffle if others.is_empty() => frame.shuffle(to, a, b),
             Op::Shuffle => warp.shuffle_with(code, frame, &others),
             Op::SyncWarp => warp.part(code, frame, &others),
+            Op::Routine(number) => {
+                let Routine { steps, inputs, outputs } = &code.routines[number as usize];
+                let work_out =
+                    |frame: &mut Frame| steps.iter().for_each(|step| frame.compute(step.op, step.to, step.from));
+                frame.recall(number, inputs, outputs, work_out);
+                warp.pc += steps.len() as Pc - 1;
+            }
             Op::Ballot => frame.ballot(to, a, warp.active),
             Op::Match => frame.match_any(to, a, warp.active),
             Op::Reduce(op, int) => frame.reduce(op, int, to, [a, b], warp.active),

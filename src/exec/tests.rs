@@ -156,6 +156,20 @@ fn simulate(source: &str, most_shapes: usize) -> (Time, Vec<[u64; 4]>) {
     (machine.end(), machine.entries().map(|(_, entry)| counts.map(|count| entry.tally[count])).collect())
 }
 
+#[test]
+fn floats_that_come_up_again_give_what_they_gave_before() {
+    // Columns and rows recur. Any lane whose floats are wrong reads outside `table`.
+    let source = "buffer int table[4096];
+         __global__ void k(const int* table) {
+           int column = (blockIdx.x * 96 + threadIdx.x) % 80, row = blockIdx.x % 7;
+           float x = (column + 0.5f) * 2.0f;
+           if (column & 1) x = x * row + 0.25f;
+           int read = table[(int)x == (2 * column + 1) * (column & 1 ? row : 1) ? (int)x : -1];
+         }
+         k<<<200, 96>>>(table);";
+    assert_eq!(simulate(source, super::values::MOST_SHAPES), simulate(source, 0));
+}
+
 fn term() -> impl Strategy<Value = Term> + Clone {
     let numbers = select(&[0, 1, 2, 5, 8, 31, 32, 96, 1024, -1, -7, i32::MAX][..]);
     let leaf = prop_oneof![numbers.prop_map(Term::Number), (0..VARIABLES).prop_map(Term::Variable)];

@@ -3,11 +3,14 @@
 //! Each statement gives steps for what the slice needs of it, and is priced on the [`Timeline`].
 
 mod accesses;
+mod bounds;
 mod control;
 mod expression;
 mod instructions;
 mod loops;
 mod registers;
+mod routines;
+mod simplify;
 mod timeline;
 mod waits;
 
@@ -105,7 +108,9 @@ pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Devic
         compiler.pipe(Pipe::Scalar, PipeOp::Barrier, &Expr::Const(0));
     }
     compiler.emit(Op::End, &[]);
-    registers::allocate(&mut compiler.code, &compiler.fixed);
+    compiler.simplify();
+    let last_uses = registers::allocate(&mut compiler.code, &compiler.fixed);
+    routines::find(&mut compiler.code, &last_uses);
     compiler.code
 }
 

@@ -27,7 +27,7 @@ fn site_registers(site: &mut Site, visit: &mut dyn FnMut(&mut Reg, bool)) {
     site.fields.iter_mut().for_each(|field| visit(&mut field.reg, writes));
 }
 
-fn step_registers(step: &mut Step, sites: &mut [Site], visit: &mut dyn FnMut(&mut Reg, bool)) {
+pub fn step_registers(step: &mut Step, sites: &mut [Site], visit: &mut dyn FnMut(&mut Reg, bool)) {
     step.from.iter_mut().for_each(|reg| visit(reg, false));
     if let Op::Global(site) | Op::Array(site) | Op::TensorCopy(site, _) | Op::Copy(site, _) = step.op {
         site_registers(&mut sites[site.0 as usize], visit);
@@ -36,7 +36,8 @@ fn step_registers(step: &mut Step, sites: &mut [Site], visit: &mut dyn FnMut(&mu
 }
 
 /// `fixed` says which registers keep a place of their own: constants, and those of formulas.
-pub fn allocate(code: &mut Code, fixed: &[bool]) {
+/// Returns, for each step, the last that needs the register which it writes.
+pub fn allocate(code: &mut Code, fixed: &[bool]) -> Vec<Pc> {
     let lives = lives(code, fixed);
     let mut stops = vec![0];
     code.steps.iter().for_each(|step| stops.push(stops[stops.len() - 1] + u32::from(step.op.may_stop())));
@@ -52,6 +53,7 @@ pub fn allocate(code: &mut Code, fixed: &[bool]) {
         registers.push(code.registers[reg]);
     }
 
+    let last_uses = code.steps.iter().map(|step| lives[step.to as usize].map_or(0, |life| life.end)).collect();
     let mut rename = |reg: &mut Reg, _| *reg = places[*reg as usize];
     for (pc, step) in code.steps.iter_mut().enumerate() {
         let life = lives[step.to as usize].filter(|life| !(life.fresh && life.first == pc as Pc));
@@ -64,6 +66,7 @@ pub fn allocate(code: &mut Code, fixed: &[bool]) {
     }
     code.scratch.iter_mut().for_each(|reg| rename(reg, false));
     (code.registers, code.saved) = (registers, saved as usize);
+    last_uses
 }
 
 /// Gives the chosen registers places from `first` on, sharing one where lives do not overlap. Returns the next free place.

@@ -1,5 +1,6 @@
 //! The running warp's registers, and arithmetic on all of its lanes at once.
 
+use super::recall::Memo;
 use super::shapes::{Operation, Shapes};
 use super::{CauseId, Lanes, Mask, Reg, Value, lanes_of, lanes_where};
 use crate::ir::{BinaryOp, Int, UnaryOp, hash};
@@ -9,6 +10,7 @@ pub struct Frame {
     /// For each register, its lanes while its value is loose.
     loose: Vec<Lanes>,
     pub(super) shapes: Shapes,
+    pub(super) memos: Vec<Memo>,
 }
 
 /// The registers of some lanes, kept apart from the frame while others run.
@@ -21,7 +23,7 @@ pub struct Stowed {
 
 impl Frame {
     pub fn new(values: Vec<Value>, most_shapes: usize) -> Self {
-        Self { loose: vec![[0; 32]; values.len()], values, shapes: Shapes::new(most_shapes) }
+        Self { loose: vec![[0; 32]; values.len()], values, shapes: Shapes::new(most_shapes), memos: Vec::new() }
     }
 
     #[inline(always)]

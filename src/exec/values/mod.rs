@@ -10,10 +10,12 @@ mod across;
 mod arithmetic;
 mod floats;
 mod frame;
+mod recall;
 mod shapes;
 mod store;
 
 pub use frame::{Frame, Stowed};
+pub use recall::MOST_OPERANDS;
 pub use shapes::MOST_SHAPES;
 pub use store::Store;
 
@@ -40,7 +42,7 @@ pub fn lanes_where(lanes: &Lanes, test: impl Fn(i64) -> bool) -> Mask {
     lanes.iter().rev().fold(0, |mask, &lane| mask << 1 | Mask::from(test(lane)))
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub struct Value {
     /// The first lane's value, unless the lanes are loose.
     pub base: i64,

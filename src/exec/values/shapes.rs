@@ -5,7 +5,7 @@ use crate::ir::{BinaryOp, Int, UnaryOp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
-pub const MOST_SHAPES: usize = 1 << 13;
+pub const MOST_SHAPES: usize = 1 << 15;
 /// Past this many, a result gets a shape only when it comes up again, so that chance ones cannot take all the room.
 const EAGER_SHAPES: usize = 1 << 11;
 const MEMOS: usize = 1 << 12;
