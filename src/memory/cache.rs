@@ -41,13 +41,13 @@ pub struct Set<const WAYS: usize> {
     free: Ways,
     /// Evicted ahead of the rest.
     first: Ways,
-    /// Evicted only when nothing else can be.
-    kept: Ways,
     /// Out of use: lent to data in flight that is not cached, or beyond the ways that the device has.
     lent: Ways,
     pub dirty: Ways,
     /// With a sector that is written only in part.
     pub partial: Ways,
+    /// Evicted only when nothing else can be.
+    kept: Ways,
     /// Dirty, and completed from DRAM since it was last written.
     pub filled: Ways,
     /// Another partition may hold a copy.
@@ -56,8 +56,18 @@ pub struct Set<const WAYS: usize> {
     sectors: [u8; WAYS],
     /// The buffer that each line belongs to.
     pub owner: [u8; WAYS],
-    /// The cycle, modulo 2^32, at which the latest fill arrives.
-    arrival: [u32; WAYS],
+    arrival: [Arrival; WAYS],
+}
+
+/// The cycle, modulo 2^32, at which a line's latest fill arrives.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival(u32);
+
+impl Arrival {
+    #[inline(always)]
+    pub fn set(&mut self, time: Time) {
+        self.0 = (time / CYCLE) as u32;
+    }
 }
 
 impl<const WAYS: usize> Set<WAYS> {
@@ -83,7 +93,7 @@ impl<const WAYS: usize> Set<WAYS> {
             copied: 0,
             sectors: [0; WAYS],
             owner: [0; WAYS],
-            arrival: [0; WAYS],
+            arrival: [Arrival(0); WAYS],
         }
     }
 
@@ -94,8 +104,8 @@ impl<const WAYS: usize> Set<WAYS> {
         let matches = if WAYS == 4 {
             equal(0).to_bitmask()
         } else {
-            let halves = [0, 2].map(|first| i16x8::from_i32x8_saturate(cast([equal(first), equal(first + 1)])));
-            i8x16::from_i16x16_saturate(cast(halves)).to_bitmask()
+            let half = |first: usize| i16x8::from_i32x8_saturate(cast([equal(first), equal(first + 1)]));
+            i8x16::from_i16x16_saturate(cast([half(0), half(2)])).to_bitmask()
         };
         NonZero::new(matches).map(|matches| matches.trailing_zeros() as usize % WAYS)
     }
@@ -129,7 +139,7 @@ impl<const WAYS: usize> Set<WAYS> {
     /// When the line's data is there: `now`, unless a fill is still in flight.
     #[inline(always)]
     pub fn ready(&self, way: usize, now: Time) -> Time {
-        let ahead = self.arrival[way].wrapping_sub((now / CYCLE) as u32);
+        let ahead = self.arrival[way].0.wrapping_sub((now / CYCLE) as u32);
         // No fill takes 2^24 cycles, so a larger distance lies in the past.
         if ahead < 1 << 24 { now + Time::from(ahead) * CYCLE } else { now }
     }
@@ -137,7 +147,7 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn fill(&mut self, way: usize, sectors: Sectors, arrival: Time) {
         self.sectors[way] |= sectors;
-        self.arrival[way] = (arrival / CYCLE) as u32;
+        self.arrival[way].set(arrival);
     }
 
     /// Marks sectors as valid at once, as a store does.
@@ -222,16 +232,21 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     fn arrived(&self, now: Time) -> Ways {
         let next_cycle = i32x4::splat((now / CYCLE + 1) as i32);
-        let in_flight = self.arrival.as_chunks::<4>().0.iter().rev().fold(0, |ways, &arrivals| {
-            ways << 4 | ((cast::<_, i32x4>(arrivals) - next_cycle) >> 24i32).simd_eq(i32x4::ZERO).to_bitmask()
+        let in_flight = self.arrival.as_chunks::<4>().0.iter().rev().fold(0, |ways, arrivals| {
+            let cycles = i32x4::new(std::array::from_fn(|way| arrivals[way].0 as i32));
+            ways << 4 | ((cycles - next_cycle) >> 24i32).simd_eq(i32x4::ZERO).to_bitmask()
         });
         !in_flight as Ways
     }
 
-    /// Reads the tags and the classes. That draws them into the host's cache, where wasm has no prefetch.
+    /// Draws the set into the host's cache, which takes 64 bytes at a time.
     #[inline(always)]
-    pub fn warm(&self) -> u32 {
-        self.lines[0] as u32 ^ u32::from(self.free)
+    pub fn warm(&self) {
+        draw(&self.lines[0]);
+        if WAYS > 4 {
+            draw(&self.free);
+            draw(&self.arrival[WAYS - 1]);
+        }
     }
 
     /// Puts a line with no valid sector in a way, as the most recently used.
@@ -249,37 +264,48 @@ impl<const WAYS: usize> Set<WAYS> {
         ] {
             *class &= others;
         }
-        (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, 0, owner);
-        self.fill(way, 0, now);
+        self.put(way, line, owner, 0).set(now);
         self.touch(way);
     }
 
     /// The `victim`, if it is clean and in no class, as it usually is.
     #[inline(always)]
     pub fn plain_victim(&self, now: Time) -> Option<usize> {
+        // Classes that lie side by side are read in one load.
         if WAYS > 4 {
-            // The four classes lie side by side, so one load reads them all.
-            let (way, classes) = (self.order.way_of_age(WAYS - 1), [self.kept, self.lent, self.dirty, self.partial]);
+            let (way, classes) = (self.order.way_of_age(WAYS - 1), [self.lent, self.dirty, self.partial, self.kept]);
             let in_any = cast::<_, u64>(classes) >> way & 0x0001_0001_0001_0001 != 0;
-            return (self.free | self.first == 0 && !in_any).then_some(way);
+            return (cast::<_, u32>([self.free, self.first]) == 0 && !in_any).then_some(way);
         }
         let ordinary = Self::ALL & !self.kept;
-        (self.first | self.lent | self.dirty == 0 && ordinary != 0)
-            .then(|| self.oldest(or_else(self.free, or_else(ordinary & self.arrived(now), ordinary))))
+        if cast::<_, u64>([self.first, self.lent, self.dirty, self.partial]) != 0 || ordinary == 0 {
+            return None;
+        }
+        Some(self.oldest(or_else(self.free, or_else(ordinary & self.arrived(now), ordinary))))
     }
 
-    /// `replace` and `fill` in one step, for a `plain_victim`.
+    /// `replace` and `fill` in one step, for a `plain_victim` of L1. The caller sets the arrival.
     #[inline(always)]
-    pub fn recycle(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors, arrival: Time) {
-        if WAYS > 4 {
-            self.order.touch_oldest();
-            self.copied &= !(1 << way);
-        } else {
-            self.order.touch(way);
-            self.free &= !(1 << way);
-        }
+    pub fn recycle(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors) -> &mut Arrival {
+        self.order.touch(way);
+        self.free &= !(1 << way);
+        self.put(way, line, owner, sectors)
+    }
+
+    /// The same for L2, whose `plain_victim` is the oldest way.
+    #[inline(always)]
+    pub fn recycle_oldest(&mut self, line: Line, owner: u8, sectors: Sectors, copied: bool) -> &mut Arrival {
+        let way = self.order.way_of_age(WAYS - 1);
+        self.order.touch_oldest();
+        self.copied = self.copied & !(1 << way) | Ways::from(copied) << way;
+        self.put(way, line, owner, sectors)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors) -> &mut Arrival {
+        let way = way % WAYS;
         (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, sectors, owner);
-        self.arrival[way] = (arrival / CYCLE) as u32;
+        &mut self.arrival[way]
     }
 
     pub fn invalidate(&mut self, way: usize) {
@@ -302,6 +328,16 @@ impl<const WAYS: usize> Set<WAYS> {
         self.replace(way, 0, 0, 0);
         self.lent |= 1 << way;
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+use safe_arch::prefetch_t0 as draw;
+
+/// Wasm has no prefetch instruction.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn draw(value: &impl Copy) {
+    std::hint::black_box(*value);
 }
 
 /// `ways`, unless there are none.

@@ -1,5 +1,6 @@
 //! DRAM channels: bandwidth, the cost of opening a row, and stalls.
 
+use super::alike::Times;
 use super::cache::{Line, Sectors, count};
 use super::link::{CYCLE, Link, Time, cycles};
 use crate::device::Figures;
@@ -99,12 +100,29 @@ impl Dram {
     /// Returns when the transfer starts, and what it adds to the latency of a hit in L2.
     #[inline(always)]
     pub fn read(&mut self, channel: usize, line: Line, sectors: Sectors, now: Time) -> (Time, Time) {
-        let channel = &mut self.channels[channel];
-        let recovery = std::mem::take(&mut channel.recovery);
-        let start = channel.transfer(&self.read, line >> self.row_bits, sectors, recovery, now);
-        let [.., bank_luck, stall_luck] = self.draw.to_le_bytes().map(usize::from);
-        let crowded = self.crowding[bank_luck] * channel.recently_busy / WINDOW;
-        (start, self.latencies[stall_luck] + crowded + channel.writing_until.saturating_sub(now))
+        let (Times([start]), Times([latency])) = self.read_each(channel, line, sectors, now);
+        (start, latency)
+    }
+
+    /// The same for each of `N` lines, from `first` on.
+    #[inline(always)]
+    pub fn read_each<const N: usize>(
+        &mut self,
+        channel: usize,
+        first: Line,
+        sectors: Sectors,
+        now: Time,
+    ) -> (Times<N>, Times<N>) {
+        let (bank_luck, stall_luck) = ((self.draw >> 16) as usize % 256, (self.draw >> 24) as usize);
+        let (crowding, row_bits, channel) = (self.crowding[bank_luck], self.row_bits, &mut self.channels[channel]);
+        let latency = self.latencies[stall_luck] + channel.writing_until.saturating_sub(now);
+        let (mut starts, mut latencies) = ([0; N], [0; N]);
+        for step in 0..N {
+            let (recovery, row) = (std::mem::take(&mut channel.recovery), (first + step as Line) >> row_bits);
+            starts[step] = channel.transfer(&self.read, row, sectors, recovery, now);
+            latencies[step] = latency + crowding * channel.recently_busy / WINDOW;
+        }
+        (Times(starts), Times(latencies))
     }
 
     /// Returns when the transfer starts.

@@ -1,5 +1,6 @@
 //! The links between L2's partitions: one out of each.
 
+use super::alike::Times;
 use super::link::{Link, Time, cycles};
 use crate::device::Figures;
 
@@ -26,10 +27,10 @@ impl Fabric {
         }
     }
 
-    /// Queues the data that a read asked for, and returns when it leaves.
+    /// Queues the data that a read asked for, and returns when each line leaves.
     #[inline(always)]
-    pub fn reply(&mut self, from: usize, sectors: u64, now: Time) -> Time {
-        self.links[from % MOST_PARTITIONS].reserve(now, self.reply_header + sectors * self.sector)
+    pub fn reply<const N: usize>(&mut self, from: usize, sectors: u64, now: Time) -> Times<N> {
+        self.links[from % MOST_PARTITIONS].reserve_each(now, self.reply_header + sectors * self.sector)
     }
 
     /// Queues a write or a message, and returns when it leaves.

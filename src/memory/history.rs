@@ -61,7 +61,7 @@ const L2: u32 = 0;
 impl History {
     pub fn l1_miss(&mut self, request: &Request, line: Line, sectors: Sectors, tag_found: bool) {
         let bypassed = !matches!(request.policy.l1, L1Use::Allocate(_));
-        self.l1.miss(request.sm as u32, request.owner, line, sectors, bypassed, tag_found);
+        self.l1.miss(request.sm.into(), request.owner, line, sectors, bypassed, tag_found);
     }
 
     pub fn l2_miss(&mut self, request: &Request, line: Line, sectors: Sectors, tag_found: bool) {
@@ -69,16 +69,16 @@ impl History {
     }
 
     /// Notes sectors that a store brought, so that a later miss on them is not taken for a first touch.
-    pub fn stored(&mut self, sm: usize, line: Line, sectors: Sectors) {
+    pub fn stored(&mut self, sm: u16, line: Line, sectors: Sectors) {
         self.l2.remember(L2, line, sectors);
-        self.l1.remember(sm as u32, line, sectors);
+        self.l1.remember(sm.into(), line, sectors);
     }
 
     /// The request takes the place of a line of `victim`.
     #[inline(always)]
     pub fn evicted(&mut self, level: Level, request: &Request, line: Line, victim: u8) {
         match level {
-            Level::L1 => self.l1.evicted(request.sm as u32, request.owner, line, victim),
+            Level::L1 => self.l1.evicted(request.sm.into(), request.owner, line, victim),
             _ => self.l2.evicted(L2, request.owner, line, victim),
         }
     }

@@ -3,12 +3,12 @@
 //! Measured: a line that is used again is protected from lines that are not, so a stream
 //! displaces a hot table far less than it would under LRU.
 
+use super::alike::{self, Arrivals, Found, QUAD, starts_with_quad};
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::link::Time;
-use super::port::Port;
+use super::port::Beyond;
 use super::request::{LANES, Miss};
 use super::tally::Count;
-use super::uncore::Uncore;
 use super::{Level, Request, Served, Touch};
 use crate::device::{Figures, L1Use, Policy, Priority};
 use std::collections::VecDeque;
@@ -44,62 +44,86 @@ impl L1 {
     }
 
     #[inline(always)]
-    pub fn warm(&self, lines: &[Line; LANES]) -> u32 {
+    pub fn warm(&self, lines: &[Line; LANES]) {
+        // The indices come first, as they are then worked out as vectors.
         let mut sets = *lines;
         sets.iter_mut().for_each(|line| *line = self.index.of(*line) as u32);
-        sets.iter().fold(0, |all, &set| all ^ self.sets[set as usize].line(0))
+        sets.iter().for_each(|&set| self.sets[set as usize].warm());
     }
 
-    /// Serves a request's lines, and returns the slowest of them and `soonest`.
-    #[inline(never)]
-    pub fn load(
-        &mut self,
-        port: &mut Port,
-        uncore: &mut Uncore,
-        request: &mut Request,
-        touches: &[Touch],
-        soonest: Served,
-    ) -> Served {
-        let plain = request.policy.l1 == L1Use::Allocate(Priority::Normal) && uncore.is_plain(&request.policy);
-        let mut slowest = soonest;
-        for touch in touches {
-            request.tally[Count::Sectors] += count(touch.sectors);
-            slowest = slowest.and(self.load_line(port, uncore, request, touch, plain));
+    /// Serves a request's lines, and returns the slowest of them.
+    #[inline(always)]
+    pub fn load(&mut self, beyond: &mut Beyond, request: &mut Request, touches: &[Touch]) -> Served {
+        let (mut slowest, mut rest) = (Served::NOTHING, touches);
+        while let [touch, ..] = rest {
+            if starts_with_quad(rest)
+                && let Some(served) = self.load_quad(beyond, request, touch)
+            {
+                (slowest, rest) = (slowest.and(served), &rest[QUAD..]);
+                continue;
+            }
+            (slowest, rest) = (slowest.and(self.load_line(beyond, request, touch)), &rest[1..]);
         }
         slowest
     }
 
-    /// Serves the usual hits and misses. `plain` promises no hint for L1, and what [`Uncore::is_plain`] checks.
     #[inline(always)]
-    fn load_line(
+    pub fn load_line(&mut self, beyond: &mut Beyond, request: &mut Request, touch: &Touch) -> Served {
+        self.load_usual::<1>(beyond, request, touch).unwrap_or_else(|| self.miss(beyond, request, touch))
+    }
+
+    #[inline(never)]
+    fn load_quad(&mut self, beyond: &mut Beyond, request: &mut Request, first: &Touch) -> Option<Served> {
+        let may_go_together = beyond.uncore.is_plain(request) && !request.is_folded();
+        may_go_together.then(|| self.load_usual::<QUAD>(beyond, request, first))?
+    }
+
+    /// Serves `N` lines that all hit, or that are not there and either evict only plain lines or stay out of L1.
+    #[inline(always)]
+    fn load_usual<const N: usize>(
         &mut self,
-        port: &mut Port,
-        uncore: &mut Uncore,
+        beyond: &mut Beyond,
         request: &mut Request,
-        touch: &Touch,
-        plain: bool,
-    ) -> Served {
-        let (Touch { line, sectors: asked, .. }, now) = (*touch, request.now);
-        let set = &mut self.sets[self.index.of(line)];
-        if let Some(way) = set.find(line) {
-            if asked & !set.valid(way) == 0 && request.policy.l1 != L1Use::Bypass {
-                request.tally[Count::L1Hits] += count(asked);
-                reuse(set, way, request.policy.l1, self.reused_ways);
-                return Served { at: set.ready(way, now), level: Level::L1 };
+        first: &Touch,
+    ) -> Option<Served> {
+        let (Touch { line, sectors: asked, .. }, now) = (*first, request.now);
+        let sets = self.sets[self.index.of(line)..].first_chunk_mut::<N>()?;
+        let arrivals = match alike::find(sets.each_ref(), line, asked)? {
+            Found::All(ways) if request.policy.l1 != L1Use::Bypass => {
+                request.tally[Count::L1Hits] += N as u64 * count(asked);
+                Arrivals::each(|step| {
+                    reuse(&mut sets[step], ways[step], request.policy.l1, self.reused_ways);
+                    Served { at: sets[step].ready(ways[step], now), level: Level::L1 }
+                })
             }
-        } else if plain && let Some(way) = set.plain_victim(now) {
-            let wanted = asked | self.least_fill;
-            let served = port.read_as::<true>(uncore, request, Miss { line, wanted, asked });
-            set.recycle(way, line, request.owner, wanted, served.at);
-            return served;
-        }
-        self.miss(port, uncore, request, touch)
+            Found::Nothing if beyond.uncore.observer.history.is_none() => {
+                let victims = match request.policy.l1 {
+                    L1Use::Allocate(Priority::Normal) => Some(alike::plain_victims(sets.each_ref(), now)?),
+                    L1Use::Allocate(_) => return None,
+                    L1Use::NoAllocate | L1Use::Bypass => None,
+                };
+                let wanted = asked | victims.map_or(0, |_| self.least_fill);
+                let arrivals = beyond.read_each::<N>(request, Miss { line, wanted, asked });
+                if let Some(victims) = victims {
+                    for (step, set) in sets.iter_mut().enumerate() {
+                        set.recycle(victims[step], line + step as Line, request.owner, wanted).set(arrivals.at.0[step]);
+                    }
+                } else {
+                    arrivals.at.0.into_iter().for_each(|arrival| self.land(now, arrival));
+                }
+                arrivals
+            }
+            _ => return None,
+        };
+        request.tally[Count::Sectors] += N as u64 * count(asked);
+        Some(arrivals.slowest())
     }
 
     /// Serves any miss.
     #[inline(never)]
-    fn miss(&mut self, port: &mut Port, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Served {
+    fn miss(&mut self, beyond: &mut Beyond, request: &mut Request, touch: &Touch) -> Served {
         let (line, index, l1_use) = (touch.line, self.index.of(touch.line), request.policy.l1);
+        request.tally[Count::Sectors] += count(touch.sectors);
         let set = &mut self.sets[index];
         let (mut found, mut present) = (set.find(line), 0);
         if let Some(way) = found.take_if(|_| l1_use == L1Use::Bypass) {
@@ -110,14 +134,14 @@ impl L1 {
             reuse(set, way, l1_use, self.reused_ways);
         }
         let asked = touch.sectors & !present;
-        if let Some(history) = &mut uncore.observer.history {
+        if let Some(history) = &mut beyond.uncore.observer.history {
             history.l1_miss(request, line, asked, found.is_some());
         }
         let cached = found.is_some() || matches!(l1_use, L1Use::Allocate(_));
         let wanted = asked | if cached { self.least_fill & !present } else { 0 };
-        let served = port.read(uncore, request, Miss { line, wanted, asked });
+        let served = beyond.read(request, Miss { line, wanted, asked });
         if cached {
-            let way = found.unwrap_or_else(|| self.allocate(port, uncore, request, index, line));
+            let way = found.unwrap_or_else(|| self.allocate(beyond, request, index, line));
             self.sets[index].fill(way, wanted, served.at);
         } else {
             self.land(request.now, served.at);
@@ -126,7 +150,7 @@ impl L1 {
     }
 
     #[inline(always)]
-    pub fn store(&mut self, port: &mut Port, uncore: &mut Uncore, request: &Request, touch: &Touch) {
+    pub fn store(&mut self, beyond: &mut Beyond, request: &Request, touch: &Touch) {
         let index = self.index.of(touch.line);
         let set = &mut self.sets[index];
         let way = match (set.find(touch.line), request.policy.l1) {
@@ -136,7 +160,7 @@ impl L1 {
                 reuse(set, way, l1_use, self.reused_ways);
                 way
             }
-            (None, _) => self.allocate(port, uncore, request, index, touch.line),
+            (None, _) => self.allocate(beyond, request, index, touch.line),
         };
         self.sets[index].validate(way, touch.whole);
         if request.policy.write_back {
@@ -146,8 +170,14 @@ impl L1 {
 
     /// Evicts a line from a set for a new one, and returns its way.
     #[inline(always)]
-    fn allocate(&mut self, port: &mut Port, uncore: &mut Uncore, request: &Request, index: usize, line: Line) -> usize {
+    fn allocate(&mut self, beyond: &mut Beyond, request: &Request, index: usize, line: Line) -> usize {
         let set = &mut self.sets[index];
+        let is_plain =
+            request.policy.l1 == L1Use::Allocate(Priority::Normal) && beyond.uncore.observer.history.is_none();
+        if is_plain && let Some(way) = set.plain_victim(request.now) {
+            set.recycle(way, line, request.owner, 0).set(request.now);
+            return way;
+        }
         let way = set.victim(request.now);
         let (victim, owner, dirty) = (set.line(way), set.owner[way], set.dirty_sectors(way));
         set.replace(way, line, request.owner, request.now);
@@ -156,17 +186,11 @@ impl L1 {
             L1Use::Allocate(Priority::Last) => set.keep(way, self.reused_ways.max(1)),
             _ => {}
         }
-        if let Some(history) = &mut uncore.observer.history {
+        if let Some(history) = &mut beyond.uncore.observer.history {
             history.evicted(Level::L1, request, victim, owner);
         }
         if dirty != 0 {
-            write_back(
-                port,
-                uncore,
-                request,
-                &Touch { line: victim, sectors: dirty, whole: dirty, bytes: [0; 4] },
-                owner,
-            );
+            write_back(beyond, request, &Touch { line: victim, sectors: dirty, whole: dirty, bytes: [0; 4] }, owner);
         }
         way
     }
@@ -194,12 +218,13 @@ impl L1 {
 
 /// Sends an evicted line of local memory to L2.
 #[cold]
-fn write_back(port: &mut Port, uncore: &mut Uncore, cause: &Request, touch: &Touch, owner: u8) {
+fn write_back(beyond: &mut Beyond, cause: &Request, touch: &Touch, owner: u8) {
     let policy = Policy { l2_disable: false, l2_window_lines: 0, ..cause.policy };
-    let mut request = uncore.observer.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, owner, 0)));
-    (request.now, request.policy, request.owner) = (cause.now, policy, owner);
-    port.write_seldom(uncore, &mut request, touch);
-    uncore.observer.spilled = Some(request);
+    let mut request = beyond.uncore.observer.spilled.take().unwrap_or_else(|| Box::new(Request::new(policy, owner, 0)));
+    (request.now, request.owner) = (cause.now, owner);
+    request.set_policy(policy);
+    beyond.write_seldom(&mut request, touch);
+    beyond.uncore.observer.spilled = Some(request);
 }
 
 /// Records another use of a line that is there.

@@ -2,6 +2,7 @@
 //!
 //! It holds no link to any other level. `uncore` moves lines in and out.
 
+use super::alike::Times;
 use super::cache::{Line, Sectors, Set, count};
 use super::dram::Write;
 use super::link::{Link, Time, cycles};
@@ -130,20 +131,30 @@ impl L2 {
         self.slices[place.slice].latency
     }
 
-    /// Holds a slice for one lookup, and returns when that starts.
+    /// The set of the line that lies so many `steps` along a run from the one at `place`.
     #[inline(always)]
-    pub(super) fn occupy(&mut self, place: Place, sectors: Sectors, now: Time) -> Time {
-        self.slices[place.slice].link.reserve(now, self.costs.lookups[usize::from(sectors % 16)])
+    pub(super) fn set_after(&mut self, place: Place, steps: usize) -> &mut Set<WAYS> {
+        &mut self.sets[place.set + steps * self.partitions]
     }
 
-    /// The same for an SM's own read. It also returns the latency of a hit there.
+    /// The sets of `N` lines of a run.
     #[inline(always)]
-    pub(super) fn occupy_near(&mut self, place: Place, sectors: Sectors, now: Time) -> (Time, Time) {
+    pub(super) fn sets_from<const N: usize>(&self, place: Place) -> [&Set<WAYS>; N] {
+        let mut sets = [&self.sets[place.set]; N];
+        for steps in 1..N {
+            sets[steps] = &self.sets[place.set + steps * self.partitions];
+        }
+        sets
+    }
+
+    /// Holds a slice for `N` lookups. Returns when each starts, and the latency of a hit there.
+    #[inline(always)]
+    pub(super) fn occupy<const N: usize>(&mut self, place: Place, sectors: Sectors, now: Time) -> (Times<N>, Time) {
         let slice = &mut self.slices[place.slice];
-        (slice.link.reserve(now, self.costs.lookups[usize::from(sectors % 16)]), slice.latency)
+        (slice.link.reserve_each(now, self.costs.lookups[usize::from(sectors % 16)]), slice.latency)
     }
 
-    /// The same for a write, which takes longer if it has to be merged into a sector.
+    /// Holds a slice for a write, which takes longer if it has to be merged into a sector. Returns when it starts.
     #[inline(always)]
     pub(super) fn occupy_to_write(&mut self, place: Place, sectors: Sectors, is_partial: bool, now: Time) -> Time {
         let least = if is_partial { self.costs.partial_write } else { 0 };
@@ -221,8 +232,9 @@ impl L2 {
     #[inline(always)]
     pub(super) fn excess_partial(&self, place: Place) -> Option<usize> {
         let set = &self.sets[place.set];
-        (set.partial.count_ones() as usize > self.ways_in(place.set, self.limits.partial))
-            .then(|| set.oldest(set.partial))
+        let is_over =
+            set.partial != 0 && set.partial.count_ones() as usize > self.ways_in(place.set, self.limits.partial);
+        is_over.then(|| set.oldest(set.partial))
     }
 
     /// The line to clean, if a set has too many dirty ones.
@@ -232,7 +244,7 @@ impl L2 {
         // Persisting lines are not cleaned: their room is the set-aside.
         let dirty = set.dirty & !set.kept();
         // The byte mask of a partly written line takes as much room as a dirty line.
-        let taken = dirty.count_ones() + (set.partial & dirty).count_ones();
+        let taken = dirty.count_ones() + if set.partial == 0 { 0 } else { (set.partial & dirty).count_ones() };
         let limited = self.limits.dirty < 16 * self.ways as usize;
         let write = if self.limits.dirty_squeezed { Write::Forced } else { Write::Ordinary };
         (limited && taken as usize > self.ways_in(home.set, self.limits.dirty)).then(|| (set.oldest(dirty), write))

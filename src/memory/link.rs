@@ -1,5 +1,6 @@
 //! Simulated time, and a shared resource as a "next free" clock.
 
+use super::alike::Times;
 use crate::device::Figures;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +63,13 @@ impl Link {
         self.free = start + duration;
         self.busy += duration;
         start
+    }
+
+    /// Queues `N` equal jobs.
+    #[inline(always)]
+    pub(super) fn reserve_each<const N: usize>(&mut self, now: Time, duration: Time) -> Times<N> {
+        let start = self.reserve(now, N as Time * duration);
+        Times::each(|job| start + job as Time * duration)
     }
 
     /// The total length of all jobs so far.

@@ -3,6 +3,7 @@
 //! It takes a warp's request as a list of touched lines, and returns when the request is done.
 //! It knows no language and no vendor: `device` has turned hints into a [`Policy`].
 
+mod alike;
 pub mod cache;
 mod dram;
 mod fabric;
@@ -29,21 +30,26 @@ pub use uncore::EARLIER_OWNER;
 
 use crate::device::{Figures, Policy};
 use cache::{Index, Line, WHOLE_LINE, count};
+use gpc::Gpc;
 use l1::L1;
 use l2::L2;
 use link::{Link, Time, cycles};
 use observer::Observer;
 use placement::Placement;
-use port::Port;
+use port::{Beyond, Port};
 use request::{LANES, Miss};
 use scalar_cache::ScalarCache;
 use tally::Count;
 use uncore::Uncore;
 
-struct Sm {
+struct Caches {
     /// L1, and the separate read-only cache where there is one.
-    caches: [L1; 2],
-    scalar_cache: ScalarCache,
+    l1s: [L1; 2],
+    scalar: ScalarCache,
+}
+
+struct Sm {
+    caches: Caches,
     pipe: Link,
     port: Port,
 }
@@ -53,6 +59,7 @@ pub struct Memory {
     /// For each buffer, on a miniature chip.
     pub folds: Vec<Option<Fold>>,
     sms: Vec<Sm>,
+    gpcs: Vec<Gpc>,
     uncore: Uncore,
     /// Of a hit in L1 and in the read-only cache.
     latencies: [Time; 2],
@@ -66,14 +73,14 @@ impl Memory {
         let placement = Placement::new(figures);
         let least_fill = if figures.l1_fills_line { WHOLE_LINE } else { 0 };
         let sm = |number: usize| Sm {
-            caches: [L1::new(figures, least_fill), L1::new(figures, 0)],
-            scalar_cache: ScalarCache::default(),
+            caches: Caches { l1s: [L1::new(figures, least_fill), L1::new(figures, 0)], scalar: ScalarCache::default() },
             pipe: Link::default(),
             port: Port::new(figures, placement.seat(number)),
         };
         Self {
             sms: (0..figures.sms as usize).map(sm).collect(),
-            uncore: Uncore::new(figures, placement.gpcs()),
+            gpcs: vec![Gpc::new(figures, placement.gpcs()); placement.gpcs()],
+            uncore: Uncore::new(figures),
             placement,
             folds: Vec::new(),
             latencies: [figures.l1_latency, figures.read_only_latency].map(cycles),
@@ -124,15 +131,15 @@ impl Memory {
             [u64::from(l1_bytes).saturating_sub(figures.l1_reserved_kib.bytes()), figures.read_only_kib.bytes()];
         let indexes = sizes.map(|bytes| Index::new(bytes as f64, figures.l1_ways as usize));
         for &sm in busy_sms {
-            self.sms[sm].scalar_cache = ScalarCache::new(figures);
-            self.sms[sm].caches.iter_mut().zip(indexes).for_each(|(cache, index)| cache.reset(index));
+            self.sms[sm].caches.scalar = ScalarCache::new(figures);
+            self.sms[sm].caches.l1s.iter_mut().zip(indexes).for_each(|(cache, index)| cache.reset(index));
         }
         self.uncore.observer.begin_launch();
     }
 
     /// Drops the lines in an SM's L1, as a fence does, so that later loads see what other SMs wrote.
     pub fn invalidate_l1(&mut self, sm: usize) {
-        self.sms[sm].caches[0].drop_clean_lines();
+        self.sms[sm].caches.l1s[0].drop_clean_lines();
     }
 
     /// Holds an SM's L1, which shared memory uses too, and returns when that ends.
@@ -144,49 +151,75 @@ impl Memory {
     /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
     #[inline(never)]
     fn warm(&mut self, request: &Request, touches: &[Touch]) {
-        let sm = &self.sms[request.sm];
+        let sm = &self.sms[usize::from(request.sm)];
         let mut lines = [0; LANES];
         lines.iter_mut().zip(touches).for_each(|(line, touch)| *line = touch.line);
-        let in_l1 = sm.caches[0].warm(&lines);
-        std::hint::black_box(in_l1 ^ self.uncore.warm(&lines, touches.len(), sm.port.seat.partition));
+        sm.caches.l1s[0].warm(&lines);
+        self.uncore.warm(&lines, touches.len(), sm.port.seat.partition);
+    }
+
+    /// The caches of the request's SM, and what lies beyond them.
+    #[inline(always)]
+    fn path(&mut self, request: &Request) -> (&mut Caches, Beyond<'_>) {
+        let Sm { caches, port, .. } = &mut self.sms[usize::from(request.sm)];
+        (caches, Beyond { gpc: &mut self.gpcs[port.seat.gpc], port, uncore: &mut self.uncore })
     }
 
     /// Returns when all the data has arrived.
     #[inline(always)]
     pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
-        if !self.has_l1 {
-            return self.load_scalar(request, touches);
-        }
         self.uncore.next_request();
-        if request.scattered {
-            self.warm(request, touches);
+        let soonest = request.at + self.latencies[usize::from(request.policy.read_only_cache)];
+        let served = match touches {
+            _ if !self.has_l1 => self.load_scalar(request, touches),
+            [only] => self.load_line(request, only),
+            _ if request.scattered => self.load_scattered(request, touches),
+            _ => self.load_lines(request, touches),
+        };
+        Served { at: served.at.max(soonest), ..served }
+    }
+
+    #[inline(never)]
+    fn load_line(&mut self, request: &mut Request, touch: &Touch) -> Served {
+        let (caches, mut beyond) = self.path(request);
+        caches.l1s[usize::from(request.policy.read_only_cache)].load_line(&mut beyond, request, touch)
+    }
+
+    #[inline(never)]
+    fn load_scattered(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+        self.warm(request, touches);
+        let (caches, mut beyond) = self.path(request);
+        let (l1, mut slowest) = (&mut caches.l1s[usize::from(request.policy.read_only_cache)], Served::NOTHING);
+        for touch in touches {
+            slowest = slowest.and(l1.load_line(&mut beyond, request, touch));
         }
-        let (Sm { caches, port, .. }, uncore) = (&mut self.sms[request.sm], &mut self.uncore);
-        let cache = usize::from(request.policy.read_only_cache);
-        let soonest = Served { at: request.at + self.latencies[cache], level: Level::L1 };
-        caches[cache].load(port, uncore, request, touches, soonest)
+        slowest
+    }
+
+    #[inline(never)]
+    fn load_lines(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+        let (caches, mut beyond) = self.path(request);
+        caches.l1s[usize::from(request.policy.read_only_cache)].load(&mut beyond, request, touches)
     }
 
     #[inline(never)]
     pub fn load_from_l2(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         self.uncore.next_request();
-        let port = &mut self.sms[request.sm].port;
         let mut slowest = Served { at: request.at + self.latencies[0], level: Level::L1 };
+        let (_, mut beyond) = self.path(request);
         for &Touch { line, sectors, .. } in touches {
             request.tally[Count::Sectors] += count(sectors);
-            slowest = slowest.and(port.read(&mut self.uncore, request, Miss { line, wanted: sectors, asked: sectors }));
+            slowest = slowest.and(beyond.read(request, Miss { line, wanted: sectors, asked: sectors }));
         }
         slowest
     }
 
     #[inline(never)]
     fn load_scalar(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
-        self.uncore.next_request();
-        let Sm { scalar_cache, port, .. } = &mut self.sms[request.sm];
-        let soonest = Served { at: request.at + self.latencies[0], level: Level::L1 };
+        let (caches, mut beyond) = self.path(request);
         touches
             .iter()
-            .fold(soonest, |slowest, touch| slowest.and(scalar_cache.load(port, &mut self.uncore, request, touch)))
+            .fold(Served::NOTHING, |slowest, touch| slowest.and(caches.scalar.load(&mut beyond, request, touch)))
     }
 
     /// A bulk copy's load, which passes L1 by and first shows at L2.
@@ -197,7 +230,8 @@ impl Memory {
 
     /// Brings a whole line into L2.
     pub fn prefetch(&mut self, request: &mut Request, line: Line) -> Time {
-        self.uncore.prefetch(request, self.sms[request.sm].port.seat.partition, request.in_l2(line))
+        let (_, Beyond { port, uncore, .. }) = self.path(request);
+        uncore.prefetch(request, port.seat.partition, request.in_l2(line))
     }
 
     /// Returns when L2 has taken the data.
@@ -205,10 +239,8 @@ impl Memory {
         if self.has_l1 {
             return self.write(request, touches, true);
         }
-        let Sm { scalar_cache, port, .. } = &mut self.sms[request.sm];
-        touches
-            .iter()
-            .fold(request.at, |taken, touch| taken.max(scalar_cache.store(port, &mut self.uncore, request, touch)))
+        let (caches, mut beyond) = self.path(request);
+        touches.iter().fold(request.at, |taken, touch| taken.max(caches.scalar.store(&mut beyond, request, touch)))
     }
 
     pub fn store_to_l2(&mut self, request: &mut Request, touches: &[Touch]) -> Time {
@@ -226,18 +258,18 @@ impl Memory {
         if request.scattered {
             self.warm(request, touches);
         }
-        let (Sm { caches: [l1, _], port, .. }, uncore) = (&mut self.sms[request.sm], &mut self.uncore);
+        let (caches, mut beyond) = self.path(request);
         let mut taken = request.at;
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
             if through_l1 {
-                l1.store(port, uncore, request, touch);
+                caches.l1s[0].store(&mut beyond, request, touch);
             }
-            if let Some(history) = &mut uncore.observer.history {
+            if let Some(history) = &mut beyond.uncore.observer.history {
                 history.stored(request.sm, touch.line, touch.sectors);
             }
             if !request.policy.write_back {
-                taken = taken.max(port.write(uncore, request, touch));
+                taken = taken.max(beyond.write(request, touch));
             }
         }
         taken
@@ -246,11 +278,12 @@ impl Memory {
     /// Atomics pass L1 by and run in L2, where `repeats` lanes share one address. Returns when the old values are back.
     #[inline(never)]
     pub fn atomic(&mut self, request: &mut Request, touches: &[Touch], repeats: u64) -> Time {
-        let (port, mut done) = (&mut self.sms[request.sm].port, request.at);
         self.uncore.next_request();
+        let (_, mut beyond) = self.path(request);
+        let mut done = request.at;
         for touch in touches {
             request.tally[Count::Sectors] += count(touch.sectors);
-            done = done.max(port.atomic(&mut self.uncore, request, touch, repeats));
+            done = done.max(beyond.atomic(request, touch, repeats));
         }
         done
     }
@@ -262,7 +295,7 @@ impl Memory {
             (Limit::L1, of_sms(|sm| &sm.pipe)),
             (Limit::SmLink, of_sms(|sm| &sm.port.to_l2)),
             (Limit::SmLink, of_sms(|sm| &sm.port.from_l2)),
-            (Limit::SmLink, self.uncore.gpcs.busy()),
+            (Limit::SmLink, self.gpcs.iter().map(|gpc| gpc.link.busy()).collect()),
             (Limit::L2, self.uncore.l2.busy()),
             (Limit::Fabric, self.uncore.fabric.busy()),
             (Limit::Dram, self.uncore.dram.busy()),

@@ -1,6 +1,8 @@
-//! One SM's links to L2, and the way of its reads through the coalescer.
+//! One SM's links to L2, and the way of its requests from there on.
 
-use super::cache::count;
+use super::alike::{Arrivals, Times};
+use super::cache::{Sectors, count};
+use super::gpc::Gpc;
 use super::link::{Link, Time, cycles};
 use super::placement::Seat;
 use super::request::Miss;
@@ -34,58 +36,73 @@ impl Port {
         }
     }
 
-    #[inline(never)]
-    pub fn read(&mut self, uncore: &mut Uncore, request: &mut Request, miss: Miss) -> Served {
-        if uncore.is_plain(&request.policy) {
-            self.read_as::<true>(uncore, request, miss)
-        } else {
-            self.read_as::<false>(uncore, request, miss)
-        }
-    }
-
-    /// `PLAIN` promises what [`Uncore::is_plain`] checks.
+    /// Queues the data of `N` lines from L2, and returns when each read may start.
     #[inline(always)]
-    pub fn read_as<const PLAIN: bool>(&mut self, uncore: &mut Uncore, request: &mut Request, miss: Miss) -> Served {
-        let (now, sectors, disabled) = (request.now, count(miss.wanted), !PLAIN && request.policy.l2_disable);
-        request.tally[Count::L1Fills] += sectors;
-        let at = request.at.max(self.from_l2.reserve(now, (sectors * self.read_cost).max(self.request_cost)));
-        let slot = (!request.scattered && !disabled).then(|| uncore.gpcs.slot(self.seat.gpc, miss.line));
-        if let Some((turn, arrival)) = slot.and_then(|slot| uncore.gpcs.join(self.seat.gpc, slot, request, miss)) {
-            return Served { at: arrival.max(at.max(turn) + uncore.l2.least_latency()), level: Level::L2 };
-        }
-        let at = at.max(uncore.gpcs.carry(self.seat.gpc, miss.wanted, now));
-        let line = request.in_l2(miss.line);
-        let served = uncore.read::<PLAIN>(request, self.seat.partition, Miss { line, ..miss }, at);
-        if let Some(slot) = slot {
-            uncore.gpcs.open(slot, request.sm, miss, served.at);
-        }
-        if !PLAIN && request.policy.fetch_bytes > 128 && served.level > Level::L2 && !disabled {
-            uncore.prefetch(request, self.seat.partition, line ^ 1);
-        }
-        served
-    }
-
-    /// Returns when L2 has taken the data.
-    #[inline(always)]
-    pub fn write(&mut self, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Time {
-        self.send(request, touch).max(uncore.write(request, self.seat.partition, touch))
-    }
-
-    /// `write`, for callers that are too rare to need a copy of it.
-    #[inline(never)]
-    pub fn write_seldom(&mut self, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Time {
-        self.write(uncore, request, touch)
-    }
-
-    /// Returns when the old values are back.
-    pub fn atomic(&mut self, uncore: &mut Uncore, request: &mut Request, touch: &Touch, repeats: u64) -> Time {
-        let soonest = self.send(request, touch) + uncore.l2.least_latency();
-        soonest.max(uncore.atomic(request, self.seat.partition, touch, repeats))
+    fn receive<const N: usize>(&mut self, request: &mut Request, wanted: Sectors) -> Times<N> {
+        request.tally[Count::L1Fills] += N as u64 * count(wanted);
+        let duration = (count(wanted) * self.read_cost).max(self.request_cost);
+        self.from_l2.reserve_each(request.now, duration).max(request.at.into())
     }
 
     /// Puts a line's data on the link, and returns when it leaves.
     #[inline(always)]
     fn send(&mut self, request: &Request, touch: &Touch) -> Time {
         self.to_l2.reserve(request.now, (count(touch.sectors) * self.write_cost).max(self.least_write_cost))
+    }
+}
+
+/// All that lies beyond one SM's caches.
+pub struct Beyond<'a> {
+    pub port: &'a mut Port,
+    pub gpc: &'a mut Gpc,
+    pub uncore: &'a mut Uncore,
+}
+
+impl Beyond<'_> {
+    #[inline(never)]
+    pub fn read(&mut self, request: &mut Request, miss: Miss) -> Served {
+        self.read_each::<1>(request, miss).slowest()
+    }
+
+    /// Reads the same sectors of `N` aligned lines. A request for several must be plain, and not folded.
+    #[inline(always)]
+    pub fn read_each<const N: usize>(&mut self, request: &mut Request, miss: Miss) -> Arrivals<N> {
+        let Some((turns, entries)) = self.gpc.send_on::<N>(request, miss) else {
+            return Arrivals::each(|step| {
+                if N == 1 { self.join(request, miss) } else { self.read(request, miss.after(step)) }
+            });
+        };
+        let at = self.port.receive(request, miss.wanted).max(turns);
+        let miss = Miss { line: request.in_l2(miss.line), ..miss };
+        let arrivals = self.uncore.read(request, self.port.seat.partition, miss, at);
+        for step in 0..N {
+            entries[step].arrival = arrivals.at.0[step];
+        }
+        arrivals
+    }
+
+    /// Shares a read that is in flight.
+    #[inline(never)]
+    fn join(&mut self, request: &mut Request, miss: Miss) -> Served {
+        let (Times([at]), (turn, arrival)) = (self.port.receive(request, miss.wanted), self.gpc.join(request, miss));
+        Served { at: arrival.max(at.max(turn) + self.uncore.l2.least_latency()), level: Level::L2 }
+    }
+
+    /// Returns when L2 has taken the data.
+    #[inline(always)]
+    pub fn write(&mut self, request: &mut Request, touch: &Touch) -> Time {
+        self.port.send(request, touch).max(self.uncore.write(request, self.port.seat.partition, touch))
+    }
+
+    /// `write`, for callers that are too rare to need a copy of it.
+    #[inline(never)]
+    pub fn write_seldom(&mut self, request: &mut Request, touch: &Touch) -> Time {
+        self.write(request, touch)
+    }
+
+    /// Returns when the old values are back.
+    pub fn atomic(&mut self, request: &mut Request, touch: &Touch, repeats: u64) -> Time {
+        let soonest = self.port.send(request, touch) + self.uncore.l2.least_latency();
+        soonest.max(self.uncore.atomic(request, self.port.seat.partition, touch, repeats))
     }
 }

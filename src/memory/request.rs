@@ -35,6 +35,14 @@ pub struct Miss {
     pub asked: Sectors,
 }
 
+impl Miss {
+    /// The same sectors, so many lines on.
+    #[inline(always)]
+    pub fn after(self, lines: usize) -> Self {
+        Self { line: self.line + lines as Line, ..self }
+    }
+}
+
 /// Shrinks a buffer that blocks share, as L2 sees it: its lines wrap round after so many, which are this share of them.
 #[derive(Clone, Copy)]
 pub struct Fold {
@@ -44,14 +52,17 @@ pub struct Fold {
 
 /// One instruction of one warp. An access to a buffer fills in the same one each time, so its tally adds up.
 pub struct Request {
-    pub sm: usize,
+    pub sm: u16,
     /// The scheduler's time, which never runs backwards.
     pub now: Time,
     /// When the warp issues it: `now`, or a little later.
     pub at: Time,
     /// Its lanes reach many lines, in no order. Measured: the coalescer merges next to none of these.
     pub scattered: bool,
-    pub policy: Policy,
+    pub(super) policy: Policy,
+    /// What follows from the policy: that no hint changes a read in L2, and what L2 fetches for missing sectors.
+    pub(super) plain_in_l2: bool,
+    fetches: [Sectors; 16],
     /// The buffer's number and its first line.
     pub owner: u8,
     first_line: Line,
@@ -61,17 +72,31 @@ pub struct Request {
 
 impl Request {
     pub fn new(policy: Policy, owner: u8, first_line: Line) -> Self {
-        Self {
+        let mut request = Self {
             sm: 0,
             now: 0,
             at: 0,
             scattered: false,
             policy,
+            plain_in_l2: false,
+            fetches: [0; 16],
             owner,
             first_line,
             folded_lines: None,
             tally: Tally::default(),
-        }
+        };
+        request.set_policy(policy);
+        request
+    }
+
+    pub fn policy(&self) -> Policy {
+        self.policy
+    }
+
+    pub fn set_policy(&mut self, policy: Policy) {
+        self.policy = policy;
+        self.plain_in_l2 = policy.l2[0] == Priority::Normal && !policy.l2_disable && policy.fetch_bytes <= 128;
+        self.fetches = FETCHES[if policy.l2_disable { 0 } else { (policy.fetch_bytes as usize / 64).min(2) }];
     }
 
     pub fn folded(mut self, fold: Option<Fold>) -> Self {
@@ -82,6 +107,11 @@ impl Request {
             }
         }
         self
+    }
+
+    #[inline(always)]
+    pub(super) fn is_folded(&self) -> bool {
+        self.folded_lines.is_some()
     }
 
     /// The line that L2 sees.
@@ -102,11 +132,10 @@ impl Request {
         if is_chosen { of_chosen } else { of_the_rest }
     }
 
-    /// Widens missing sectors to what L2 fetches for them. `PLAIN` promises that L2 is not disabled.
+    /// Widens missing sectors to what L2 fetches for them.
     #[inline(always)]
-    pub(super) fn fetch<const PLAIN: bool>(&self, missing: Sectors) -> Sectors {
-        let size = if !PLAIN && self.policy.l2_disable { 0 } else { (self.policy.fetch_bytes / 64).min(2) };
-        FETCHES[size as usize][usize::from(missing % 16)]
+    pub(super) fn fetch(&self, missing: Sectors) -> Sectors {
+        self.fetches[usize::from(missing % 16)]
     }
 }
 
@@ -136,6 +165,8 @@ pub struct Served {
 }
 
 impl Served {
+    pub(super) const NOTHING: Self = Self { at: 0, level: Level::L1 };
+
     /// A request is as slow as its slowest line, and reaches as far as its furthest.
     #[inline(always)]
     pub(super) fn and(self, other: Self) -> Self {

@@ -2,10 +2,9 @@
 
 use super::cache::{Line, Sectors, count};
 use super::link::Time;
-use super::port::Port;
+use super::port::Beyond;
 use super::request::Miss;
 use super::tally::Count;
-use super::uncore::Uncore;
 use super::{Level, Request, Served, Touch};
 use crate::device::Figures;
 
@@ -45,30 +44,30 @@ impl ScalarCache {
         Some(&mut set[0])
     }
 
-    pub fn load(&mut self, port: &mut Port, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Served {
+    pub fn load(&mut self, beyond: &mut Beyond, request: &mut Request, touch: &Touch) -> Served {
         let (line, asked) = (touch.line, touch.sectors);
         request.tally[Count::Sectors] += count(asked);
         let Some(entry) = self.entry(touch) else {
-            return port.read(uncore, request, Miss { line, wanted: asked, asked });
+            return beyond.read(request, Miss { line, wanted: asked, asked });
         };
         if let Some(at) = entry.ready {
             request.tally[Count::L1Hits] += count(asked);
             return Served { at, level: Level::L1 };
         }
-        let served = port.read(uncore, request, Miss { line, wanted: entry.sectors, asked });
+        let served = beyond.read(request, Miss { line, wanted: entry.sectors, asked });
         entry.ready = Some(served.at);
         served
     }
 
     /// A dirty line goes to L2 whole and once. That is counted at its first store, as it is sure to follow.
-    pub fn store(&mut self, port: &mut Port, uncore: &mut Uncore, request: &mut Request, touch: &Touch) -> Time {
+    pub fn store(&mut self, beyond: &mut Beyond, request: &mut Request, touch: &Touch) -> Time {
         request.tally[Count::Sectors] += count(touch.sectors);
-        let Some(entry) = self.entry(touch) else { return port.write_seldom(uncore, request, touch) };
+        let Some(entry) = self.entry(touch) else { return beyond.write_seldom(request, touch) };
         if std::mem::replace(&mut entry.dirty, true) {
             return request.at;
         }
         let Entry { line, sectors, .. } = *entry;
         let bytes = std::array::from_fn(|sector| if sectors >> sector & 1 == 1 { u32::MAX } else { 0 });
-        port.write_seldom(uncore, request, &Touch { line, sectors, whole: sectors, bytes })
+        beyond.write_seldom(request, &Touch { line, sectors, whole: sectors, bytes })
     }
 }

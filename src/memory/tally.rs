@@ -54,8 +54,11 @@ impl Tally {
     pub fn record_latency(&mut self, level: Level, cycles: u64) {
         // A float's exponent is the octave, and its next two bits are the quarter.
         let quarters = |cycles: u64| ((cycles as i64 as f32).to_bits() >> 21) as usize;
-        let bin = quarters(cycles).saturating_sub(quarters(16)).min(BINS - 1);
-        self.bin(bin)[level as usize] += 1;
+        let bin = quarters(cycles).wrapping_sub(quarters(16));
+        match self.bins.get_mut(bin.wrapping_sub(self.first_bin)) {
+            Some(levels) => levels[level as usize] += 1,
+            None => self.bin(if cycles < 16 { 0 } else { bin.min(BINS - 1) })[level as usize] += 1,
+        }
         self[Count::LatencyCycles] += cycles;
     }
 
@@ -63,7 +66,7 @@ impl Tally {
         self.bins.get(bin.wrapping_sub(self.first_bin)).map_or(0, |levels| levels[level as usize])
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn bin(&mut self, bin: usize) -> &mut [u64; LEVELS.len()] {
         if bin.wrapping_sub(self.first_bin) >= self.bins.len() {
             self.make_room_for(bin);

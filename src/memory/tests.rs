@@ -81,7 +81,9 @@ fn compare<const WAYS: usize>(steps: &[Step], most_kept: usize) {
                     assert_eq!(set.line(way), evicted);
                     if let Some(plain) = set.plain_victim(now) {
                         assert_eq!(plain, way);
-                        set.recycle(way, line, 0, 0, now);
+                        let arrival =
+                            if WAYS > 4 { set.recycle_oldest(line, 0, 0, false) } else { set.recycle(way, line, 0, 0) };
+                        arrival.set(now);
                     } else {
                         set.replace(way, line, 0, now);
                     }

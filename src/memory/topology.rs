@@ -4,6 +4,7 @@
 //! have different homes and compete for the same sets. Every partition lays its lines out alike, so a copy
 //! has the same set and slice there as the line has at home.
 
+use super::alike::QUAD;
 use super::cache::{Index, Line};
 use super::request::LANES;
 use crate::device::Figures;
@@ -56,6 +57,14 @@ impl Plan {
     }
 }
 
+/// The line that `next` last worked out, and so many from it on that share its slice and home and have neighbouring sets.
+#[derive(Default)]
+struct Run {
+    first: Line,
+    lines: u32,
+    route: Route,
+}
+
 pub struct Topology {
     index: Index,
     partitions: u32,
@@ -70,9 +79,7 @@ pub struct Topology {
     run_mask: u32,
     /// Of 65536 pieces, how many land in arbitrary sets.
     scatter: u32,
-    /// The line that `next` routed last.
-    latest_line: Line,
-    latest: Route,
+    run: Run,
     plan: Plan,
 }
 
@@ -95,8 +102,7 @@ impl Topology {
             run_mask: (1 << run_bits) - 1,
             run_bits,
             scatter: (figures.l2_scatter * 65536.0) as u32,
-            latest_line: Line::MAX,
-            latest: Route::default(),
+            run: Run::default(),
             plan: Plan::default(),
         }
     }
@@ -131,6 +137,13 @@ impl Topology {
         }
     }
 
+    /// The route of an aligned quad's first line, if the others share its slice and have the sets after its own.
+    #[inline(always)]
+    pub fn of_quad(&self, first: Line) -> Option<Route> {
+        let (route, further) = (self.route(first), QUAD as u32 - 1);
+        (self.run_mask >= further && route.set + further * self.partitions < self.sets).then_some(route)
+    }
+
     /// Routes a scattered request's lines together, for `next` to hand out.
     #[inline(always)]
     pub fn plan(&mut self, lines: &[Line; LANES], count: usize) -> impl Iterator<Item = Route> {
@@ -142,20 +155,21 @@ impl Topology {
         self.plan.to_come.clone().map(|lane| self.plan.route(lane))
     }
 
-    /// As `route`, but quicker for a line that was planned, and along a run of lines, which share a slice and a home
-    /// and have neighbouring sets.
+    /// As `route`, but quicker along a run of lines, and for a line that was planned.
     #[inline(always)]
     pub fn next(&mut self, line: Line) -> Route {
+        let further = line.wrapping_sub(self.run.first);
+        if further < self.run.lines {
+            let set = self.run.route.set + further * self.partitions;
+            if set < self.sets {
+                return Route { set, ..self.run.route };
+            }
+        }
         if let Some(lane) = self.plan.to_come.find(|lane| self.plan.lines[lane % LANES] == line) {
             return self.plan.route(lane % LANES);
         }
-        let in_run =
-            line == std::mem::replace(&mut self.latest_line, line).wrapping_add(1) && line & self.run_mask != 0;
-        let next_set = self.latest.set + self.partitions;
-        // Field by field: a copy of the whole would read two stores as one word, which stalls the host.
-        let Route { set, slice, home } =
-            if in_run && next_set < self.sets { Route { set: next_set, ..self.latest } } else { self.route(line) };
-        (self.latest.set, self.latest.slice, self.latest.home) = (set, slice, home);
+        let Route { set, slice, home } = self.route(line);
+        self.run = Run { first: line, lines: (!line & self.run_mask) + 1, route: Route { set, slice, home } };
         Route { set, slice, home }
     }
 }

@@ -35,8 +35,7 @@ impl LoadStore {
         let layout = turn.plan.code.arrays[site.array.unwrap_or_default()];
         // The usual access: to shared memory, with a shape, and moving nothing that matters.
         if layout.space == Space::Shared && !layout.kept && !site.unseen && value.unknown == 0 && !value.is_loose() {
-            let slot = &mut self.habits[id.0 as usize].footprint;
-            let known = self.known.find(slot, &mut self.coalescer, site, frame, index, active);
+            let known = self.known.find(&mut self.habits[id.0 as usize].finder, site, frame, index, active);
             if known.fits(site.address(value.base), layout.bytes) && site.atomic.is_none() {
                 let passes = known.footprint.passes;
                 self.use_banks(turn, passes.saturating_mul(site.weight));
@@ -117,7 +116,8 @@ impl LoadStore {
         (footprint.useful_bytes, footprint.passes) =
             (u64::from(access.lanes.count_ones()) * u64::from(bytes), bytes.div_ceil(4).into());
         self.lines += footprint.touches.len() as u64;
-        self.end = self.end.max(send(turn, frame, &self.times, access, target, footprint));
+        let held = self.times.in_l1(access.site, footprint);
+        self.end = self.end.max(send(turn, frame, &self.times, access, target, footprint, held));
     }
 
     /// `cp.async`: a load from global memory, and a store to shared memory that the warp does not wait for.

@@ -3,6 +3,7 @@
 //! A core has one lane, the first.
 
 use super::LoadStore;
+use crate::device::Policy;
 use crate::exec::code::SiteId;
 use crate::exec::faults::{Outcome, Trouble};
 use crate::exec::interpreter::{Stop, Turn};
@@ -84,7 +85,7 @@ impl LoadStore {
             if is_held {
                 turn.warp.time = turn.warp.time.max(start);
             }
-            if start > turn.horizon() {
+            if start > turn.horizon {
                 turn.warp.pc -= u32::from(is_held);
                 return Ok(is_held.then_some(Stop::Sleep));
             }
@@ -102,12 +103,12 @@ impl LoadStore {
         let (number, pitch) = (self.target_at(turn, site, &[pointer], 0)?, gap.saturating_add(length as i64));
         let pointers: Vec<_> = (0..bursts).map(|burst| pointer.saturating_add(pitch.saturating_mul(burst))).collect();
         self.cover_runs(turn, number, &pointers, length)?;
-        let of_buffer = self.targets[number].request.policy;
+        let of_buffer = self.targets[number].request.policy();
         if cache_mode >= 0 && turn.plan.launch.settings.own_hints == OwnHints::Keep {
-            self.targets[number].request.policy.l2_disable = cache_mode == 0;
+            self.targets[number].request.set_policy(Policy { l2_disable: cache_mode == 0, ..of_buffer });
         }
         let done = self.send_runs(turn, number, at, false);
-        self.targets[number].request.policy = of_buffer;
+        self.targets[number].request.set_policy(of_buffer);
         Ok(done)
     }
 }

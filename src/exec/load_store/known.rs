@@ -1,9 +1,12 @@
 //! Footprints that have been worked out before. Most requests are an earlier one, moved by whole lines.
 
+use super::Times;
 use super::footprint::{Coalescer, Footprint};
 use crate::exec::code::Site;
 use crate::exec::values::{Frame, Mask, Reg, Value, lanes_of};
+use crate::hint::Operation;
 use crate::memory::cache::Line;
+use crate::memory::link::Time;
 use crate::report::AccessKind;
 
 const SLOTS: usize = 2048;
@@ -16,14 +19,6 @@ struct Key {
 }
 
 impl Key {
-    #[inline(always)]
-    fn new(site: &Site, index: Value, lanes: Mask) -> Self {
-        let byte_in_line = site.address(index.base) as u64 % 128;
-        let form = u64::from(site.bytes) << 1 | u64::from(site.kind == AccessKind::Store);
-        let rest = form << 55 | byte_in_line << 48 | index.shape.number() << 32 | u64::from(lanes);
-        Self { scale: site.scale, rest }
-    }
-
     /// A product's top bits depend on all of its factors' bits.
     #[inline(always)]
     fn slot(self) -> u16 {
@@ -32,10 +27,38 @@ impl Key {
     }
 }
 
+/// One site's way to its footprints.
+#[derive(Clone, Copy)]
+pub struct Finder {
+    /// The site's part of a key's `rest`.
+    form: u64,
+    /// Where it found the last one.
+    slot: u16,
+}
+
+impl Finder {
+    pub fn new(site: &Site) -> Self {
+        let [is_store, is_copy] =
+            [site.kind == AccessKind::Store, site.operation == Operation::AsyncCopy].map(u64::from);
+        Self { form: u64::from(site.bytes) << 57 | is_store << 56 | is_copy << 55, slot: 0 }
+    }
+
+    #[inline(always)]
+    fn key(self, site: &Site, index: Value, lanes: Mask) -> Key {
+        let byte_in_line = site.address(index.base) as u64 % 128;
+        Key {
+            scale: site.scale,
+            rest: self.form | byte_in_line << 48 | (index.shape.number() as u64) << 32 | u64::from(lanes),
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Known {
     key: Key,
     pub footprint: Footprint,
+    /// How long it holds L1.
+    pub held: Time,
     /// The line of the first lane's address, as the touches stand.
     origin: Line,
     /// From the first lane's address to the first byte of any active lane.
@@ -62,7 +85,6 @@ impl Known {
         }
     }
 
-    #[cold]
     fn work_out(&mut self, key: Key, coalescer: &mut Coalescer, site: &Site, frame: &Frame, index: Reg) {
         let (first, lanes, bytes) = (frame.get(index).base, key.rest as Mask, i64::from(site.bytes));
         let offsets = frame.lanes(index).map(|lane| lane.wrapping_sub(first).wrapping_mul(site.scale));
@@ -76,33 +98,36 @@ impl Known {
     }
 }
 
-pub struct KnownFootprints(Box<[Known; SLOTS]>);
+pub struct KnownFootprints {
+    slots: Box<[Known; SLOTS]>,
+    coalescer: Coalescer,
+    times: Times,
+}
 
 impl KnownFootprints {
-    pub fn new() -> Self {
-        Self(vec![Known::default(); SLOTS].try_into().unwrap_or_else(|_| unreachable!()))
+    pub fn new(times: Times) -> Self {
+        let slots = vec![Known::default(); SLOTS].try_into().unwrap_or_else(|_| unreachable!());
+        Self { slots, coalescer: Coalescer::new(), times }
     }
 
-    /// For an index that has a shape. `slot` is where the site found its last one.
+    /// For an index that has a shape.
     #[inline(always)]
-    pub fn find(
-        &mut self,
-        slot: &mut u16,
-        coalescer: &mut Coalescer,
-        site: &Site,
-        frame: &Frame,
-        index: Reg,
-        lanes: Mask,
-    ) -> &mut Known {
-        let key = Key::new(site, frame.get(index), lanes);
-        if self.0[usize::from(*slot) % SLOTS].key == key {
-            return &mut self.0[usize::from(*slot) % SLOTS];
+    pub fn find(&mut self, finder: &mut Finder, site: &Site, frame: &Frame, index: Reg, lanes: Mask) -> &mut Known {
+        let (key, mut slot) = (finder.key(site, frame.get(index), lanes), usize::from(finder.slot) % SLOTS);
+        if self.slots[slot].key != key {
+            finder.slot = key.slot();
+            slot = usize::from(finder.slot) % SLOTS;
+            if self.slots[slot].key != key {
+                self.work_out(slot, key, site, frame, index);
+            }
         }
-        *slot = key.slot();
-        let known = &mut self.0[usize::from(*slot) % SLOTS];
-        if known.key != key {
-            known.work_out(key, coalescer, site, frame, index);
-        }
-        known
+        &mut self.slots[slot]
+    }
+
+    #[cold]
+    fn work_out(&mut self, slot: usize, key: Key, site: &Site, frame: &Frame, index: Reg) {
+        let known = &mut self.slots[slot];
+        known.work_out(key, &mut self.coalescer, site, frame, index);
+        known.held = self.times.in_l1(site, &known.footprint);
     }
 }

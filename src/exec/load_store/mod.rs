@@ -22,10 +22,11 @@ use crate::hint::Operation;
 use crate::ir::{Queue, buffer_of};
 use crate::memory::link::{CYCLE, Time, cycles};
 use crate::memory::tally::Count;
+use crate::memory::{Memory, Request, Touch};
 use crate::report::AccessKind;
 use crate::report::ledger::{Entry, Key};
 use footprint::{Coalescer, Footprint, most_repeats};
-use known::KnownFootprints;
+use known::{Finder, KnownFootprints};
 use rustc_hash::FxHashMap;
 use target::Target;
 use touched::Touched;
@@ -39,14 +40,24 @@ const MOST_DRY_LINES: u64 = 1 << 27;
 #[derive(Clone, Copy)]
 struct Habit {
     target: u32,
-    footprint: u16,
+    finder: Finder,
 }
 
+#[derive(Clone, Copy)]
 struct Times {
     l1_request: Time,
     l1_pass: Time,
     l1_tag: Time,
     store_queue: Time,
+}
+
+impl Times {
+    /// How long a request holds L1.
+    fn in_l1(&self, site: &Site, footprint: &Footprint) -> Time {
+        // Measured: data on its way to shared memory takes no pass over the banks from other accesses.
+        let passes = if site.operation == Operation::AsyncCopy { 0 } else { footprint.passes };
+        (passes * self.l1_pass).max(footprint.touches.len() as u64 * self.l1_tag).max(self.l1_request)
+    }
 }
 
 pub struct LoadStore {
@@ -76,19 +87,20 @@ fn addresses(frame: &Frame, site: &Site, index: Reg) -> Lanes {
 impl LoadStore {
     pub fn new(figures: &Figures, code: &Code) -> Self {
         let in_sm = |count: f64| cycles(count * code.slowdown);
+        let times = Times {
+            l1_request: in_sm(figures.l1_request_cycles),
+            l1_pass: in_sm(128.0 / figures.l1_bytes_per_cycle),
+            l1_tag: in_sm(figures.l1_tag_cycles),
+            store_queue: cycles(figures.store_queue_cycles),
+        };
         Self {
             targets: Vec::new(),
             target_numbers: FxHashMap::default(),
-            habits: vec![Habit { target: u32::MAX, footprint: u16::MAX }; code.sites.len()],
+            habits: code.sites.iter().map(|site| Habit { target: u32::MAX, finder: Finder::new(site) }).collect(),
             coalescer: Coalescer::new(),
-            known: KnownFootprints::new(),
+            known: KnownFootprints::new(times),
             footprint: Footprint::default(),
-            times: Times {
-                l1_request: in_sm(figures.l1_request_cycles),
-                l1_pass: in_sm(128.0 / figures.l1_bytes_per_cycle),
-                l1_tag: in_sm(figures.l1_tag_cycles),
-                store_queue: cycles(figures.store_queue_cycles),
-            },
+            times,
             lines: 0,
             end: 0,
             touched: Touched::default(),
@@ -103,7 +115,7 @@ impl LoadStore {
             && !value.is_loose()
             && let Some(target) = self.targets.get_mut(habit.target as usize)
         {
-            let known = self.known.find(&mut habit.footprint, &mut self.coalescer, site, frame, index, active);
+            let known = self.known.find(&mut habit.finder, site, frame, index, active);
             let offset = site.address(value.base).wrapping_sub(target.pointer);
             if known.fits(offset, target.bytes) {
                 known.move_to(target.start.wrapping_add(offset));
@@ -112,7 +124,8 @@ impl LoadStore {
                     self.touched.note(target.request.owner, turn.block, &known.footprint.touches);
                 }
                 let access = Access { site, index, lanes: active };
-                self.end = self.end.max(send(turn, frame, &self.times, access, target, &known.footprint));
+                let done = send(turn, frame, &self.times, access, target, &known.footprint, known.held);
+                self.end = self.end.max(done);
                 return contents::move_values(turn, frame, access, target);
             }
         }
@@ -142,7 +155,8 @@ impl LoadStore {
             // It is still one instruction.
             target.request.tally[Count::Repeats] += u64::from(remaining != turn.warp.active);
             let access = Access { site, index, lanes: own };
-            self.end = self.end.max(send(turn, frame, &self.times, access, target, &self.footprint));
+            let held = self.times.in_l1(site, &self.footprint);
+            self.end = self.end.max(send(turn, frame, &self.times, access, target, &self.footprint, held));
             contents::move_values(turn, frame, access, target)?;
             remaining &= !own;
         }
@@ -217,7 +231,7 @@ fn sort_lanes(site: &Site, target: &Target, offsets: &Lanes, lanes: Mask) -> Out
     }
 }
 
-/// Sends a request to the caches, and returns when it is done.
+/// Sends a request to the caches, where L1 is `held` for so long, and returns when it is done.
 #[inline(always)]
 fn send(
     turn: &mut Turn,
@@ -226,12 +240,10 @@ fn send(
     access: Access,
     target: &mut Target,
     footprint: &Footprint,
+    held: Time,
 ) -> Time {
     let (Access { site, index, lanes }, warp, touches) = (access, &mut *turn.warp, &footprint.touches[..]);
     let Some(memory) = turn.memory.as_deref_mut().filter(|_| !site.unseen) else { return 0 };
-    // Measured: data on its way to shared memory takes no pass over the banks from other accesses.
-    let passes = if site.operation == Operation::AsyncCopy { 0 } else { footprint.passes };
-    let held = (passes * times.l1_pass).max(touches.len() as u64 * times.l1_tag).max(times.l1_request);
     let at = warp.time.max(memory.occupy_l1(warp.sm.into(), turn.now, held));
     let request = target.issue(warp.sm, footprint, at, turn.now);
     let done = match site.kind {
@@ -241,9 +253,7 @@ fn send(
             served.at
         }
         AccessKind::Store => memory.store(request, touches),
-        AccessKind::Atomic if touches.len() == lanes.count_ones() as usize => memory.atomic(request, touches, 1),
-        AccessKind::Atomic => memory.atomic(request, touches, most_repeats(&addresses(frame, site, index), lanes)),
-        AccessKind::Prefetch => touches.iter().fold(at, |done, touch| done.max(memory.prefetch(request, touch.line))),
+        _ => send_rare(memory, request, touches, frame, access),
     };
     match site.operation {
         Operation::AsyncCopy => warp.queue(Queue::Copies).add(done),
@@ -254,4 +264,15 @@ fn send(
         target.consider(footprint, &addresses(frame, site, index), lanes, site.bytes.into());
     }
     done
+}
+
+/// An atomic or a prefetch.
+#[inline(never)]
+fn send_rare(memory: &mut Memory, request: &mut Request, touches: &[Touch], frame: &Frame, access: Access) -> Time {
+    let Access { site, index, lanes } = access;
+    match site.kind {
+        AccessKind::Atomic if touches.len() == lanes.count_ones() as usize => memory.atomic(request, touches, 1),
+        AccessKind::Atomic => memory.atomic(request, touches, most_repeats(&addresses(frame, site, index), lanes)),
+        _ => touches.iter().fold(request.at, |done, touch| done.max(memory.prefetch(request, touch.line))),
+    }
 }

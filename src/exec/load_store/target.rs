@@ -55,7 +55,7 @@ impl Target {
     #[inline(always)]
     pub fn issue(&mut self, sm: u16, footprint: &Footprint, at: Time, now: Time) -> &mut Request {
         let request = &mut self.request;
-        (request.sm, request.at, request.now, request.scattered) = (sm.into(), at, now, footprint.scattered);
+        (request.sm, request.at, request.now, request.scattered) = (sm, at, now, footprint.scattered);
         request.tally[Count::Requests] += 1;
         request.tally[Count::UsefulBytes] += footprint.useful_bytes;
         request

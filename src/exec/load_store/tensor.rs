@@ -2,6 +2,7 @@
 
 use super::LoadStore;
 use super::arrays::pointer_to_copy;
+use crate::device::Policy;
 use crate::exec::code::{SiteId, TensorDirection};
 use crate::exec::faults::{Outcome, Trouble};
 use crate::exec::interpreter::Turn;
@@ -90,8 +91,9 @@ impl LoadStore {
                 length as u64,
             )?;
             if axes.len() > 1 {
-                let policy = &mut self.targets[number].request.policy;
-                policy.fetch_bytes = policy.fetch_bytes.max(PROMOTION_BYTES);
+                let request = &mut self.targets[number].request;
+                let fetch_bytes = request.policy().fetch_bytes.max(PROMOTION_BYTES);
+                request.set_policy(Policy { fetch_bytes, ..request.policy() });
             }
             let at = turn.warp.time + cycles(turn.device.figures.tensor_copy_cycles);
             let done = self.send_runs(turn, number, at, true);

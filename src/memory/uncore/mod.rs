@@ -4,6 +4,8 @@
 //! that partition keeps a copy. Only home lines are dirty or persisting, and only a home talks to DRAM,
 //! always through `Dram::read` and `Dram::write`, so a third level would sit behind those two calls.
 
+mod journey;
+mod quad;
 mod read;
 mod start;
 mod write;
@@ -13,7 +15,6 @@ pub use start::EARLIER_OWNER;
 use super::cache::Line;
 use super::dram::{Dram, Write};
 use super::fabric::Fabric;
-use super::gpc::Gpcs;
 use super::l2::L2;
 use super::link::{Time, cycles};
 use super::observer::Observer;
@@ -24,7 +25,6 @@ use crate::device::{Figures, Priority};
 
 pub struct Uncore {
     topology: Topology,
-    pub gpcs: Gpcs,
     pub l2: L2,
     pub fabric: Fabric,
     pub dram: Dram,
@@ -48,10 +48,9 @@ struct Visit {
 }
 
 impl Uncore {
-    pub fn new(figures: &Figures, gpcs: usize) -> Self {
+    pub fn new(figures: &Figures) -> Self {
         let topology = Topology::new(figures);
         Self {
-            gpcs: Gpcs::new(figures, gpcs),
             l2: L2::new(figures, &topology),
             fabric: Fabric::new(figures, topology.partitions()),
             dram: Dram::new(figures, topology.slices()),
@@ -70,11 +69,12 @@ impl Uncore {
 
     /// Draws the lines' sets into the host's cache.
     #[inline(always)]
-    pub fn warm(&mut self, lines: &[Line; LANES], count: usize, partition: usize) -> u32 {
+    pub fn warm(&mut self, lines: &[Line; LANES], count: usize, partition: usize) {
         // The routes come first, as the host looks only so many instructions ahead.
-        let routes = self.topology.plan(lines, count);
-        let warm = |place: Place| self.l2.sets[place.set].warm();
-        routes.fold(0, |all, route| all ^ warm(route.place_in(partition)) ^ warm(route.home()))
+        for route in self.topology.plan(lines, count) {
+            self.l2.sets[route.place_in(partition).set].warm();
+            self.l2.sets[route.home().set].warm();
+        }
     }
 
     /// Records a use of a line, or else makes room for it, unless the request leaves L2 alone. Returns its way.
@@ -83,12 +83,15 @@ impl Uncore {
         if request.policy.l2_disable {
             return visit.found;
         }
-        let way = match visit.found {
-            Some(way) => {
-                self.l2.sets[visit.place.set].touch(way);
-                way
-            }
-            None => self.allocate(request, visit.place, visit.line, visit.start),
+        let set = &mut self.l2.sets[visit.place.set];
+        let way = if let Some(way) = visit.found {
+            set.touch(way);
+            way
+        } else if let Some(way) = set.plain_victim(request.now).filter(|_| self.observer.history.is_none()) {
+            set.recycle_oldest(visit.line, request.owner, 0, false).set(request.now);
+            way
+        } else {
+            self.allocate(request, visit.place, visit.line, visit.start)
         };
         self.l2.prioritise(visit.place, way, visit.priority);
         Some(way)

@@ -19,7 +19,7 @@ const BLOCK_LINES: Line = 32;
 impl Uncore {
     /// Leaves L2 as a large fill does. Only its end matters, and that runs on a scratch chip, so it takes no time here.
     pub fn start_dirty(&mut self, figures: &Figures, policy: Policy, set_aside_bytes: u64) {
-        let mut scratch = Self::new(figures, 1);
+        let mut scratch = Self::new(figures);
         scratch.l2.set_aside(figures, set_aside_bytes);
         let mut request = Request::new(policy, EARLIER_OWNER, FIRST_LINE);
         let held = self.l2.sets.len() as u64 * u64::from(figures.l2_ways);

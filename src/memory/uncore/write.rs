@@ -20,7 +20,7 @@ impl Uncore {
         let (found, priority) = (self.l2.sets[home.set].find(line), request.priority(line));
         let at_home = Visit { place: home, line, found, priority, start };
         let home_way = self.admit(request, at_home);
-        let recalled = home_way.map_or(0, |way| self.recall_copies(request, home, way, partition));
+        let recalled = if let Some(way) = home_way { self.recall_copies(request, home, way, partition) } else { 0 };
         if partition != home.partition {
             let found = self.l2.sets[near.set].find(line);
             if let Some(way) = self.admit(request, Visit { place: near, found, priority: of_copy(priority), ..at_home })
@@ -50,7 +50,7 @@ impl Uncore {
         let set = &self.l2.sets[home.set];
         let found = set.find(line);
         let present = found.map_or(0, |way| set.valid(way));
-        let fetched = request.fetch::<false>(touch.sectors & !present) & !present;
+        let fetched = request.fetch(touch.sectors & !present) & !present;
         if fetched != 0 {
             let (turn, latency) = self.dram.read(home.slice, line, fetched, now);
             (start, trip) = (start.max(turn), trip + latency);
