@@ -11,7 +11,7 @@ use super::stuck::{self, CHECK_EVERY, MOST_TRIPS};
 use super::threads::{LANE_AXIS, Threads};
 use super::unknown::Region;
 use super::values::{Frame, Reg, Store, Value, lanes_of};
-use super::warp::Warp;
+use super::warp::{NOWHERE, Warp};
 use super::{Plan, load_store, spin};
 use crate::device::Device;
 use crate::ir::{Builtin, Queue};
@@ -20,7 +20,7 @@ use crate::memory::link::{CYCLE, Time, cycles};
 use rustc_hash::FxHashMap;
 
 /// How far a warp may run ahead of the others before it gives way.
-const LEAD: Time = 64 * CYCLE;
+pub const LEAD: Time = 64 * CYCLE;
 /// The hardware's limit.
 const LONGEST_PAUSE_NS: i64 = 1_000_000;
 
@@ -34,14 +34,8 @@ pub struct Turn<'a> {
     pub block: &'a mut Block,
     pub warp: &'a mut Warp,
     pub now: Time,
-}
-
-impl Turn<'_> {
-    /// With no caches to share there is no need to take turns, and an endless loop shows in one warp.
-    #[inline(always)]
-    pub fn horizon(&self) -> Time {
-        if self.memory.is_some() { self.now + LEAD } else { Time::MAX }
-    }
+    /// Past this time, the warp gives way.
+    pub horizon: Time,
 }
 
 pub enum Stop {
@@ -69,7 +63,7 @@ pub struct Interpreter {
 
 impl Frame {
     /// Does a step that is only arithmetic.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn compute(&mut self, op: Op, to: Reg, from: [Reg; 3]) {
         match op {
             Op::Binary(op, int, cause) => self.binary(op, int, to, [from[0], from[1]], cause),
@@ -107,27 +101,28 @@ impl Interpreter {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn run(&mut self, turn: &mut Turn) -> Outcome<Stop> {
         let code = &turn.plan.code;
-        let (horizon, end) = (turn.horizon(), code.steps.len() as Pc - 1);
+        let steps = &code.steps[..];
         loop {
             let warp = &mut *turn.warp;
-            if warp.pc == warp.rejoin {
-                warp.unpark(code, &mut self.frame);
-            }
-            let step = &code.steps[warp.pc as usize];
-            warp.pc += 1;
-            if warp.rejoin < step.keeps_until {
-                match self.step_beside_idle_lanes(turn, step)? {
-                    Some(stop) => return Ok(stop),
-                    None => continue,
+            if warp.rejoin != NOWHERE {
+                if warp.pc == warp.rejoin {
+                    warp.unpark(code, &mut self.frame);
+                }
+                if warp.rejoin < steps[warp.pc as usize].keeps_until {
+                    match self.step_beside_idle_lanes(turn)? {
+                        Some(stop) => return Ok(stop),
+                        None => continue,
+                    }
                 }
             }
+            let step = warp.fetch(steps);
             match step.op {
-                Op::Move | Op::Binary(..) | Op::Unary(..) | Op::Select | Op::Float(..) => {
-                    self.frame.compute(step.op, step.to, step.from);
-                }
+                Op::Binary(op, int, cause) => self.frame.binary(op, int, step.to, [step.from[0], step.from[1]], cause),
+                Op::Move => self.frame.copy(step.to, step.from[0]),
+                Op::Unary(..) | Op::Select | Op::Float(..) => self.frame.compute(step.op, step.to, step.from),
                 Op::ThreadIndex { axis, per_block } => self.thread_index(turn, axis, per_block, step.to),
                 Op::Builtin(builtin, axis) => self.builtin(turn, builtin, axis, step.to),
                 Op::Global(site) => self.load_store.global(turn, &mut self.frame, site, step.from[0])?,
@@ -138,9 +133,9 @@ impl Interpreter {
                         continue;
                     }
                     let truth = self.frame.truth(step.from[0]);
-                    warp.jump(warp.active & if when { truth } else { !truth }, target, end);
+                    warp.jump(warp.active & if when { truth } else { !truth }, target, code.end());
                 }
-                Op::Jump { target } => warp.jump(warp.active, target, end),
+                Op::Jump { target } => warp.jump(warp.active, target, code.end()),
                 Op::Repeat { target, batch, waits, polls } => {
                     self.trips += 1;
                     (warp.trips, warp.trips_in_batch) = (warp.trips + 1, warp.trips_in_batch + 1);
@@ -158,14 +153,14 @@ impl Interpreter {
                         } else {
                             self.pipes.spend(warp, self.back_edge, turn.now);
                         }
-                        if warp.time > horizon || polls {
+                        if warp.time > turn.horizon || polls {
                             return Ok(if idle { Stop::Idle } else { Stop::Sleep });
                         }
                     }
                 }
                 Op::Spend { cost, long } => {
                     self.pipes.spend(warp, code.costs[cost as usize], turn.now);
-                    if long && warp.time > horizon {
+                    if long && warp.time > turn.horizon {
                         return Ok(Stop::Sleep);
                     }
                 }
@@ -173,7 +168,7 @@ impl Interpreter {
                 Op::Wait { batched: true } if warp.trips_in_batch != 0 => {}
                 Op::Wait { .. } => {
                     warp.time = warp.time.max(warp.loads);
-                    if warp.time > horizon {
+                    if warp.time > turn.horizon {
                         return Ok(Stop::Sleep);
                     }
                 }
@@ -186,7 +181,7 @@ impl Interpreter {
                 }
                 _ => match self.rare_step(turn, step, step.to)? {
                     Some(stop) => return Ok(stop),
-                    None if step.op.may_stop() && turn.warp.time > horizon => return Ok(Stop::Sleep),
+                    None if step.op.may_stop() && turn.warp.time > turn.horizon => return Ok(Stop::Sleep),
                     None => {}
                 },
             }
@@ -195,8 +190,8 @@ impl Interpreter {
 
     /// Does a step whose register idle lanes still need, and so changes it in the active lanes only.
     #[inline(never)]
-    fn step_beside_idle_lanes(&mut self, turn: &mut Turn, step: &Step) -> Outcome<Option<Stop>> {
-        let result = turn.plan.code.scratch[0];
+    fn step_beside_idle_lanes(&mut self, turn: &mut Turn) -> Outcome<Option<Stop>> {
+        let (step, result) = (turn.warp.fetch(&turn.plan.code.steps), turn.plan.code.scratch[0]);
         match step.op {
             Op::Move | Op::Binary(..) | Op::Unary(..) | Op::Select | Op::Float(..) => {
                 self.frame.compute(step.op, result, step.from);
@@ -329,7 +324,7 @@ impl Interpreter {
         region.arrays.iter().for_each(|&array| load_store::forget_array(turn, array));
         let warp = &mut *turn.warp;
         warp.owed = warp.owed.then(region.cost);
-        warp.jump(warp.active, region.end, code.steps.len() as Pc - 1);
+        warp.jump(warp.active, region.end, code.end());
         Ok(())
     }
 

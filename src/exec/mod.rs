@@ -40,8 +40,8 @@ use crate::report::ledger::{Entry, Key};
 use crate::sort::sort;
 use code::{Code, Site, SiteId};
 use faults::Trouble;
-use interpreter::{Interpreter, Stop, Turn};
-use scheduler::{Blocks, Next, Scheduler};
+use interpreter::{Interpreter, LEAD, Stop, Turn};
+use scheduler::{Blocks, Next, Scheduler, Starts};
 use std::sync::Arc;
 use values::{Store, Value};
 
@@ -166,33 +166,41 @@ impl Machine {
         store: &mut Store,
         until: u64,
     ) -> Result<bool, Fault> {
-        let (saved, warps) = (self.plan.code.saved, self.scheduler.launched.warps);
-        while self.work() < until {
-            match self.scheduler.next() {
-                Some(Next::Warp(id)) => {
-                    let warp = &mut self.scheduler.warps[id as usize];
-                    self.loose -= warp.loose.len();
-                    self.interpreter.frame.restore(&self.saved[id as usize * saved..][..saved], &mut warp.loose);
-                    self.take_turn(device, memory.as_deref_mut(), store, id)?;
-                }
-                Some(Next::Block(place)) => {
-                    self.turns += u64::from(warps);
-                    for (id, time) in (place * warps..).zip(self.scheduler.warp_starts(place)) {
-                        self.scheduler.warps[id as usize].start(time);
-                        self.interpreter.frame.clear(saved);
-                        self.take_turn(device, memory.as_deref_mut(), store, id)?;
+        let (saved, mut starts) = (self.plan.code.saved, Starts::default());
+        loop {
+            let id = if let Some((id, time)) = starts.next() {
+                self.scheduler.warps[id as usize].start(time);
+                self.interpreter.frame.clear(saved);
+                id
+            } else if self.work() >= until {
+                return Ok(false);
+            } else {
+                match self.scheduler.next() {
+                    Some(Next::Warp(id)) => self.resume(id),
+                    Some(Next::Block(place)) => {
+                        self.turns += u64::from(self.scheduler.launched.warps);
+                        starts = self.scheduler.warp_starts(place);
+                        continue;
                     }
+                    None => return self.finish().map(|()| true),
                 }
-                None => {
-                    return self
-                        .scheduler
-                        .waiting()
-                        .next()
-                        .map_or(Ok(true), |warp| Err(self.fault(&Trouble::Deadlock, warp.id)));
-                }
-            }
+            };
+            self.take_turn(device, memory.as_deref_mut(), store, id)?;
         }
-        Ok(false)
+    }
+
+    /// Brings back the registers of a warp that stopped, and returns it.
+    #[inline(always)]
+    fn resume(&mut self, id: u32) -> u32 {
+        let (saved, warp) = (self.plan.code.saved, &mut self.scheduler.warps[id as usize]);
+        self.loose -= warp.loose.len();
+        self.interpreter.frame.restore(&self.saved[id as usize * saved..][..saved], &mut warp.loose);
+        id
+    }
+
+    /// With nothing left to run, a warp that waits would wait for ever.
+    fn finish(&self) -> Result<(), Fault> {
+        self.scheduler.waiting().next().map_or(Ok(()), |warp| Err(self.fault(&Trouble::Deadlock, warp.id)))
     }
 
     #[inline(always)]
@@ -204,9 +212,12 @@ impl Machine {
         id: u32,
     ) -> Result<(), Fault> {
         let (now, warp) = (self.scheduler.now(), &mut self.scheduler.warps[id as usize]);
-        let (place, saved) = (warp.place, self.plan.code.saved);
+        let place = warp.place;
         let block = &mut self.scheduler.places[place as usize];
-        let stop = match self.interpreter.run(&mut Turn { plan: &self.plan, device, memory, store, block, warp, now }) {
+        // With no caches to share there is no need to take turns, and an endless loop shows in one warp.
+        let horizon = if memory.is_some() { now + LEAD } else { Time::MAX };
+        let mut turn = Turn { plan: &self.plan, device, memory, store, block, warp, now, horizon };
+        let stop = match self.interpreter.run(&mut turn) {
             Ok(stop) => stop,
             Err(trouble) => return Err(self.fault(&trouble, id)),
         };
@@ -215,6 +226,7 @@ impl Machine {
         if ends_block {
             self.scheduler.end_block(place);
         } else if !matches!(stop, Stop::End) {
+            let saved = self.plan.code.saved;
             self.interpreter.frame.save(&mut self.saved[id as usize * saved..][..saved], &mut warp.loose);
             self.loose += warp.loose.len();
             match stop {

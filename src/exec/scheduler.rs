@@ -10,6 +10,7 @@ use super::warp::Warp;
 use crate::device::Figures;
 use crate::ir::Launch;
 use crate::memory::link::{Link, Time, cycles};
+use std::ops::Range;
 
 /// A place on an SM, and the block that is in it.
 #[derive(Clone, Default)]
@@ -91,6 +92,26 @@ pub enum Next {
     /// The warps of the block in this place start.
     Block(u32),
     Warp(u32),
+}
+
+/// The warps of a block that have yet to start, each with its time.
+#[derive(Default)]
+pub struct Starts {
+    warps: Range<u32>,
+    next: Time,
+    each: Time,
+    earliest: Time,
+}
+
+impl Iterator for Starts {
+    type Item = (u32, Time);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let start = (self.warps.next()?, self.next.max(self.earliest));
+        self.next += self.each;
+        Some(start)
+    }
 }
 
 pub struct Scheduler {
@@ -188,13 +209,12 @@ impl Scheduler {
         }
     }
 
-    /// When each warp of the block in a place starts.
     #[inline(always)]
-    pub fn warp_starts(&mut self, place: u32) -> impl Iterator<Item = Time> + use<> {
+    pub fn warp_starts(&mut self, place: u32) -> Starts {
         let (&Block { sm, latest, .. }, now) = (&self.places[place as usize], self.now());
-        let (each, warps) = (self.warp_start, Time::from(self.launched.warps));
-        let first = self.warp_starters[usize::from(sm)].reserve(now, warps * each);
-        (0..warps).map(move |number| latest.max(first + number * each))
+        let (each, warps) = (self.warp_start, self.launched.warps);
+        let next = self.warp_starters[usize::from(sm)].reserve(now, Time::from(warps) * each);
+        Starts { warps: place * warps..(place + 1) * warps, next, each, earliest: latest }
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! furthest behind always run. As the code is structured, that brings them together where C would.
 //! `divergence` has the exception: lanes that wait for others.
 
-use super::code::{Code, Pc};
+use super::code::{Code, Pc, Step};
 use super::divergence::Divergence;
 use super::pipes::Cost;
 use super::stuck::Watch;
@@ -88,6 +88,13 @@ impl Warp {
     pub fn start(&mut self, time: Time) {
         (self.time, self.active, self.pc, self.rejoin) = (time, self.lanes, 0, NOWHERE);
         (self.trips, self.trips_in_batch) = (0, 0);
+    }
+
+    #[inline(always)]
+    pub fn fetch<'a>(&mut self, steps: &'a [Step]) -> &'a Step {
+        let step = &steps[self.pc as usize];
+        self.pc += 1;
+        step
     }
 
     pub fn queue(&mut self, queue: Queue) -> &mut Groups {

@@ -11,10 +11,10 @@ impl Frame {
             return self.set(to, value);
         }
         if value.unknown == 0
-            && !(value.is_loose() || choice.is_loose())
-            && let Some(moved) = self.shapes.apply(Operation::Shuffle, value.with_base(0), choice)
+            && let Some((shaped, sources)) = value.shaped().zip(choice.shaped())
+            && let Some(moved) = self.shapes.apply(Operation::Shuffle, shaped.with_base(0), sources)
         {
-            return self.set(to, moved.with_base(moved.base.wrapping_add(value.base)).tainted_by(choice));
+            return self.set(to, Value::from(moved.with_base(moved.base.wrapping_add(value.base))).tainted_by(choice));
         }
         let (values, sources) = (self.lanes(from), self.lanes(chooser).map(|lane| lane & 31));
         let unknown = lanes_where(&sources, |source| value.unknown >> source & 1 != 0);

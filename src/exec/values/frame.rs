@@ -1,7 +1,7 @@
 //! The running warp's registers, and arithmetic on all of its lanes at once.
 
 use super::recall::Memo;
-use super::shapes::{Operation, Shapes};
+use super::shapes::{Operation, Shaped, Shapes};
 use super::{CauseId, Lanes, Mask, Reg, Value, lanes_of, lanes_where};
 use crate::ir::{BinaryOp, Int, UnaryOp, hash};
 
@@ -9,6 +9,8 @@ pub struct Frame {
     values: Vec<Value>,
     /// For each register, its lanes while its value is loose.
     loose: Vec<Lanes>,
+    /// Whether any value has been loose.
+    has_held: bool,
     pub(super) shapes: Shapes,
     pub(super) memos: Vec<Memo>,
 }
@@ -23,7 +25,8 @@ pub struct Stowed {
 
 impl Frame {
     pub fn new(values: Vec<Value>, most_shapes: usize) -> Self {
-        Self { loose: vec![[0; 32]; values.len()], values, shapes: Shapes::new(most_shapes), memos: Vec::new() }
+        let (loose, shapes) = (vec![[0; 32]; values.len()], Shapes::new(most_shapes));
+        Self { values, loose, has_held: false, shapes, memos: Vec::new() }
     }
 
     #[inline(always)]
@@ -38,16 +41,17 @@ impl Frame {
 
     #[inline(always)]
     pub fn lanes(&self, reg: Reg) -> Lanes {
-        let value = self.get(reg);
-        if value.is_loose() { self.loose[reg as usize] } else { self.shapes.lanes(value) }
+        match self.get(reg).shaped() {
+            Some(shaped) => self.shapes.lanes(shaped),
+            None => self.loose[reg as usize],
+        }
     }
 
     /// Writes a register's lanes out, whatever its shape, for `spread_lanes` to lend without a copy.
     #[inline(always)]
     pub(super) fn spread(&mut self, reg: Reg) {
-        let value = self.get(reg);
-        if !value.is_loose() {
-            self.shapes.write_lanes(value, &mut self.loose[reg as usize]);
+        if let Some(shaped) = self.get(reg).shaped() {
+            self.shapes.write_lanes(shaped, &mut self.loose[reg as usize]);
         }
     }
 
@@ -62,21 +66,21 @@ impl Frame {
         if lanes[0] == lanes[31] && lanes.iter().fold(0, |differences, lane| differences | lane ^ lanes[0]) == 0 {
             return Value::uniform(lanes[0]);
         }
-        self.loose[to as usize] = *lanes;
+        (self.loose[to as usize], self.has_held) = (*lanes, true);
         Value::LOOSE
     }
 
     /// For lanes that will come up again, such as a warp's thread indices.
     pub fn shape(&mut self, lanes: &Lanes) -> Option<Value> {
-        self.shapes.shape(lanes)
+        self.shapes.shape(lanes).map(Value::from)
     }
 
     /// Takes along the first registers, for a warp that stops.
     #[inline(always)]
     pub fn save(&self, values: &mut [Value], loose: &mut Vec<Lanes>) {
-        for ((saved, value), lanes) in values.iter_mut().zip(&self.values).zip(&self.loose) {
-            *saved = *value;
-            if value.is_loose() {
+        values.copy_from_slice(&self.values[..values.len()]);
+        if self.has_held {
+            for (_, lanes) in values.iter().zip(&self.loose).filter(|(value, _)| value.is_loose()) {
                 loose.push(*lanes);
             }
         }
@@ -84,7 +88,7 @@ impl Frame {
 
     #[inline(always)]
     pub fn restore(&mut self, values: &[Value], loose: &mut Vec<Lanes>) {
-        self.values.iter_mut().zip(values).for_each(|(value, saved)| *value = *saved);
+        self.values[..values.len()].copy_from_slice(values);
         if !loose.is_empty() {
             let registers = values.iter().zip(&mut self.loose).filter(|(value, _)| value.is_loose());
             registers.zip(loose.drain(..)).for_each(|((_, lanes), saved)| *lanes = saved);
@@ -161,12 +165,10 @@ impl Frame {
     }
 
     fn blend_shapes(&mut self, mask: Mask, x: Value, y: Value) -> Option<Value> {
-        if x.is_loose() || y.is_loose() {
-            return None;
-        }
+        let (x, y) = (x.shaped()?, y.shaped()?);
         let moved =
             self.shapes.apply(Operation::Blend(mask), x.with_base(x.base.wrapping_sub(y.base)), y.with_base(0))?;
-        Some(moved.with_base(moved.base.wrapping_add(y.base)))
+        Some(moved.with_base(moved.base.wrapping_add(y.base)).into())
     }
 
     #[inline(always)]
@@ -179,12 +181,10 @@ impl Frame {
     #[inline(always)]
     pub fn unary(&mut self, op: UnaryOp, int: Int, to: Reg, a: Reg) {
         let x = self.get(a);
-        let shaped = match x {
-            _ if x.is_uniform() => Some(Value::uniform(op.apply(int, x.base))),
-            _ if x.is_loose() => None,
-            _ => self.shapes.unary(op, int, x),
+        let result = match x.shaped().and_then(|x| self.shapes.unary(op, int, x)) {
+            Some(shaped) => shaped.into(),
+            None => self.unary_by_lane(op, int, to, a),
         };
-        let result = shaped.unwrap_or_else(|| self.unary_by_lane(op, int, to, a));
         self.set(to, result.tainted_by(x));
     }
 
@@ -208,12 +208,29 @@ impl Frame {
     #[inline(always)]
     pub fn binary(&mut self, op: BinaryOp, int: Int, to: Reg, [a, b]: [Reg; 2], cause: CauseId) {
         let (x, y) = (self.get(a), self.get(b));
-        let shaped = match () {
-            _ if x.is_uniform() && y.is_uniform() => op.apply(int, x.base, y.base).map(Value::uniform),
-            _ if x.is_loose() || y.is_loose() => None,
-            _ => self.shapes.binary(op, int, x, y),
-        };
-        let result = shaped.unwrap_or_else(|| Value { cause, ..self.binary_by_lane(op, int, to, a, b) });
+        let mut shaped = None;
+        if let (Some(first), Some(second)) = (x.shaped(), y.shaped()) {
+            shaped = self.shapes.binary(op, int, first, second);
+        }
+        match shaped {
+            Some(shaped) if x.unknown | y.unknown == 0 => self.set(to, shaped.into()),
+            _ => self.finish_binary(op, int, to, [a, b], cause, shaped),
+        }
+    }
+
+    /// For an operand that is not all known, or a result with no shape.
+    #[inline(never)]
+    fn finish_binary(
+        &mut self,
+        op: BinaryOp,
+        int: Int,
+        to: Reg,
+        [a, b]: [Reg; 2],
+        cause: CauseId,
+        shaped: Option<Shaped>,
+    ) {
+        let (x, y) = (self.get(a), self.get(b));
+        let result = shaped.map_or_else(|| Value { cause, ..self.binary_by_lane(op, int, to, a, b) }, Value::from);
         if x.unknown | y.unknown == 0 {
             return self.set(to, result);
         }

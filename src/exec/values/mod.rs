@@ -19,7 +19,7 @@ pub use recall::MOST_OPERANDS;
 pub use shapes::MOST_SHAPES;
 pub use store::Store;
 
-use shapes::ShapeId;
+use shapes::{ShapeId, Shaped};
 
 pub type Reg = u32;
 /// One bit for each lane.
@@ -53,16 +53,11 @@ pub struct Value {
 }
 
 impl Value {
-    pub const LOOSE: Self = Self::shaped(0, ShapeId::LOOSE);
-
-    #[inline(always)]
-    pub const fn shaped(base: i64, shape: ShapeId) -> Self {
-        Self { base, unknown: 0, cause: 0, shape }
-    }
+    const LOOSE: Self = Self { shape: ShapeId::LOOSE, ..Self::uniform(0) };
 
     #[inline(always)]
     pub const fn uniform(base: i64) -> Self {
-        Self::shaped(base, ShapeId::FLAT)
+        Self { base, unknown: 0, cause: 0, shape: ShapeId::FLAT }
     }
 
     pub const fn unknown(cause: CauseId) -> Self {
@@ -80,8 +75,8 @@ impl Value {
     }
 
     #[inline(always)]
-    fn with_base(self, base: i64) -> Self {
-        Self::shaped(base, self.shape)
+    fn shaped(self) -> Option<Shaped> {
+        (!self.is_loose()).then_some(Shaped { base: self.base, shape: self.shape })
     }
 
     /// Also unknown wherever `operand` is.
@@ -89,5 +84,12 @@ impl Value {
     pub fn tainted_by(self, operand: Self) -> Self {
         let cause = if operand.unknown != 0 { operand.cause } else { self.cause };
         Self { unknown: self.unknown | operand.unknown, cause, ..self }
+    }
+}
+
+impl From<Shaped> for Value {
+    #[inline(always)]
+    fn from(Shaped { base, shape }: Shaped) -> Self {
+        Self { shape, ..Self::uniform(base) }
     }
 }

@@ -1,26 +1,58 @@
 //! The shapes that a launch has met, and what operations on them gave.
 
-use super::{Lanes, Mask, Value, lanes_where};
+use super::{Lanes, Mask, lanes_where};
 use crate::ir::{BinaryOp, Int, UnaryOp};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
+use std::num::NonZero;
 
 pub const MOST_SHAPES: usize = 1 << 15;
 /// Past this many, a result gets a shape only when it comes up again, so that chance ones cannot take all the room.
 const EAGER_SHAPES: usize = 1 << 11;
 const MEMOS: usize = 1 << 12;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct ShapeId(u16);
+/// Counts from 1, so that an `Option<Shaped>` fits two of the host's registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ShapeId(NonZero<u16>);
 
 impl ShapeId {
     /// All lanes are equal.
-    pub const FLAT: Self = Self(0);
-    pub const LOOSE: Self = Self(u16::MAX);
+    pub const FLAT: Self = Self(NonZero::<u16>::MIN);
+    pub const LOOSE: Self = Self(NonZero::<u16>::MAX);
 
     #[inline(always)]
-    pub fn number(self) -> u64 {
-        self.0.into()
+    pub fn number(self) -> usize {
+        usize::from(self.0.get()) - 1
+    }
+}
+
+impl Default for ShapeId {
+    fn default() -> Self {
+        Self::FLAT
+    }
+}
+
+/// The lanes of a value that is not loose.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Shaped {
+    pub base: i64,
+    pub shape: ShapeId,
+}
+
+impl Shaped {
+    #[inline(always)]
+    pub fn uniform(base: i64) -> Self {
+        Self { base, shape: ShapeId::FLAT }
+    }
+
+    #[inline(always)]
+    pub fn is_uniform(self) -> bool {
+        self.shape == ShapeId::FLAT
+    }
+
+    #[inline(always)]
+    pub fn with_base(self, base: i64) -> Self {
+        Self { base, ..self }
     }
 }
 
@@ -53,7 +85,8 @@ pub struct Shapes {
     outlines: Vec<Outline>,
     offsets: Vec<Lanes>,
     ids: FxHashMap<Lanes, ShapeId>,
-    memos: Vec<Option<(Question, Value)>>,
+    /// The answer is `None` where there was none.
+    memos: Vec<Option<(Question, Option<Shaped>)>>,
     most: usize,
 }
 
@@ -70,66 +103,66 @@ impl Shapes {
 
     #[inline(always)]
     pub fn outline(&self, shape: ShapeId) -> Outline {
-        self.outlines[usize::from(shape.0)]
+        self.outlines[shape.number()]
     }
 
     #[inline(always)]
-    pub fn lanes(&self, value: Value) -> Lanes {
+    pub fn lanes(&self, value: Shaped) -> Lanes {
         let mut lanes = [0; 32];
         self.write_lanes(value, &mut lanes);
         lanes
     }
 
     #[inline(always)]
-    pub fn write_lanes(&self, value: Value, lanes: &mut Lanes) {
-        let offsets = &self.offsets[usize::from(value.shape.0)];
+    pub fn write_lanes(&self, value: Shaped, lanes: &mut Lanes) {
+        let offsets = &self.offsets[value.shape.number()];
         lanes.iter_mut().zip(offsets).for_each(|(lane, offset)| *lane = value.base.wrapping_add(*offset));
     }
 
     /// The least and the greatest lane.
     #[inline(always)]
-    pub fn range(&self, value: Value) -> Option<(i64, i64)> {
+    pub fn range(&self, value: Shaped) -> Option<(i64, i64)> {
         let outline = self.outline(value.shape);
         Some((value.base.checked_add(outline.low)?, value.base.checked_add(outline.high)?))
     }
 
     /// `None` if there is no room for another shape.
-    pub fn shape(&mut self, lanes: &Lanes) -> Option<Value> {
+    pub fn shape(&mut self, lanes: &Lanes) -> Option<Shaped> {
         self.shape_within(lanes, self.most)
     }
 
-    fn shape_within(&mut self, lanes: &Lanes, most: usize) -> Option<Value> {
+    fn shape_within(&mut self, lanes: &Lanes, most: usize) -> Option<Shaped> {
         let offsets = lanes.map(|lane| lane.wrapping_sub(lanes[0]));
         if let Some(&shape) = self.ids.get(&offsets) {
-            return Some(Value::shaped(lanes[0], shape));
+            return Some(Shaped { base: lanes[0], shape });
         }
         if self.offsets.len() >= most {
             return None;
         }
-        let shape = ShapeId(self.offsets.len() as u16);
+        let shape = ShapeId(ShapeId::FLAT.0.saturating_add(self.offsets.len() as u16));
         let (low, high) = offsets.iter().fold((0, 0), |(low, high), &offset| (offset.min(low), offset.max(high)));
         self.outlines.push(Outline { low, high, differing: lanes_where(&offsets, |offset| offset != 0) });
         self.offsets.push(offsets);
         self.ids.insert(offsets, shape);
-        Some(Value::shaped(lanes[0], shape))
+        Some(Shaped { base: lanes[0], shape })
     }
 
     /// The result, unless it has no shape or a lane divides by zero.
     #[inline(never)]
-    pub fn apply(&mut self, operation: Operation, x: Value, y: Value) -> Option<Value> {
+    pub fn apply(&mut self, operation: Operation, x: Shaped, y: Shaped) -> Option<Shaped> {
         let question = Question { operation, bases: [x.base, y.base], shapes: [x.shape, y.shape] };
         let slot = FxBuildHasher.hash_one(question) as usize % MEMOS;
         match self.memos.get(slot) {
-            Some(&Some((asked, answer))) if asked == question && !answer.is_loose() => Some(answer),
+            Some(&Some((asked, Some(answer)))) if asked == question => Some(answer),
             _ => self.work_out(slot, question, x, y),
         }
     }
 
     #[cold]
-    fn work_out(&mut self, slot: usize, question: Question, x: Value, y: Value) -> Option<Value> {
+    fn work_out(&mut self, slot: usize, question: Question, x: Shaped, y: Shaped) -> Option<Shaped> {
         self.memos.resize(MEMOS, None);
         let asked_before = self.memos[slot].is_some_and(|(asked, _)| asked == question);
-        self.memos[slot] = Some((question, Value::LOOSE));
+        self.memos[slot] = Some((question, None));
         let (x, y, mut lanes) = (self.lanes(x), self.lanes(y), [0; 32]);
         for (lane, result) in lanes.iter_mut().enumerate() {
             *result = match question.operation {
@@ -141,7 +174,7 @@ impl Shapes {
             };
         }
         let answer = self.shape_within(&lanes, if asked_before { self.most } else { self.most.min(EAGER_SHAPES) })?;
-        self.memos[slot] = Some((question, answer));
+        self.memos[slot] = Some((question, Some(answer)));
         Some(answer)
     }
 }
