@@ -68,14 +68,14 @@ impl Gpc {
         let (slot, mut entries) = (self.slot(miss.line), self.unheeded.first_chunk_mut()?);
         if self.joiners > 0 && !request.scattered && !request.policy.l2_disable {
             entries = self.entries[slot..].first_chunk_mut()?;
-            for step in 0..N {
-                if entries[step].has_room_for(miss.after(step), request.now) {
+            for (step, entry) in entries.iter().enumerate() {
+                if entry.has_room_for(miss.after(step), request.now) {
                     return None;
                 }
             }
-            let opened = Entry { arrival: 0, line: 0, sm: request.sm, sectors: miss.wanted, room: self.joiners };
-            for step in 0..N {
-                entries[step] = Entry { line: miss.after(step).line, ..opened };
+            for (step, entry) in entries.iter_mut().enumerate() {
+                let Miss { line, wanted: sectors, .. } = miss.after(step);
+                *entry = Entry { arrival: 0, line, sm: request.sm, sectors, room: self.joiners };
             }
         }
         Some((self.link.reserve_each(request.now, count(miss.wanted) * self.sector), entries))

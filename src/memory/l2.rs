@@ -141,8 +141,8 @@ impl L2 {
     #[inline(always)]
     pub(super) fn sets_from<const N: usize>(&self, place: Place) -> [&Set<WAYS>; N] {
         let mut sets = [&self.sets[place.set]; N];
-        for steps in 1..N {
-            sets[steps] = &self.sets[place.set + steps * self.partitions];
+        for (steps, set) in sets.iter_mut().enumerate() {
+            *set = &self.sets[place.set + steps * self.partitions];
         }
         sets
     }

@@ -75,8 +75,8 @@ impl Beyond<'_> {
         let at = self.port.receive(request, miss.wanted).max(turns);
         let miss = Miss { line: request.in_l2(miss.line), ..miss };
         let arrivals = self.uncore.read(request, self.port.seat.partition, miss, at);
-        for step in 0..N {
-            entries[step].arrival = arrivals.at.0[step];
+        for (step, entry) in entries.iter_mut().enumerate() {
+            entry.arrival = arrivals.at.0[step];
         }
         arrivals
     }

@@ -34,8 +34,8 @@ pub fn find<const WAYS: usize, const N: usize>(
 ) -> Option<Found<N>> {
     let mut ways = [0; N];
     if sets[0].find(first).is_none() {
-        for step in 1..N {
-            if sets[step].find(first + step as Line).is_some() {
+        for (line, set) in (first + 1..).zip(&sets[1..]) {
+            if set.find(line).is_some() {
                 return None;
             }
         }
