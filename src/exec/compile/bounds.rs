@@ -42,7 +42,7 @@ impl Bounds {
             Mul => (x.low.checked_mul(y.low)?, x.high.checked_mul(y.high)?),
             Div if y.low > 0 => (x.low / y.high, x.high / y.low),
             Rem if y.low > 0 => (0, y.high - 1),
-            Shl if y.high < x.high.leading_zeros().into() => (x.low << y.low, x.high << y.high),
+            Shl if y.high < i64::from(x.high.leading_zeros()) => (x.low << y.low, x.high << y.high),
             Shr if y.high < 64 => (x.low >> y.high, x.high >> y.low),
             And | Or | Xor => (0, all_bits(x.high | y.high)),
             Lt => ((x.high < y.low).into(), (x.low < y.high).into()),
