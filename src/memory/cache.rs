@@ -14,7 +14,7 @@ use super::order::Order;
 use bytemuck::cast;
 use std::hint::select_unpredictable;
 use std::num::NonZero;
-use wide::{CmpEq, i8x16, i16x8, i32x4};
+use wide::{CmpEq, i8x16, i16x8, i32x4, u8x16};
 
 /// An address over 128.
 pub type Line = u32;
@@ -327,6 +327,20 @@ impl<const WAYS: usize> Set<WAYS> {
     pub fn lend(&mut self, way: usize) {
         self.replace(way, 0, 0, 0);
         self.lent |= 1 << way;
+    }
+}
+
+impl Set<16> {
+    /// Adds up the dirty sectors, or else the valid ones. A set has few owners, so each one's ways are counted at once.
+    pub fn count_by_owner(&self, dirty: bool, counts: &mut [u64; 256]) {
+        let half = if dirty { WHOLE_LINE << 4 } else { WHOLE_LINE };
+        let mut left = u128::from_le_bytes(self.sectors) & u128::from_le_bytes([half; 16]);
+        while left != 0 {
+            let owner = self.owner[left.trailing_zeros() as usize / 8];
+            let owned: u128 = cast(u8x16::new(self.owner).simd_eq(u8x16::splat(owner)));
+            counts[usize::from(owner)] += u64::from((left & owned).count_ones());
+            left &= !owned;
+        }
     }
 }
 

@@ -108,11 +108,7 @@ impl L2 {
     /// Sectors by buffer: the dirty ones, or else all that are valid.
     pub fn contents(&self, dirty: bool) -> [u64; 256] {
         let mut sectors = [0; 256];
-        for set in self.sets.iter().filter(|set| !dirty || set.dirty != 0) {
-            for way in 0..WAYS {
-                sectors[set.owner[way] as usize] += count(if dirty { set.dirty_sectors(way) } else { set.valid(way) });
-            }
-        }
+        self.sets.iter().for_each(|set| set.count_by_owner(dirty, &mut sectors));
         sectors
     }
 
