@@ -129,9 +129,9 @@ pub enum Op {
     },
     /// A value and a lane.
     Shuffle,
+    /// These three take a value and a mask.
     Ballot,
     Match,
-    /// A value and a mask.
     Reduce(BinaryOp, Int),
 
     /// Lanes in which the condition's truth is `when` go to `target`.

@@ -6,7 +6,9 @@
 
 use super::code::{Code, Op, Pc, Step};
 use super::values::{Frame, Mask, Stowed, lanes_of};
-use super::warp::{NOWHERE, Warp};
+use super::warp::{NOWHERE, Rare, Warp};
+use crate::ir::BinaryOp;
+use std::ops::Range;
 
 /// Where held lanes wait.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,7 +18,9 @@ pub enum Wait {
     Barrier,
     SyncWarp,
     Shuffle,
-    Vote,
+    Ballot,
+    Match,
+    Reduce(BinaryOp),
 }
 
 impl Wait {
@@ -25,7 +29,9 @@ impl Wait {
             Op::Barrier { waits: true } => Some(Self::Barrier),
             Op::SyncWarp => Some(Self::SyncWarp),
             Op::Shuffle => Some(Self::Shuffle),
-            Op::Ballot | Op::Match | Op::Reduce(..) => Some(Self::Vote),
+            Op::Ballot => Some(Self::Ballot),
+            Op::Match => Some(Self::Match),
+            Op::Reduce(op, _) => Some(Self::Reduce(op)),
             _ => None,
         }
     }
@@ -45,6 +51,20 @@ pub struct Divergence {
     /// In the order in which they began to wait.
     pub held: Vec<Held>,
     pub stowed: Stowed,
+    /// The `else` sides that lanes have been waited for in. Those lanes may since have been parked part of the way through.
+    sides: Vec<Range<Pc>>,
+}
+
+impl Divergence {
+    /// Where the side ends in which lanes are parked at `pc`, if the lanes `here` are on the other side.
+    fn end_of_side(&mut self, code: &Code, here: Pc, pc: Pc) -> Pc {
+        let side = pc..pc + code.else_side(pc).len() as Pc;
+        if !side.is_empty() && !self.sides.contains(&side) {
+            self.sides.push(side);
+        }
+        let around = self.sides.iter().filter(|side| side.start > here && side.contains(&pc));
+        around.map(|side| side.end).max().unwrap_or(pc)
+    }
 }
 
 impl Warp {
@@ -137,7 +157,7 @@ impl Warp {
             self.hold(code, frame, wait, here, until);
             return None;
         }
-        let takes_part = |held: &Held| wait == Wait::Shuffle || wait != Wait::Vote && held.lanes & wanted != 0;
+        let takes_part = |held: &Held| wait == Wait::Shuffle || held.lanes & wanted != 0;
         Some(self.take_held(code, frame, |held| held.wait == wait && takes_part(held)))
     }
 
@@ -148,13 +168,14 @@ impl Warp {
         }
     }
 
-    /// A shuffle between the active lanes and groups at other shuffles, each with its own registers.
-    pub fn shuffle_with(&mut self, code: &Code, frame: &mut Frame, others: &[Held]) {
+    /// A shuffle or a vote among the active lanes and groups at other such steps, each with its own registers.
+    pub fn exchange_with(&mut self, code: &Code, frame: &mut Frame, others: &[Held]) {
         let groups = others.iter().map(|held| (held.pc, held.lanes)).chain([(self.pc - 1, self.active)]);
         let (groups, [result, offered]) = (groups.map(|(pc, lanes)| (&code.steps[pc as usize], lanes)), code.scratch);
+        let all = groups.clone().fold(0, |all, (_, lanes)| all | lanes);
         groups.clone().for_each(|(step, lanes)| frame.blend(offered, lanes, step.from[0], offered));
         for (step, lanes) in groups {
-            frame.shuffle(result, offered, step.from[1]);
+            frame.exchange(step.op, result, [offered, step.from[1]], all);
             frame.blend(step.to, lanes, result, step.to);
         }
         self.part(code, frame, others);
@@ -177,27 +198,26 @@ impl Warp {
         match wait {
             Wait::SyncWarp => named_by(step.from[0], |mask| mask as Mask),
             Wait::Shuffle => named_by(step.from[1], |lane| 1 << (lane & 31)),
-            _ => Mask::MAX,
+            Wait::Ballot | Wait::Match | Wait::Reduce(_) => named_by(step.from[1], |mask| mask as Mask),
+            Wait::Spin | Wait::Barrier => Mask::MAX,
         }
     }
 
     /// How far the other lanes may run before the active ones try again, if some that are wanted may yet come.
-    fn must_wait(&self, code: &Code, wait: Wait, wanted: Mask) -> Option<Pc> {
+    fn must_wait(&mut self, code: &Code, wait: Wait, wanted: Mask) -> Option<Pc> {
         let is_busy = |other| other == Wait::Spin || wait == Wait::Barrier && other != Wait::Barrier;
         if self.held_lanes(is_busy) & wanted != 0 {
             return Some(code.end());
         }
         let is_begun = self.held_lanes(|other| other == wait) != 0;
-        let parked = self.rare.parked.iter().filter(|group| group.1 & wanted != 0 || wait == Wait::Shuffle && is_begun);
+        let Rare { parked, divergence, .. } = &mut *self.rare;
+        let parked = parked.iter().filter(|group| group.1 & wanted != 0 || wait == Wait::Shuffle && is_begun);
         let is_alike = |step: &Step| Wait::at(step.op) == Some(wait);
+        // A shuffle or a vote often names lanes that take no part, so only the other side of its branch is waited for.
+        let is_brief = !matches!(wait, Wait::Barrier | Wait::SyncWarp);
         parked.rev().find_map(|&(pc, _)| {
-            // A shuffle often reads lanes that take no part, so only the other side of its branch is waited for.
-            let ahead = match wait {
-                Wait::Vote => &[],
-                Wait::Shuffle => code.else_side(pc),
-                _ => code.reachable_from(pc),
-            };
-            let until = if wait == Wait::Shuffle { pc + ahead.len() as Pc } else { code.end() };
+            let until = if is_brief { divergence.end_of_side(code, self.pc - 1, pc) } else { code.end() };
+            let ahead = if is_brief { &code.steps[pc as usize..until as usize] } else { code.reachable_from(pc) };
             ahead.iter().any(is_alike).then_some(until)
         })
     }

@@ -10,7 +10,7 @@ use super::scheduler::Block;
 use super::stuck::{self, CHECK_EVERY, MOST_TRIPS};
 use super::threads::{LANE_AXIS, Threads};
 use super::unknown::Region;
-use super::values::{Frame, Reg, Store, Value, lanes_of};
+use super::values::{Frame, Mask, Reg, Store, Value, lanes_of};
 use super::warp::{NOWHERE, Warp};
 use super::{Plan, load_store, spin};
 use crate::device::Device;
@@ -71,6 +71,16 @@ impl Frame {
             Op::Select => self.select(to, from),
             Op::Float(op, format) => self.float(op, format, to, from),
             _ => self.copy(to, from[0]),
+        }
+    }
+
+    /// Does a step in which these lanes see one another's values.
+    pub(super) fn exchange(&mut self, op: Op, to: Reg, [a, b]: [Reg; 2], lanes: Mask) {
+        match op {
+            Op::Ballot => self.ballot(to, a, lanes),
+            Op::Match => self.match_any(to, a, lanes),
+            Op::Reduce(op, int) => self.reduce(op, int, to, [a, b], lanes),
+            _ => self.shuffle(to, a, b),
         }
     }
 
@@ -223,8 +233,10 @@ impl Interpreter {
             others = met;
         }
         match step.op {
-            Op::Shuffle if others.is_empty() => frame.shuffle(to, a, b),
-            Op::Shuffle => warp.shuffle_with(code, frame, &others),
+            Op::Shuffle | Op::Ballot | Op::Match | Op::Reduce(..) => match others[..] {
+                [] => frame.exchange(step.op, to, [a, b], warp.active),
+                _ => warp.exchange_with(code, frame, &others),
+            },
             Op::SyncWarp => warp.part(code, frame, &others),
             Op::Routine(number) => {
                 let Routine { steps, inputs, outputs } = &code.routines[number as usize];
@@ -233,9 +245,6 @@ impl Interpreter {
                 frame.recall(number, inputs, outputs, work_out);
                 warp.pc += steps.len() as Pc - 1;
             }
-            Op::Ballot => frame.ballot(to, a, warp.active),
-            Op::Match => frame.match_any(to, a, warp.active),
-            Op::Reduce(op, int) => frame.reduce(op, int, to, [a, b], warp.active),
             Op::Trap => return Trouble::Trap.into(),
             Op::Commit(queue) => warp.queue(queue).commit(),
             Op::Await(queue, unfinished) => warp.time = warp.time.max(warp.queue(queue).finish_but(unfinished)),

@@ -39,11 +39,12 @@ pub enum Stmt {
         /// It only spells out where another instruction puts its values, and costs nothing.
         unseen: bool,
     },
-    /// A bit for each active lane in which the condition is not 0.
-    Ballot(Var, Expr),
-    /// A bit for each active lane that has the same value as this one.
-    Match(Var, Expr),
-    /// Combines the values of the active lanes that the mask names.
+    /// A bit for each lane taking part in which the condition is not 0. Those are the active lanes, and any that
+    /// the last operand names and that come to such a statement on the other side of a branch.
+    Ballot(Var, Expr, Expr),
+    /// Likewise, a bit for each lane that has the same value as this one.
+    Match(Var, Expr, Expr),
+    /// Likewise, combines the values of the lanes that the mask names.
     Reduce {
         result: Var,
         op: BinaryOp,

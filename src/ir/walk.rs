@@ -72,7 +72,8 @@ macro_rules! parts {
         /// What it reads, with an access's address first.
         pub fn $exprs(&$($mutable)? self) -> Vec<&$($mutable)? Expr> {
             match self {
-                Self::Assign(_, value) | Self::Ballot(_, value) | Self::Match(_, value) | Self::Pause(value) | Self::SyncWarp(value) => vec![value],
+                Self::Assign(_, value) | Self::Pause(value) | Self::SyncWarp(value) => vec![value],
+                Self::Ballot(_, value, members) | Self::Match(_, value, members) => vec![value, members],
                 Self::Load(Access { address, .. }, _) | Self::Prefetch(Access { address, .. }) => vec![address],
                 Self::Store(Access { address, .. }, fields) => {
                     [address].into_iter().chain(fields.into_iter().map(|field| &$($mutable)? field.value)).collect_vec()
@@ -121,7 +122,7 @@ macro_rules! parts {
         /// The variables that it writes.
         pub fn $results(&$($mutable)? self) -> Vec<&$($mutable)? Var> {
             match self {
-                Self::Assign(result, _) | Self::Ballot(result, _) | Self::Match(result, _) => vec![result],
+                Self::Assign(result, _) | Self::Ballot(result, ..) | Self::Match(result, ..) => vec![result],
                 Self::Shuffle { result, .. } | Self::Reduce { result, .. } => vec![result],
                 Self::Load(_, fields) => fields.into_iter().map(|field| &$($mutable)? field.value).collect_vec(),
                 Self::Atomic(atomic) => (&$($mutable)? atomic.result).into_iter().collect_vec(),

@@ -224,8 +224,8 @@ impl Compiler<'_> {
                 }
             }
             Stmt::Shuffle { result, .. } => self.across_lanes(stmt, Op::Shuffle, *result),
-            Stmt::Ballot(result, _) => self.across_lanes(stmt, Op::Ballot, *result),
-            Stmt::Match(result, _) => self.across_lanes(stmt, Op::Match, *result),
+            Stmt::Ballot(result, ..) => self.across_lanes(stmt, Op::Ballot, *result),
+            Stmt::Match(result, ..) => self.across_lanes(stmt, Op::Match, *result),
             Stmt::Reduce { result, op, int, .. } => self.across_lanes(stmt, Op::Reduce(*op, *int), *result),
             Stmt::Load(access, fields) => self.load(stmt, access, fields, need),
             Stmt::Store(access, fields) => self.store(stmt, access, fields, need),

@@ -55,8 +55,8 @@ impl Lowerer {
         let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
         let statement = match name {
             "shuffle" => return self.shuffle(values[0].clone(), part(1)),
-            "ballot" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Ballot(result, part(0)))),
-            "match" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Match(result, part(0)))),
+            "ballot" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Ballot(result, part(0), part(1)))),
+            "match" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Match(result, part(0), part(1)))),
             "count" => {
                 let barrier = |result| Barrier { count: Some((result, part(0))), ..Barrier::of_block(span) };
                 return Ok(self.result_of(INT, |result| Stmt::Barrier(Box::new(barrier(result)))));

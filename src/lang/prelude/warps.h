@@ -1,16 +1,16 @@
 // What the lanes of a warp do together.
 
-uint __ballot(bool vote) { return __warmline_ballot(vote); }
+uint __ballot(bool vote) { return __warmline_ballot(vote, 0u); }
 int __any(bool vote) { return __ballot(vote) != 0; }
 int __all(bool vote) { return __ballot(!vote) == 0; }
 uint __activemask() { return __ballot(true); }
-uint __ballot_sync(uint mask, bool vote) { return __ballot(vote) & mask; }
+uint __ballot_sync(uint mask, bool vote) { return __warmline_ballot(vote, mask) & mask; }
 int __uni_sync(uint mask, bool vote) { return !__ballot_sync(mask, vote) || !__ballot_sync(mask, !vote); }
 int __any_sync(uint mask, bool vote) { return __ballot_sync(mask, vote) != 0; }
 int __all_sync(uint mask, bool vote) { return __ballot_sync(mask, !vote) == 0; }
-template <class T> uint __match_any_sync(uint mask, T value) { return __warmline_match(value) & mask; }
+template <class T> uint __match_any_sync(uint mask, T value) { return __warmline_match(value, mask) & mask; }
 template <class T> uint __match_all_sync(uint mask, T value, int* same) {
-  return (*same = __match_any_sync(mask, value) == (mask & __activemask())) ? mask : 0;
+  return (*same = __match_any_sync(mask, value) == __ballot_sync(mask, true)) ? mask : 0;
 }
 #define __REDUCE(op) template <class T> T __reduce_##op##_sync(uint mask, T value) { return __warmline_reduce_##op(mask, +value); }
 __REDUCE(add) __REDUCE(min) __REDUCE(max) __REDUCE(and) __REDUCE(or) __REDUCE(xor)

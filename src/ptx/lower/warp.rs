@@ -51,9 +51,14 @@ impl Lowering<'_> {
         self.write_parts(instruction.operand(0), vec![(Expr::Var(result), ty.int()), (is_inside.free(), TRUTH)])
     }
 
-    fn ballot(&mut self, condition: Expr, members: Word) -> Word {
+    /// Only the forms with `.sync` wait for their members.
+    fn ballot(&mut self, instruction: &Instruction, condition: Expr, members: Word) -> Word {
         let result = self.temporary();
-        self.emit(Stmt::Ballot(result, condition));
+        self.emit(Stmt::Ballot(
+            result,
+            condition,
+            if instruction.has("sync") { members.0.clone() } else { Expr::Const(0) },
+        ));
         Word(Expr::Var(result)) & members
     }
 
@@ -63,12 +68,12 @@ impl Lowering<'_> {
             _ => self.read(instruction.operand(1), Type::PREDICATE)?,
         };
         let members = self.members(instruction, 2)?;
-        let mut none = |condition| self.ballot(condition, members.clone()).equals(0);
+        let mut none = |condition| self.ballot(instruction, condition, members.clone()).equals(0);
         let (value, int) = match instruction.choice(&[("all", "all"), ("any", "any"), ("uni", "uni")]) {
             Some("all") => (none(not(condition)), TRUTH),
             Some("any") => (none(condition).equals(0), TRUTH),
             Some(_) => (none(not(condition.clone())) | none(condition), TRUTH),
-            None => (self.ballot(condition, members), Int::U32),
+            None => (self.ballot(instruction, condition, members), Int::U32),
         };
         self.write(instruction.operand(0), value.free(), int)
     }
@@ -76,12 +81,12 @@ impl Lowering<'_> {
     pub(super) fn match_lanes(&mut self, instruction: &Instruction) -> Fallible<()> {
         let (value, members) = (self.read(instruction.operand(1), instruction.ty())?, self.members(instruction, 2)?);
         let result = self.temporary();
-        self.emit(Stmt::Match(result, value));
+        self.emit(Stmt::Match(result, value, members.0.clone()));
         let same = Word(Expr::Var(result)) & members.clone();
         if instruction.has("any") {
             return self.write(instruction.operand(0), same.free(), Int::U32);
         }
-        let all = self.ballot(Expr::Const(1), members).equals(same.clone());
+        let all = self.ballot(instruction, Expr::Const(1), members).equals(same.clone());
         self.write_parts(
             instruction.operand(0),
             vec![(all.clone().choose(same, 0).free(), Int::U32), (all.free(), TRUTH)],
