@@ -3,7 +3,7 @@
 //! Measured: a line that is used again is protected from lines that are not, so a stream
 //! displaces a hot table far less than it would under LRU.
 
-use super::alike::{self, Arrivals, Found, QUAD, starts_with_quad};
+use super::alike::{self, Arrivals, Found, QUAD};
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::link::Time;
 use super::port::Beyond;
@@ -51,31 +51,18 @@ impl L1 {
         sets.iter().for_each(|&set| self.sets[set as usize].warm());
     }
 
-    /// Serves a request's lines, and returns the slowest of them.
-    #[inline(always)]
-    pub fn load(&mut self, beyond: &mut Beyond, request: &mut Request, touches: &[Touch]) -> Served {
-        let (mut slowest, mut rest) = (Served::NOTHING, touches);
-        while let [touch, ..] = rest {
-            if starts_with_quad(rest)
-                && let Some(served) = self.load_quad(beyond, request, touch)
-            {
-                (slowest, rest) = (slowest.and(served), &rest[QUAD..]);
-                continue;
-            }
-            (slowest, rest) = (slowest.and(self.load_line(beyond, request, touch)), &rest[1..]);
-        }
-        slowest
-    }
-
     #[inline(always)]
     pub fn load_line(&mut self, beyond: &mut Beyond, request: &mut Request, touch: &Touch) -> Served {
         self.load_usual::<1>(beyond, request, touch).unwrap_or_else(|| self.miss(beyond, request, touch))
     }
 
-    #[inline(never)]
-    fn load_quad(&mut self, beyond: &mut Beyond, request: &mut Request, first: &Touch) -> Option<Served> {
-        let may_go_together = beyond.uncore.is_plain(request) && !request.is_folded();
-        may_go_together.then(|| self.load_usual::<QUAD>(beyond, request, first))?
+    /// Changes nothing unless the lines from `first` on can go together.
+    #[inline(always)]
+    pub fn load_quad(&mut self, beyond: &mut Beyond, request: &mut Request, first: &Touch) -> Option<Served> {
+        if !beyond.uncore.is_plain(request) || request.is_folded() {
+            return None;
+        }
+        self.load_usual::<QUAD>(beyond, request, first)
     }
 
     /// Serves `N` lines that all hit, or that are not there and either evict only plain lines or stay out of L1.

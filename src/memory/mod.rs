@@ -29,6 +29,7 @@ pub use request::{Fold, Level, Request, Served, Touch, sectors_where};
 pub use uncore::EARLIER_OWNER;
 
 use crate::device::{Figures, Policy};
+use alike::{QUAD, starts_with_quad};
 use cache::{Index, Line, WHOLE_LINE, count};
 use gpc::Gpc;
 use l1::L1;
@@ -179,27 +180,50 @@ impl Memory {
         Served { at: served.at.max(soonest), ..served }
     }
 
+    /// The cache that a load goes to, and what lies beyond it.
+    #[inline(always)]
+    fn load_path(&mut self, request: &Request) -> (&mut L1, Beyond<'_>) {
+        let (caches, beyond) = self.path(request);
+        (&mut caches.l1s[usize::from(request.policy.read_only_cache)], beyond)
+    }
+
     #[inline(never)]
     fn load_line(&mut self, request: &mut Request, touch: &Touch) -> Served {
-        let (caches, mut beyond) = self.path(request);
-        caches.l1s[usize::from(request.policy.read_only_cache)].load_line(&mut beyond, request, touch)
+        let (l1, mut beyond) = self.load_path(request);
+        l1.load_line(&mut beyond, request, touch)
+    }
+
+    #[inline(never)]
+    fn load_quad(&mut self, request: &mut Request, first: &Touch) -> Option<Served> {
+        let (l1, mut beyond) = self.load_path(request);
+        l1.load_quad(&mut beyond, request, first)
     }
 
     #[inline(never)]
     fn load_scattered(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         self.warm(request, touches);
-        let (caches, mut beyond) = self.path(request);
-        let (l1, mut slowest) = (&mut caches.l1s[usize::from(request.policy.read_only_cache)], Served::NOTHING);
+        self.load_one_by_one(request, touches)
+    }
+
+    #[inline(never)]
+    fn load_one_by_one(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+        let ((l1, mut beyond), mut slowest) = (self.load_path(request), Served::NOTHING);
         for touch in touches {
             slowest = slowest.and(l1.load_line(&mut beyond, request, touch));
         }
         slowest
     }
 
-    #[inline(never)]
-    fn load_lines(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
-        let (caches, mut beyond) = self.path(request);
-        caches.l1s[usize::from(request.policy.read_only_cache)].load(&mut beyond, request, touches)
+    /// Takes quads for as long as they come.
+    #[inline(always)]
+    fn load_lines(&mut self, request: &mut Request, mut touches: &[Touch]) -> Served {
+        let mut slowest = Served::NOTHING;
+        while starts_with_quad(touches) {
+            let (quad, rest) = touches.split_at(QUAD);
+            let served = self.load_quad(request, &quad[0]).unwrap_or_else(|| self.load_one_by_one(request, quad));
+            (slowest, touches) = (slowest.and(served), rest);
+        }
+        if touches.is_empty() { slowest } else { slowest.and(self.load_one_by_one(request, touches)) }
     }
 
     #[inline(never)]
