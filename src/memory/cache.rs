@@ -175,6 +175,11 @@ impl<const WAYS: usize> Set<WAYS> {
         self.order.touch(way);
     }
 
+    #[inline(always)]
+    pub fn oldest_way(&self) -> usize {
+        self.order.way_of_age(WAYS - 1)
+    }
+
     /// The least recently used of `ways`, which must hold one.
     #[inline(always)]
     pub fn oldest(&self, ways: Ways) -> usize {
@@ -214,7 +219,7 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn victim(&self, now: Time) -> usize {
         // In a wide set, the oldest way is as good as never in flight.
-        let oldest = self.order.way_of_age(WAYS - 1);
+        let oldest = self.oldest_way();
         if WAYS > 4 && self.free | self.first == 0 && (self.kept | self.lent) >> oldest & 1 == 0 {
             return oldest;
         }
@@ -268,15 +273,29 @@ impl<const WAYS: usize> Set<WAYS> {
         self.touch(way);
     }
 
-    /// The `victim`, if it is clean and in no class, as it usually is.
+    /// Whether the `victim` is the oldest way, and that is clean and in no class, as it usually is.
+    #[inline(always)]
+    pub fn evicts_oldest(&self, now: Time) -> bool {
+        // Classes that lie side by side are read in one load.
+        let (way, classes) = (self.oldest_way(), [self.lent, self.dirty, self.partial, self.kept]);
+        let in_any = cast::<_, u64>(classes) >> way & 0x0001_0001_0001_0001 != 0;
+        cast::<_, u32>([self.free, self.first]) == 0 && !in_any && (WAYS > 4 || self.ready(way, now) == now)
+    }
+
+    /// `replace` and `fill` in one step, for a set that `evicts_oldest`. The caller sets the arrival.
+    #[inline(always)]
+    pub fn recycle_oldest(&mut self, line: Line, owner: u8, sectors: Sectors, copied: bool) -> &mut Arrival {
+        let way = self.oldest_way();
+        self.order.touch_oldest();
+        if WAYS > 4 {
+            self.copied = self.copied & !(1 << way) | Ways::from(copied) << way;
+        }
+        self.put(way, line, owner, sectors)
+    }
+
+    /// The `victim` of a set in L1, if that is clean and in no class. It takes no branch that is hard to foresee.
     #[inline(always)]
     pub fn plain_victim(&self, now: Time) -> Option<usize> {
-        // Classes that lie side by side are read in one load.
-        if WAYS > 4 {
-            let (way, classes) = (self.order.way_of_age(WAYS - 1), [self.lent, self.dirty, self.partial, self.kept]);
-            let in_any = cast::<_, u64>(classes) >> way & 0x0001_0001_0001_0001 != 0;
-            return (cast::<_, u32>([self.free, self.first]) == 0 && !in_any).then_some(way);
-        }
         let ordinary = Self::ALL & !self.kept;
         if cast::<_, u64>([self.first, self.lent, self.dirty, self.partial]) != 0 || ordinary == 0 {
             return None;
@@ -284,20 +303,11 @@ impl<const WAYS: usize> Set<WAYS> {
         Some(self.oldest(or_else(self.free, or_else(ordinary & self.arrived(now), ordinary))))
     }
 
-    /// `replace` and `fill` in one step, for a `plain_victim` of L1. The caller sets the arrival.
+    /// `replace` and `fill` in one step, for a `plain_victim`. The caller sets the arrival.
     #[inline(always)]
     pub fn recycle(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors) -> &mut Arrival {
         self.order.touch(way);
         self.free &= !(1 << way);
-        self.put(way, line, owner, sectors)
-    }
-
-    /// The same for L2, whose `plain_victim` is the oldest way.
-    #[inline(always)]
-    pub fn recycle_oldest(&mut self, line: Line, owner: u8, sectors: Sectors, copied: bool) -> &mut Arrival {
-        let way = self.order.way_of_age(WAYS - 1);
-        self.order.touch_oldest();
-        self.copied = self.copied & !(1 << way) | Ways::from(copied) << way;
         self.put(way, line, owner, sectors)
     }
 

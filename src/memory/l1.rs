@@ -27,6 +27,13 @@ pub struct L1 {
     landings: VecDeque<Time>,
 }
 
+/// Where the data of lines that miss goes.
+enum Room<const N: usize> {
+    Oldest,
+    Ways([usize; N]),
+    Lent,
+}
+
 impl L1 {
     pub fn new(figures: &Figures, least_fill: Sectors) -> Self {
         Self { ways: figures.l1_ways, reused_ways: figures.l1_reused_ways, least_fill, ..Self::default() }
@@ -84,19 +91,30 @@ impl L1 {
                 })
             }
             Found::Nothing if beyond.uncore.observer.history.is_none() => {
-                let victims = match request.policy.l1 {
-                    L1Use::Allocate(Priority::Normal) => Some(alike::plain_victims(sets.each_ref(), now)?),
-                    L1Use::Allocate(_) => return None,
-                    L1Use::NoAllocate | L1Use::Bypass => None,
-                };
-                let wanted = asked | victims.map_or(0, |_| self.least_fill);
-                let arrivals = beyond.read_each::<N>(request, Miss { line, wanted, asked });
-                if let Some(victims) = victims {
-                    for (step, set) in sets.iter_mut().enumerate() {
-                        set.recycle(victims[step], line + step as Line, request.owner, wanted).set(arrivals.at.0[step]);
+                let room = match request.policy.l1 {
+                    L1Use::Allocate(Priority::Normal) if N > 1 && alike::all_evict_oldest(sets.each_ref(), now) => {
+                        Room::Oldest
                     }
-                } else {
-                    arrivals.at.0.into_iter().for_each(|arrival| self.land(now, arrival));
+                    L1Use::Allocate(Priority::Normal) => Room::Ways(alike::plain_victims(sets.each_ref(), now)?),
+                    L1Use::Allocate(_) => return None,
+                    L1Use::NoAllocate | L1Use::Bypass => Room::Lent,
+                };
+                let wanted = if matches!(room, Room::Lent) { asked } else { asked | self.least_fill };
+                let arrivals = beyond.read_each::<N>(request, Miss { line, wanted, asked });
+                match room {
+                    Room::Oldest => {
+                        for (step, set) in sets.iter_mut().enumerate() {
+                            set.recycle_oldest(line + step as Line, request.owner, wanted, false)
+                                .set(arrivals.at.0[step]);
+                        }
+                    }
+                    Room::Ways(ways) => {
+                        for (step, set) in sets.iter_mut().enumerate() {
+                            set.recycle(ways[step], line + step as Line, request.owner, wanted)
+                                .set(arrivals.at.0[step]);
+                        }
+                    }
+                    Room::Lent => arrivals.at.0.into_iter().for_each(|arrival| self.land(now, arrival)),
                 }
                 arrivals
             }

@@ -35,10 +35,9 @@ impl<const WAYS: usize> Order<WAYS> {
         self.0 = if WAYS == 4 { TOUCHED[self.0 as usize % 256][way % 4].into() } else { self.with_newest(way) };
     }
 
-    /// For 16 ways, which fill the word.
     #[inline(always)]
     pub fn touch_oldest(&mut self) {
-        self.0 = self.0.rotate_left(Self::BITS);
+        self.0 = if WAYS == 4 { (self.0 as u8).rotate_left(Self::BITS).into() } else { self.0.rotate_left(Self::BITS) };
     }
 
     /// The least recently used of `ways`, which must hold one.

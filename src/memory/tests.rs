@@ -79,11 +79,14 @@ fn compare<const WAYS: usize>(steps: &[Step], most_kept: usize) {
                 } else {
                     let evicted = if naive.len() == WAYS { naive.remove(naive_victim(&naive, now)).line } else { 0 };
                     assert_eq!(set.line(way), evicted);
-                    if let Some(plain) = set.plain_victim(now) {
+                    if set.evicts_oldest(now) {
+                        assert_eq!(set.oldest_way(), way);
+                        set.recycle_oldest(line, 0, 0, false).set(now);
+                    } else if WAYS == 4
+                        && let Some(plain) = set.plain_victim(now)
+                    {
                         assert_eq!(plain, way);
-                        let arrival =
-                            if WAYS > 4 { set.recycle_oldest(line, 0, 0, false) } else { set.recycle(way, line, 0, 0) };
-                        arrival.set(now);
+                        set.recycle(way, line, 0, 0).set(now);
                     } else {
                         set.replace(way, line, 0, now);
                     }

@@ -50,6 +50,16 @@ pub fn find<const WAYS: usize, const N: usize>(
     Some(Found::All(ways))
 }
 
+#[inline(always)]
+pub fn all_evict_oldest<const WAYS: usize, const N: usize>(sets: [&Set<WAYS>; N], now: Time) -> bool {
+    for set in sets {
+        if !set.evicts_oldest(now) {
+            return false;
+        }
+    }
+    true
+}
+
 /// Each set's [`Set::plain_victim`].
 #[inline(always)]
 pub fn plain_victims<const WAYS: usize, const N: usize>(sets: [&Set<WAYS>; N], now: Time) -> Option<[usize; N]> {

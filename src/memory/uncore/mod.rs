@@ -87,7 +87,8 @@ impl Uncore {
         let way = if let Some(way) = visit.found {
             set.touch(way);
             way
-        } else if let Some(way) = set.plain_victim(request.now).filter(|_| self.observer.history.is_none()) {
+        } else if set.evicts_oldest(request.now) && self.observer.history.is_none() {
+            let way = set.oldest_way();
             set.recycle_oldest(visit.line, request.owner, 0, false).set(request.now);
             way
         } else {

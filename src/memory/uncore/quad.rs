@@ -50,15 +50,14 @@ impl Uncore {
         Some(Arrivals { at: journey.end(), level })
     }
 
-    /// Where it finds nothing, each set has a plain victim.
+    /// Where it finds nothing, each set evicts its oldest line.
     #[inline(always)]
     fn find_usual<const N: usize>(&self, place: Place, miss: Miss, now: Time) -> Option<Found<N>> {
         let sets = self.l2.sets_from(place);
-        let found = alike::find(sets, miss.line, miss.wanted)?;
-        if matches!(found, Found::Nothing) {
-            alike::plain_victims(sets, now)?;
+        match alike::find(sets, miss.line, miss.wanted)? {
+            Found::Nothing if !alike::all_evict_oldest(sets, now) => None,
+            found => Some(found),
         }
-        Some(found)
     }
 
     /// Uses lines, and returns when their data is there. If `copied`, they go on to another partition.

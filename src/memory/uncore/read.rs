@@ -172,7 +172,7 @@ impl Uncore {
                 set.unmark_first(way);
                 return fill(set, way, sectors, at, copied);
             }
-            if set.plain_victim(request.now).is_some() {
+            if set.evicts_oldest(request.now) {
                 return set.recycle_oldest(visit.line, request.owner, sectors, copied).set(at);
             }
         }
