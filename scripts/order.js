@@ -6,9 +6,9 @@
 /** The length of the runs of bytes by which two functions are compared. */
 const PHRASE = 6;
 /** How far back a shared phrase still counts. */
-const WINDOW = 16_000;
+const WINDOW = 28_000;
 /** A phrase that more functions have than this is in every window anyway. */
-const COMMON = 100;
+const COMMON = 400;
 const CODE_SECTION = 10;
 
 /**
@@ -31,7 +31,7 @@ export function namedInOrder(module) {
  */
 function likeAfterLike(bodies) {
   const phrases = sharedPhrases(bodies);
-  const scales = bodies.map((body) => (body.length + 20) ** -0.8);
+  const scales = bodies.map((body) => (body.length + 20) ** -0.7);
   const scores = new Float64Array(bodies.length);
   /** @type {(index: number, change: 1 | -1) => void} */
   const see = (index, change) => {

@@ -7,18 +7,66 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { namedInOrder } from "./order.js";
 import { at, run } from "./shell.js";
 
-/** These match mangled names: of `exec` and `memory`, and of their parts that run seldom. */
-const HOT = /8warmline(4exec|6memory)/;
-const SELDOM =
-  /4exec(7compile|6faults|5scout|4spin|5stuck|7unknown)|6memory(9placement|7history|6uncore5start)|4sort|5btree|drop_in_place|(Machine|Uncore|Memory|Scheduler|Interpreter|Target)3new/;
+/** @type {(...patterns: RegExp[]) => RegExp} */
+const anyOf = (...patterns) => new RegExp(patterns.map(({ source }) => source).join("|"));
+
+const HOT = /warmline::(exec|memory)::/;
+/** The parts of those two that run seldom. */
+const SELDOM = anyOf(
+  /exec::(compile|faults|scout|spin|stuck|unknown)::/,
+  /memory::(placement|history|uncore::start)::/,
+  /(Machine|Uncore|Memory|Scheduler|Interpreter|Target)>::new/,
+  /Machine>::(for_blocks|mean_work|fault|describe|coverage|busy_sms)/,
+  /::sort::|::btree::|serde|drop_in_place|drop_slow|reserve_rehash/,
+);
+
+/** Generic functions whose instances compress better side by side than each inside its caller. */
+const KEPT_WHOLE = anyOf(
+  /^<alloc::vec::Vec>::(push|insert|remove|resize|retain|dedup_by|drain|splice|extend_\w+)$/,
+  /^<(std|alloc)::collections::[\w:]+>::(insert|remove|get|get_mut|contains|contains_key|entry|or_default|or_insert)$/,
+  /^<str>::(r?split\w*|strip_\w+|trim\w*|starts_with|ends_with|contains|r?find|lines|parse)$/,
+  /^<alloc::(vec::Vec as core::clone::Clone>::clone|string::String as core::convert::From>::from)$/,
+  /^<alloc::(boxed::Box|rc::Rc)>::new$/,
+  /::(serialize_field|next_value|next_key)$/,
+);
+/** The instances that the simulator has no use for. */
+const FRONT =
+  /warmline::(lang|ptx|passes|scaffold|export|advise|compare|device|diagnostic)::|\b(str|String)\b|serde|Expr|Stmt/;
 
 /** Binaryen's other passes, and its `-Oz`, leave fewer bytes but no fewer once they are gzipped. */
-const TIDYING = ["--optimize-instructions", "--rse", "--code-folding", "--vacuum", "--reorder-locals"];
+const TIDYING = [
+  "--optimize-instructions",
+  "--precompute",
+  "--rse",
+  "--code-folding",
+  "--remove-unused-names",
+  "--merge-blocks",
+  "--remove-unused-brs",
+  "--vacuum",
+  "--reorder-locals",
+  "--duplicate-function-elimination",
+];
 
 /** Relative, as LLVM's arguments are split at spaces. */
 const CODE = "target/unoptimised.ll";
 const ATTRIBUTES = "target/attributes.csv";
 const CACHE = "target/size-cache";
+
+/** A function in that file: its name in a comment, then its symbol. */
+const DEFINITION = /^; (.+)\n(?:; Function Attrs.*\n)?define [^@]*@([\w.$]+)/gm;
+
+/** @type {(name: string) => string} */
+function withoutGenerics(name) {
+  const shorter = name.replace(/(?<=\w)(::)?<(->|[^<>])*>/g, "");
+  return shorter === name ? name : withoutGenerics(shorter);
+}
+
+/** @param {string} name */
+function attributesOf(name) {
+  if (HOT.test(name) && !SELDOM.test(name)) return [];
+  const isKeptWhole = FRONT.test(name) && KEPT_WHOLE.test(withoutGenerics(name));
+  return isKeptWhole ? ["minsize", "optsize", "noinline"] : ["minsize", "optsize"];
+}
 
 /** @param {(...args: string[]) => void} compile Runs `cargo rustc` with these further arguments. */
 export function compileSmall(compile) {
@@ -30,9 +78,9 @@ export function compileSmall(compile) {
   mkdirSync(at("target"), { recursive: true });
   compile(...common, "-Cno-prepopulate-passes", "-Clto=off", `--emit=llvm-ir=${CODE}`);
 
-  const names = [...readFileSync(at(CODE), "latin1").matchAll(/^define [^@]*@([\w.$]+)/gm)].map(([, name]) => name);
-  const cold = names.filter((name) => !HOT.test(name) || SELDOM.test(name));
-  writeFileSync(at(ATTRIBUTES), cold.map((name) => `${name},minsize\n${name},optsize\n`).join(""));
+  const definitions = [...readFileSync(at(CODE), "latin1").matchAll(DEFINITION)];
+  const rows = definitions.flatMap(([, name, symbol]) => attributesOf(name).map((each) => `${symbol},${each}\n`));
+  writeFileSync(at(ATTRIBUTES), rows.join(""));
   compile(...common, `-Cllvm-args=-forceattrs-csv-path=${ATTRIBUTES}`);
   rmSync(at(CACHE), { recursive: true });
 }

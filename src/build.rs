@@ -1,4 +1,5 @@
-//! Cargo's build script. It derives `warmline::MODEL` from the files that can change a prediction.
+//! Cargo's build script. It derives `warmline::MODEL` from the files that can change a prediction, and takes the
+//! comments out of the bundled headers.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -19,7 +20,16 @@ fn main() -> io::Result<()> {
     // A checkout on Windows holds the same model.
     let digest = fnv_1a(texts.into_iter().flatten().filter(|&byte| byte != b'\r'));
     println!("cargo::rustc-env=WARMLINE_MODEL={}+{digest:08x}", env!("CARGO_PKG_VERSION"));
-    Ok(())
+    files.iter().filter(|file| file.extension() == Some("h".as_ref())).try_for_each(|header| copy_bare(header))
+}
+
+/// Writes a header to the same path under `OUT_DIR`, without its comments, indentation and empty lines.
+fn copy_bare(header: &Path) -> io::Result<()> {
+    let text = fs::read_to_string(header)?;
+    let code = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
+    let copy = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join(header);
+    copy.parent().map(fs::create_dir_all).transpose()?;
+    fs::write(copy, code.flat_map(|line| [line, "\n"]).collect::<String>())
 }
 
 fn gather(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {

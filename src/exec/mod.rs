@@ -37,7 +37,6 @@ use crate::memory::link::{Time, cycles};
 use crate::memory::{Limit, Memory};
 use crate::passes::slice::{self, Needs};
 use crate::report::ledger::{Entry, Key};
-use crate::sort::sort;
 use code::{Code, Site, SiteId};
 use faults::Trouble;
 use interpreter::{Interpreter, LEAD, Stop, Turn};
@@ -307,9 +306,9 @@ impl Machine {
     }
 
     pub fn busy_sms(&self) -> Vec<usize> {
-        let mut sms: Vec<_> = self.scheduler.places.iter().map(|block| usize::from(block.sm)).collect();
-        sort(&mut sms);
-        sms.dedup();
-        sms
+        let sms = || self.scheduler.places.iter().map(|block| usize::from(block.sm));
+        let mut is_busy = vec![false; sms().max().map_or(0, |last| last + 1)];
+        sms().for_each(|sm| is_busy[sm] = true);
+        (0..is_busy.len()).filter(|&sm| is_busy[sm]).collect()
     }
 }

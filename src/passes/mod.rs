@@ -30,7 +30,7 @@ mod widen;
 
 use crate::diagnostic::Span;
 use crate::ir::{Accesses, Dialect, Kernel, Program, Step};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use tree::{Node, Unit};
 use widen::Widener;
 
@@ -68,10 +68,10 @@ pub(crate) type Rewrites = BTreeSet<(Span, Change)>;
 
 /// Compiles each kernel as its launches' settings ask. One that is launched in both ways becomes two.
 pub(crate) fn compile(program: &mut Program) -> Rewrites {
-    let mut versions = BTreeMap::<usize, Vec<(Accesses, usize, usize)>>::new();
+    let mut versions = vec![Vec::<(Accesses, usize, usize)>::new(); program.kernels.len()];
     for step in &mut program.steps {
         let Step::Launch(launch) = step else { continue };
-        let (known, accesses) = (versions.entry(launch.kernel).or_default(), launch.settings.accesses);
+        let (known, accesses) = (&mut versions[launch.kernel], launch.settings.accesses);
         if let Some(&(_, kernel, _)) = known.iter().find(|version| version.0 == accesses) {
             launch.kernel = kernel;
             continue;
@@ -84,7 +84,7 @@ pub(crate) fn compile(program: &mut Program) -> Rewrites {
     }
 
     let (mut rewrites, mut room) = (Rewrites::new(), ROOM);
-    for (accesses, kernel, parameters) in versions.into_values().flatten() {
+    for (accesses, kernel, parameters) in versions.into_iter().flatten() {
         let kernel = &mut program.kernels[kernel];
         let pipeline = pipeline(kernel, accesses);
         let (mut unit, mut body) = Unit::open(kernel, parameters, &mut room, &mut rewrites);

@@ -183,11 +183,17 @@ impl Parser {
     }
 
     fn expected<T>(&self, what: &str) -> Fallible<T> {
+        Err(self.surprise(what))
+    }
+
+    /// The error for a next token that is not `what`.
+    fn surprise(&self, what: &str) -> Box<Diagnostic> {
         let Token { kind, text, span, .. } = self.peek();
         let message = match (kind, text.chars().next().unwrap_or_default()) {
             (Kind::End, _) => format!("expected {what}, but the text ends here"),
             (Kind::Stray, '/') if text.starts_with("/*") => {
-                return fail(Span { end: span.end.min(span.start + 2), ..*span }, "this comment has no closing `*/`");
+                let opening = Span { end: span.end.min(span.start + 2), ..*span };
+                return Diagnostic::error(opening, "this comment has no closing `*/`").into();
             }
             (Kind::Stray, '"' | '\'') => "this quotation mark is never closed".into(),
             (Kind::Stray, '\u{fffd}') => "the text is not UTF-8; save it in that encoding".into(),
@@ -201,10 +207,10 @@ impl Parser {
             (Kind::Stray, stray) => {
                 format!("the character `{stray}` (U+{:04X}) can only be in a comment", stray as u32)
             }
-            _ if among("new delete throw try", text) => return self.unsupported(&format!("`{text}` is")),
+            _ if among("new delete throw try", text) => return unsupported(*span, &format!("`{text}` is")).into(),
             _ => format!("expected {what}, found `{text}`"),
         };
-        fail(*span, message)
+        Diagnostic::error(*span, message).into()
     }
 
     fn unsupported<T>(&self, what: &str) -> Fallible<T> {
