@@ -33,6 +33,9 @@ const KEPT_WHOLE = anyOf(
 const FRONT =
   /warmline::(lang|ptx|passes|scaffold|export|advise|compare|device|diagnostic)::|\b(str|String)\b|serde|Expr|Stmt/;
 
+/** Browsers unroll for themselves, so the loops over a warp's lanes run no faster for being unrolled here. */
+const LITTLE_UNROLLING = ["-unroll-full-max-count=4", "-unroll-allow-partial=false", "-unroll-runtime=false"];
+
 /** Binaryen's other passes, and its `-Oz`, leave fewer bytes but no fewer once they are gzipped. */
 const TIDYING = [
   "--optimize-instructions",
@@ -81,7 +84,10 @@ export function compileSmall(compile) {
   const definitions = [...readFileSync(at(CODE), "latin1").matchAll(DEFINITION)];
   const rows = definitions.flatMap(([, name, symbol]) => attributesOf(name).map((each) => `${symbol},${each}\n`));
   writeFileSync(at(ATTRIBUTES), rows.join(""));
-  compile(...common, `-Cllvm-args=-forceattrs-csv-path=${ATTRIBUTES}`);
+  compile(
+    ...common,
+    ...[`-forceattrs-csv-path=${ATTRIBUTES}`, ...LITTLE_UNROLLING].map((flag) => `-Cllvm-args=${flag}`),
+  );
   rmSync(at(CACHE), { recursive: true });
 }
 
