@@ -1,7 +1,8 @@
 // Has a release build optimise the simulator's inner loops for speed, and the rest for size.
 //
 // Cargo sets one level for a whole crate, and Rust's attribute for single functions is not yet stable. LLVM takes
-// that attribute from a list of names, so a first pass, which optimises nothing, finds the names.
+// that attribute from a list of names, so a first pass, which optimises nothing, finds the names. Binaryen then tidies
+// the linked module.
 
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { namedInOrder } from "./order.js";
@@ -47,6 +48,7 @@ const TIDYING = [
   "--remove-unused-brs",
   "--vacuum",
   "--reorder-locals",
+  "--dealign",
   "--duplicate-function-elimination",
 ];
 
@@ -94,7 +96,8 @@ export function compileSmall(compile) {
 /** @param {string} module A path. */
 export function shrink(module) {
   const optimise = (/** @type {string[]} */ ...passes) => run(["wasm-opt", module, "-o", module, ...passes]);
-  optimise(...TIDYING);
+  // Some make work for those before them.
+  optimise(...TIDYING, ...TIDYING);
   writeFileSync(module, namedInOrder(readFileSync(module)));
   optimise("--reorder-functions-by-name");
 }

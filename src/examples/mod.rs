@@ -118,7 +118,9 @@ impl Example {
     /// The example with changes such as `MB=16 data=l1_bypass start=dirty`. Constants are in capitals.
     pub fn with(&self, changes: &str) -> Option<Job> {
         changes.split_whitespace().try_fold(self.job(), |job, change| match change.split_once('=')? {
-            (name, value) if name.starts_with(char::is_uppercase) => Some(job.with(name, value.parse().ok()?)),
+            (name, value) if name.starts_with(|letter: char| letter.is_ascii_uppercase()) => {
+                Some(job.with(name, value.parse().ok()?))
+            }
             ("start", start) => {
                 let source = edit::apply(&job.source, &edit::set_setting(&job.source, "start", Some(start)));
                 Some(Job { source, ..job })

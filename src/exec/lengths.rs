@@ -2,6 +2,7 @@
 
 use super::code::{Code, Op, Pc, Step};
 use super::values::Reg;
+use crate::collect::Collect;
 use crate::ir::{BinaryOp, Builtin, UnaryOp};
 use crate::report::AccessKind;
 use rustc_hash::FxHashSet;
@@ -68,7 +69,7 @@ impl Flow<'_> {
         match step.op {
             Op::Global(site) | Op::Array(site) => {
                 let (site, is_array) = (&self.code[site], matches!(step.op, Op::Array(_)));
-                let fields: Vec<_> = site.fields.iter().map(|field| field.reg).collect();
+                let fields = site.fields.iter().map(|field| field.reg).collect_vec();
                 if is_array && site.writes_values {
                     self.arrays = self.arrays.max(spread).max(self.of(&fields)).max(self.of(&site.operands));
                 }

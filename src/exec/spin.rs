@@ -2,6 +2,7 @@
 
 use super::code::{Code, MbarrierStep, Op, Pc, Step};
 use super::values::Reg;
+use crate::collect::Collect;
 use crate::ir::{AtomicOp, BinaryOp, Builtin};
 use crate::report::AccessKind;
 use rustc_hash::FxHashSet;
@@ -42,7 +43,7 @@ fn does_work(code: &Code, step: &Step) -> bool {
 fn results(code: &Code, step: &Step) -> Vec<Reg> {
     match step.op {
         Op::Global(site) | Op::Array(site) if code[site].kind != AccessKind::Store => {
-            code[site].fields.iter().map(|field| field.reg).collect()
+            code[site].fields.iter().map(|field| field.reg).collect_vec()
         }
         _ => vec![step.to],
     }

@@ -62,7 +62,8 @@ impl Element {
     }
 
     pub fn bytes(&self) -> u8 {
-        let bits = self.ptx.rsplit(|letter: char| letter.is_alphabetic()).next().and_then(|bits| bits.parse().ok());
+        let bits =
+            self.ptx.rsplit(|letter: char| letter.is_ascii_alphabetic()).next().and_then(|bits| bits.parse().ok());
         bits.unwrap_or(8) / 8 * self.fields.len() as u8
     }
 

@@ -92,8 +92,9 @@ fn hide_target(operands: &mut String) -> Option<String> {
 /// The whole statement, from its guard to its semicolon, and the guard with a space after it.
 fn statement(text: &str, instruction: Span) -> Option<(Span, &str)> {
     let (start, end) = (instruction.start as usize, instruction.end as usize);
-    let before_name =
-        text[..start].trim_end().trim_end_matches(|letter: char| letter.is_alphanumeric() || "%_$".contains(letter));
+    let before_name = text[..start]
+        .trim_end()
+        .trim_end_matches(|letter: char| letter.is_ascii_alphanumeric() || "%_$".contains(letter));
     let before_guard = before_name.trim_end_matches(['!', ' ']).strip_suffix('@');
     let is_comment = |before: &str| before.rsplit('\n').next().is_some_and(|line| line.contains("//"));
     let first = before_guard.filter(|before| !is_comment(before)).map_or(start, str::len);

@@ -3,6 +3,7 @@
 //! Needs flow backwards through one graph for the whole program, as one kernel may store what another reads.
 
 use super::points_to::{self, Flow};
+use crate::collect::Collect;
 use crate::ir::{Access, Direction, Expr, Kernel, Label, Program, Space, Stmt, each_statement, fold};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,18 +121,18 @@ pub fn slice(program: &Program) -> Slice {
         walk.statements(&kernel.body, always);
         (walk.first_variable, walk.first_array, walk.statements)
     };
-    let nodes: Vec<_> = program.kernels.iter().zip(points_to::flows(program)).map(walk).collect();
+    let nodes = program.kernels.iter().zip(points_to::flows(program)).map(walk).collect_vec();
     graph.link_stores();
 
     let needs = graph.needs();
-    let kept = |first: Node, count: usize| needs[first..][..count].iter().map(|&need| need > Need::None).collect();
+    let kept = |first: Node, count: usize| needs[first..][..count].iter().map(|&need| need > Need::None).collect_vec();
     let of_kernel = |(kernel, (variables, arrays, statements)): (&Kernel, (Node, Node, Vec<Node>))| Needs {
         variables: needs[variables..arrays].to_vec(),
-        statements: statements.into_iter().map(|node| needs[node]).collect(),
+        statements: statements.into_iter().map(|node| needs[node]).collect_vec(),
         arrays: kept(arrays, kernel.arrays.len()),
     };
     Slice {
-        kernels: program.kernels.iter().zip(nodes).map(of_kernel).collect(),
+        kernels: program.kernels.iter().zip(nodes).map(of_kernel).collect_vec(),
         buffers: kept(FIRST_BUFFER, program.buffers.len()),
     }
 }
@@ -292,7 +293,7 @@ impl Walk<'_> {
     }
 
     fn buffers(&self, pointer: &Expr) -> Vec<Node> {
-        self.pointers.buffers(pointer).into_iter().map(|buffer| FIRST_BUFFER + buffer).collect()
+        self.pointers.buffers(pointer).into_iter().map(|buffer| FIRST_BUFFER + buffer).collect_vec()
     }
 
     fn memory(&self, access: &Access) -> Vec<Node> {

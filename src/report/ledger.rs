@@ -3,6 +3,7 @@
 use super::{
     Access, AccessKind, Bound, Counters, EARLIER_DATA, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary,
 };
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::ir::{Buffer, Program};
 use crate::memory::EARLIER_OWNER;
@@ -150,7 +151,7 @@ impl Ledger {
 
         let bound = Bound::of_launch(&self.busy_ns, self.time_ns);
         let share = |busy: f64| ratio(busy, self.time_ns).unwrap_or(0.0).min(1.0);
-        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect();
+        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect_map();
         Summary {
             counters: self.counters(&all, self.background_fabric_sectors),
             buffers: rows,
@@ -168,8 +169,8 @@ impl Ledger {
             let (sample, span) = (entry.sample.as_ref()?, key.span);
             let mut traffic = Traffic::default();
             traffic.enter(key, &entry.tally, buffers);
-            let lanes: Vec<_> =
-                (0..32).map(|lane| (sample.active >> lane & 1 != 0).then_some(sample.offsets[lane])).collect();
+            let lanes =
+                (0..32).map(|lane| (sample.active >> lane & 1 != 0).then_some(sample.offsets[lane])).collect_vec();
             let covered = |&offset: &i64| offset / 32..=offset.saturating_add(i64::from(sample.bytes) - 1) / 32;
             let mut sectors = Vec::new();
             for sector in lanes.iter().flatten().flat_map(covered) {
@@ -190,12 +191,12 @@ impl Ledger {
                 rates: self.counters(&traffic, 0.0).rates,
                 fetches_lines: key.kind == AccessKind::Load
                     && entry.tally[Count::L1Fills] + entry.tally[Count::L1Hits] > entry.tally[Count::Sectors],
-                lanes: lanes.into_iter().map(|lane| Some(lane? as f64)).collect(),
+                lanes: lanes.into_iter().map(|lane| Some(lane? as f64)).collect_vec(),
                 bytes_per_lane: sample.bytes,
-                sectors: sectors.into_iter().map(|sector| sector as f64).collect(),
+                sectors: sectors.into_iter().map(|sector| sector as f64).collect_vec(),
             })
         };
-        self.entries.iter().filter_map(describe).collect()
+        self.entries.iter().filter_map(describe).collect_vec()
     }
 
     fn counters(&self, traffic: &Traffic, background_fabric: f64) -> Counters {

@@ -10,6 +10,7 @@ pub use limit::Bound;
 pub use crate::memory::{Level, Limit};
 pub use crate::passes::own_hints::OwnHint;
 
+use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{Origin, Program};
 pub use crate::passes::Change;
@@ -182,7 +183,7 @@ impl Rewrite {
                 origin: program.origin(span).cloned(),
                 change,
             })
-            .collect()
+            .collect_vec()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Scales the history's sample of misses to the counters, so that the two agree.
 
+use crate::collect::Collect;
 use crate::ir::Buffer;
 use crate::memory::history::{Causes, LevelHistory};
 use crate::memory::tally::Count;
@@ -42,7 +43,7 @@ pub fn explain_level(
     ledger: &Ledger,
     buffers: &[Buffer],
 ) -> (BTreeMap<String, MissCauses>, Vec<Eviction>) {
-    let (mut misses, mut scales) = (BTreeMap::new(), BTreeMap::new());
+    let (mut misses, mut scales) = (BTreeMap::new(), [0.0; 256]);
     for (owner, fetched) in fetched(ledger, level) {
         let Causes { first_touch, evicted, bypassed, not_fetched } =
             history.misses.get(&owner).copied().unwrap_or_default();
@@ -58,14 +59,14 @@ pub fn explain_level(
             not_for_loads: fetched.for_others,
         };
         misses.insert(name(buffers, owner), causes);
-        scales.insert(owner, scale.unwrap_or(0.0));
+        scales[usize::from(owner)] = scale.unwrap_or(0.0);
     }
     let evictions = history.evictions.iter().map(|(&(by, victim), harm)| Eviction {
         level,
         by: name(buffers, by),
         victim: name(buffers, victim),
         lines: harm.lines as f64,
-        missed_sectors: harm.missed_sectors as f64 * scales.get(&victim).unwrap_or(&0.0),
+        missed_sectors: harm.missed_sectors as f64 * scales[usize::from(victim)],
     });
-    (misses, evictions.collect())
+    (misses, evictions.collect_vec())
 }

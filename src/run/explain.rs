@@ -2,6 +2,7 @@
 
 use super::causes::explain_level;
 use super::launch::Launch;
+use crate::collect::Collect;
 use crate::exec::World;
 use crate::ir::Program;
 use crate::memory::tally::Count;
@@ -49,7 +50,7 @@ impl Timeline {
             self.earlier_launches = loads;
         }
         if self.snapshots.len() == MOST_MOMENTS {
-            self.snapshots = std::mem::take(&mut self.snapshots).into_iter().skip(1).step_by(2).collect();
+            self.snapshots = std::mem::take(&mut self.snapshots).into_iter().skip(1).step_by(2).collect_vec();
             self.doublings = (self.doublings + 1).min(40);
         }
         self.snapshots.push(Snapshot {
@@ -70,7 +71,7 @@ impl Timeline {
             let held = (0..=u8::MAX).zip(snapshot.l2_sectors).filter(|(_, sectors)| *sectors > 0);
             Moment {
                 time_ns: snapshot.time_ns,
-                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect(),
+                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect_map(),
                 l1_hit: ratio(hits, sectors).filter(|_| total.has_l1),
                 l2_avoids_dram: ratio(sectors - hits - from_dram, sectors - hits),
             }
@@ -80,6 +81,6 @@ impl Timeline {
         let mut evictions = [l2_evictions, l1_evictions].concat();
         sort_by(&mut evictions, |a, b| b.missed_sectors.total_cmp(&a.missed_sectors).then(b.lines.total_cmp(&a.lines)));
         let l1_misses = if total.has_l1 { l1_misses } else { BTreeMap::new() };
-        Some(Explanation { l1_misses, l2_misses, evictions, timeline: self.snapshots.iter().map(moment).collect() })
+        Some(Explanation { l1_misses, l2_misses, evictions, timeline: self.snapshots.iter().map(moment).collect_vec() })
     }
 }

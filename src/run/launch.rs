@@ -3,6 +3,7 @@
 //! What is still to run is taken to go as the latter part of what has run. Leaving out the first
 //! part keeps a cold cache's misses from being counted again.
 
+use crate::collect::Collect;
 use crate::device::Occupancy;
 use crate::exec::{Fault, LOCAL_OWNER, Machine, Sampled, World};
 use crate::ir::{self, Program};
@@ -102,7 +103,7 @@ impl Launch {
             let size = world.starts.get(owner + 1).map_or(0, |end| (end - world.starts[owner]) / 32);
             (now as f64 + now.saturating_sub(before) as f64 * factor).min(size.max(now) as f64)
         };
-        let dirty: Vec<_> = (0..ledger.dirty_sectors.len()).map(grown).collect();
+        let dirty = (0..ledger.dirty_sectors.len()).map(grown).collect_vec();
         let (reads, writes) = (ledger.sum(Count::DramReads), ledger.sum(Count::DramWrites));
         let (all, figures) = (dirty.iter().sum::<f64>(), &world.device.figures);
         // Half of the lines have a copy where there are two partitions.

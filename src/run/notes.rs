@@ -1,5 +1,6 @@
 //! What a pattern asks of a device that the device does not have, and hints that will do nothing.
 
+use crate::collect::Collect;
 use crate::device::{self, Device, Support};
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::hint::HintKind::*;
@@ -30,7 +31,7 @@ pub struct Notes {
 pub fn on_program(program: &Program, device: &Device) -> Notes {
     let (reaches, own_hints) = (reaches(program), kernel_settings(program));
     let of_buffers = program.buffers.iter().flat_map(|buffer| buffer.hints.iter().map(|hint| (*hint, buffer.span)));
-    let mut used: Vec<(Hint, Span)> = of_buffers.collect();
+    let mut used: Vec<(Hint, Span)> = of_buffers.collect_vec();
     // A kernel's own hints are noted at their first access. Those that `cp.async` needs are judged with it.
     let mut own: Vec<(Hint, Span)> = vec![];
     for reach in reaches.iter().filter(|reach| !reach.buffers.is_empty()) {
@@ -52,7 +53,7 @@ pub fn on_program(program: &Program, device: &Device) -> Notes {
     notes.diagnostics.extend(on_unscaled(device));
     notes.diagnostics.extend(on_set_aside(program, device, &used));
     for (number, buffer) in program.buffers.iter().enumerate() {
-        let accesses: Vec<&Reach> = reaches.iter().filter(|reach| reach.buffers.contains(&number)).collect();
+        let accesses: Vec<&Reach> = reaches.iter().filter(|reach| reach.buffers.contains(&number)).collect_vec();
         for hint in buffer.hints.iter().filter(|hint| device.support(hint.kind) != Support::Ignored) {
             notes.diagnostics.extend(on_window(device, buffer, hint));
             if let Some(why) = why_unused(hint, &buffer.hints, &accesses, &own_hints) {

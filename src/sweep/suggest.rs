@@ -1,9 +1,11 @@
 //! A sweep to start from.
 
 use super::{Metric, Sweep, log_spaced};
+use crate::collect::Collect;
 use crate::compare::{Choice, Job, Pattern};
 use crate::hint::HintKind;
 use crate::{Diagnostic, examples};
+use std::iter::once;
 
 const POINTS: u32 = 9;
 
@@ -71,7 +73,10 @@ fn choices(pattern: &Pattern) -> Vec<Choice> {
     if let (Some(hint), Some(buffer)) = (bypass, largest)
         && !pattern.is_hinted()
     {
-        choices.push(Choice { hints: [(buffer.name.clone(), hint.name().to_owned())].into(), ..Choice::default() });
+        choices.push(Choice {
+            hints: once((buffer.name.clone(), hint.name().to_owned())).collect_map(),
+            ..Choice::default()
+        });
     }
     choices
 }

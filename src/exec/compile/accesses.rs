@@ -2,6 +2,7 @@
 
 use super::Compiler;
 use super::instructions::Mix;
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::exec::code::{Cause, Op, Site, SiteField, SiteId, TensorDirection};
 use crate::exec::values::Reg;
@@ -105,11 +106,11 @@ impl Compiler<'_> {
 
     /// Emits an access that fills these variables.
     fn fill<'f>(&mut self, access: &Access, site: (SiteId, Reg), fields: impl Iterator<Item = &'f Field<Var>>) {
-        let fields: Vec<_> = fields.filter(|field| self.need(field.value) > Need::None).collect();
-        let loaded: Vec<_> = fields
+        let fields = fields.filter(|field| self.need(field.value) > Need::None).collect_vec();
+        let loaded = fields
             .iter()
             .map(|field| SiteField { offset: field.offset, int: field.int, reg: self.register() })
-            .collect();
+            .collect_vec();
         // In PTX, an integer that steers is not meant to come from a buffer of floats, though it may share the load.
         let least = if self.kernel.optimised { Need::AsFloat } else { Need::Steering };
         self.site(site.0).steers = fields.iter().any(|field| self.need(field.value) >= least);
@@ -187,7 +188,7 @@ impl Compiler<'_> {
         let (id, base) = self.new_site(kind, Operation::BulkCopy, &copy.base, copy.span, Need::Steering);
         let axes = copy.axes.iter().flat_map(|axis| [&axis.size, &axis.stride, &axis.start, &axis.length]);
         let operands = [&copy.element_bytes, &copy.offset, barrier].into_iter().chain(axes);
-        let operands = operands.map(|operand| self.value(operand, Need::Steering)).collect();
+        let operands = operands.map(|operand| self.value(operand, Need::Steering)).collect_vec();
         let site = self.site(id);
         (site.array, site.hints, site.operands) = (Some(copy.array), copy.hints.clone(), operands);
         self.emit(Op::TensorCopy(id, direction), &[base]);

@@ -1,6 +1,7 @@
 //! Registers, and the steps that compute an expression.
 
 use super::Compiler;
+use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::exec::code::{Cause, Formula, Op};
 use crate::exec::values::{CauseId, Reg, Value};
@@ -90,7 +91,7 @@ impl Compiler<'_> {
             Expr::Binary(op, int, ..) => Op::Binary(op, int, 0),
             Expr::Select(_) => Op::Select,
         };
-        let operands: Vec<Reg> = expr.operands().iter().map(|operand| self.value(operand, need)).collect();
+        let operands: Vec<Reg> = expr.operands().iter().map(|operand| self.value(operand, need)).collect_vec();
         self.fold(op, &operands).unwrap_or_else(|| self.step(op, &operands))
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Those that live across a place where the warp may stop come first, as the warp takes them along.
 
+use crate::collect::Collect;
 use crate::exec::code::{Code, Op, Pc, Site, Step};
 use crate::exec::values::{Reg, Value};
 use crate::sort::sort;
@@ -53,7 +54,7 @@ pub fn allocate(code: &mut Code, fixed: &[bool]) -> Vec<Pc> {
         registers.push(code.registers[reg]);
     }
 
-    let last_uses = code.steps.iter().map(|step| lives[step.to as usize].map_or(0, |life| life.end)).collect();
+    let last_uses = code.steps.iter().map(|step| lives[step.to as usize].map_or(0, |life| life.end)).collect_vec();
     let mut rename = |reg: &mut Reg, _| *reg = places[*reg as usize];
     for (pc, step) in code.steps.iter_mut().enumerate() {
         let life = lives[step.to as usize].filter(|life| !(life.fresh && life.first == pc as Pc));
@@ -72,7 +73,7 @@ pub fn allocate(code: &mut Code, fixed: &[bool]) -> Vec<Pc> {
 /// Gives the chosen registers places from `first` on, sharing one where lives do not overlap. Returns the next free place.
 fn pack(lives: &[Option<Life>], places: &mut [Reg], first: Reg, chosen: &dyn Fn(&Life) -> bool) -> Reg {
     let of_register = |(reg, life): (usize, &Option<Life>)| life.filter(chosen).map(|life| (life.start, life.end, reg));
-    let mut order: Vec<_> = lives.iter().enumerate().filter_map(of_register).collect();
+    let mut order = lives.iter().enumerate().filter_map(of_register).collect_vec();
     sort(&mut order);
     let mut in_use = BinaryHeap::new();
     for (start, end, reg) in order {
@@ -124,7 +125,7 @@ fn next_landings(steps: &[Step]) -> Vec<Pc> {
         }
         nearest
     };
-    (0..).zip(steps).map(landing).collect()
+    (0..).zip(steps).map(landing).collect_vec()
 }
 
 struct Loops {

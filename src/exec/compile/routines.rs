@@ -1,5 +1,6 @@
 //! Finds the runs of floating-point steps whose results are worth remembering from warp to warp.
 
+use crate::collect::Collect;
 use crate::exec::code::{Code, Op, Pc, Routine, Step};
 use crate::exec::values::{MOST_OPERANDS, Reg};
 
@@ -21,7 +22,7 @@ pub fn find(code: &mut Code, last_uses: &[Pc]) {
         }
         let end = pc + routine.steps.len();
         let outlasting = routine.steps.iter().zip(&last_uses[pc..]).filter(|(_, last)| **last as usize >= end);
-        routine.outputs = outlasting.map(|(step, _)| step.to).collect();
+        routine.outputs = outlasting.map(|(step, _)| step.to).collect_vec();
         if routine.outputs.len() <= MOST_OPERANDS && routine.steps.len() > 1 {
             code.steps[pc].op = Op::Routine(code.routines.len() as u32);
             code.routines.push(routine);

@@ -5,6 +5,7 @@
 //! Constant, repeated and loop-invariant arithmetic is free.
 
 use super::instructions::{self, Maker, Mix, Traits};
+use crate::collect::Collect;
 use crate::device::Figures;
 use crate::exec::pipes::{Cost, TICK};
 use crate::ir::{BinaryOp, Builtin, Expr, Matrix, UnaryOp, Var};
@@ -95,7 +96,7 @@ impl<'a> Timeline<'a> {
         Self {
             figures,
             slowdown,
-            variables: (0..variables).map(|var| Made { id: mix(0, var), ..Made::default() }).collect(),
+            variables: (0..variables).map(|var| Made { id: mix(0, var), ..Made::default() }).collect_vec(),
             seen: FxHashSet::default(),
             free: Run { number: 1, ..Run::default() },
             dependent: Run { number: 2, ..Run::default() },
@@ -219,10 +220,10 @@ impl<'a> Timeline<'a> {
                 return Made { id: mix(2, value), traits, ..Made::default() };
             }
             Expr::Fused(_, inner) => vec![self.inputs([&**inner])],
-            _ => expr.operands().iter().map(|operand| self.compute(operand)).collect(),
+            _ => expr.operands().iter().map(|operand| self.compute(operand)).collect_vec(),
         };
         let in_loop = |made: &Made| Traits { invariant: made.depth < self.depth, ..made.traits };
-        let traits: Vec<Traits> = operands.iter().map(in_loop).collect();
+        let traits: Vec<Traits> = operands.iter().map(in_loop).collect_vec();
         let inputs = operands.iter().fold(Made::default(), |all, &operand| self.both(all, operand));
         let (mut result, mut is_linear) = (Traits::default(), false);
         let (instructions, id) = match *expr {

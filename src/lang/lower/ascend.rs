@@ -127,7 +127,11 @@ impl Lowerer {
                     && !self.names.since(at).any(|(own, _)| own.starts_with(&prefix))
             }
             Some(_) => false,
-            None => self.is_in_sdk(path) && !among("AscendC Impl", scope) && !name.contains(char::is_lowercase),
+            None => {
+                self.is_in_sdk(path)
+                    && !among("AscendC Impl", scope)
+                    && !name.contains(|letter: char| letter.is_ascii_lowercase())
+            }
         };
         let number = name.bytes().fold(0, |number, byte| hash(number ^ u32::from(byte))) >> 1;
         is_enum.then(|| Binding::Constant(Value::constant(INT, number.into())))

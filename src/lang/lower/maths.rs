@@ -215,7 +215,7 @@ impl Lowerer {
     fn conversion(&mut self, name: &str, rounding: Rounding, mut arguments: Vec<Value>) -> Fallible<Option<Value>> {
         // The result follows the last `2` that has a letter after it.
         let splits = name.rmatch_indices('2').map(|(at, _)| (&name[..at], &name[at + 1..]));
-        let mut splits = splits.filter(|(_, result)| result.starts_with(char::is_alphabetic));
+        let mut splits = splits.filter(|(_, result)| result.starts_with(|letter: char| letter.is_ascii_alphabetic()));
         let Some((from, result)) = name.split_once("_as_").or_else(|| splits.next()) else { return Ok(None) };
         let Some(to) = self.type_called(result) else { return Ok(None) };
         let scalar = self.type_called(from).filter(|from| from.is_number() && to.is_number() && arguments.len() == 1);

@@ -109,7 +109,7 @@ impl Lowerer {
                 let text = format!("{} * {}", first.text(Binding::Product), second.text(Binding::Whole));
                 Symbol { scale: a.scale.saturating_mul(b.scale), text, binding: Binding::Product, uses }
             }
-            (_, [a, b]) if !operator.starts_with(char::is_alphabetic) => {
+            (_, [a, b]) if !operator.starts_with(|letter: char| letter.is_ascii_alphabetic()) => {
                 let (left, right, binding) = match operator {
                     "/" | "%" => (Binding::Product, Binding::Whole, Binding::Product),
                     "+" | "-" if !a.text.contains(['<', '>', '&', '|', '^']) => {
