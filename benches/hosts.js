@@ -19,6 +19,7 @@ export function command(verb, source, flags = []) {
   const text = execFileSync(process.env.WARMLINE ?? join(target, "release/warmline"), [verb, file, ...flags], {
     encoding: "utf8",
     maxBuffer: 2 ** 28,
+    stdio: "pipe",
   });
   return { seconds: (performance.now() - start) / 1000, text };
 }

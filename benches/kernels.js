@@ -7,30 +7,27 @@ import { linkTo } from "../tests/page/playground.js";
 import { corpus } from "./corpus.js";
 import { native, node } from "./hosts.js";
 import { median, ms, printTable } from "./table.js";
+import { tenfold } from "./tenfold.js";
 
-const LAUNCHES = /^(for \(|[\w<>, ]+<<<).*/ms;
-/** These hand out places from a counter, which a second launch would run past its buffer. */
-const RUNS_ONCE = /stored-(routing|work_queue)/;
 const WARM_UP = "__global__ void nothing() {} nothing<<<1, 1>>>();";
-
-/** Compiled code has its sizes built in, so ten times the work is its launches ten times over. */
-const tenfold = (source) => source.replace(LAUNCHES, (launches) => launches.repeat(10));
 
 async function timeCase(browser, one, isFirstOfPattern) {
   const options = { ...one.options, files: one.files };
   const { page, run } = await browser.blank((page) => page.addInitScript(spy));
   // The first run starts the worker.
   await run(WARM_UP, {});
-  const times = {
-    "Command line": native(one.source, one.options, one.folder).seconds,
-    Node: (await node(one.source, options)).seconds,
-    Browser: (await run(one.source, options)).seconds,
-  };
+  const { seconds, report } = native(one.source, one.options, one.folder);
+  const timesOf = async (source, onCommandLine, suffix) => ({
+    [`Command line${suffix}`]: onCommandLine,
+    [`Node${suffix}`]: (await node(source, options)).seconds,
+    [`Browser${suffix}`]: (await run(source, options)).seconds,
+  });
+  const times = await timesOf(one.source, seconds, "");
   const bytes = await page.workers()[0].evaluate(() => self.memory.buffer.byteLength);
-  if (isFirstOfPattern && !RUNS_ONCE.test(one.name))
-    times["Browser, 10x"] = (await run(tenfold(one.source), options)).seconds;
+  const larger = isFirstOfPattern && tenfold(one, report);
+  if (larger) Object.assign(times, await timesOf(larger.source, larger.seconds, ", 10x"));
   await page.close();
-  return { name: one.name, times, mebibytes: Math.ceil(bytes / 2 ** 20) };
+  return { name: one.name, times, mebibytes: Math.ceil(bytes / 2 ** 20), grew: larger?.grew };
 }
 
 /** The median, and the three largest by name. */
@@ -46,7 +43,9 @@ function printCorpus(name, runs) {
     ...summary(runs, (run) => run.times[host], ms),
   ]);
   rows.push(["Worker's memory, MiB", ...summary(runs, (run) => run.mebibytes, String)]);
-  printTable(`The ${runs.length} ${name} cases`, ["", "Median", "The three worst"], rows);
+  const [grown, repeated] = [true, false].map((grew) => runs.filter((run) => run.grew === grew).length);
+  const title = `The ${runs.length} ${name} cases (10x: ${grown} with larger grids, ${repeated} repeated)`;
+  printTable(title, ["", "Median", "The three worst"], rows);
 }
 
 /** Runs in the page: the milliseconds from the choice of a file to a figure. */
