@@ -7,7 +7,7 @@ use super::alike::{self, Arrivals, Found, QUAD};
 use super::cache::{Index, Line, Sectors, Set, count};
 use super::link::Time;
 use super::port::Beyond;
-use super::request::{LANES, Miss};
+use super::request::Miss;
 use super::tally::Count;
 use super::{Level, Request, Served, Touch};
 use crate::device::{Figures, L1Use, Policy, Priority};
@@ -51,11 +51,8 @@ impl L1 {
     }
 
     #[inline(always)]
-    pub fn warm(&self, lines: &[Line; LANES]) {
-        // The indices come first, as they are then worked out as vectors.
-        let mut sets = *lines;
-        sets.iter_mut().for_each(|line| *line = self.index.of(*line) as u32);
-        sets.iter().for_each(|&set| self.sets[set as usize].warm());
+    pub fn warm(&self, lines: &[Line]) {
+        lines.iter().for_each(|&line| self.sets[self.index.of(line)].warm());
     }
 
     #[inline(always)]

@@ -149,13 +149,13 @@ impl Memory {
         self.sms[sm].pipe.reserve(now, duration) + duration.saturating_sub(self.pipelined)
     }
 
-    /// Fetches the sets of scattered lines side by side, as the host would otherwise wait for each in turn.
+    /// Fetches the sets of lines side by side, as the host would otherwise wait for each in turn.
     #[inline(never)]
     fn warm(&mut self, request: &Request, touches: &[Touch]) {
         let sm = &self.sms[usize::from(request.sm)];
         let mut lines = [0; LANES];
         lines.iter_mut().zip(touches).for_each(|(line, touch)| *line = touch.line);
-        sm.caches.l1s[0].warm(&lines);
+        sm.caches.l1s[0].warm(&lines[..touches.len().min(LANES)]);
         self.uncore.warm(&lines, touches.len(), sm.port.seat.partition);
     }
 
@@ -174,7 +174,7 @@ impl Memory {
         let served = match touches {
             _ if !self.has_l1 => self.load_scalar(request, touches),
             [only] => self.load_line(request, only),
-            _ if request.scattered => self.load_scattered(request, touches),
+            _ if is_worth_warming(request, touches) => self.load_warmed(request, touches),
             _ => self.load_lines(request, touches),
         };
         Served { at: served.at.max(soonest), ..served }
@@ -200,7 +200,7 @@ impl Memory {
     }
 
     #[inline(never)]
-    fn load_scattered(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
+    fn load_warmed(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
         self.warm(request, touches);
         self.load_one_by_one(request, touches)
     }
@@ -279,7 +279,7 @@ impl Memory {
 
     #[inline(never)]
     fn write(&mut self, request: &mut Request, touches: &[Touch], through_l1: bool) -> Time {
-        if request.scattered {
+        if is_worth_warming(request, touches) {
             self.warm(request, touches);
         }
         let (caches, mut beyond) = self.path(request);
@@ -302,6 +302,9 @@ impl Memory {
     /// Atomics pass L1 by and run in L2, where `repeats` lanes share one address. Returns when the old values are back.
     #[inline(never)]
     pub fn atomic(&mut self, request: &mut Request, touches: &[Touch], repeats: u64) -> Time {
+        if is_worth_warming(request, touches) {
+            self.warm(request, touches);
+        }
         self.uncore.next_request();
         let (_, mut beyond) = self.path(request);
         let mut done = request.at;
@@ -325,6 +328,14 @@ impl Memory {
             (Limit::Dram, self.uncore.dram.busy()),
         ]
     }
+}
+
+/// Whether the host would wait for each line's sets in turn: they lie far apart, and the access mostly misses L1.
+#[inline(always)]
+fn is_worth_warming(request: &Request, touches: &[Touch]) -> bool {
+    let [first, second, _, .., last] = touches else { return false };
+    let lie_apart = first.line.abs_diff(second.line).min(first.line.abs_diff(last.line)) > LANES as Line;
+    lie_apart && 2 * request.tally[Count::L1Hits] <= request.tally[Count::Sectors]
 }
 
 fn count_as_bulk(request: &mut Request, touches: &[Touch]) {

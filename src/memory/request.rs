@@ -8,7 +8,7 @@ use crate::ir::hash;
 use serde::Serialize;
 use std::num::NonZero;
 
-/// The most lines that a scattered request has.
+/// The most lines that a warp's request has.
 pub const LANES: usize = 32;
 
 /// The part of one line that a request touches.

@@ -40,7 +40,7 @@ impl Route {
     }
 }
 
-/// The routes of a scattered request's lines, field by field, so that they are worked out as vectors.
+/// The routes of a request's far-flung lines, field by field, so that they are worked out as vectors.
 #[derive(Default)]
 struct Plan {
     lines: [Line; LANES],
@@ -144,11 +144,11 @@ impl Topology {
         (self.run_mask >= further && route.set + further * self.partitions < self.sets).then_some(route)
     }
 
-    /// Routes a scattered request's lines together, for `next` to hand out.
+    /// Routes a request's far-flung lines together, for `next` to hand out.
     #[inline(always)]
     pub fn plan(&mut self, lines: &[Line; LANES], count: usize) -> impl Iterator<Item = Route> {
         let mut plan = Plan { lines: *lines, to_come: 0..count.min(LANES), ..Plan::default() };
-        for (lane, &line) in lines.iter().enumerate() {
+        for (lane, &line) in lines.iter().enumerate().take(count.next_multiple_of(4)) {
             Route { set: plan.sets[lane], slice: plan.slices[lane], home: plan.homes[lane] } = self.route(line);
         }
         self.plan = plan;

@@ -40,7 +40,7 @@ impl Uncore {
     /// Updates sectors at their home, where `repeats` lanes share one address. Returns when the old value is back.
     pub fn atomic(&mut self, request: &mut Request, partition: usize, touch: &Touch, repeats: u64) -> Time {
         let (line, now) = (request.in_l2(touch.line), request.now);
-        let route = self.topology.route(line);
+        let route = self.topology.next(line);
         let (near, home) = (route.place_in(partition), route.home());
         request.tally[Count::L2Atomics] += count(touch.sectors);
         let sent = self.send_home(request, (near, home), touch.sectors, false);
