@@ -225,6 +225,16 @@ impl Roundable {
         let bits = self.to_nearest().apply(format, operands);
         let nearest = format.decode(bits);
         let (shortfall, sign) = (self.shortfall(format, operands, nearest), 1.0_f64.copysign(nearest));
+        if nearest == 0.0 && shortfall == 0.0 && rounding == Rounding::Down {
+            // An exact sum of opposite terms is then -0: the mirror image of the nearest result.
+            let [a, b, c] = operands.map(|bits| format.decode(bits));
+            match self {
+                Self::Add => return format.encode(-(-a - b)),
+                Self::Sub => return format.encode(-(b - a)),
+                Self::MulAdd => return format.encode(-libm::fma(-a, b, -c)),
+                _ => {}
+            }
+        }
         let direction = match rounding {
             Rounding::Up => 1.0,
             Rounding::Down => -1.0,
@@ -238,15 +248,9 @@ impl Roundable {
     /// Has the sign of the true result less `nearest`. It is 0, or not a number, where that is exact.
     fn shortfall(self, format: Float, operands: [i64; 3], nearest: f64) -> f64 {
         let [a, b, c] = operands.map(|bits| format.decode(bits));
-        let of_sum = |a: f64, b: f64, c: f64| {
-            if nearest.is_infinite() && [a, b, c].iter().all(|term| term.is_finite()) {
-                return -nearest;
-            }
-            let (low, lowest) = sum_and_error(c, libm::fma(a, b, -(a * b)));
-            let (high, middle) = sum_and_error(a * b, low);
-            high - nearest + middle + lowest
-        };
-        let of_quotient = |a: f64, b: f64| libm::fma(-nearest, b, a) * b.signum();
+        let of_sum = |a, b, c| shortfall_of_sum([a, b, c], nearest);
+        let lift = |dividend: f64| if dividend.abs() < TINY { LIFT } else { 1.0 };
+        let of_quotient = |a: f64, b: f64| libm::fma(-nearest * lift(a), b, a * lift(a)) * b.signum();
         match self {
             Self::Add => of_sum(a, 1.0, b),
             Self::Sub => of_sum(a, 1.0, -b),
@@ -254,7 +258,7 @@ impl Roundable {
             Self::MulAdd => of_sum(a, b, c),
             Self::Div => of_quotient(a, b),
             Self::Reciprocal => of_quotient(1.0, a),
-            Self::Sqrt => libm::fma(-nearest, nearest, a),
+            Self::Sqrt => libm::fma(-nearest * lift(a), nearest, a * lift(a)),
             Self::FromInt(int) => {
                 let whole = if int.signed { i128::from(operands[0]) } else { i128::from(operands[0] as u64) };
                 whole.saturating_sub(nearest as i128).signum() as f64
@@ -262,6 +266,29 @@ impl Roundable {
             Self::FromFloat(from) => from.decode(operands[0]) - nearest,
         }
     }
+}
+
+/// What a result below `TINY` lacks may be too small for a double, unless it is first lifted by this power of two.
+const TINY: f64 = 1e-270;
+const LIFT: f64 = f64::from_bits((1023 + 600) << 52);
+
+/// Has the sign of `a * b + c` less `nearest`.
+fn shortfall_of_sum([a, b, c]: [f64; 3], nearest: f64) -> f64 {
+    if nearest.is_infinite() && [a, b, c].iter().all(|term| term.is_finite()) {
+        return -nearest;
+    }
+    if a != 0.0 && b != 0.0 && c.is_finite() && (a * b).abs() < TINY {
+        let [c, nearest] = [c, nearest].map(|term| term * LIFT * LIFT);
+        // Beside a `c` too large to lift, the product is all that the result lacks.
+        return if c.is_infinite() {
+            a.signum() * b.signum()
+        } else {
+            shortfall_of_sum([a * LIFT, b * LIFT, c], nearest)
+        };
+    }
+    let (low, lowest) = sum_and_error(c, libm::fma(a, b, -(a * b)));
+    let (high, middle) = sum_and_error(a * b, low);
+    high - nearest + middle + lowest
 }
 
 /// The rounded sum, and exactly what it lacks.
