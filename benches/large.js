@@ -8,6 +8,7 @@ const RUNS = [
   ["Stream 256 MiB", "stream-float4", {}],
   ["8 Mi random accesses to 64 GiB", "huge-buffer", {}],
   ["The same, with `explain`", "huge-buffer", { explain: true }],
+  ["A naive 2048-cube matrix product, estimated", "matmul", { estimate: true }],
   ["Stream 16 GiB, estimated", "stream-float4", { estimate: true, set: { N: 2 ** 30 } }],
 ];
 

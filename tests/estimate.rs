@@ -217,3 +217,65 @@ fn long_blocks_between_the_stretches_are_not_missed() {
     let requests = requests_with_trips("if (block >= 6200 && block < 6600) trips = 108");
     assert_eq!(requests, 8.0 * (16384.0 * 8.0 + 400.0 * 100.0));
 }
+
+/// Blocks of 16 by 16 threads each work out a tile of `c`, whose inner products have `trips` of `k` terms.
+fn product([m, n, k]: [u32; 3], trips: &str) -> String {
+    format!(
+        "const int M = {m}, N = {n}, K = {k}; buffer float a[M * K]; buffer float b[K * N]; buffer float c[M * N];
+         __global__ void product(const float* a, const float* b, float* c) {{
+           int row = blockIdx.y * 16 + threadIdx.y, column = blockIdx.x * 16 + threadIdx.x;
+           float sum = 0;
+           for (int i = 0; i < {trips}; i++) sum += a[row * K + i] * b[i * N + column];
+           c[row * N + column] = sum;
+         }}
+         product<<<dim3(N / 16, M / 16), dim3(16, 16)>>>(a, b, c);"
+    )
+}
+
+#[test]
+fn a_product_too_long_for_a_miniature_conserves_what_it_counts() {
+    let report = estimate(&product([2048; 3], "K"));
+    let (counters, warps) = (report.total.counters, 2048.0 * 2048.0 / 32.0);
+    assert!(report.estimated);
+    assert_near(counters.load_requests, warps * 2.0 * 2048.0, 1e-6);
+    assert_near(counters.store_requests, warps, 1e-6);
+    // Both copies of `b` fit L2 beside a wave's rows of `a`.
+    assert_near(counters.bytes.dram_to_l2, 32.0 * MIB, 0.01);
+    assert_near(counters.bytes.l2_to_dram + counters.dirty_bytes_left, 16.0 * MIB, 0.01);
+    assert_eq!(report.total.limit, warmline::report::Limit::L1);
+}
+
+#[test]
+fn an_operand_larger_than_l2_is_read_once_for_each_wave() {
+    // The chip holds 1,056 blocks, which are two of the grid's eight rows. Each row reads all 99 MiB of `b`.
+    let report = estimate(&product([128, 16 * 528, 3072], "K"));
+    assert!(report.estimated);
+    assert_near(report.total.buffers["b"].bytes.dram_to_l2, 4.0 * 99.0 * MIB, 0.04);
+}
+
+#[test]
+fn blocks_whose_loops_differ_in_length_are_not_cut_alike() {
+    // Each row of blocks makes 16 more trips than the one before, so 48 rows make 392 on average.
+    let report = estimate(&product([768; 3], "(blockIdx.y + 1) * 16"));
+    assert_near(report.total.counters.load_requests, 768.0 * 768.0 / 32.0 * 2.0 * 392.0, 0.04);
+    assert_near(report.total.buffers["b"].bytes.dram_to_l2, 768.0 * 768.0 * 4.0, 0.04);
+}
+
+#[test]
+fn a_loop_that_comes_back_to_its_data_reads_it_once() {
+    // Each block goes twice over 64 KiB of its own, and a wave's 17 MiB stay in L2 meanwhile.
+    let report = estimate(
+        "set accesses = as_written; buffer float a[4096 * 16 * KiB] hint(l1_bypass);
+         __global__ void k(const float* a) {
+           for (int i = 0; i < 128; i++) { float v = a[(blockIdx.x * 64 + i % 64) * 256 + threadIdx.x]; }
+         }
+         k<<<4096, 256, 100 * KiB>>>(a);",
+    );
+    assert_near(report.total.counters.bytes.dram_to_l2, 256.0 * MIB, 0.04);
+}
+
+#[test]
+fn a_fault_in_the_last_trip_of_a_long_loop_is_found() {
+    let errors = simulate(&product([1024, 1024, 128], "K + 1"), &Options { estimate: true, ..Options::default() });
+    assert!(errors.unwrap_err()[0].message.contains("`b`"));
+}

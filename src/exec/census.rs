@@ -1,12 +1,16 @@
-//! Whether the blocks that a sample leaves out do work like its own. The first warps of some run without the caches.
+//! Whether the blocks that a sample leaves out do work like its own. Some, or their first warps, run without the caches.
 
 use super::lengths::{self, Spread};
-use super::scheduler::Blocks;
+use super::scheduler::{Blocks, Sampled};
 use super::{Machine, World};
+use crate::device::Occupancy;
+use crate::ir::Launch;
 
 /// About one warp in so many runs, in at most so many blocks. Primes are out of step with most grids.
 const WARPS_FOR_EACH: u64 = 61;
 const MOST_BLOCKS: u64 = 2039;
+/// A probe gives up after so much work.
+const MOST_PROBED: u64 = 1 << 24;
 
 impl Machine {
     /// The share by which a finished sample misjudges the grid's work, unless any block may be unlike all of it.
@@ -24,13 +28,27 @@ impl Machine {
             return Some(0.0);
         }
         let all_over = Blocks { count, warps, stretch: 1, starts: (0, whole - 1), ..sample };
-        Some((self.mean_work(world, Blocks { warps, ..sample })? / self.mean_work(world, all_over)? - 1.0).abs())
+        let mean_work = |blocks: Blocks| self.mean_work(world, blocks, 2 * self.work());
+        Some((mean_work(Blocks { warps, ..sample })? / mean_work(all_over)? - 1.0).abs())
     }
 
-    /// It gives up at a fault, and where the blocks do far more than the sample did.
-    fn mean_work(&self, world: &World, blocks: Blocks) -> Option<f64> {
+    /// The mean work of so many blocks from the grid's first to its last, unless any block may be unlike them.
+    pub fn probe(world: &mut World, launch: &Launch, occupancy: Occupancy, count: u64) -> Option<f64> {
+        let machine = Self::new(world, launch, occupancy, Some(Sampled { blocks: 1, stretches: 1 })).ok()?;
+        if lengths::spread(&machine.plan.code) == Spread::Erratic {
+            return None;
+        }
+        machine.mean_work(
+            world,
+            Blocks { count, starts: (0, launch.blocks() - 1), ..machine.scheduler.launched },
+            MOST_PROBED,
+        )
+    }
+
+    /// It gives up at a fault, and after the `most` work.
+    fn mean_work(&self, world: &World, blocks: Blocks, most: u64) -> Option<f64> {
         let mut dry = Self::for_blocks(self.plan.clone(), &world.device, blocks, &[0], 0).ok()?;
-        let is_over = dry.advance_on(&world.device, None, &mut world.store.clone(), 2 * self.work()).ok()?;
+        let is_over = dry.advance_on(&world.device, None, &mut world.store.clone(), most).ok()?;
         is_over.then(|| dry.work() as f64 / blocks.count as f64)
     }
 }

@@ -27,6 +27,7 @@ mod unknown;
 mod values;
 mod warp;
 
+pub use compile::Cut;
 pub use faults::Fault;
 pub use load_store::{Coverage, LOCAL_OWNER, Trail};
 pub use scheduler::Sampled;
@@ -60,6 +61,8 @@ pub struct World {
     pub now: Time,
     /// Each buffer's address, then local memory's.
     pub starts: Vec<u64>,
+    /// For an estimate whose blocks stop early.
+    pub cut: Option<Cut>,
     /// For each kernel.
     needs: Vec<Needs>,
     most_shapes: usize,
@@ -69,7 +72,17 @@ impl World {
     pub fn new(program: Arc<Program>, device: Device, memory: Memory, starts: Vec<u64>) -> Self {
         let slice = slice::slice(&program);
         let store = Store::new(program.clone(), slice.buffers);
-        Self { program, device, memory, store, now: 0, starts, needs: slice.kernels, most_shapes: values::MOST_SHAPES }
+        Self {
+            program,
+            device,
+            memory,
+            store,
+            now: 0,
+            starts,
+            cut: None,
+            needs: slice.kernels,
+            most_shapes: values::MOST_SHAPES,
+        }
     }
 
     /// Whether a kernel asks which SM it is on, or how many there are.
@@ -115,7 +128,7 @@ impl Machine {
         occupancy: Occupancy,
         sampled: Option<Sampled>,
     ) -> Result<Self, Fault> {
-        let code = compile::compile(&world.program, launch, &world.needs[launch.kernel], &world.device, occupancy);
+        let code = compile::compile(world, launch, occupancy);
         let (program, starts, most_shapes) = (world.program.clone(), world.starts.clone(), world.most_shapes);
         let plan = Plan {
             program,
@@ -287,8 +300,8 @@ impl Machine {
     }
 
     /// Adds a sampled launch to those before it. Returns the bytes that it touched in their gaps.
-    pub fn extend(&self, trail: &mut Trail) -> f64 {
-        trail.extend(&self.interpreter.load_store.touched)
+    pub fn extend(&self, trail: &mut Trail, coverage: &[Coverage]) -> f64 {
+        trail.extend(&self.interpreter.load_store.touched, coverage)
     }
 
     /// What each access has done so far.

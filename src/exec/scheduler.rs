@@ -79,7 +79,7 @@ impl Blocks {
         let ([x, y, _], (first, last)) = (self.grid.map(u64::from), self.starts);
         let mut number = first + turn;
         if turn >= self.stretch {
-            let (stretch, last_stretch) = (turn / self.stretch, (self.count - 1) / self.stretch);
+            let (stretch, last_stretch) = (self.stretch_of(turn), self.stretch_of(self.count - 1));
             let way = (u128::from(last - first) * u128::from(stretch) / u128::from(last_stretch)) as u64;
             let aligned = if stretch < last_stretch { way - way % self.stretch } else { way };
             number = first + aligned + turn % self.stretch;

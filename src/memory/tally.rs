@@ -103,6 +103,10 @@ impl Tally {
         counts.iter().for_each(|&count| self[count] = (self[count] as f64 * factor).round() as u64);
     }
 
+    pub fn multiply(&mut self, factor: f64) {
+        self.combine(&Self::default(), &|count, _| (count as f64 * factor).round() as u64);
+    }
+
     /// Goes on as it has since `earlier`, for `factor` times as long again.
     pub fn extrapolate(&mut self, earlier: &Self, factor: f64) {
         self.combine(earlier, &|count, earlier| {

@@ -100,12 +100,26 @@ impl Ledger {
         self.entries.values().map(|entry| entry.tally[count] as f64).sum()
     }
 
+    /// Read and written.
+    pub fn dram_sectors(&self) -> f64 {
+        self.sum(Count::DramReads) + self.sum(Count::DramWrites)
+    }
+
     pub fn sum_for(&self, owner: u8, count: Count) -> f64 {
         self.entries.iter().filter(|(key, _)| key.owner == owner).map(|(_, entry)| entry.tally[count] as f64).sum()
     }
 
     pub fn tallies_for(&mut self, owner: u8) -> impl Iterator<Item = &mut Tally> {
         self.entries.iter_mut().filter(move |(key, _)| key.owner == owner).map(|(_, entry)| &mut entry.tally)
+    }
+
+    pub fn scale_counts(&mut self, factor: f64) {
+        self.entries.values_mut().for_each(|entry| entry.tally.multiply(factor));
+    }
+
+    pub fn scale_times(&mut self, factor: f64) {
+        self.time_ns *= factor;
+        self.busy_ns.values_mut().for_each(|busy| *busy *= factor);
     }
 
     /// Adds the fixed cost of a launch.

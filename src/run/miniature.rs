@@ -3,13 +3,12 @@
 //! It sees every phase of every launch, a full L2, and what one launch leaves for the next. Data that blocks share
 //! does not shrink with the sample: [`Sharing`] says what becomes of it.
 
-use super::sharing::{FOOTPRINT_ERROR, Seen, Sharing};
+use super::sharing::{Seen, Sharing};
 use crate::device::{Figures, Occupancy};
-use crate::exec::{Machine, Sampled, Trail, World};
+use crate::exec::{Coverage, Machine, Sampled, Trail, World};
 use crate::ir::{Launch, Program};
 use crate::memory::Fold;
-use crate::memory::tally::{Count, Tally};
-use crate::report::Explanation;
+use crate::memory::tally::Count;
 use crate::report::ledger::Ledger;
 
 /// A launch with more waves than this is sampled in time too.
@@ -22,14 +21,12 @@ pub struct Miniature {
     pub sms: u32,
     /// Of the SMs, and of L2.
     pub share: f64,
-    l2_share: f64,
-    partitions: f64,
+    pub l2_share: f64,
+    partitions: u32,
     /// These two are for each buffer. It is seen in the launch that visits it most.
     pub sharing: Vec<Sharing>,
     pub seen: Vec<Seen>,
     pub work: u64,
-    /// A pilot does not look at the blocks that it leaves out.
-    pub is_sample: bool,
     /// How far the work of its blocks is from their share of the whole.
     pub misjudged_work: f64,
     /// Some block that it leaves out does quite other work.
@@ -43,10 +40,16 @@ impl Miniature {
     pub fn new(figures: &Figures, sms: u32, sharing: Vec<Sharing>) -> Self {
         let (share, seen) = (f64::from(sms) / f64::from(figures.sms), vec![Seen::default(); sharing.len()]);
         // Each partition has its own copy.
-        let partitions = f64::from(figures.l2_partitions);
-        let for_common = sharing.iter().map(|it| it.room()).sum::<f64>() * partitions / figures.l2_mib.bytes() as f64;
+        let partitions = figures.l2_partitions;
+        let for_common =
+            sharing.iter().map(|it| it.room()).sum::<f64>() * f64::from(partitions) / figures.l2_mib.bytes() as f64;
         let l2_share = (for_common + share * (1.0 - for_common)).min(1.0);
         Self { sms, share, l2_share, partitions, sharing, seen, ..Self::default() }
+    }
+
+    /// Of a pilot: a pair in each partition.
+    pub fn least_sms(partitions: u32) -> u32 {
+        2 * partitions
     }
 
     pub fn folds(&self) -> Vec<Option<Fold>> {
@@ -75,7 +78,6 @@ impl Miniature {
         }
     }
 
-    /// Which of a launch's blocks it runs.
     pub fn blocks(&self, launch: &Launch, occupancy: Occupancy) -> Sampled {
         // Rounding up keeps a last, partial wave.
         let share = (launch.blocks() as f64 * self.share - 1e-6).ceil() as u64;
@@ -84,71 +86,54 @@ impl Miniature {
         Sampled { blocks, stretches: 3 + u64::from(self.sms / 2) }
     }
 
-    pub fn record(&mut self, machine: &Machine, world: &World) {
-        for (seen, coverage) in self.seen.iter_mut().zip(machine.coverage()) {
+    pub fn record(&mut self, coverage: &[Coverage], machine: &Machine, world: &World) {
+        for (seen, &coverage) in self.seen.iter_mut().zip(coverage) {
             if coverage.visits > seen.coverage.visits {
                 *seen = Seen { coverage, share: machine.share_sampled() };
             }
         }
         self.work += machine.work();
         self.misses_a_block |= machine.has_unreached_access();
-        if self.is_sample && !self.misses_a_block {
-            self.look_beyond(machine, world);
+        let is_pilot = self.sms == Self::least_sms(self.partitions);
+        if !is_pilot && !self.misses_a_block {
+            self.look_beyond(coverage, machine, world);
         }
     }
 
     /// Notes what the blocks that a launch left out would change.
-    fn look_beyond(&mut self, machine: &Machine, world: &World) {
+    fn look_beyond(&mut self, coverage: &[Coverage], machine: &Machine, world: &World) {
         match machine.bias(world) {
             Some(bias) => self.misjudged_work += bias * machine.work() as f64,
             None => self.misses_a_block = true,
         }
         if world.program.launches().nth(1).is_some() {
-            let strays = machine.extend(&mut self.trail) / machine.share_sampled();
+            let strays = machine.extend(&mut self.trail, coverage) / machine.share_sampled();
             self.stray_bytes += strays.min(world.device.figures.l2_mib.bytes() as f64);
         }
     }
 
     /// Makes a launch's accounts those of all its blocks on the whole chip.
-    pub fn enlarge(&self, ledger: &mut Ledger, machine: &Machine, program: &Program) {
-        let factor = 1.0 / machine.share_sampled();
-        for (owner, coverage) in machine.coverage().into_iter().enumerate().filter(|(_, it)| it.bytes > 0.0) {
-            let seen = Seen { coverage, share: machine.share_sampled() };
-            let size = program.buffers[owner].bytes() as f64;
-            let [here, on_chip] = self.sharing[owner].footprints(seen, size, self.share);
-            let first_touches = FirstTouches { owner: owner as u8, bytes: here, factor: on_chip / factor / here };
+    pub fn enlarge(&self, ledger: &mut Ledger, coverage: &[Coverage], share_sampled: f64, program: &Program) {
+        let factor = 1.0 / share_sampled;
+        ledger.scale_counts(factor);
+        for (owner, &coverage) in coverage.iter().enumerate().filter(|(_, it)| it.bytes > 0.0) {
+            let (seen, size) = (Seen { coverage, share: share_sampled }, program.buffers[owner].bytes() as f64);
+            let fetched = 32.0 * ledger.sum_for(owner as u8, Count::DramReads) / factor;
+            let [here, on_chip] = self.sharing[owner].footprints(seen, size, self.share, fetched);
+            let first_touches =
+                FirstTouches { owner: owner as u8, bytes: here * factor, factor: on_chip / factor / here };
             first_touches.scale_in_dram(ledger);
             if let Sharing::Common { .. } = self.sharing[owner] {
-                first_touches.scale_in_l2(ledger, self.partitions);
+                first_touches.scale_in_l2(ledger, self.partitions.into());
             }
-        }
-        ledger.entries.values_mut().for_each(|entry| entry.tally.extrapolate(&Tally::default(), factor - 1.0));
-        for (owner, buffer) in program.buffers.iter().enumerate() {
-            trim_first_touches(ledger, owner as u8, buffer.bytes().div_ceil(32) as f64);
         }
         for (owner, dirty) in ledger.dirty_sectors.iter_mut().enumerate() {
             let most = program.buffers.get(owner).map_or(u64::MAX, |buffer| buffer.bytes().div_ceil(32));
             let share = if let Some(Sharing::Common { .. }) = self.sharing.get(owner) { 1.0 } else { self.share };
             *dirty = ((*dirty as f64 / share).round() as u64).min(most);
         }
-        let longer = (factor * self.share).max(1.0);
-        ledger.time_ns *= longer;
-        ledger.busy_ns.values_mut().for_each(|busy| *busy *= longer);
+        ledger.scale_times((factor * self.share).max(1.0));
         ledger.background_fabric_sectors *= factor.min(1.0 / self.share);
-    }
-
-    pub fn enlarge_explanation(&self, explanation: &mut Explanation) {
-        explanation.evictions.iter_mut().for_each(|eviction| eviction.lines /= self.share);
-        let held = explanation.timeline.iter_mut().flat_map(|moment| moment.l2_bytes.values_mut());
-        held.for_each(|bytes| *bytes /= self.l2_share);
-    }
-}
-
-/// Reads that pass a buffer's size by no more than a footprint's error are that error, and no second fetch.
-fn trim_first_touches(ledger: &mut Ledger, owner: u8, sectors: f64) {
-    let excess = ledger.sum_for(owner, Count::DramReads) / sectors;
-    if excess > 1.0 && excess <= FOOTPRINT_ERROR {
-        ledger.tallies_for(owner).for_each(|tally| tally.scale(&[Count::DramReads, Count::FromDram], 1.0 / excess));
     }
 }
 

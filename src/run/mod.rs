@@ -1,5 +1,7 @@
 //! A whole run, from a pattern's text to its report, in steps that a caller can spread over time.
 
+mod abridgement;
+mod calibration;
 mod causes;
 mod estimate;
 mod explain;
@@ -9,6 +11,7 @@ mod miniature;
 mod notes;
 mod sharing;
 mod simulation;
+mod stand_in;
 mod trust;
 
 use crate::device::Device;
@@ -44,9 +47,10 @@ pub struct Run {
     own_hints: Vec<OwnHint>,
     notes: notes::Notes,
     rewrites: Vec<Rewrite>,
-    /// Absent unless the run is an estimate.
-    stage: Option<Stage>,
+    stage: Stage,
     simulation: Simulation,
+    /// The progress that earlier simulations stand for.
+    earlier: f64,
     fault: Option<Diagnostic>,
 }
 
@@ -64,8 +68,7 @@ impl Run {
         let rewrites = Rewrite::list(passes::compile(&mut program), &program);
         let setup = Setup::new(program, device, options.explain)?;
         let (stage, simulation) = if options.estimate { Stage::begin(&setup) } else { Stage::exact(&setup) };
-        let stage = (!stage.is_last()).then_some(stage);
-        Ok(Self { setup, own_hints, notes, rewrites, stage, simulation, fault: None })
+        Ok(Self { setup, own_hints, notes, rewrites, stage, simulation, earlier: 0.0, fault: None })
     }
 
     pub fn device(&self) -> &Device {
@@ -79,29 +82,39 @@ impl Run {
             match self.simulation.advance(&self.setup, budget) {
                 Ok(work) => budget = budget.saturating_sub(work),
                 // The exact run meets the fault where the chip would.
-                Err(_) if self.simulation.miniature.is_some() => {
-                    (self.stage, self.simulation) = (Some(Stage::Exact), Simulation::new(&self.setup, None));
+                Err(_) if self.simulation.stand_in.is_some() => {
+                    self.go_on(Stage::Exact, Some(Simulation::new(&self.setup, None)));
                 }
                 Err(fault) => self.fault = Some(fault.locate(&self.setup.program.sources)),
             }
-            if let Some(stage) = self.stage.as_mut().filter(|_| self.simulation.is_over()) {
-                let (next, simulation) = stage.next(&self.setup, &self.simulation);
-                *stage = next;
-                simulation.into_iter().for_each(|simulation| self.simulation = simulation);
+            if self.simulation.is_over() {
+                let (stage, simulation) = self.stage.next(&self.setup, &self.simulation);
+                self.go_on(stage, simulation);
             }
         }
         self.fault.clone().map_or(Ok(self.simulation.is_over()), Err)
+    }
+
+    fn go_on(&mut self, stage: Stage, simulation: Option<Simulation>) {
+        if let Some(simulation) = simulation {
+            (self.earlier, self.simulation) = (self.progress_at(1.0), simulation);
+        }
+        self.stage = stage;
+    }
+
+    /// The run's progress when its present simulation has come so far.
+    fn progress_at(&self, share: f64) -> f64 {
+        self.earlier + (1.0 - self.earlier) * self.stage.weight(&self.simulation) * share
     }
 
     /// The report so far. Until the run is over, its figures are scaled up to the whole.
     pub fn report(&self) -> Report {
         let (Setup { program, device, .. }, simulation) = (&self.setup, &self.simulation);
         let (mut launches, total) = simulation.results(&self.setup);
-        let sampling_error = if let Some(Stage::Trusted(error)) = self.stage { error } else { 0.0 };
+        let sampling_error = if let Stage::Trusted(error) = self.stage { error } else { 0.0 };
         for launch in &mut launches {
             launch.summary.time_margin = launch.summary.margin(device, sampling_error);
         }
-        let (from, to) = self.stage.as_ref().map_or((0.0, 1.0), Stage::progress);
         let notes = program.diagnostics.iter().chain(&self.notes.diagnostics).cloned();
         let notes = notes
             .chain(simulation.finished.note())
@@ -109,9 +122,9 @@ impl Run {
         Report {
             model: crate::MODEL,
             device: device.id.clone(),
-            estimated: simulation.miniature.is_some() || !simulation.is_over(),
+            estimated: simulation.stand_in.is_some() || !simulation.is_over(),
             what_if: self.notes.what_if,
-            progress: if simulation.is_over() { 1.0 } else { from + (to - from) * simulation.progress(&self.setup) },
+            progress: if simulation.is_over() { 1.0 } else { self.progress_at(simulation.progress(&self.setup)) },
             diagnostics: notes.map(|note| note.locate(&program.sources)).collect(),
             accesses: total.accesses(program),
             rewrites: self.rewrites.clone(),

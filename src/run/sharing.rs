@@ -4,7 +4,14 @@ use crate::exec::Coverage;
 use crate::memory::Fold;
 
 /// A footprint, which is counted from a sample of the lines, may be off by this factor.
-pub const FOOTPRINT_ERROR: f64 = 1.03;
+const FOOTPRINT_ERROR: f64 = 1.03;
+/// Blocks have a buffer in common if they touch so many times their share of it, or if stretches share so much of what they touch.
+const COMMON_EXCESS: f64 = 1.5;
+const COMMON_LINES: f64 = 0.5;
+/// L2 keeps room for up to so many times the common data that a pilot saw.
+const ROOM_TO_GROW: f64 = 4.0;
+/// A pilot saw all of the common data if a sample finds no more than so many times as much.
+const ALL_SEEN: f64 = 1.15;
 
 /// What a share of a launch's blocks touched of a buffer.
 #[derive(Clone, Copy, Default)]
@@ -21,7 +28,7 @@ impl Seen {
 
     /// Whether blocks far apart touch the same data. The second test serves a buffer that is used only in part.
     pub fn is_common(self, size: f64) -> bool {
-        self.excess(size) > 1.5 || self.coverage.shared > self.coverage.lines / 2.0
+        self.excess(size) > COMMON_EXCESS || self.coverage.shared > COMMON_LINES * self.coverage.lines
     }
 }
 
@@ -41,9 +48,10 @@ impl Sharing {
         let lines = (size / 128.0).ceil();
         match seen.coverage {
             coverage if coverage.is_random(lines) => Self::Random(lines),
-            coverage if seen.is_common(size) => {
-                Self::Common { bytes: coverage.bytes, room: coverage.extent.min(size).min(4.0 * coverage.bytes) }
-            }
+            coverage if seen.is_common(size) => Self::Common {
+                bytes: coverage.bytes,
+                room: coverage.extent().min(size).min(ROOM_TO_GROW * coverage.bytes),
+            },
             _ => Self::Divided,
         }
     }
@@ -60,18 +68,23 @@ impl Sharing {
 
     /// Whether a larger sample than the pilot found no more of what is common.
     pub fn is_all_seen(self, seen: Seen, size: f64) -> bool {
-        matches!(self, Self::Common { bytes, .. } if seen.coverage.bytes <= 1.15 * bytes && seen.is_common(size))
+        matches!(self, Self::Common { bytes, .. } if seen.coverage.bytes <= ALL_SEEN * bytes && seen.is_common(size))
     }
 
     /// The bytes that a launch brings to L2, on a miniature with this share of it and on the whole chip.
-    pub fn footprints(self, seen: Seen, size: f64, share: f64) -> [f64; 2] {
+    /// What the miniature `fetched` from DRAM is the better count, where the two are near.
+    pub fn footprints(self, seen: Seen, size: f64, share: f64, fetched: f64) -> [f64; 2] {
         let bytes = seen.coverage.bytes;
         let after = |samples: f64| size * (1.0 - libm::pow((1.0 - bytes / size).max(0.0), samples));
-        match self {
-            Self::Divided => [bytes, if seen.excess(size) > FOOTPRINT_ERROR { size } else { bytes / seen.share }],
+        let [here, on_chip] = match self {
+            Self::Divided => [bytes, bytes / seen.share],
             Self::Random(_) => [share * after(1.0 / share), after(1.0 / seen.share)],
             Self::Common { .. } if self.is_all_seen(seen, size) => [bytes, bytes],
-            Self::Common { .. } => [bytes, (bytes / seen.share).min(seen.coverage.extent).min(size)],
-        }
+            Self::Common { .. } => [bytes, (bytes / seen.share).min(seen.coverage.extent())],
+        };
+        let recount = Some(fetched / here)
+            .filter(|recount| (1.0 / FOOTPRINT_ERROR..=FOOTPRINT_ERROR).contains(recount))
+            .unwrap_or(1.0);
+        [recount * here, (recount * on_chip).min(size)]
     }
 }

@@ -1,12 +1,12 @@
-//! A program's steps in order, on the whole chip or on a miniature of it.
+//! A program's steps in order, in the exact run or in one that stands in for it.
 
 use super::explain::Timeline;
 use super::finished::Finished;
 use super::launch::Launch;
-use super::miniature::Miniature;
+use super::stand_in::StandIn;
 use crate::device::{Device, Figures, Occupancy};
 use crate::diagnostic::Diagnostic;
-use crate::exec::{Fault, World};
+use crate::exec::{Coverage, Fault, World};
 use crate::ir::{Program, Settings, Start, Step};
 use crate::memory::Memory;
 use crate::report::ledger::Ledger;
@@ -29,7 +29,7 @@ pub struct Setup {
     /// One for each launch.
     pub occupancies: Vec<Occupancy>,
     /// Each buffer's address, then local memory's.
-    starts: Vec<u64>,
+    pub starts: Vec<u64>,
     explain: bool,
 }
 
@@ -59,7 +59,7 @@ impl Setup {
 
 pub struct Simulation {
     pub world: World,
-    pub miniature: Option<Miniature>,
+    pub stand_in: Option<StandIn>,
     pub finished: Finished,
     next_step: usize,
     current: Option<Launch>,
@@ -70,11 +70,10 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    pub fn new(setup: &Setup, miniature: Option<Miniature>) -> Self {
+    pub fn new(setup: &Setup, stand_in: Option<StandIn>) -> Self {
         let (program, mut device) = (&setup.program, setup.device.clone());
-        miniature.iter().for_each(|miniature| miniature.shrink(&mut device.figures));
+        stand_in.iter().for_each(|stand_in| stand_in.shrink(&mut device.figures));
         let mut memory = Memory::new(&device.figures);
-        memory.folds = miniature.as_ref().map(Miniature::folds).unwrap_or_default();
         if let (Start::Dirty, Some(first)) = (program.start, program.launches().next()) {
             let set_aside = set_aside_bytes(&device.figures, &first.settings);
             memory.start_dirty(&device.figures, device.local_policy(&first.settings), set_aside);
@@ -82,9 +81,11 @@ impl Simulation {
         if setup.explain {
             memory.keep_history();
         }
+        let mut world = World::new(program.clone(), device, memory, setup.starts.clone());
+        stand_in.iter().for_each(|stand_in| stand_in.prepare(&mut world));
         Self {
-            world: World::new(program.clone(), device, memory, setup.starts.clone()),
-            miniature,
+            world,
+            stand_in,
             finished: Finished::default(),
             next_step: 0,
             current: None,
@@ -124,7 +125,11 @@ impl Simulation {
     }
 
     fn finish(&mut self, launch: &Launch, setup: &Setup) {
-        let mut ledger = self.accounts(launch);
+        let (counted, coverage) = (launch.projected(&self.world), launch.machine.coverage());
+        self.stand_in
+            .iter_mut()
+            .for_each(|stand_in| stand_in.record(&counted, &coverage, &launch.machine, &self.world));
+        let mut ledger = self.accounts(launch, counted, &coverage);
         let mut between =
             setup.program.steps[self.next_step..].iter().take_while(|step| !matches!(step, Step::Launch(_)));
         if between.any(|step| matches!(step, Step::FlushL2)) {
@@ -132,7 +137,6 @@ impl Simulation {
         }
         self.world.now = launch.end(&self.world);
         self.finished.push(launch.report(&ledger, &setup.program), &ledger);
-        self.miniature.iter_mut().for_each(|miniature| miniature.record(&launch.machine, &self.world));
     }
 
     fn begin_pass(&mut self) {
@@ -151,19 +155,18 @@ impl Simulation {
             Step::Launch(launch) => {
                 memory.l2_mut().set_aside(figures, set_aside_bytes(figures, &launch.settings));
                 let occupancy = setup.occupancies[self.finished.launches.len()];
-                let sampled = self.miniature.as_ref().map(|miniature| miniature.blocks(launch, occupancy));
+                let sampled = self.stand_in.as_ref().map(|stand_in| stand_in.blocks(launch, occupancy));
                 self.current = Some(Launch::new(&mut self.world, launch, occupancy, sampled)?);
             }
         }
         Ok(())
     }
 
-    /// Of a whole launch on the whole chip.
-    fn accounts(&self, launch: &Launch) -> Ledger {
-        let mut ledger = launch.projected(&self.world);
-        self.miniature
-            .iter()
-            .for_each(|miniature| miniature.enlarge(&mut ledger, &launch.machine, &self.world.program));
+    /// Of a whole launch on the whole chip, from what was counted.
+    fn accounts(&self, launch: &Launch, mut ledger: Ledger, coverage: &[Coverage]) -> Ledger {
+        if let Some(stand_in) = &self.stand_in {
+            stand_in.enlarge(&mut ledger, coverage, launch.machine.share_sampled(), &self.world.program);
+        }
         ledger.add_overhead(self.world.device.figures.launch_ns);
         ledger
     }
@@ -178,7 +181,7 @@ impl Simulation {
     pub fn results(&self, setup: &Setup) -> (Vec<report::Launch>, Ledger) {
         let (mut launches, mut total) = (self.finished.launches.clone(), self.finished.total.clone());
         if let Some(launch) = &self.current {
-            let ledger = self.accounts(launch);
+            let ledger = self.accounts(launch, launch.projected(&self.world), &launch.machine.coverage());
             launches.push(launch.report(&ledger, &setup.program));
             total.add(&ledger);
         }
@@ -190,7 +193,7 @@ impl Simulation {
 
     pub fn explanation(&self, total: &Ledger) -> Option<Explanation> {
         let mut explanation = self.timeline.as_ref()?.explanation(&self.world, &self.world.program, total)?;
-        self.miniature.iter().for_each(|miniature| miniature.enlarge_explanation(&mut explanation));
+        self.stand_in.iter().for_each(|stand_in| stand_in.enlarge_explanation(&mut explanation));
         Some(explanation)
     }
 }

@@ -8,13 +8,23 @@ use crate::report::ledger::Ledger;
 use crate::report::{AccessKind, Limit};
 
 /// How far a pilot and a sample may differ, as a share.
-const AGREEMENT: f64 = 0.12;
+pub const AGREEMENT: f64 = 0.12;
 /// The sampling error that remains when they agree exactly.
-const LEAST_ERROR: f64 = 0.03;
+pub const LEAST_ERROR: f64 = 0.03;
 /// The most that a trusted sample has.
 pub const SAMPLING_ERROR: f64 = LEAST_ERROR + AGREEMENT / 2.0;
 /// Differences in DRAM traffic are measured against at least this many sectors.
 const FEW_SECTORS: f64 = 4096.0;
+/// These are shares of L2. So much stays there whole, with its copies, however it is shared.
+const ALL_CACHED: f64 = 0.8;
+/// Up to these, conflicts between a sample's stretches may be all that writes data back, or that fetches it again.
+const WRITTEN_BY_CONFLICT: f64 = 0.75;
+pub const FETCHED_BY_CONFLICT: f64 = 1.25;
+/// So little stays there whatever else goes on.
+pub const NEGLIGIBLE: f64 = 1.0 / 16.0;
+/// A sample of a divided buffer touches at least so much of what the pilot did, and at most so much, for its share of the blocks.
+const LEAST_OF_PILOT: f64 = 0.75;
+const MOST_EXCESS: f64 = 1.25;
 
 /// What a miniature found.
 #[derive(Clone)]
@@ -37,7 +47,7 @@ impl Trial<'_> {
         Outline {
             time_ns: self.total.time_ns,
             sectors: self.total.sum(Count::Sectors),
-            dram_sectors: self.total.sum(Count::DramReads) + self.total.sum(Count::DramWrites),
+            dram_sectors: self.total.dram_sectors(),
             seen: self.miniature.seen.clone(),
         }
     }
@@ -58,7 +68,7 @@ impl Trial<'_> {
     pub fn sampling_error(&self, pilot: &Outline) -> Option<f64> {
         let (sample, apart) = (self.outline(), |a: f64, b: f64, least: f64| (a - b).abs() / b.max(least));
         let fetches_once = self.buffers().all(|buffer| self.is_fetched_once(buffer));
-        let is_all_cached = fetches_once && self.extent() * self.partitions() <= 0.8 * self.l2_bytes();
+        let is_all_cached = fetches_once && self.extent() * self.partitions() <= ALL_CACHED * self.l2_bytes();
         let in_dram = if is_all_cached { 0.0 } else { apart(pilot.dram_sectors, sample.dram_sectors, FEW_SECTORS) };
         let in_time = apart(pilot.time_ns, sample.time_ns, 1.0);
         let disagreement = in_time.max(apart(pilot.sectors, sample.sectors, 1.0)).max(in_dram);
@@ -75,8 +85,7 @@ impl Trial<'_> {
     }
 
     fn is_much_of_dram(&self, bytes: f64) -> bool {
-        let sectors = self.total.sum(Count::DramReads) + self.total.sum(Count::DramWrites);
-        bytes / 32.0 > AGREEMENT * sectors.max(FEW_SECTORS)
+        bytes / 32.0 > AGREEMENT * self.total.dram_sectors().max(FEW_SECTORS)
     }
 
     /// The share of a buffer's lines that the whole chip would find in L2 because far-off blocks brought them.
@@ -93,13 +102,14 @@ impl Trial<'_> {
         let is_refetched =
             |buffer: usize| self.miniature.sharing[buffer] == Sharing::Divided && !self.is_fetched_once(buffer);
         let writes_back = self.total.sum(Count::DramWrites) > 2.0 * AGREEMENT * sample.dram_sectors.max(FEW_SECTORS);
-        fullness <= 0.75 && writes_back || fullness <= 1.25 && self.buffers().any(is_refetched)
+        fullness <= WRITTEN_BY_CONFLICT && writes_back
+            || fullness <= FETCHED_BY_CONFLICT && self.buffers().any(is_refetched)
     }
 
     /// A buffer that is shared in none of the known ways needs every block.
     fn bears_out_sharing(&self, buffer: usize, in_pilot: Seen, is_all_cached: bool) -> bool {
         let (seen, size) = (self.miniature.seen[buffer], self.size(buffer));
-        let is_divided = (0.75 * in_pilot.excess(size)..=1.25).contains(&seen.excess(size));
+        let is_divided = (LEAST_OF_PILOT * in_pilot.excess(size)..=MOST_EXCESS).contains(&seen.excess(size));
         match self.miniature.sharing[buffer] {
             Sharing::Divided if self.is_much_of_dram(self.unseen_hits(buffer) * self.footprint(buffer)) => false,
             Sharing::Divided if is_divided && !seen.is_common(size) => true,
@@ -143,17 +153,17 @@ impl Trial<'_> {
     /// The bytes that the whole chip touches.
     fn footprint(&self, buffer: usize) -> f64 {
         let (seen, sharing) = (self.miniature.seen[buffer], self.miniature.sharing[buffer]);
-        if seen.share > 0.0 { sharing.footprints(seen, self.size(buffer), self.miniature.share)[1] } else { 0.0 }
+        if seen.share > 0.0 { sharing.footprints(seen, self.size(buffer), self.miniature.share, 0.0)[1] } else { 0.0 }
     }
 
     /// So little fits the miniature's L2 however it is shared.
     fn negligible_bytes(&self) -> f64 {
-        self.l2_bytes() * self.miniature.share / 16.0
+        NEGLIGIBLE * self.l2_bytes() * self.miniature.share
     }
 
     /// The most that the whole run may touch.
     fn extent(&self) -> f64 {
-        self.miniature.seen.iter().map(|seen| seen.coverage.extent).sum()
+        self.miniature.seen.iter().map(|seen| seen.coverage.extent()).sum()
     }
 
     fn buffers(&self) -> impl Iterator<Item = usize> {

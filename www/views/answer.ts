@@ -43,7 +43,7 @@ function labels(session: Session, { report, sampled, device }: Run): Child {
   return [
     session.stale && badge("warning", "Stale", "These figures are from the last text that ran."),
     sampled
-      ? badge("plain", "Estimate", "From a sample of the kernel's blocks. The exact run replaces it when it ends.")
+      ? badge("plain", "Estimate", "From a sample of the kernel's work. The exact run replaces it when it ends.")
       : unfinished && badge("plain", "Partial", "Scaled up from the part that has run so far."),
     report?.what_if &&
       badge("warning", "What-if", `${device?.name} lacks a hint used here, so no real code can do this.`),

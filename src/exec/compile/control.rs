@@ -16,7 +16,7 @@ const BRANCH_INSTRUCTIONS: f64 = 2.0;
 
 /// A jump whose target is still to come, and the latest load that is back when it is taken.
 #[derive(Clone, Copy)]
-struct Jump {
+pub struct Jump {
     step: usize,
     waited: u32,
 }
@@ -28,7 +28,7 @@ pub struct Open {
 }
 
 impl Compiler<'_> {
-    fn jump(&mut self, condition: Option<(Reg, bool)>) -> Jump {
+    pub(super) fn jump(&mut self, condition: Option<(Reg, bool)>) -> Jump {
         match condition {
             Some((reg, when)) => self.emit(Op::Branch { when, target: 0 }, &[reg]),
             None => self.emit(Op::Jump { target: 0 }, &[]),
@@ -37,7 +37,7 @@ impl Compiler<'_> {
     }
 
     /// Makes the next step a jump's target.
-    fn land(&mut self, jump: Jump) {
+    pub(super) fn land(&mut self, jump: Jump) {
         let here = self.code.steps.len() as Pc;
         if let Op::Branch { target, .. } | Op::Jump { target } = &mut self.code.steps[jump.step].op {
             *target = here;

@@ -106,6 +106,9 @@ impl Compiler<'_> {
                     this.nest.weight / u64::from(unrolled)
                 });
             }
+            if outer.0.label.is_none() && !only_tests {
+                this.cut_short(label);
+            }
             // A loop that is unrolled whole has no way back to pay for.
             let batch = if unrolled == whole { u32::MAX } else { unrolled };
             this.emit(Op::Repeat { target, batch, waits, polls: contents.polls }, &[]);

@@ -5,6 +5,7 @@
 mod accesses;
 mod bounds;
 mod control;
+mod cut;
 mod expression;
 mod instructions;
 mod loops;
@@ -14,15 +15,17 @@ mod simplify;
 mod timeline;
 mod waits;
 
+pub use cut::Cut;
 pub use timeline::back_edge;
 
+use super::World;
 use super::code::{ArrayLayout, Cause, Code, MbarrierStep, Op, Step};
 use super::values::{Reg, Value};
-use crate::device::{Device, Figures, Occupancy};
+use crate::device::{Figures, Occupancy};
 use crate::diagnostic::Span;
 use crate::ir::{
-    Barrier, Contents, Dialect, Expr, Kernel, Launch, Matrix, Mbarrier, MbarrierOp, Pipe, PipeOp, Program, Space, Stmt,
-    Var, each_statement,
+    Barrier, Contents, Dialect, Expr, Kernel, Launch, Matrix, Mbarrier, MbarrierOp, Pipe, PipeOp, Space, Stmt, Var,
+    each_statement,
 };
 use crate::passes::slice::{Need, Needs};
 use control::Open;
@@ -60,9 +63,12 @@ struct Compiler<'a> {
     registers: u32,
     words_in_flight: u32,
     nest: Nest,
+    /// With the register that counts its trips.
+    cut: Option<(Cut, Reg)>,
 }
 
-pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Device, occupancy: Occupancy) -> Code {
+pub fn compile(world: &World, launch: &Launch, occupancy: Occupancy) -> Code {
+    let (World { program, device, .. }, needs) = (world, &world.needs[launch.kernel]);
     let (kernel, figures) = (&program.kernels[launch.kernel], &device.figures);
     let (variables, mut slowdown) = (kernel.variables as usize, 1.0);
     each_statement(&kernel.body, &mut |stmt| {
@@ -91,6 +97,7 @@ pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Devic
         registers: occupancy.registers,
         words_in_flight: 0,
         nest: Nest::OUTSIDE,
+        cut: None,
     };
     compiler.code.scratch = [(); 2].map(|()| compiler.fixed_register(Value::default()));
     for buffer in &program.buffers {
@@ -102,7 +109,8 @@ pub fn compile(program: &Program, launch: &Launch, needs: &Needs, device: &Devic
     compiler.lay_out_arrays();
     compiler.bind_arguments();
     compiler.timeline.charge(Made::default(), Mix::plain(figures.entry_instructions), 0.0);
-    compiler.statements(&kernel.body);
+    compiler.cut = world.cut.map(|cut| (cut, compiler.register()));
+    compiler.labelled(cut::KERNEL, |this| this.statements(&kernel.body));
     compiler.settle();
     if kernel.dialect == Dialect::Ascend {
         compiler.pipe(Pipe::Scalar, PipeOp::Barrier, &Expr::Const(0));

@@ -34,13 +34,24 @@ pub struct Coverage {
     pub visits: f64,
     /// The lines that blocks of several stretches touched.
     pub shared: f64,
-    /// The bytes from the first line that it touched to the last.
-    pub extent: f64,
+    /// The first line that it touched and the last.
+    ends: Option<Ends>,
     /// Of visits to one line, in either order.
     pairs: f64,
 }
 
+type Ends = (Line, Line);
+
+fn widened(ends: Option<Ends>, (first, last): Ends) -> Option<Ends> {
+    Some(ends.map_or((first, last), |ends| (ends.0.min(first), ends.1.max(last))))
+}
+
 impl Coverage {
+    /// The bytes between its ends.
+    pub fn extent(&self) -> f64 {
+        self.ends.map_or(0.0, |(first, last)| 128.0 * (f64::from(last - first) + WEIGHT))
+    }
+
     /// Whether the visits fall as they would by chance on so many lines, which is by Poisson's law.
     pub fn is_random(&self, lines: f64) -> bool {
         let (rate, repeats) = (self.pairs / self.visits, self.visits / self.lines - 1.0);
@@ -70,14 +81,11 @@ impl Touched {
     /// For each of so many buffers.
     pub fn coverage(&self, buffers: usize) -> Vec<Coverage> {
         let mut all = vec![Coverage::default(); buffers];
-        let mut ends = vec![(Line::MAX, 0); buffers];
         for (&number, line) in self.0.iter().filter(|(_, line)| usize::from(line.owner) < buffers) {
-            let (first, last) = &mut ends[usize::from(line.owner)];
-            (*first, *last) = (number.min(*first), number.max(*last));
             let (coverage, visits) = (&mut all[usize::from(line.owner)], f64::from(line.visits));
             coverage.bytes += WEIGHT * 32.0 * count(line.sectors) as f64;
             coverage.lines += WEIGHT;
-            coverage.extent = 128.0 * (f64::from(*last - *first) + WEIGHT);
+            coverage.ends = widened(coverage.ends, (number, number));
             coverage.visits += WEIGHT * visits;
             coverage.shared += WEIGHT * f64::from(line.is_shared);
             coverage.pairs += WEIGHT * visits * (visits - 1.0);
@@ -90,20 +98,22 @@ impl Touched {
 #[derive(Default)]
 pub struct Trail {
     lines: FxHashSet<Line>,
-    ends: FxHashMap<u8, (Line, Line)>,
+    ends: Vec<Option<Ends>>,
 }
 
 impl Trail {
     /// Returns the bytes of the new lines that lie between those ends.
-    pub(in crate::exec) fn extend(&mut self, touched: &Touched) -> f64 {
-        let (earlier, mut sectors) = (self.ends.clone(), 0);
+    pub(in crate::exec) fn extend(&mut self, touched: &Touched, coverage: &[Coverage]) -> f64 {
+        self.ends.resize(coverage.len(), None);
+        let mut sectors = 0;
         for (&number, line) in &touched.0 {
-            let is_inside = earlier.get(&line.owner).is_some_and(|&(first, last)| (first..=last).contains(&number));
-            if self.lines.insert(number) && is_inside {
+            let ends = self.ends.get(usize::from(line.owner)).copied().flatten();
+            if self.lines.insert(number) && ends.is_some_and(|(first, last)| (first..=last).contains(&number)) {
                 sectors += count(line.sectors);
             }
-            let (first, last) = self.ends.entry(line.owner).or_insert((number, number));
-            (*first, *last) = (number.min(*first), number.max(*last));
+        }
+        for (ends, coverage) in self.ends.iter_mut().zip(coverage) {
+            *ends = coverage.ends.map_or(*ends, |later| widened(*ends, later));
         }
         WEIGHT * 32.0 * sectors as f64
     }

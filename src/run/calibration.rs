@@ -1,0 +1,155 @@
+//! What cutting a loop short changes, from runs with and without the cut, and whether that can be made up for.
+
+use super::miniature::FIRST_TOUCHES;
+use super::simulation::Setup;
+use super::trust::{AGREEMENT, FETCHED_BY_CONFLICT, LEAST_ERROR, NEGLIGIBLE};
+use crate::exec::Coverage;
+use crate::ir::Buffer;
+use crate::memory::tally::{Count, Tally};
+use crate::report::Limit;
+use crate::report::ledger::{Key, Ledger, ratio};
+
+/// How far the cut may move what L1 fetches, or the mix of buffers in L2, as a share.
+const MOST_DISTORTION: f64 = 2.0 * AGREEMENT;
+/// A run that moves less than this share of its data through DRAM lives on what an earlier pass left in L2.
+const MOSTLY_CACHED: f64 = 0.5;
+
+/// A run's accounts as they were counted, and what its last launch touched.
+#[derive(Clone, Default)]
+pub struct Counted {
+    ledger: Ledger,
+    coverage: Vec<Coverage>,
+    launches: f64,
+}
+
+impl Counted {
+    pub fn add(&mut self, ledger: &Ledger, coverage: &[Coverage]) {
+        self.ledger.add(ledger);
+        self.coverage = coverage.to_vec();
+        self.launches += 1.0;
+    }
+
+    fn per_sector(&self, figure: &dyn Fn(&Ledger) -> f64) -> f64 {
+        figure(&self.ledger) / self.ledger.sum(Count::Sectors)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Calibration {
+    /// How many times more a whole block does.
+    ratio: f64,
+    /// Of the blocks, those that go on after their loop.
+    pub share_finishing: f64,
+    pub whole: Counted,
+    pub short: Counted,
+    pub waves: Counted,
+    pub chip: Counted,
+}
+
+impl Calibration {
+    pub fn new(ratio: f64) -> Self {
+        Self { ratio, ..Self::default() }
+    }
+
+    /// How many times more there is of a figure in whole blocks than in the same blocks cut short.
+    fn growth(&self, figure: &dyn Fn(&Ledger) -> f64) -> Option<f64> {
+        ratio(figure(&self.whole.ledger), figure(&self.short.ledger))
+    }
+
+    /// The same for a time, and for each sector.
+    fn slowdown(&self, time: &dyn Fn(&Ledger) -> f64) -> f64 {
+        ratio(self.whole.per_sector(time), self.waves.per_sector(time)).unwrap_or(1.0)
+    }
+
+    /// An access that no short block makes comes after the loop.
+    fn growth_of_access(&self, key: &Key) -> f64 {
+        let sectors = |ledger: &Ledger| ledger.entries.get(key).map_or(0.0, |entry| entry.tally[Count::Sectors] as f64);
+        self.growth(&sectors).unwrap_or(1.0 / self.share_finishing)
+    }
+
+    /// Makes the accounts of the chip's run those of whole blocks.
+    pub fn enlarge(&self, ledger: &mut Ledger, buffers: &[Buffer]) {
+        let counted = ledger.clone();
+        for (key, entry) in ledger.entries.iter_mut().filter(|(key, _)| **key != Key::unprompted(key.owner)) {
+            entry.tally.multiply(self.growth_of_access(key));
+        }
+        for owner in 0..=u8::MAX {
+            // Write-backs, and what is left dirty, go with the stores.
+            let stores =
+                |ledger: &Ledger| ledger.sum_for(owner, Count::L2Writes) + ledger.sum_for(owner, Count::L2Atomics);
+            let growth = ratio(stores(ledger), stores(&counted)).unwrap_or(self.ratio);
+            ledger.entries.get_mut(&Key::unprompted(owner)).into_iter().for_each(|entry| entry.tally.multiply(growth));
+            if let Some(dirty) = ledger.dirty_sectors.get_mut(usize::from(owner)) {
+                *dirty = (*dirty as f64 * growth).round() as u64;
+            }
+        }
+        for owner in 0..buffers.len() as u8 {
+            // First touches grow less than accesses do, where a cut falls inside a line or every trip reads the same.
+            let reads = |ledger: &Ledger| ledger.sum_for(owner, Count::DramReads);
+            if let Some(factor) = self.growth(&reads).and_then(|growth| ratio(growth * reads(&counted), reads(ledger)))
+            {
+                let scale = |tally: &mut Tally| tally.scale(&[Count::DramReads, Count::FromDram], factor.min(1.0));
+                ledger.tallies_for(owner).for_each(scale);
+            }
+        }
+        ledger.scale_times(ratio(ledger.sum(Count::Sectors), counted.sum(Count::Sectors)).unwrap_or(self.ratio));
+        ledger.time_ns *= self.slowdown(&|ledger| ledger.time_ns);
+        for (limit, busy) in &mut ledger.busy_ns {
+            if !matches!(limit, Limit::L2 | Limit::Fabric | Limit::Dram) {
+                *busy *= self.slowdown(&|ledger| ledger.busy_ns.get(limit).copied().unwrap_or(0.0));
+            }
+            ledger.time_ns = ledger.time_ns.max(*busy);
+        }
+    }
+
+    /// By what share the cut changes the time.
+    fn correction(&self) -> f64 {
+        (self.slowdown(&|ledger| ledger.time_ns) - 1.0).abs()
+    }
+
+    /// Whether short blocks behave like whole ones.
+    pub fn is_faithful(&self) -> bool {
+        let fills = |counted: &Counted| counted.per_sector(&|ledger| ledger.sum(Count::L1Fills));
+        let in_l1 = ratio(fills(&self.whole), fills(&self.short)).unwrap_or(1.0);
+        self.correction() <= AGREEMENT && (in_l1 - 1.0).abs() <= MOST_DISTORTION
+    }
+
+    /// As a share of the time, unless the chip's run, whose reported accounts came to `total`, cannot be trusted.
+    pub fn sampling_error(&self, setup: &Setup, total: &Ledger) -> Option<f64> {
+        let is_sound = !self.has_conflicts(setup, total) && self.data_shrinks_with_l2(setup);
+        is_sound.then(|| 2.0 * LEAST_ERROR + self.correction() / 4.0)
+    }
+
+    /// What nearly fits L2 leaves it by conflicts, and a small L2 has other conflicts than the whole.
+    fn has_conflicts(&self, setup: &Setup, total: &Ledger) -> bool {
+        let (figures, Counted { ledger, coverage, launches }) = (&setup.device.figures, &self.chip);
+        let room = figures.l2_mib.bytes() as f64 / f64::from(figures.l2_partitions) / self.ratio;
+        let is_refetched = |(owner, coverage): (u8, &Coverage)| {
+            let again = ledger.sum_for(owner, Count::DramReads) - FIRST_TOUCHES * launches * coverage.bytes / 32.0;
+            coverage.bytes <= FETCHED_BY_CONFLICT * room && again > AGREEMENT * ledger.dram_sectors()
+        };
+        let footprint = self.ratio * coverage.iter().map(|coverage| coverage.bytes).sum::<f64>();
+        let moved = 32.0 * total.dram_sectors();
+        moved > 0.0 && moved < MOSTLY_CACHED * footprint || (0..=u8::MAX).zip(coverage).any(is_refetched)
+    }
+
+    /// It does not where a loop comes back to its data, or where much is read before the loop.
+    fn data_shrinks_with_l2(&self, setup: &Setup) -> bool {
+        let (counted, mut enlarged) = (&self.chip.ledger, self.chip.ledger.clone());
+        self.enlarge(&mut enlarged, &setup.program.buffers);
+        let negligible = NEGLIGIBLE * setup.device.figures.l2_mib.bytes() as f64 / self.ratio;
+        let mut misweighted = 0.0;
+        for (owner, (whole, chip)) in (0..=u8::MAX).zip(self.whole.coverage.iter().zip(&self.chip.coverage)) {
+            let in_dram =
+                |ledger: &Ledger| ledger.sum_for(owner, Count::DramReads) + ledger.sum_for(owner, Count::DramWrites);
+            if chip.bytes > negligible {
+                let growth = enlarged.sum_for(owner, Count::Sectors) / counted.sum_for(owner, Count::Sectors);
+                if chip.bytes * growth > (1.0 + MOST_DISTORTION) * whole.extent() {
+                    return false;
+                }
+                misweighted += (in_dram(counted) * self.ratio - in_dram(&enlarged)).abs();
+            }
+        }
+        misweighted <= MOST_DISTORTION * enlarged.dram_sectors()
+    }
+}
