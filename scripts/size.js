@@ -34,7 +34,7 @@ const KEPT_WHOLE = anyOf(
 const FRONT =
   /warmline::(lang|ptx|passes|scaffold|export|advise|compare|device|diagnostic)::|\b(str|String)\b|serde|Expr|Stmt/;
 
-/** Browsers unroll for themselves, so the loops over a warp's lanes run no faster for being unrolled here. */
+/** In V8, which unrolls for itself, the loops over a warp's lanes run no faster for being unrolled here. */
 const LITTLE_UNROLLING = ["-unroll-full-max-count=4", "-unroll-allow-partial=false", "-unroll-runtime=false"];
 
 /** Binaryen's other passes, and its `-Oz`, leave fewer bytes but no fewer once they are gzipped. */
@@ -57,7 +57,7 @@ const CODE = "target/unoptimised.ll";
 const ATTRIBUTES = "target/attributes.csv";
 const CACHE = "target/size-cache";
 
-/** A function in that file: its name in a comment, then its symbol. */
+/** A function in `CODE`: its name in a comment, then its symbol. */
 const DEFINITION = /^; (.+)\n(?:; Function Attrs.*\n)?define [^@]*@([\w.$]+)/gm;
 
 /** @type {(name: string) => string} */
@@ -80,17 +80,18 @@ export function compileSmall(compile) {
   const fullNames = "-Csymbol-mangling-version=v0";
   // Rust inlines before LLVM does, whatever a function's attributes, unless the build is incremental.
   const common = [...dependenciesSmall, "--", fullNames, `-Cincremental=${CACHE}`];
+  // That cache does not see a change of attributes.
+  const dropCache = () => rmSync(at(CACHE), { recursive: true, force: true });
+  dropCache();
   mkdirSync(at("target"), { recursive: true });
   compile(...common, "-Cno-prepopulate-passes", "-Clto=off", `--emit=llvm-ir=${CODE}`);
 
   const definitions = [...readFileSync(at(CODE), "latin1").matchAll(DEFINITION)];
   const rows = definitions.flatMap(([, name, symbol]) => attributesOf(name).map((each) => `${symbol},${each}\n`));
   writeFileSync(at(ATTRIBUTES), rows.join(""));
-  compile(
-    ...common,
-    ...[`-forceattrs-csv-path=${ATTRIBUTES}`, ...LITTLE_UNROLLING].map((flag) => `-Cllvm-args=${flag}`),
-  );
-  rmSync(at(CACHE), { recursive: true });
+  const forLlvm = [`-forceattrs-csv-path=${ATTRIBUTES}`, ...LITTLE_UNROLLING];
+  compile(...common, ...forLlvm.map((flag) => `-Cllvm-args=${flag}`));
+  dropCache();
 }
 
 /** @param {string} module A path. */
