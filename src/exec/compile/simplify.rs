@@ -15,6 +15,8 @@ struct Fact {
     bounds: Option<Bounds>,
     copy_of: Option<Reg>,
     since: Pc,
+    /// A load also writes idle lanes, so its register cannot stand in for a copy that those lanes made on an earlier trip.
+    is_loaded: bool,
 }
 
 #[derive(Default)]
@@ -36,9 +38,10 @@ impl Facts {
 
     /// Nothing is known of what this step writes.
     fn overwrite(&mut self, step: &mut Step, sites: &mut [Site], since: Pc) {
+        let is_loaded = matches!(step.op, Op::Global(_) | Op::Array(_));
         step_registers(step, sites, &mut |&mut reg, is_written| {
             if is_written {
-                self.learn(reg, Fact { since, ..Fact::default() });
+                self.learn(reg, Fact { since, is_loaded, ..Fact::default() });
             }
         });
     }
@@ -46,14 +49,14 @@ impl Facts {
     /// Lanes that jumped from `pc` have missed the writes since.
     fn forget_after(&mut self, pc: Pc) {
         while let Some((_, reg)) = self.written.pop_if(|(since, _)| *since > pc) {
-            self.of_registers[reg as usize] = Fact { since: self.of(reg).since, ..Fact::default() };
+            self.of_registers[reg as usize] = Fact { bounds: None, copy_of: None, ..self.of(reg) };
         }
     }
 
-    /// The register that this one copied, unless that has been written since.
+    /// The register that this one copied, unless that was loaded or has been written since.
     fn original(&self, reg: Reg) -> Reg {
         let Fact { copy_of, since, .. } = self.of(reg);
-        copy_of.filter(|&original| self.of(original).since < since).unwrap_or(reg)
+        copy_of.filter(|&original| self.of(original).since < since && !self.of(original).is_loaded).unwrap_or(reg)
     }
 }
 
@@ -99,7 +102,7 @@ impl Compiler<'_> {
                 if let Some(original) = copy_of {
                     (step.op, step.from) = (Op::Move, [original; 3]);
                 }
-                facts.learn(step.to, Fact { bounds, copy_of, since });
+                facts.learn(step.to, Fact { bounds, copy_of, since, is_loaded: false });
             } else {
                 facts.overwrite(step, &mut self.code.sites, since);
             }
