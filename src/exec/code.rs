@@ -7,7 +7,7 @@ use crate::diagnostic::Span;
 use crate::hint::{Hint, Operation};
 use crate::ir::{AtomicOp, BinaryOp, Builtin, Float, FloatOp, Int, Pipe, PipeOp, Queue, Space, UnaryOp};
 use crate::report::AccessKind;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 pub type Pc = u32;
 
@@ -73,6 +73,16 @@ impl Code {
         }
     }
 
+    /// The `else` side that holds `pc`, of a branch whose other side holds `here`.
+    pub fn other_side(&self, here: Pc, pc: Pc) -> Option<Range<Pc>> {
+        let is_led_to = |start: Pc| {
+            let leads_there = |step: &Step| matches!(step.op, Op::Branch { target, .. } if target == start);
+            start == pc || self.steps[..here as usize].iter().rev().any(leads_there)
+        };
+        let mut sides = (here + 1..=pc).rev().map(|start| start..start + self.else_side(start).len() as Pc);
+        sides.find(|side| side.contains(&pc) && is_led_to(side.start))
+    }
+
     /// Whether a warp can learn anything from the others of its block.
     pub fn warps_talk(&self) -> bool {
         self.arrays.iter().any(|array| array.kept && array.space == Space::Shared)
@@ -127,7 +137,7 @@ pub enum Op {
         axis: u8,
         per_block: u32,
     },
-    /// A value and a lane.
+    /// A value, a lane and a mask.
     Shuffle,
     /// These three take a value and a mask.
     Ballot,

@@ -6,9 +6,8 @@
 
 use super::code::{Code, Op, Pc, Step};
 use super::values::{Frame, Mask, Stowed, lanes_of};
-use super::warp::{NOWHERE, Rare, Warp};
+use super::warp::{NOWHERE, Warp};
 use crate::ir::BinaryOp;
-use std::ops::Range;
 
 /// Where held lanes wait.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +43,8 @@ pub struct Held {
     pub pc: Pc,
     pub until: Pc,
     wait: Wait,
+    /// The lanes that their step names.
+    wanted: Mask,
 }
 
 #[derive(Clone, Default)]
@@ -51,20 +52,6 @@ pub struct Divergence {
     /// In the order in which they began to wait.
     pub held: Vec<Held>,
     pub stowed: Stowed,
-    /// The `else` sides that lanes have been waited for in. Those lanes may since have been parked part of the way through.
-    sides: Vec<Range<Pc>>,
-}
-
-impl Divergence {
-    /// Where the side ends in which lanes are parked at `pc`, if the lanes `here` are on the other side.
-    fn end_of_side(&mut self, code: &Code, here: Pc, pc: Pc) -> Pc {
-        let side = pc..pc + code.else_side(pc).len() as Pc;
-        if !side.is_empty() && !self.sides.contains(&side) {
-            self.sides.push(side);
-        }
-        let around = self.sides.iter().filter(|side| side.start > here && side.contains(&pc));
-        around.map(|side| side.end).max().unwrap_or(pc)
-    }
 }
 
 impl Warp {
@@ -96,9 +83,9 @@ impl Warp {
         (self.active, self.pc) = (0, self.rejoin);
     }
 
-    fn hold(&mut self, code: &Code, frame: &mut Frame, wait: Wait, pc: Pc, until: Pc) {
+    fn hold(&mut self, code: &Code, frame: &mut Frame, (wait, wanted): (Wait, Mask), pc: Pc, until: Pc) {
         let lanes = std::mem::take(&mut self.active);
-        self.rare.divergence.held.push(Held { lanes, pc, until, wait });
+        self.rare.divergence.held.push(Held { lanes, pc, until, wait, wanted });
         self.regroup(code, frame, &[]);
     }
 
@@ -142,7 +129,7 @@ impl Warp {
         let signal = if only_waits { self.after_signal(code, signals) } else { None };
         let others_wait = self.held_lanes(|wait| wait != Wait::Barrier) != 0;
         if let Some(until) = signal.or((is_stuck || others_wait).then_some(code.end())) {
-            self.hold(code, frame, Wait::Spin, self.pc, until);
+            self.hold(code, frame, (Wait::Spin, 0), self.pc, until);
         }
     }
 
@@ -154,10 +141,16 @@ impl Warp {
         self.take_held(code, frame, |held| held.pc == here).iter().for_each(|held| self.active |= held.lanes);
         let wanted = self.wanted(frame, &code.steps[here as usize], wait);
         if let Some(until) = self.must_wait(code, wait, wanted) {
-            self.hold(code, frame, wait, here, until);
+            self.hold(code, frame, (wait, wanted), here, until);
             return None;
         }
-        let takes_part = |held: &Held| wait == Wait::Shuffle || held.lanes & wanted != 0;
+        // A group names all its tiles, so of two that belong together one may name more.
+        let names_alike = |held: &Held| [wanted, held.wanted].contains(&(wanted & held.wanted));
+        let takes_part = |held: &Held| match wait {
+            Wait::Shuffle => true,
+            Wait::Barrier | Wait::SyncWarp => held.lanes & wanted != 0,
+            _ => held.lanes & wanted != 0 && names_alike(held),
+        };
         Some(self.take_held(code, frame, |held| held.wait == wait && takes_part(held)))
     }
 
@@ -195,30 +188,31 @@ impl Warp {
             let (values, known) = (frame.lanes(reg), self.active & !frame.get(reg).unknown);
             lanes_of(known).fold(0, |all, lane| all | mask_of(values[lane]))
         };
+        let mask_in = |reg| named_by(reg, |mask| mask as Mask);
         match wait {
-            Wait::SyncWarp => named_by(step.from[0], |mask| mask as Mask),
-            Wait::Shuffle => named_by(step.from[1], |lane| 1 << (lane & 31)),
-            Wait::Ballot | Wait::Match | Wait::Reduce(_) => named_by(step.from[1], |mask| mask as Mask),
+            Wait::SyncWarp => mask_in(step.from[0]),
+            Wait::Shuffle => named_by(step.from[1], |lane| 1 << (lane & 31)) | mask_in(step.from[2]),
+            Wait::Ballot | Wait::Match | Wait::Reduce(_) => mask_in(step.from[1]),
             Wait::Spin | Wait::Barrier => Mask::MAX,
         }
     }
 
     /// How far the other lanes may run before the active ones try again, if some that are wanted may yet come.
-    fn must_wait(&mut self, code: &Code, wait: Wait, wanted: Mask) -> Option<Pc> {
+    fn must_wait(&self, code: &Code, wait: Wait, wanted: Mask) -> Option<Pc> {
         let is_busy = |other| other == Wait::Spin || wait == Wait::Barrier && other != Wait::Barrier;
         if self.held_lanes(is_busy) & wanted != 0 {
             return Some(code.end());
         }
         let is_begun = self.held_lanes(|other| other == wait) != 0;
-        let Rare { parked, divergence, .. } = &mut *self.rare;
-        let parked = parked.iter().filter(|group| group.1 & wanted != 0 || wait == Wait::Shuffle && is_begun);
+        let parked = self.rare.parked.iter().filter(|group| group.1 & wanted != 0 || wait == Wait::Shuffle && is_begun);
         let is_alike = |step: &Step| Wait::at(step.op) == Some(wait);
-        // A shuffle or a vote often names lanes that take no part, so only the other side of its branch is waited for.
-        let is_brief = !matches!(wait, Wait::Barrier | Wait::SyncWarp);
         parked.rev().find_map(|&(pc, _)| {
-            let until = if is_brief { divergence.end_of_side(code, self.pc - 1, pc) } else { code.end() };
-            let ahead = if is_brief { &code.steps[pc as usize..until as usize] } else { code.reachable_from(pc) };
-            ahead.iter().any(is_alike).then_some(until)
+            if matches!(wait, Wait::Barrier | Wait::SyncWarp) {
+                return code.reachable_from(pc).iter().any(is_alike).then_some(code.end());
+            }
+            // A shuffle or a vote often names lanes that take no part, so only the other side of its branch is waited for.
+            let side = code.other_side(self.pc - 1, pc)?;
+            code.steps[side.start as usize..side.end as usize].iter().any(is_alike).then_some(side.end)
         })
     }
 }

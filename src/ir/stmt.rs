@@ -36,6 +36,8 @@ pub enum Stmt {
         result: Var,
         value: Expr,
         lane: Expr,
+        /// The lanes that it waits for, beside those that it reads.
+        members: Expr,
         /// It only spells out where another instruction puts its values, and costs nothing.
         unseen: bool,
     },

@@ -96,7 +96,8 @@ macro_rules! parts {
                     all
                 }
                 Self::Matrix(matrix) => (&$($mutable)? matrix.inputs).into_iter().collect_vec(),
-                Self::Shuffle { value, lane: other, .. } | Self::Reduce { value, mask: other, .. } => vec![value, other],
+                Self::Shuffle { value, lane, members, .. } => vec![value, lane, members],
+                Self::Reduce { value, mask, .. } => vec![value, mask],
                 Self::Barrier(barrier) => {
                     let Barrier { id, threads, count, .. } = &$($mutable)? **barrier;
                     [id].into_iter().chain(threads).chain(count.into_iter().map(|(_, condition)| condition)).collect_vec()

@@ -115,6 +115,7 @@ pub fn slice(program: &Program) -> Slice {
             pointers,
             floats: floats(kernel),
             statements: Vec::new(),
+            exchanges: Vec::new(),
             open: Vec::new(),
         };
         let always = walk.graph.add(1);
@@ -157,6 +158,8 @@ struct Walk<'a> {
     first_variable: Node,
     first_array: Node,
     statements: Vec<Node>,
+    /// The results of the shuffles and votes so far.
+    exchanges: Vec<Node>,
     open: Vec<Open>,
 }
 
@@ -186,7 +189,7 @@ impl Walk<'_> {
             Stmt::If { condition, then, otherwise, .. } => {
                 self.reads(node, condition, Edge::Control);
                 let before = self.statements.len();
-                let jumps = self.statements(then, node) | self.statements(otherwise, node);
+                let jumps = self.sides(then, otherwise, node);
                 if self.statements.len() - before > PREDICATED_STATEMENTS {
                     self.graph.link(TIMES, node, Edge::Plain);
                 }
@@ -243,7 +246,9 @@ impl Walk<'_> {
                     .for_each(|part| self.reads(STEERS, part, Edge::Plain));
                 barrier.count.iter().for_each(|(_, condition)| self.reads(node, condition, Edge::Plain));
             }
-            Stmt::Assign(..) | Stmt::Shuffle { .. } | Stmt::Ballot(..) | Stmt::Match(..) | Stmt::Reduce { .. } => {
+            Stmt::Assign(_, value) => self.reads(node, value, Edge::Plain),
+            Stmt::Shuffle { .. } | Stmt::Ballot(..) | Stmt::Match(..) | Stmt::Reduce { .. } => {
+                self.exchanges.extend(stmt.results().iter().map(|result| self.first_variable + result.0 as usize));
                 stmt.exprs().into_iter().for_each(|input| self.reads(node, input, Edge::Plain));
             }
             Stmt::Matrix(_) => self.graph.link(TIMES, guard, Edge::Plain),
@@ -255,6 +260,22 @@ impl Walk<'_> {
             _ => self.always(stmt, guard, STEERS),
         }
         false
+    }
+
+    /// Shuffles and votes on a branch's two sides can meet, so each of them needs all the others.
+    fn sides(&mut self, then: &[Stmt], otherwise: &[Stmt], guard: Node) -> bool {
+        let first = self.exchanges.len();
+        let then_jumps = self.statements(then, guard);
+        let middle = self.exchanges.len();
+        let jumps = self.statements(otherwise, guard) || then_jumps;
+        if first < middle && middle < self.exchanges.len() {
+            let meeting = self.graph.add(1);
+            for &result in &self.exchanges[first..] {
+                self.graph.link(result, meeting, Edge::Plain);
+                self.graph.link(meeting, result, Edge::Plain);
+            }
+        }
+        jumps
     }
 
     fn labelled(&mut self, label: Label, repeats: Option<Node>, body: &[Stmt], guard: Node) -> bool {

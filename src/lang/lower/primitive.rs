@@ -54,7 +54,7 @@ impl Lowerer {
         let span = self.site.span;
         let part = |index: usize| values.get(index).cloned().unwrap_or(Value::VOID).expr();
         let statement = match name {
-            "shuffle" => return self.shuffle(values[0].clone(), part(1)),
+            "shuffle" => return self.shuffle(values[0].clone(), part(1), part(2)),
             "ballot" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Ballot(result, part(0), part(1)))),
             "match" => return Ok(self.result_of(UNSIGNED, |result| Stmt::Match(result, part(0), part(1)))),
             "count" => {
@@ -130,12 +130,18 @@ impl Lowerer {
         Ok(Value::constant(UNSIGNED.pointer(Qualifiers::default()), pointer_to(number)))
     }
 
-    fn shuffle(&mut self, value: Value, lane: Expr) -> Fallible<Value> {
-        let lane = if value.parts.len() > 1 { self.leaf(lane) } else { lane };
+    fn shuffle(&mut self, value: Value, lane: Expr, members: Expr) -> Fallible<Value> {
+        let [lane, members] = [lane, members].map(|expr| if value.parts.len() > 1 { self.leaf(expr) } else { expr });
         let mut parts = Vec::new();
         for part in value.parts {
             let result = self.variable(true);
-            self.emit(Stmt::Shuffle { result, value: part.expr, lane: lane.clone(), unseen: false });
+            self.emit(Stmt::Shuffle {
+                result,
+                value: part.expr,
+                lane: lane.clone(),
+                members: members.clone(),
+                unseen: false,
+            });
             parts.push(Scalar { expr: Expr::Var(result), tag: self.merge(part.tag, Tag::None)? });
         }
         Ok(Value { parts, ..value })

@@ -16,7 +16,8 @@ uint __block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 int __lane_id() { return __warmline_lane(); }
 void __syncwarp(uint mask = ~0u) { __warmline_sync_warp(mask); }
 // Among an aligned group of so many lanes.
-void __sync_lanes(uint count) { __syncwarp(count >= 32 ? ~0u : __warmline_fused(0, (1u << count) - 1 << (__lane_id() & -count))); }
+uint __tile_lanes(uint count) { return count >= 32 ? ~0u : __warmline_fused(0, (1u << count) - 1 << (__lane_id() & -count)); }
+void __sync_lanes(uint count) { __syncwarp(__tile_lanes(count)); }
 void __syncthreads() { __warmline_barrier(); }
 int __syncthreads_count(bool vote) { return __warmline_count(vote); }
 int __syncthreads_or(bool vote) { return __syncthreads_count(vote) != 0; }

@@ -52,8 +52,8 @@ template <uint N> struct __tile {
   template <class T> T shfl_up(T value, int by) { return __shfl_up(value, by, N); }
   template <class T> T shfl_down(T value, int by) { return __shfl_down(value, by, N); }
   uint own_lanes(uint mask) { return mask >> (__lane_id() & -N) & ~0u >> 32 - N; }
-  uint ballot(bool vote) { return own_lanes(__ballot_sync(~0u, vote)); }
-  template <class T> uint match_any(T value) { return own_lanes(__match_any_sync(~0u, value)); }
+  uint ballot(bool vote) { return own_lanes(__warmline_ballot(vote, __tile_lanes(N))); }
+  template <class T> uint match_any(T value) { return own_lanes(__warmline_match(value, __tile_lanes(N))); }
   int any(bool vote) { return ballot(vote) != 0; }
   int all(bool vote) { return ballot(!vote) == 0; }
 };

@@ -17,11 +17,11 @@ __REDUCE(add) __REDUCE(min) __REDUCE(max) __REDUCE(and) __REDUCE(or) __REDUCE(xo
 
 // A lane keeps its own value where the source would lie beyond its segment of `width` lanes.
 #define __SHUFFLE(name, source)                                                                                        \
-  template <class T> T name(T value, int by, int width = 32) {                                                         \
+  template <class T> T name##_sync(uint mask, T value, int by, int width = 32) {                                       \
     int lane = __lane_id();                                                                                            \
-    return __warmline_shuffle(value, __warmline_fused(0, source));                                                     \
+    return __warmline_shuffle(value, __warmline_fused(0, source), mask);                                               \
   }                                                                                                                    \
-  template <class T> T name##_sync(uint mask, T value, int by, int width = 32) { return name(value, by, width); }
+  template <class T> T name(T value, int by, int width = 32) { return name##_sync(0u, value, by, width); }
 __SHUFFLE(__shfl, lane & -width | by & width - 1)
 __SHUFFLE(__shfl_xor, width == 32 || (lane ^ by & 31) <= (lane | width - 1) ? lane ^ by : lane)
 __SHUFFLE(__shfl_up, (lane & width - 1) >= (by & 31) ? lane - by : lane)

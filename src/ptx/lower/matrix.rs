@@ -76,6 +76,7 @@ impl Lowering<'_> {
             for (half, (row, column)) in (0..).zip(pieces.clone()) {
                 let (mut place, start, value) = (rows.clone(), self.temporary(), self.temporary());
                 self.emit(Stmt::Shuffle {
+                    members: Expr::Const(0),
                     result: start,
                     value: rows.address.clone(),
                     lane: (row + matrix * ROWS).free(),

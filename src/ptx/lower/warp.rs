@@ -20,6 +20,11 @@ pub const REDUCTIONS: [(&str, BinaryOp); 6] = [
     ("xor", BinaryOp::Xor),
 ];
 
+/// Only the forms with `.sync` wait for their members.
+fn awaited(instruction: &Instruction, members: Word) -> Expr {
+    if instruction.has("sync") { members.0 } else { Expr::Const(0) }
+}
+
 impl Lowering<'_> {
     /// The lanes that take part. The forms without `.sync` name none, and mean all.
     fn members(&mut self, instruction: &Instruction, index: usize) -> Fallible<Word> {
@@ -47,18 +52,14 @@ impl Lowering<'_> {
             _ => limit.below(source.clone()).equals(0),
         };
         let (result, lane) = (self.temporary(), is_inside.clone().choose(source, lane()).free());
-        self.emit(Stmt::Shuffle { result, value, lane, unseen: false });
+        let members = awaited(instruction, self.members(instruction, 4)?);
+        self.emit(Stmt::Shuffle { result, value, lane, members, unseen: false });
         self.write_parts(instruction.operand(0), vec![(Expr::Var(result), ty.int()), (is_inside.free(), TRUTH)])
     }
 
-    /// Only the forms with `.sync` wait for their members.
     fn ballot(&mut self, instruction: &Instruction, condition: Expr, members: Word) -> Word {
         let result = self.temporary();
-        self.emit(Stmt::Ballot(
-            result,
-            condition,
-            if instruction.has("sync") { members.0.clone() } else { Expr::Const(0) },
-        ));
+        self.emit(Stmt::Ballot(result, condition, awaited(instruction, members.clone())));
         Word(Expr::Var(result)) & members
     }
 
