@@ -279,3 +279,12 @@ fn a_fault_in_the_last_trip_of_a_long_loop_is_found() {
     let errors = simulate(&product([1024, 1024, 128], "K + 1"), &Options { estimate: true, ..Options::default() });
     assert!(errors.unwrap_err()[0].message.contains("`b`"));
 }
+
+#[test]
+fn a_product_is_estimated_on_a_chip_with_a_small_l1_or_few_sms() {
+    for device in ["rtx4090", "rtx5090", "k40"] {
+        let report = estimate(&format!("device {device}; {}", product([512, 1024, 512], "K")));
+        assert!(report.estimated, "{device}");
+        assert_near(report.total.counters.load_requests, 512.0 * 1024.0 / 32.0 * 2.0 * 512.0, 1e-6);
+    }
+}

@@ -70,7 +70,7 @@ impl Abridgement {
     pub fn plan(setup: &Setup) -> Option<Self> {
         let (launch, occupancy, sms) = (only_launch(&setup.program)?, setup.occupancies[0], setup.device.figures.sms);
         let (blocks, blocks_per_sm) = (launch.blocks(), occupancy.blocks_per_sm);
-        if blocks < LEAST_WAVES * u64::from(sms * blocks_per_sm) {
+        if sms < 2 * CALIBRATING_SMS || blocks < LEAST_WAVES * u64::from(sms * blocks_per_sm) {
             return None;
         }
         let (trips, ratio) = choose_trips(setup, launch, occupancy)?;

@@ -11,6 +11,8 @@ use crate::report::ledger::{Key, Ledger, ratio};
 
 /// How far the cut may move what L1 fetches, or the mix of buffers in L2, as a share.
 const MOST_DISTORTION: f64 = 2.0 * AGREEMENT;
+/// Changes in what L1 fetches are measured against at least this share of the sectors.
+const FEW_FILLS: f64 = 1.0 / 6.0;
 /// A run that moves less than this share of its data through DRAM lives on what an earlier pass left in L2.
 const MOSTLY_CACHED: f64 = 0.5;
 
@@ -110,8 +112,8 @@ impl Calibration {
     /// Whether short blocks behave like whole ones.
     pub fn is_faithful(&self) -> bool {
         let fills = |counted: &Counted| counted.per_sector(&|ledger| ledger.sum(Count::L1Fills));
-        let in_l1 = ratio(fills(&self.whole), fills(&self.short)).unwrap_or(1.0);
-        self.correction() <= AGREEMENT && (in_l1 - 1.0).abs() <= MOST_DISTORTION
+        let (whole, short) = (fills(&self.whole), fills(&self.short));
+        self.correction() <= AGREEMENT && (whole - short).abs() <= MOST_DISTORTION * short.max(FEW_FILLS)
     }
 
     /// As a share of the time, unless the chip's run, whose reported accounts came to `total`, cannot be trusted.

@@ -42,20 +42,21 @@ fn on_miniature(setup: &Setup, sms: u32, sharing: Vec<Sharing>) -> Simulation {
 impl Stage {
     /// The first stage of an estimate.
     pub fn begin(setup: &Setup) -> (Self, Simulation) {
-        let sms = setup.device.figures.sms;
-        if sms >= 4 * sizes(setup).1 && setup.program.launches().any(|launch| launch.blocks() >= u64::from(sms / 2)) {
-            let (stage, pilot) = Self::pilot(setup);
-            // Blocks and trips that are left out would not store what others read.
-            if !pilot.world.store.keeps_any() && !pilot.world.counts_sms() {
-                return Abridgement::plan(setup).map_or((stage, pilot), |plan| Self::abridged(setup, Box::new(plan)));
-            }
+        let (stage, simulation) = Self::unabridged(setup);
+        // Blocks and trips that are left out would not store what others read.
+        if simulation.world.store.keeps_any() || simulation.world.counts_sms() {
+            return if matches!(stage, Self::Exact) { (stage, simulation) } else { Self::exact(setup) };
         }
-        Self::exact(setup)
+        Abridgement::plan(setup).map_or((stage, simulation), |plan| Self::abridged(setup, Box::new(plan)))
     }
 
-    fn pilot(setup: &Setup) -> (Self, Simulation) {
-        let sharing = vec![Sharing::Divided; setup.program.buffers.len()];
-        (Self::Pilot { again: false }, on_miniature(setup, sizes(setup).0, sharing))
+    /// A pilot, if the chip and some launch are large enough to shrink.
+    fn unabridged(setup: &Setup) -> (Self, Simulation) {
+        let (sms, (pilot, sample)) = (setup.device.figures.sms, sizes(setup));
+        if sms < 4 * sample || setup.program.launches().all(|launch| launch.blocks() < u64::from(sms / 2)) {
+            return Self::exact(setup);
+        }
+        (Self::Pilot { again: false }, on_miniature(setup, pilot, vec![Sharing::Divided; setup.program.buffers.len()]))
     }
 
     fn abridged(setup: &Setup, abridgement: Box<Abridgement>) -> (Self, Simulation) {
@@ -83,7 +84,7 @@ impl Stage {
             Some(StandIn::Abridgement(abridgement)) => match abridgement.verdict(setup, &over.finished.total) {
                 Verdict::Next(next) => Self::abridged(setup, next),
                 Verdict::Trusted(error) => return (Self::Trusted(error), None),
-                Verdict::Doubtful => Self::pilot(setup),
+                Verdict::Doubtful => Self::unabridged(setup),
             },
             Some(StandIn::Miniature(miniature)) => {
                 let (trial, (pilot, sample)) = (Trial { setup, miniature, total: &over.finished.total }, sizes(setup));
