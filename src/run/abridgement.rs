@@ -5,6 +5,7 @@
 
 use super::calibration::Calibration;
 use super::simulation::Setup;
+use super::trust::LEAST_ERROR;
 use crate::device::{Figures, Occupancy};
 use crate::exec::{Coverage, Cut, Machine, Sampled, World};
 use crate::ir::{Launch, Program};
@@ -56,6 +57,8 @@ pub struct Abridgement {
     blocks_per_sm: u32,
     blocks: u64,
     calibration: Calibration,
+    /// The DRAM traffic that blocks half as long came to, or 0.
+    shorter_dram_sectors: f64,
 }
 
 pub enum Verdict {
@@ -68,13 +71,26 @@ pub enum Verdict {
 impl Abridgement {
     /// For a program that is one long launch, or repeats it, in several waves of blocks that loop alike.
     pub fn plan(setup: &Setup) -> Option<Self> {
+        Self::with_trips(setup, LEAST_TRIPS)
+    }
+
+    fn with_trips(setup: &Setup, least: u32) -> Option<Self> {
         let (launch, occupancy, sms) = (only_launch(&setup.program)?, setup.occupancies[0], setup.device.figures.sms);
         let (blocks, blocks_per_sm) = (launch.blocks(), occupancy.blocks_per_sm);
         if sms < 2 * CALIBRATING_SMS || blocks < LEAST_WAVES * u64::from(sms * blocks_per_sm) {
             return None;
         }
-        let (trips, ratio) = choose_trips(setup, launch, occupancy)?;
-        Some(Self { take: Take::Whole, trips, ratio, sms, blocks_per_sm, blocks, calibration: Calibration::new(ratio) })
+        let (trips, ratio) = choose_trips(setup, launch, occupancy, least)?;
+        Some(Self {
+            take: Take::Whole,
+            trips,
+            ratio,
+            sms,
+            blocks_per_sm,
+            blocks,
+            calibration: Calibration::new(ratio),
+            shorter_dram_sectors: 0.0,
+        })
     }
 
     fn waves(&self) -> u64 {
@@ -152,6 +168,7 @@ impl Abridgement {
             Take::Whole => Take::Short,
             Take::Short => Take::Waves,
             Take::Waves if self.calibration.is_faithful() => Take::Chip,
+            Take::Chip if self.may_have_drifted(total) => return self.longer(setup, total),
             Take::Chip if let Some(error) = self.calibration.sampling_error(setup, total) => {
                 return Verdict::Trusted(error);
             }
@@ -162,6 +179,18 @@ impl Abridgement {
         Verdict::Next(next)
     }
 
+    /// Short blocks fall out of step sooner than whole ones, and then a wave fetches what it shares more than once.
+    fn may_have_drifted(&self, total: &Ledger) -> bool {
+        let has_settled = (self.shorter_dram_sectors / total.dram_sectors() - 1.0).abs() <= 2.0 * LEAST_ERROR;
+        !has_settled && self.calibration.fetches_more_often_than(self.blocks.div_ceil(self.wave()))
+    }
+
+    /// Starts again with twice the trips.
+    fn longer(&self, setup: &Setup, total: &Ledger) -> Verdict {
+        let again = |longer: Self| Box::new(Self { shorter_dram_sectors: total.dram_sectors(), ..longer });
+        Self::with_trips(setup, 2 * self.trips).map(again).map_or(Verdict::Doubtful, Verdict::Next)
+    }
+
     /// About the share of the estimate's work that this run takes.
     pub fn weight(&self) -> f64 {
         if self.take == Take::Chip { 0.2 } else { 0.02 }
@@ -169,7 +198,7 @@ impl Abridgement {
 }
 
 /// After how many trips to cut, and how many times shorter that makes every block. Blocks run without the caches to tell.
-fn choose_trips(setup: &Setup, launch: &Launch, occupancy: Occupancy) -> Option<(u32, f64)> {
+fn choose_trips(setup: &Setup, launch: &Launch, occupancy: Occupancy, least: u32) -> Option<(u32, f64)> {
     let mut device = setup.device.clone();
     (device.figures.sms, device.figures.l2_usable) = (CALIBRATING_SMS, 1.0 / RATIOS.end);
     let memory = Memory::new(&device.figures);
@@ -183,7 +212,7 @@ fn choose_trips(setup: &Setup, launch: &Launch, occupancy: Occupancy) -> Option<
     let whole = mean_work(None, 1).filter(|whole| whole * blocks >= LEAST_WORK)?;
     let wanted = MODEST_RATIO * (whole * blocks / MODEST_WORK).max(1.0).sqrt();
     let most = wanted.min(blocks / (LEAST_GROUPS * NEIGHBOURS) as f64).clamp(RATIOS.start, RATIOS.end);
-    let mut trips = LEAST_TRIPS;
+    let mut trips = least;
     let ratio = loop {
         match whole / mean_work(Some(trips), 1)? {
             ratio if ratio > most => trips *= 2,

@@ -31,6 +31,12 @@ impl Counted {
         self.launches += 1.0;
     }
 
+    /// The share of the DRAM traffic that is for fetching a buffer more than so many times in a launch.
+    fn fetched_beyond(&self, buffer: usize, times: u64) -> f64 {
+        let expected = FIRST_TOUCHES * times as f64 * self.launches * self.coverage[buffer].bytes / 32.0;
+        (self.ledger.sum_for(buffer as u8, Count::DramReads) - expected) / self.ledger.dram_sectors().max(1.0)
+    }
+
     fn per_sector(&self, figure: &dyn Fn(&Ledger) -> f64) -> f64 {
         figure(&self.ledger) / self.ledger.sum(Count::Sectors)
     }
@@ -122,17 +128,21 @@ impl Calibration {
         is_sound.then(|| 2.0 * LEAST_ERROR + self.correction() / 4.0)
     }
 
+    /// Whether the chip fetches some buffer more than so many times in a launch.
+    pub fn fetches_more_often_than(&self, times: u64) -> bool {
+        (0..self.chip.coverage.len()).any(|buffer| self.chip.fetched_beyond(buffer, times) > LEAST_ERROR)
+    }
+
     /// What nearly fits L2 leaves it by conflicts, and a small L2 has other conflicts than the whole.
     fn has_conflicts(&self, setup: &Setup, total: &Ledger) -> bool {
-        let (figures, Counted { ledger, coverage, launches }) = (&setup.device.figures, &self.chip);
+        let (figures, coverage) = (&setup.device.figures, &self.chip.coverage);
         let room = figures.l2_mib.bytes() as f64 / f64::from(figures.l2_partitions) / self.ratio;
-        let is_refetched = |(owner, coverage): (u8, &Coverage)| {
-            let again = ledger.sum_for(owner, Count::DramReads) - FIRST_TOUCHES * launches * coverage.bytes / 32.0;
-            coverage.bytes <= FETCHED_BY_CONFLICT * room && again > AGREEMENT * ledger.dram_sectors()
+        let is_refetched = |buffer: usize| {
+            coverage[buffer].bytes <= FETCHED_BY_CONFLICT * room && self.chip.fetched_beyond(buffer, 1) > AGREEMENT
         };
         let footprint = self.ratio * coverage.iter().map(|coverage| coverage.bytes).sum::<f64>();
         let moved = 32.0 * total.dram_sectors();
-        moved > 0.0 && moved < MOSTLY_CACHED * footprint || (0..=u8::MAX).zip(coverage).any(is_refetched)
+        moved > 0.0 && moved < MOSTLY_CACHED * footprint || (0..coverage.len()).any(is_refetched)
     }
 
     /// It does not where a loop comes back to its data, or where much is read before the loop.
