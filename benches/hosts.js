@@ -10,8 +10,8 @@ import { at, root, target } from "../scripts/shell.js";
 
 export const pattern = (name) => readFileSync(at(`benches/patterns/${name}.pattern`), "utf8");
 
-/** Runs the command line on a pattern. The time includes starting the process. */
-export function command(verb, source, flags = []) {
+/** Runs the command line on a pattern. The time includes starting the process. A `timeout` is in milliseconds. */
+export function command(verb, source, flags = [], timeout = 0) {
   const file = join(target, `tmp/bench-${process.pid}.pattern`);
   mkdirSync(join(target, "tmp"), { recursive: true });
   writeFileSync(file, source);
@@ -20,11 +20,12 @@ export function command(verb, source, flags = []) {
     encoding: "utf8",
     maxBuffer: 2 ** 28,
     stdio: "pipe",
+    timeout,
   });
   return { seconds: (performance.now() - start) / 1000, text };
 }
 
-export function native(source, { set = {}, hints = {}, ...switches } = {}, folder = root) {
+export function native(source, { set = {}, hints = {}, ...switches } = {}, folder = root, timeout = 0) {
   const flags = (flag, values) => Object.entries(values).flatMap((pair) => [flag, pair.join("=")]);
   const all = [
     "--json",
@@ -33,7 +34,7 @@ export function native(source, { set = {}, hints = {}, ...switches } = {}, folde
     ...flags("--hint", hints),
     ...Object.keys(switches).map((name) => `--${name}`),
   ];
-  const { seconds, text } = command("run", source, all);
+  const { seconds, text } = command("run", source, all, timeout);
   return { seconds, report: JSON.parse(text) };
 }
 

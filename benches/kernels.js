@@ -16,15 +16,15 @@ async function timeCase(browser, one, isFirstOfPattern) {
   const { page, run } = await browser.blank((page) => page.addInitScript(spy));
   // The first run starts the worker.
   await run(WARM_UP, {});
-  const { seconds, report } = native(one.source, one.options, one.folder);
+  const plain = native(one.source, one.options, one.folder);
   const timesOf = async (source, onCommandLine, suffix) => ({
     [`Command line${suffix}`]: onCommandLine,
     [`Node${suffix}`]: (await node(source, options)).seconds,
     [`Browser${suffix}`]: (await run(source, options)).seconds,
   });
-  const times = await timesOf(one.source, seconds, "");
+  const times = await timesOf(one.source, plain.seconds, "");
   const bytes = await page.workers()[0].evaluate(() => self.memory.buffer.byteLength);
-  const larger = isFirstOfPattern && tenfold(one, report);
+  const larger = isFirstOfPattern && tenfold(one, plain);
   if (larger) Object.assign(times, await timesOf(larger.source, larger.seconds, ", 10x"));
   await page.close();
   return { name: one.name, times, mebibytes: Math.ceil(bytes / 2 ** 20), grew: larger?.grew };
