@@ -109,7 +109,6 @@ fn a_matrix_product_that_fits_l2_reads_each_operand_once() {
          }
          k<<<dim3(N / 16, N / 16), dim3(16, 16)>>>(a, b, c);",
     );
-    assert!(report.estimated);
     assert_near(report.total.counters.bytes.dram_to_l2, 2.0 * MIB, 0.02);
 }
 
@@ -287,4 +286,44 @@ fn a_product_is_estimated_on_a_chip_with_a_small_l1_or_few_sms() {
         assert!(report.estimated, "{device}");
         assert_near(report.total.counters.load_requests, 512.0 * 1024.0 / 32.0 * 2.0 * 512.0, 1e-6);
     }
+}
+
+/// A product of 1,024 blocks and 256 trips on a T4, with this loop body and ending. `block` is the block's number.
+fn odd_product(body: &str, ending: &str) -> Report {
+    estimate(&format!(
+        "device t4; const int N = 512, K = 256;
+         buffer float a[N * K]; buffer float b[1024 * K * 16]; buffer float c[N * N];
+         __global__ void product(const float* a, const float* b, float* c) {{
+           int row = blockIdx.y * 16 + threadIdx.y, column = blockIdx.x * 16 + threadIdx.x;
+           int block = blockIdx.y * 32 + blockIdx.x;
+           float sum = 0;
+           for (int i = 0; i < K; i++) {{ {body} }}
+           {ending}
+         }}
+         product<<<dim3(32, 32), dim3(16, 16)>>>(a, b, c);"
+    ))
+}
+
+#[test]
+fn stores_of_a_late_trip_or_of_a_few_blocks_are_not_lost() {
+    let (add, store) = ("sum += a[row * K + i] * b[i * N + column];", "c[row * N + column] = sum;");
+    let late = odd_product(&format!("{add} if (i == K - 1) {store}"), "");
+    assert_near(late.total.counters.store_requests, 1024.0 * 8.0, 0.04);
+    let few = odd_product(add, &format!("if (block == 700) {store}"));
+    assert_near(few.total.counters.store_requests, 8.0, 0.04);
+}
+
+#[test]
+fn later_trips_that_share_less_are_seen() {
+    // After 64 trips each block reads 64 bytes of its own a trip: 12 MiB in all.
+    let body = "sum += a[row * K + i] * b[i < 64 ? i * N + column : (block * K + i) * 16 + threadIdx.x];";
+    let report = odd_product(body, "c[row * N + column] = sum;");
+    assert!(report.total.buffers["b"].bytes.dram_to_l2 >= 0.96 * 12.0 * MIB);
+}
+
+#[test]
+fn a_small_operand_that_a_sample_sees_in_part_is_read_once() {
+    let report = odd_product("sum += a[row * K + i] * b[i % 32 * N + column];", "c[row * N + column] = sum;");
+    // All of `a` and 32 rows of `b`.
+    assert_near(report.total.counters.bytes.dram_to_l2, (512.0 * 256.0 + 32.0 * 512.0) * 4.0, 0.04);
 }

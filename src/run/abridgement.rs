@@ -151,8 +151,9 @@ impl Abridgement {
     }
 
     /// Takes note of a launch that is over, from its accounts as they were counted.
-    pub fn record(&mut self, counted: &Ledger, coverage: &[Coverage]) {
+    pub fn record(&mut self, counted: &Ledger, coverage: &[Coverage], machine: &Machine) {
         let calibration = &mut self.calibration;
+        calibration.misses_an_access = machine.has_unreached_access();
         let run = match self.take {
             Take::Whole => &mut calibration.whole,
             Take::Short => &mut calibration.short,

@@ -52,6 +52,8 @@ pub struct Calibration {
     pub short: Counted,
     pub waves: Counted,
     pub chip: Counted,
+    /// Whether the latest run never reached some access of a kernel in C++.
+    pub misses_an_access: bool,
 }
 
 impl Calibration {
@@ -124,8 +126,34 @@ impl Calibration {
 
     /// As a share of the time, unless the chip's run, whose reported accounts came to `total`, cannot be trusted.
     pub fn sampling_error(&self, setup: &Setup, total: &Ledger) -> Option<f64> {
-        let is_sound = !self.has_conflicts(setup, total) && self.data_shrinks_with_l2(setup);
+        let mut enlarged = self.chip.ledger.clone();
+        self.enlarge(&mut enlarged, &setup.program.buffers);
+        let sees_all = !self.misses_an_access && self.agrees_on_later_accesses(&enlarged) && !self.later_trips_spread();
+        let is_sound = sees_all && !self.has_conflicts(setup, total) && self.data_shrinks_with_l2(setup, &enlarged);
         is_sound.then(|| 2.0 * LEAST_ERROR + self.correction() / 4.0)
+    }
+
+    /// An access that no short block makes is taken to follow the loop, in all blocks alike. Whole blocks must bear that out.
+    fn agrees_on_later_accesses(&self, enlarged: &Ledger) -> bool {
+        let whole = &self.whole.ledger;
+        let requests =
+            |ledger: &Ledger, key: &Key| ledger.entries.get(key).map_or(0, |entry| entry.tally[Count::Requests]);
+        let growth = enlarged.sum(Count::Requests) / whole.sum(Count::Requests);
+        let mut later =
+            whole.entries.keys().chain(enlarged.entries.keys()).filter(|key| requests(&self.short.ledger, key) == 0);
+        later.all(|key| {
+            let expected = growth * requests(whole, key) as f64;
+            (requests(enlarged, key) as f64 - expected).abs() <= LEAST_ERROR * expected
+        })
+    }
+
+    /// Whether the trips after the cut touch more of some buffer than as many early ones would.
+    fn later_trips_spread(&self) -> bool {
+        let all_bytes: f64 = self.whole.coverage.iter().map(|coverage| coverage.bytes).sum();
+        (0..=u8::MAX).zip(self.whole.coverage.iter().zip(&self.short.coverage)).any(|(owner, (whole, short))| {
+            let growth = self.growth(&|ledger| ledger.sum_for(owner, Count::Sectors));
+            growth.is_some_and(|growth| whole.bytes - growth * short.bytes > AGREEMENT * all_bytes)
+        })
     }
 
     /// Whether the chip fetches some buffer more than so many times in a launch.
@@ -145,21 +173,28 @@ impl Calibration {
         moved > 0.0 && moved < MOSTLY_CACHED * footprint || (0..coverage.len()).any(is_refetched)
     }
 
-    /// It does not where a loop comes back to its data, or where much is read before the loop.
-    fn data_shrinks_with_l2(&self, setup: &Setup) -> bool {
-        let (counted, mut enlarged) = (&self.chip.ledger, self.chip.ledger.clone());
-        self.enlarge(&mut enlarged, &setup.program.buffers);
+    /// It does not where a loop comes back to its data, where much is read before the loop, or where blocks share what they read after it.
+    fn data_shrinks_with_l2(&self, setup: &Setup, enlarged: &Ledger) -> bool {
+        let counted = &self.chip.ledger;
         let negligible = NEGLIGIBLE * setup.device.figures.l2_mib.bytes() as f64 / self.ratio;
         let mut misweighted = 0.0;
         for (owner, (whole, chip)) in (0..=u8::MAX).zip(self.whole.coverage.iter().zip(&self.chip.coverage)) {
             let in_dram =
                 |ledger: &Ledger| ledger.sum_for(owner, Count::DramReads) + ledger.sum_for(owner, Count::DramWrites);
+            let is_read_later = self.short.ledger.sum_for(owner, Count::Sectors) == 0.0;
+            let is_shared = chip.visits > (1.0 + MOST_DISTORTION) * chip.lines;
+            if is_read_later
+                && is_shared
+                && enlarged.sum_for(owner, Count::DramReads) > LEAST_ERROR * enlarged.dram_sectors()
+            {
+                return false;
+            }
             if chip.bytes > negligible {
                 let growth = enlarged.sum_for(owner, Count::Sectors) / counted.sum_for(owner, Count::Sectors);
                 if chip.bytes * growth > (1.0 + MOST_DISTORTION) * whole.extent() {
                     return false;
                 }
-                misweighted += (in_dram(counted) * self.ratio - in_dram(&enlarged)).abs();
+                misweighted += (in_dram(counted) * self.ratio - in_dram(enlarged)).abs();
             }
         }
         misweighted <= MOST_DISTORTION * enlarged.dram_sectors()

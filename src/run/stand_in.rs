@@ -40,7 +40,7 @@ impl StandIn {
     pub fn record(&mut self, ledger: &Ledger, coverage: &[Coverage], machine: &Machine, world: &World) {
         match self {
             Self::Miniature(miniature) => miniature.record(coverage, machine, world),
-            Self::Abridgement(abridgement) => abridgement.record(ledger, coverage),
+            Self::Abridgement(abridgement) => abridgement.record(ledger, coverage, machine),
         }
     }
 

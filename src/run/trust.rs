@@ -115,7 +115,7 @@ impl Trial<'_> {
             Sharing::Divided if is_divided && !seen.is_common(size) => true,
             _ if self.crowds_a_slice(buffer) => false,
             Sharing::Random(lines) => seen.coverage.is_random(lines),
-            _ if !self.is_fetched_once(buffer) => false,
+            _ if !self.is_fetched_once(buffer) || self.has_unsure_first_touches(buffer) => false,
             // Atomics on a few lines queue, however many SMs there are.
             _ if seen.coverage.bytes <= self.negligible_bytes() => !self.has_atomics(buffer),
             Sharing::Divided => false,
@@ -132,6 +132,14 @@ impl Trial<'_> {
         let first_touches = self.footprint(buffer).max(self.size(buffer).min(self.negligible_bytes()));
         let again = self.total.sum_for(buffer as u8, Count::DramReads) - FIRST_TOUCHES * first_touches / 32.0;
         again < LEAST_ERROR * self.total.sum(Count::DramReads).max(FEW_SECTORS)
+    }
+
+    /// The whole chip touches at least what the sample did, and at most its extent. Whether that range is much of DRAM's traffic.
+    fn has_unsure_first_touches(&self, buffer: usize) -> bool {
+        let (Seen { coverage, share }, footprint) = (self.miniature.seen[buffer], self.footprint(buffer));
+        let most = coverage.extent().min(coverage.bytes / share);
+        let doubt = (most - footprint).max(footprint - coverage.bytes) / footprint;
+        self.is_much_of_dram(doubt * 32.0 * self.total.sum_for(buffer as u8, Count::DramReads))
     }
 
     /// Whether a buffer has so few lines that they lie unevenly on the whole chip's slices, and the fullest sets the time.
