@@ -1,12 +1,9 @@
-// The compiled and source corpora through each interface, and a large module on the page.
+// The compiled and source corpora through each interface.
 
-import { readFileSync } from "node:fs";
-import { at } from "../scripts/shell.js";
 import { spy } from "../tests/embed/spy.js";
-import { linkTo } from "../tests/page/playground.js";
 import { corpus } from "./corpus.js";
 import { native, node } from "./hosts.js";
-import { median, ms, printTable } from "./table.js";
+import { ms, printTable, summary } from "./table.js";
 import { tenfold } from "./tenfold.js";
 
 const WARM_UP = "__global__ void nothing() {} nothing<<<1, 1>>>();";
@@ -30,13 +27,6 @@ async function timeCase(browser, one, isFirstOfPattern) {
   return { name: one.name, times, mebibytes: Math.ceil(bytes / 2 ** 20), grew: larger?.grew };
 }
 
-/** The median, and the three largest by name. */
-function summary(runs, read, format) {
-  const sorted = runs.filter(read).sort((a, b) => read(b) - read(a));
-  const largest = sorted.slice(0, 3).map((run) => `\`${run.name}\` ${format(read(run))}`);
-  return [format(median(sorted.map(read))), largest.join(", ")];
-}
-
 function printCorpus(name, runs) {
   const rows = Object.keys(runs[0].times).map((host) => [
     `${host}, ms`,
@@ -48,49 +38,13 @@ function printCorpus(name, runs) {
   printTable(title, ["", "Median", "The three worst"], rows);
 }
 
-/** Runs in the page: the milliseconds from the choice of a file to a figure. */
-async function untilFirstChart() {
-  const app = document.querySelector("warmline-playground").shadowRoot;
-  const { timeStamp } = await new Promise((resume) => app.addEventListener("change", resume, { capture: true }));
-  while (!app.querySelector("[data-figure]")) await new Promise((resume) => setTimeout(resume, 4));
-  return performance.now() - timeStamp;
-}
-
-/** From adding a module of 1 MB, with one entry launched, to the first chart. */
-async function largeModule(browser) {
-  const text = readFileSync(at("examples/decode-gemm.ptx"), "utf8");
-  const [, entry, name] = text.match(/(\.visible \.entry (\w+).*?\n\}\n)/s);
-  const copies = Array.from({ length: Math.ceil(1e6 / entry.length) }, (_, copy) => entry.replaceAll(name, `k${copy}`));
-  const page = await browser.newPage();
-  await page.goto(`.${linkTo({ source: readFileSync(at("examples/decode-gemm.pattern"), "utf8") }).slice(1)}`);
-  await page.locator(".problem").first().waitFor();
-  const file = { name: "decode-gemm.ptx", mimeType: "text/plain", buffer: Buffer.from(text + copies.join("")) };
-  const elapsed = page.evaluate(untilFirstChart);
-  await page.locator("input[multiple]").setInputFiles(file);
-  const seconds = (await elapsed) / 1000;
-  await page.close();
-  return seconds;
-}
-
 export async function kernels(browser) {
-  const all = {};
   for (const name of ["compiled", "source"]) {
-    const patterns = new Set();
-    all[name] = [];
+    const [patterns, runs] = [new Set(), []];
     for (const one of corpus(name)) {
-      all[name].push(await timeCase(browser, one, !patterns.has(one.pattern)));
+      runs.push(await timeCase(browser, one, !patterns.has(one.pattern)));
       patterns.add(one.pattern);
     }
-    printCorpus(name, all[name]);
+    printCorpus(name, runs);
   }
-  const twin = ({ name }) => all.compiled.find((run) => run.name === `nvcc_${name}`);
-  const ratio = (run) => twin(run)?.times.Browser / run.times.Browser;
-  printTable(
-    "PTX in the browser",
-    ["", "Median", "The three worst"],
-    [
-      ["Times as long as its source", ...summary(all.source, ratio, (value) => value.toFixed(1))],
-      ["First chart of a 1 MB module, ms", ms(await largeModule(browser)), ""],
-    ],
-  );
 }

@@ -5,7 +5,7 @@ import { buildPackage } from "../scripts/build.js";
 import { needChromium } from "../scripts/setup.js";
 import { fail, output, run } from "../scripts/shell.js";
 
-const SECTIONS = ["speed", "page", "examples", "families", "kernels", "large", "estimate"];
+const SECTIONS = ["speed", "page", "examples", "families", "kernels", "ptx", "large", "estimate"];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SECTIONS;
 if (!chosen.every((name) => SECTIONS.includes(name))) fail(`Choose from ${SECTIONS.join(", ")}.`);
