@@ -56,18 +56,8 @@ pub struct Set<const WAYS: usize> {
     sectors: [u8; WAYS],
     /// The buffer that each line belongs to.
     pub owner: [u8; WAYS],
-    arrival: [Arrival; WAYS],
-}
-
-/// The cycle, modulo 2^32, at which a line's latest fill arrives.
-#[derive(Clone, Copy, Debug)]
-pub struct Arrival(u32);
-
-impl Arrival {
-    #[inline(always)]
-    pub fn set(&mut self, time: Time) {
-        self.0 = (time / CYCLE) as u32;
-    }
+    /// The cycle, modulo 2^32, at which the latest fill arrives.
+    arrival: [u32; WAYS],
 }
 
 impl<const WAYS: usize> Set<WAYS> {
@@ -93,7 +83,7 @@ impl<const WAYS: usize> Set<WAYS> {
             copied: 0,
             sectors: [0; WAYS],
             owner: [0; WAYS],
-            arrival: [Arrival(0); WAYS],
+            arrival: [0; WAYS],
         }
     }
 
@@ -139,7 +129,7 @@ impl<const WAYS: usize> Set<WAYS> {
     /// When the line's data is there: `now`, unless a fill is still in flight.
     #[inline(always)]
     pub fn ready(&self, way: usize, now: Time) -> Time {
-        let ahead = self.arrival[way].0.wrapping_sub((now / CYCLE) as u32);
+        let ahead = self.arrival[way].wrapping_sub((now / CYCLE) as u32);
         // No fill takes 2^24 cycles, so a larger distance lies in the past.
         if ahead < 1 << 24 { now + Time::from(ahead) * CYCLE } else { now }
     }
@@ -147,7 +137,7 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     pub fn fill(&mut self, way: usize, sectors: Sectors, arrival: Time) {
         self.sectors[way] |= sectors;
-        self.arrival[way].set(arrival);
+        self.arrival[way] = (arrival / CYCLE) as u32;
     }
 
     /// Marks sectors as valid at once, as a store does.
@@ -237,9 +227,8 @@ impl<const WAYS: usize> Set<WAYS> {
     #[inline(always)]
     fn arrived(&self, now: Time) -> Ways {
         let next_cycle = i32x4::splat((now / CYCLE + 1) as i32);
-        let in_flight = self.arrival.as_chunks::<4>().0.iter().rev().fold(0, |ways, arrivals| {
-            let cycles = i32x4::new(std::array::from_fn(|way| arrivals[way].0 as i32));
-            ways << 4 | ((cycles - next_cycle) >> 24i32).simd_eq(i32x4::ZERO).to_bitmask()
+        let in_flight = self.arrival.as_chunks::<4>().0.iter().rev().fold(0, |ways, &arrivals| {
+            ways << 4 | ((cast::<_, i32x4>(arrivals) - next_cycle) >> 24i32).simd_eq(i32x4::ZERO).to_bitmask()
         });
         !in_flight as Ways
     }
@@ -269,7 +258,7 @@ impl<const WAYS: usize> Set<WAYS> {
         ] {
             *class &= others;
         }
-        self.put(way, line, owner, 0).set(now);
+        self.put(way, line, owner, 0, now);
         self.touch(way);
     }
 
@@ -282,15 +271,15 @@ impl<const WAYS: usize> Set<WAYS> {
         cast::<_, u32>([self.free, self.first]) == 0 && !in_any && (WAYS > 4 || self.ready(way, now) == now)
     }
 
-    /// `replace` and `fill` in one step, for a set that `evicts_oldest`. The caller sets the arrival.
+    /// `replace` and `fill` in one step, for a set that `evicts_oldest`.
     #[inline(always)]
-    pub fn recycle_oldest(&mut self, line: Line, owner: u8, sectors: Sectors, copied: bool) -> &mut Arrival {
+    pub fn recycle_oldest(&mut self, line: Line, owner: u8, sectors: Sectors, arrival: Time, copied: bool) {
         let way = self.oldest_way();
         self.order.touch_oldest();
         if WAYS > 4 {
             self.copied = self.copied & !(1 << way) | Ways::from(copied) << way;
         }
-        self.put(way, line, owner, sectors)
+        self.put(way, line, owner, sectors, arrival);
     }
 
     /// The `victim` of a set in L1, if that is clean and in no class. It takes no branch that is hard to foresee.
@@ -303,19 +292,19 @@ impl<const WAYS: usize> Set<WAYS> {
         Some(self.oldest(or_else(self.free, or_else(ordinary & self.arrived(now), ordinary))))
     }
 
-    /// `replace` and `fill` in one step, for a `plain_victim`. The caller sets the arrival.
+    /// `replace` and `fill` in one step, for a `plain_victim`.
     #[inline(always)]
-    pub fn recycle(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors) -> &mut Arrival {
+    pub fn recycle(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors, arrival: Time) {
         self.order.touch(way);
         self.free &= !(1 << way);
-        self.put(way, line, owner, sectors)
+        self.put(way, line, owner, sectors, arrival);
     }
 
     #[inline(always)]
-    fn put(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors) -> &mut Arrival {
+    fn put(&mut self, way: usize, line: Line, owner: u8, sectors: Sectors, arrival: Time) {
         let way = way % WAYS;
-        (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, sectors, owner);
-        &mut self.arrival[way]
+        (self.lines[way], self.sectors[way], self.owner[way]) = (line as i32, 0, owner);
+        self.fill(way, sectors, arrival);
     }
 
     pub fn invalidate(&mut self, way: usize) {

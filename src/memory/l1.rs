@@ -101,14 +101,12 @@ impl L1 {
                 match room {
                     Room::Oldest => {
                         for (step, set) in sets.iter_mut().enumerate() {
-                            set.recycle_oldest(line + step as Line, request.owner, wanted, false)
-                                .set(arrivals.at.0[step]);
+                            set.recycle_oldest(line + step as Line, request.owner, wanted, arrivals.at.0[step], false);
                         }
                     }
                     Room::Ways(ways) => {
                         for (step, set) in sets.iter_mut().enumerate() {
-                            set.recycle(ways[step], line + step as Line, request.owner, wanted)
-                                .set(arrivals.at.0[step]);
+                            set.recycle(ways[step], line + step as Line, request.owner, wanted, arrivals.at.0[step]);
                         }
                     }
                     Room::Lent => arrivals.at.0.into_iter().for_each(|arrival| self.land(now, arrival)),
@@ -177,7 +175,7 @@ impl L1 {
         let is_plain =
             request.policy.l1 == L1Use::Allocate(Priority::Normal) && beyond.uncore.observer.history.is_none();
         if is_plain && let Some(way) = set.plain_victim(request.now) {
-            set.recycle(way, line, request.owner, 0).set(request.now);
+            set.recycle(way, line, request.owner, 0, request.now);
             return way;
         }
         let way = set.victim(request.now);

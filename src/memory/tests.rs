@@ -81,12 +81,12 @@ fn compare<const WAYS: usize>(steps: &[Step], most_kept: usize) {
                     assert_eq!(set.line(way), evicted);
                     if set.evicts_oldest(now) {
                         assert_eq!(set.oldest_way(), way);
-                        set.recycle_oldest(line, 0, 0, false).set(now);
+                        set.recycle_oldest(line, 0, 0, now, false);
                     } else if WAYS == 4
                         && let Some(plain) = set.plain_victim(now)
                     {
                         assert_eq!(plain, way);
-                        set.recycle(way, line, 0, 0).set(now);
+                        set.recycle(way, line, 0, 0, now);
                     } else {
                         set.replace(way, line, 0, now);
                     }

@@ -89,7 +89,7 @@ impl Uncore {
             way
         } else if set.evicts_oldest(request.now) && self.observer.history.is_none() {
             let way = set.oldest_way();
-            set.recycle_oldest(visit.line, request.owner, 0, false).set(request.now);
+            set.recycle_oldest(visit.line, request.owner, 0, request.now, false);
             way
         } else {
             self.allocate(request, visit.place, visit.line, visit.start)

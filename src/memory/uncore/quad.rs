@@ -78,7 +78,7 @@ impl Uncore {
     fn fill<const N: usize>(&mut self, request: &Request, place: Place, fetch: Miss, at: Times<N>, copied: bool) {
         for step in 0..N {
             let set = self.l2.set_after(place, step);
-            set.recycle_oldest(fetch.after(step).line, request.owner, fetch.wanted, copied).set(at.0[step]);
+            set.recycle_oldest(fetch.after(step).line, request.owner, fetch.wanted, at.0[step], copied);
         }
     }
 }

@@ -173,7 +173,7 @@ impl Uncore {
                 return fill(set, way, sectors, at, copied);
             }
             if set.evicts_oldest(request.now) {
-                return set.recycle_oldest(visit.line, request.owner, sectors, copied).set(at);
+                return set.recycle_oldest(visit.line, request.owner, sectors, at, copied);
             }
         }
         self.install_with_care(request, visit, sectors, at, copied);
