@@ -38,7 +38,8 @@ pub fn token(text: &str, from: usize) -> Token<'_> {
         [b'%', next, ..] if is_word(*next) => (Kind::Word, 1 + word_length(&rest.as_bytes()[1..])),
         [first, ..] if is_word(*first) => (Kind::Word, word_length(rest.as_bytes())),
         [b'"', ..] => (Kind::Text, text_length(rest)),
-        [b'<', b'<', ..] | [b'>', b'>', ..] => (Kind::Symbol, 2),
+        [b'<' | b'>' | b'=' | b'!', b'=', ..] => (Kind::Symbol, 2),
+        [first @ (b'<' | b'>' | b'&' | b'|'), next, ..] if first == next => (Kind::Symbol, 2),
         _ => (Kind::Symbol, rest.chars().next().map_or(0, char::len_utf8)),
     };
     Token { kind, text: &rest[..length], start }

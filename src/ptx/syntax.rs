@@ -62,6 +62,8 @@ pub struct Declaration {
     /// Scalars in all. `None` for an array whose length is left out.
     pub length: Option<u64>,
     pub is_array: bool,
+    /// Of one element, which may be a vector.
+    pub(super) stride: u64,
     pub align: u64,
     /// Marked `.ptr`.
     pub is_pointer: bool,
@@ -110,6 +112,8 @@ pub struct Instruction<'a, N> {
 pub enum Operand<N> {
     /// With a constant added to it: `table+8`.
     Name(N, i64),
+    /// `table[2]`, until the array's type is known.
+    Element(N, i64),
     /// `!p`
     Not(N),
     Integer(i64),
@@ -182,6 +186,7 @@ impl Declaration {
             ty,
             length,
             is_array: true,
+            stride: 4,
             align: 4,
             is_pointer: false,
             numbered: None,
@@ -279,7 +284,8 @@ impl<N> Operand<N> {
             Self::List(parts) => Operand::List(all(parts)?),
             Self::Pair(parts) => Operand::Pair(all(parts)?),
             Self::Address(parts) => Operand::Address(all(parts)?),
-            Self::Name(name, _) | Self::Not(name) => match (self, new(name)?) {
+            Self::Name(name, _) | Self::Element(name, _) | Self::Not(name) => match (self, new(name)?) {
+                (Self::Element(_, index), Operand::Name(name, _)) => Operand::Element(name, *index),
                 (Self::Name(_, offset), Operand::Name(name, _)) => Operand::Name(name, *offset),
                 (_, Operand::Name(name, _)) => Operand::Not(name),
                 (_, other) => other,

@@ -56,6 +56,7 @@ impl Parser<'_> {
             }
         }
         let Some(ty) = ty else { return self.expected("a type such as `.b32`") };
+        let stride = length * u64::from(ty.bytes());
         Ok(Declaration {
             name: String::new(),
             span,
@@ -63,7 +64,8 @@ impl Parser<'_> {
             ty,
             length: Some(length),
             is_array: false,
-            align: align.max(length * u64::from(ty.bytes())),
+            stride,
+            align: align.max(stride),
             is_pointer,
             numbered: None,
             initial: Vec::new(),

@@ -8,7 +8,18 @@ use crate::ptx::{Fallible, limits};
 type Named<'a> = Operand<&'a str>;
 
 /// From the loosest to the tightest.
-const PRECEDENCE: [&[&str]; 6] = [&["|"], &["^"], &["&"], &["<<", ">>"], &["+", "-"], &["*", "/", "%"]];
+const PRECEDENCE: [&[&str]; 10] = [
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", "<=", ">", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
 const WARP_SIZE: i64 = 32;
 
 /// A literal in any base. One above 2^63 keeps its bits.
@@ -35,6 +46,11 @@ fn number<'a>(text: &str) -> Option<Named<'a>> {
 
 fn apply(operator: &str, a: i64, b: i64) -> Option<i64> {
     match operator {
+        "||" => Some((a != 0 || b != 0).into()),
+        "&&" => Some((a != 0 && b != 0).into()),
+        "==" | "!=" => Some(((a == b) == (operator == "==")).into()),
+        "<" | ">=" => Some(((a < b) == (operator == "<")).into()),
+        ">" | "<=" => Some(((a > b) == (operator == ">")).into()),
         "|" => Some(a | b),
         "^" => Some(a ^ b),
         "&" => Some(a & b),
@@ -58,6 +74,13 @@ impl<'a> Parser<'a> {
             return self.list(")", &mut |parser| parser.scalar(0)).map(Operand::List);
         }
         let first = self.vector_or_scalar()?;
+        if let Operand::Name(array, 0) = first
+            && self.eat("[")
+        {
+            let index = self.constant(0)?;
+            self.expect("]")?;
+            return Ok(Operand::Element(array, index));
+        }
         Ok(if self.eat("|") { Operand::Pair(vec![first, self.scalar(0)?]) } else { first })
     }
 
@@ -66,7 +89,15 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn scalar(&mut self, depth: usize) -> Fallible<Named<'a>> {
-        self.expression(0, depth)
+        match self.expression(0, depth)? {
+            Operand::Integer(condition) if self.eat("?") => {
+                let then = self.scalar(depth + 1)?;
+                self.expect(":")?;
+                let otherwise = self.scalar(depth + 1)?;
+                Ok(if condition != 0 { then } else { otherwise })
+            }
+            value => Ok(value),
+        }
     }
 
     pub(super) fn constant(&mut self, depth: usize) -> Fallible<i64> {

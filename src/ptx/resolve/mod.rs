@@ -203,7 +203,8 @@ impl<'a> Resolver<'a> {
         }
         let whole = |name| names::without_selector(name).filter(|_| written.op == Op::Uncomputed).unwrap_or(name);
         let operands = written.operands.iter().map(|operand| operand.rename(&mut |name| self.value(whole(name), span)));
-        let operands = operands.try_collect_vec()?;
+        let mut operands = operands.try_collect_vec()?;
+        operands.iter_mut().try_for_each(|operand| self.place_element(operand, written.op, span))?;
         if operands.iter().any(|operand| matches!(operand, Operand::Address(_))) {
             let origin = self.origin.filter(|origin| origin.line > 0 && !origin.file.is_empty());
             self.code.origins.extend(origin.map(|origin| (span, origin)));

@@ -5,6 +5,7 @@ use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::ptx::code::{Name, Operand};
 use crate::ptx::lower::is_special;
+use crate::ptx::opcode::Op;
 use crate::ptx::syntax::{self, Declaration, StateSpace};
 use crate::ptx::types::Type;
 use crate::ptx::{Fallible, fail, limits};
@@ -117,6 +118,15 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn operand(&mut self, operand: &syntax::Operand<&'a str>, span: Span) -> Fallible<Operand<'a>> {
         operand.rename(&mut |name| self.value(name, span))
+    }
+
+    /// `table[2]` is the element's address to `mov` and `cvta`, and to any other instruction what lies there.
+    pub(super) fn place_element(&self, operand: &mut Operand<'a>, op: Op, span: Span) -> Fallible<()> {
+        let Operand::Element(name, index) = *operand else { return Ok(()) };
+        let Name::Variable(array) = name else { return fail(span, "only an array in memory takes an index") };
+        let address = Operand::Name(name, index.wrapping_mul(self.code.variables[array].stride as i64));
+        *operand = if matches!(op, Op::Move | Op::ConvertAddress) { address } else { Operand::Address(vec![address]) };
+        Ok(())
     }
 
     pub(super) fn binding_of(&self, operand: &syntax::Operand<&str>) -> Option<&Binding<'a>> {
