@@ -1,8 +1,8 @@
 //! What runs of floating-point steps gave for earlier warps. Floats follow no rule of shapes, but many come up again.
 
 use super::{Frame, Reg, Value};
-use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
 
 /// A run has at most so many inputs, and so many outputs.
 pub const MOST_OPERANDS: usize = 4;
@@ -12,24 +12,29 @@ type Operands = [Value; MOST_OPERANDS];
 
 #[derive(Clone, Default)]
 pub struct Memo {
-    question: Option<(u32, Operands)>,
+    run: Option<u32>,
+    question: Operands,
     answer: Option<Operands>,
 }
 
 impl Frame {
     /// Gives the outputs what the run with this number makes of the inputs. Only a question that comes up twice takes up shapes.
+    #[inline(always)]
     pub fn recall(&mut self, run: u32, inputs: &[Reg], outputs: &[Reg], work_out: impl FnOnce(&mut Self)) {
-        let operands = self.operands(inputs);
-        let slot = FxBuildHasher.hash_one((run, operands)) as usize % MEMOS;
-        self.memos.resize(MEMOS, Memo::default());
-        let (memo, question) = (&mut self.memos[slot], operands.map(|operands| (run, operands)));
-        let is_asked_again = question.is_some() && memo.question == question;
-        match memo.answer {
-            Some(answer) if is_asked_again => {
-                return outputs.iter().zip(answer).for_each(|(&reg, value)| self.set(reg, value));
-            }
-            _ if question.is_some() => *memo = Memo { question, answer: None },
-            _ => {}
+        let mut hasher = FxHasher::with_seed(run as usize);
+        for &reg in inputs {
+            (self.get(reg).base, self.get(reg).shape).hash(&mut hasher);
+        }
+        let slot = hasher.finish() as usize % MEMOS;
+        let is_asked_again = self.memos.get(slot).is_some_and(|memo| {
+            memo.run == Some(run) && inputs.iter().zip(&memo.question).all(|(&reg, asked)| self.get(reg) == *asked)
+        });
+        if is_asked_again && let Some(answer) = self.memos[slot].answer {
+            return outputs.iter().zip(&answer).for_each(|(&reg, &value)| self.set(reg, value));
+        }
+        if let Some(question) = self.operands(inputs) {
+            self.memos.resize(MEMOS, Memo::default());
+            self.memos[slot] = Memo { run: Some(run), question, answer: None };
         }
         work_out(self);
         if is_asked_again {
