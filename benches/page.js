@@ -26,7 +26,7 @@ function stopwatch() {
     const app = document.querySelector("warmline-playground")?.shadowRoot?.querySelector(".app");
     const busy = app?.querySelector("progress");
     // The last run's charts stay up while the next one starts. Its own are labelled until it ends.
-    const labelled = /Partial|Estimate/.test(app?.querySelector(".status")?.textContent);
+    const labelled = /So far|Estimate/.test(app?.querySelector(".status")?.textContent);
     const fresh = !busy || labelled || app.querySelector("svg.curves circle");
     if (timing.done || !fresh || !app?.querySelector(".results .card") || app.querySelector(".results p.empty")) return;
     timing.first ??= now - timing.start;

@@ -1,6 +1,7 @@
 //! Errors that show only while a kernel runs, and their wording.
 
-use super::code::{Cause, Op, SiteId, Step};
+use super::code::{Cause, Op, Pc, SiteId, Step};
+use super::stall::{MOST_CHANGES, MOST_WORK};
 use super::stuck::MOST_TRIPS;
 use super::threads::thread_index;
 use super::values::{CauseId, Store, Value};
@@ -37,6 +38,11 @@ pub enum Trouble {
     },
     EndlessLoop,
     EndlessWait,
+    /// No warp ends, and the buffers that steer either stay as they are or never settle.
+    Stalled {
+        loop_end: Pc,
+        is_quiet: bool,
+    },
     Deadlock,
     Trap,
     StoreFull,
@@ -69,6 +75,7 @@ impl Machine {
         let (warp, Plan { program, code, .. }) = (&self.scheduler.warps[warp as usize], &*self.plan);
         let thread = |lane: usize| self.thread(warp, lane);
         let first = thread(warp.active.trailing_zeros() as usize);
+        let does_not_leave = || format!("this loop seems endless: {first} does not leave it");
         let outside = |lane, name: &str, index: i64, length: u64| {
             let message =
                 format!("index {index} is outside `{name}`, which has {length} elements, in {}", thread(lane));
@@ -110,12 +117,20 @@ impl Machine {
                 format!("a GPU faults unless the address is a multiple of {bytes}"),
             ),
             Trouble::EndlessLoop => (
-                format!("this loop seems endless: {first} does not leave it"),
+                does_not_leave(),
                 format!("check its condition and its step; a thread may make at most {MOST_TRIPS} trips"),
             ),
+            Trouble::Stalled { loop_end, is_quiet } => {
+                let limit = match is_quiet {
+                    true => format!("a block may make {MOST_WORK} trips and line requests"),
+                    false => format!("data that steers may change {MOST_CHANGES} times"),
+                };
+                let help = format!("check its condition, or bound its tries; {limit} while no warp ends");
+                return Diagnostic::error(code.spans[loop_end as usize], does_not_leave()).with_help(help).into();
+            }
             Trouble::EndlessWait => (
                 format!("this loop seems endless: {first} waits for a change that no running thread makes"),
-                "a block can wait only for blocks that are resident or have ended, and before Volta a lane not for one of its own warp".into(),
+                "check its condition; a block can wait only for blocks that are resident or have ended, and before Volta a lane not for one of its own warp".into(),
             ),
             Trouble::Deadlock => (
                 format!("{first} waits at this barrier for ever"),

@@ -19,6 +19,7 @@ mod pipes;
 mod scheduler;
 mod scout;
 mod spin;
+mod stall;
 mod stuck;
 #[cfg(all(test, not(target_arch = "wasm32")))]
 mod tests;
@@ -31,6 +32,7 @@ pub use compile::Cut;
 pub use faults::Fault;
 pub use load_store::{Coverage, LOCAL_OWNER, Trail};
 pub use scheduler::Sampled;
+pub use stall::Watchdog;
 
 use crate::device::{Device, Occupancy};
 use crate::ir::{Builtin, Expr, Launch, Program, each_statement, fold};

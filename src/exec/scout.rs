@@ -1,6 +1,6 @@
 //! Runs a few blocks ahead, without the caches, to learn how long a launch is.
 //!
-//! That gives the progress and the scale of a partial report, and finds an endless loop in one warp
+//! That gives the progress and the forecast of a partial report, and finds an endless loop in one warp
 //! rather than in thousands at once.
 
 use super::scheduler::Blocks;
@@ -31,7 +31,7 @@ impl Machine {
             // It may lack what another block or warp leaves for it. A true fault shows in the run.
             Err(_) => return Ok(None),
         };
-        let ended = scout.scheduler.started * u64::from(warps) - scout.scheduler.running() as u64;
+        let ended = scout.warps_ended();
         let per_warp = scout.work() as f64 / ended.max(1) as f64;
         Ok((is_over || ended > 0).then_some(per_warp * f64::from(all.warps) * all.count as f64))
     }

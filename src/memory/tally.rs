@@ -106,13 +106,6 @@ impl Tally {
     pub fn multiply(&mut self, factor: f64) {
         self.combine(&Self::default(), &|count, _| (count as f64 * factor).round() as u64);
     }
-
-    /// Goes on as it has since `earlier`, for `factor` times as long again.
-    pub fn extrapolate(&mut self, earlier: &Self, factor: f64) {
-        self.combine(earlier, &|count, earlier| {
-            count.saturating_add(((count - earlier) as f64 * factor).round() as u64)
-        });
-    }
 }
 
 impl Index<Count> for Tally {

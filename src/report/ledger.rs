@@ -1,4 +1,4 @@
-//! A run's raw counts, which can be added and extrapolated, and how they become a report's figures.
+//! A run's raw counts, which can be added and scaled, and how they become a report's figures.
 
 use super::{
     Access, AccessKind, Bound, Counters, EARLIER_DATA, LOCAL_MEMORY, LatencyBin, Limit, LinkBytes, Rates, Summary,
@@ -134,18 +134,6 @@ impl Ledger {
         for (owner, sectors) in (0..=u8::MAX).zip(dirty).filter(|(_, sectors)| *sectors > 0) {
             self.entries.entry(Key::unprompted(owner)).or_default().tally[Count::DramWrites] += sectors;
         }
-    }
-
-    /// Goes on as it has since `earlier`, for `factor` times as long again.
-    pub fn extrapolate(&mut self, earlier: &Self, factor: f64) {
-        let nothing = Tally::default();
-        for (key, entry) in &mut self.entries {
-            entry.tally.extrapolate(earlier.entries.get(key).map_or(&nothing, |entry| &entry.tally), factor);
-        }
-        for (limit, busy) in &mut self.busy_ns {
-            *busy += (*busy - earlier.busy_ns.get(limit).unwrap_or(&0.0)) * factor;
-        }
-        self.time_ns += (self.time_ns - earlier.time_ns) * factor;
     }
 
     pub fn summary(&self, buffers: &[Buffer]) -> Summary {

@@ -29,12 +29,16 @@ pub struct Report {
     /// The model's version. Another one may give other figures for the same pattern.
     pub model: &'static str,
     pub device: String,
-    /// Part of the work was sampled or is still to run, and the figures are scaled up to the whole.
+    /// Part of the work was sampled and is scaled up to the whole, or is still to run and is left out.
     pub estimated: bool,
     /// A hint or an instruction that the device lacks took part; a diagnostic names it.
     pub what_if: bool,
     /// From 0 to 1, which means finished.
     pub progress: f64,
+    /// While a long run is under way, the time that it will come to if it keeps its pace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub forecast_ns: Option<f64>,
     pub diagnostics: Vec<Diagnostic>,
     pub launches: Vec<Launch>,
     /// All launches together.

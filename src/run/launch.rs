@@ -1,11 +1,7 @@
 //! Drives one launch and keeps its accounts, so that it can be reported at any point.
-//!
-//! What is still to run is taken to go as the latter part of what has run. Leaving out the first
-//! part keeps a cold cache's misses from being counted again.
 
-use crate::collect::Collect;
 use crate::device::Occupancy;
-use crate::exec::{Fault, LOCAL_OWNER, Machine, Sampled, World};
+use crate::exec::{Fault, LOCAL_OWNER, Machine, Sampled, Watchdog, World};
 use crate::ir::{self, Program};
 use crate::memory::link::{CYCLE, Time};
 use crate::memory::tally::Count;
@@ -14,6 +10,8 @@ use crate::report::{self, Limit};
 
 /// Shorter launches are over before their length is of any use.
 const SCOUT_AT: u64 = 1 << 15;
+/// So much work fills the caches. As much again shows the launch's pace.
+const WARM_AT: u64 = 1 << 20;
 
 pub struct Launch {
     pub machine: Machine,
@@ -22,9 +20,9 @@ pub struct Launch {
     /// The memory system's running totals when the launch began.
     busy_before: Vec<(Limit, Vec<Time>)>,
     expected_work: Option<f64>,
-    /// The accounts at the last two checkpoints, which lie at doubling amounts of work.
-    checkpoints: [(u64, Ledger); 2],
-    next_checkpoint: u64,
+    /// The work and the time at which it passed `WARM_AT`.
+    warm: Option<(u64, Time)>,
+    watchdog: Watchdog,
     complete: bool,
 }
 
@@ -41,8 +39,8 @@ impl Launch {
             start: world.now,
             busy_before: world.memory.busy(),
             expected_work: None,
-            checkpoints: Default::default(),
-            next_checkpoint: SCOUT_AT,
+            warm: None,
+            watchdog: Watchdog::default(),
             complete: false,
         })
     }
@@ -50,15 +48,15 @@ impl Launch {
     /// Returns the work that it did.
     pub fn advance(&mut self, world: &mut World, budget: u64) -> Result<u64, Fault> {
         let before = self.machine.work();
-        self.complete = self.machine.advance(world, (before + budget).min(self.next_checkpoint))?;
+        let next_stop = if before < SCOUT_AT { SCOUT_AT } else { self.watchdog.due() };
+        self.complete = self.machine.advance(world, (before + budget).min(next_stop))?;
         let work = self.machine.work();
-        if work >= self.next_checkpoint && !self.complete {
-            if self.checkpoints[1].0 == 0 {
+        if work >= next_stop && !self.complete {
+            if before < SCOUT_AT {
                 self.expected_work = self.machine.scout(world)?;
             }
-            let latest = (work, self.accounts(world));
-            self.checkpoints[0] = std::mem::replace(&mut self.checkpoints[1], latest);
-            self.next_checkpoint = 2 * work;
+            self.warm = self.warm.or((work >= WARM_AT).then_some((work, self.machine.now())));
+            self.watchdog.look(&mut self.machine, world)?;
         }
         Ok(work - before)
     }
@@ -82,46 +80,18 @@ impl Launch {
         self.machine.end().max(self.machine.now()) + figures.nanoseconds(figures.launch_ns)
     }
 
-    /// The accounts of the whole launch, less its overhead.
-    pub fn projected(&self, world: &World) -> Ledger {
-        let mut ledger = self.accounts(world);
-        let (work, (earlier_work, earlier)) = (self.machine.work(), &self.checkpoints[0]);
-        if !self.complete && work > *earlier_work {
-            let factor = (self.whole_work() - work as f64) / (work - earlier_work) as f64;
-            ledger.extrapolate(earlier, factor);
-            // Requests run ahead of the clock while the queues fill.
-            ledger.time_ns = ledger.busy_ns.values().copied().fold(ledger.time_ns, f64::max);
-            self.project_write_backs(&mut ledger, earlier, factor, world);
-        }
-        ledger
-    }
-
-    /// The start of a launch sees dirty data pile up, but not yet leave. In the end L2 keeps only its share of it.
-    fn project_write_backs(&self, ledger: &mut Ledger, earlier: &Ledger, factor: f64, world: &World) {
-        let grown = |owner: usize| {
-            let (now, before) = (ledger.dirty_sectors[owner], earlier.dirty_sectors.get(owner).copied().unwrap_or(0));
-            let size = world.starts.get(owner + 1).map_or(0, |end| (end - world.starts[owner]) / 32);
-            (now as f64 + now.saturating_sub(before) as f64 * factor).min(size.max(now) as f64)
-        };
-        let dirty = (0..ledger.dirty_sectors.len()).map(grown).collect_vec();
-        let (reads, writes) = (ledger.sum(Count::DramReads), ledger.sum(Count::DramWrites));
-        let (all, figures) = (dirty.iter().sum::<f64>(), &world.device.figures);
-        // Half of the lines have a copy where there are two partitions.
-        let allocated = (all + writes + reads) * f64::from(1 + figures.l2_partitions) / 2.0;
-        let share = ((all + writes) / allocated).min(figures.l2_dirty_ways / 16.0);
-        let held = ledger.dirty_sectors.iter().sum::<u64>() as f64;
-        let kept = ((figures.l2_mib.bytes() as f64 / 32.0 * share).max(held) / all).min(1.0);
-        for (owner, sectors) in dirty.into_iter().enumerate().filter(|(_, sectors)| *sectors > 0.0) {
-            ledger.dirty_sectors[owner] = (sectors * kept) as u64;
-            ledger.entries.entry(Key::unprompted(owner as u8)).or_default().tally[Count::DramWrites] +=
-                (sectors * (1.0 - kept)) as u64;
-        }
+    /// How much longer it will take at its pace since the caches filled, once that and its length are known.
+    pub fn remaining_ns(&self, world: &World) -> Option<f64> {
+        let (work, (warm_work, warm_time)) = (self.machine.work(), self.warm?);
+        let left = self.expected_work? - work as f64;
+        let pace = || nanoseconds(world, self.machine.now() - warm_time) / (work - warm_work) as f64;
+        (work >= 2 * warm_work && left >= 0.0).then(|| left * pace())
     }
 
     /// What has happened so far.
     pub fn accounts(&self, world: &World) -> Ledger {
         let (figures, observer, machine) = (&world.device.figures, world.memory.observer(), &self.machine);
-        let nanoseconds = |time: Time| time as f64 / CYCLE as f64 * 1000.0 / figures.clock_mhz;
+        let nanoseconds = |time: Time| nanoseconds(world, time);
         let mut ledger = Ledger {
             time_ns: nanoseconds(if self.complete { machine.end() } else { machine.now() }.saturating_sub(self.start)),
             background_fabric_sectors: f64::from(figures.l2_partitions - 1)
@@ -162,4 +132,8 @@ impl Launch {
             summary: ledger.summary(&program.buffers),
         }
     }
+}
+
+fn nanoseconds(world: &World, time: Time) -> f64 {
+    time as f64 / CYCLE as f64 * 1000.0 / world.device.figures.clock_mhz
 }

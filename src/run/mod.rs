@@ -107,7 +107,7 @@ impl Run {
         self.earlier + (1.0 - self.earlier) * self.stage.weight(&self.simulation) * share
     }
 
-    /// The report so far. Until the run is over, its figures are scaled up to the whole.
+    /// The report so far. Until the run is over it counts only what has happened, as a beginning is no guide to the rest.
     pub fn report(&self) -> Report {
         let (Setup { program, device, .. }, simulation) = (&self.setup, &self.simulation);
         let (mut launches, total) = simulation.results(&self.setup);
@@ -125,6 +125,7 @@ impl Run {
             estimated: simulation.stand_in.is_some() || !simulation.is_over(),
             what_if: self.notes.what_if,
             progress: if simulation.is_over() { 1.0 } else { self.progress_at(simulation.progress(&self.setup)) },
+            forecast_ns: simulation.forecast_ns(&self.setup, total.time_ns),
             diagnostics: notes.map(|note| note.locate(&program.sources)).collect(),
             accesses: total.accesses(program),
             rewrites: self.rewrites.clone(),

@@ -125,7 +125,7 @@ impl Simulation {
     }
 
     fn finish(&mut self, launch: &Launch, setup: &Setup) {
-        let (counted, coverage) = (launch.projected(&self.world), launch.machine.coverage());
+        let (counted, coverage) = (launch.accounts(&self.world), launch.machine.coverage());
         self.stand_in
             .iter_mut()
             .for_each(|stand_in| stand_in.record(&counted, &coverage, &launch.machine, &self.world));
@@ -162,7 +162,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Of a whole launch on the whole chip, from what was counted.
+    /// Of a launch on the whole chip, from what was counted.
     fn accounts(&self, launch: &Launch, mut ledger: Ledger, coverage: &[Coverage]) -> Ledger {
         if let Some(stand_in) = &self.stand_in {
             stand_in.enlarge(&mut ledger, coverage, launch.machine.share_sampled(), &self.world.program);
@@ -177,18 +177,29 @@ impl Simulation {
         (f64::from(self.pass) + (done / setup.occupancies.len().max(1) as f64).min(0.999)) / f64::from(self.passes)
     }
 
-    /// The launches so far, and the accounts of all, with those to come taken to go like them.
+    /// The launches so far, and their accounts together.
     pub fn results(&self, setup: &Setup) -> (Vec<report::Launch>, Ledger) {
         let (mut launches, mut total) = (self.finished.launches.clone(), self.finished.total.clone());
         if let Some(launch) = &self.current {
-            let ledger = self.accounts(launch, launch.projected(&self.world), &launch.machine.coverage());
+            let ledger = self.accounts(launch, launch.accounts(&self.world), &launch.machine.coverage());
             launches.push(launch.report(&ledger, &setup.program));
             total.add(&ledger);
         }
-        if !launches.is_empty() {
-            total.extrapolate(&Ledger::default(), setup.occupancies.len() as f64 / launches.len() as f64 - 1.0);
-        }
         (launches, total)
+    }
+
+    /// The whole time at the present pace, if all that is still to run is more of the present launch.
+    pub fn forecast_ns(&self, setup: &Setup, so_far_ns: f64) -> Option<f64> {
+        let remaining = self.current.as_ref()?.remaining_ns(&self.world)?;
+        let mut to_come = setup.program.launches().skip(self.finished.launches.len());
+        let present = to_come.next()?;
+        let is_alike = to_come.all(|later| {
+            (later.kernel, later.grid, later.block, &later.arguments)
+                == (present.kernel, present.grid, present.block, &present.arguments)
+        });
+        let (earlier, count) = (self.finished.total.time_ns, setup.occupancies.len() - self.finished.launches.len());
+        let each = so_far_ns - earlier + remaining;
+        (is_alike && self.pass + 1 == self.passes && self.stand_in.is_none()).then_some(earlier + count as f64 * each)
     }
 
     pub fn explanation(&self, total: &Ledger) -> Option<Explanation> {

@@ -34,3 +34,39 @@ fn a_lock_for_each_thread_hangs_before_volta() {
     let lock = "while (atomicCAS(flag, 0, 1) != 0) {} atomicExch(flag, 0);";
     assert!(error("device p100;", lock).contains("waits for a change"));
 }
+
+/// The loop's text, if the run is refused as endless. So many blocks fill the chip twice.
+fn endless_loop(buffers: &str, body: &str) -> String {
+    let source = format!(
+        "{buffers} __global__ void k(int* table) {{ int key = blockIdx.x * 256 + threadIdx.x + 1; {body} }}
+         k<<<2048, 256>>>(table);"
+    );
+    let error = run(&source).unwrap_err().remove(0);
+    assert!(error.message.contains("seems endless"), "{}", error.message);
+    let span = error.span.unwrap();
+    source[span.start as usize..span.end as usize].into()
+}
+
+#[test]
+fn probing_a_full_hash_table_is_endless() {
+    let probe = "for (int slot = hash(key) % 32768; atomicCAS(&table[slot], 0, key) != 0;) slot = (slot + 1) % 32768;";
+    assert!(endless_loop("buffer int table[32768] = 0;", probe).starts_with("for (int slot"));
+}
+
+#[test]
+fn counting_past_the_end_is_endless_in_blocks_that_no_scout_sees() {
+    let count = "for (long i = 0; i != (blockIdx.x / 64 == 1 ? 7 : 8); i += 2) table[i % 64] = 0;";
+    assert!(endless_loop("buffer int table[64];", count).starts_with("for (long i"));
+}
+
+#[test]
+fn blocks_may_wait_long_for_one_that_works() {
+    let source = "buffer int flag[1] = 0; buffer float a[32]; buffer float b[64];
+        __global__ void k(volatile int* flag, float* a, float* b) {
+          if (blockIdx.x == 63) { for (int i = 0; i < 1 << 24; i++) a[i % 32] = 0; *flag = 1; }
+          while (*flag == 0) __nanosleep(1000000);
+          b[blockIdx.x] = 0;
+        }
+        k<<<64, 1>>>(flag, a, b);";
+    assert_eq!(run(source).unwrap().total.buffers["b"].store_requests, 64.0);
+}

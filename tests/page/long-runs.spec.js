@@ -8,6 +8,17 @@ __global__ void read(const float4* a) { float4 v = a[blockIdx.x * 256L + threadI
 read<<<N / 256, 256>>>(a);
 `;
 
+/** Rereads 16 MiB, which L2 keeps. Asking for the number of its SM rules out an estimate. */
+const UNSAMPLED = `device h200;
+buffer float4 a[MiB];
+__global__ void read(const float4* a) {
+  unsigned sm;
+  asm("mov.u32 %0, %%smid;" : "=r"(sm));
+  if (sm < 1000) { float4 v = __ldcg(&a[blockIdx.x % 4096 * 256 + threadIdx.x]); }
+}
+read<<<16 * MiB, 256>>>(a);
+`;
+
 test("a long run is estimated, labelled and refined, and can be stopped", async ({ page, playground }) => {
   await playground.open(STREAM);
   await expect(playground.badge("Estimate")).toBeVisible({ timeout: 50_000 });
@@ -20,7 +31,7 @@ test("a long run is estimated, labelled and refined, and can be stopped", async 
 
 test("an edit drops the stale run, and the result is announced", async ({ page, playground }) => {
   await playground.open(MATRIX_PRODUCT);
-  await expect(playground.badge("Partial")).toBeVisible();
+  await expect(playground.badge("So far")).toBeVisible();
   await page.evaluate(() => {
     document.addEventListener("warmline-result", ({ detail }) => Object.assign(window, { result: detail }));
   });
@@ -31,7 +42,16 @@ test("an edit drops the stale run, and the result is announced", async ({ page, 
     estimated: false,
     launches: [{ kernel: "reuse", counters: { load_requests: 40960 } }],
   });
-  await expect(playground.badge(/Partial|Estimate/)).toBeHidden();
+  await expect(playground.badge(/So far|Estimate/)).toBeHidden();
+});
+
+test("part of a run is not worded as the answer", async ({ page, playground }) => {
+  await playground.open(UNSAMPLED);
+  await expect(page.locator(".sentence")).toContainText("If the kernel keeps its pace", { timeout: 30_000 });
+  await playground.button("Stop").click();
+  await expect(playground.badge("So far")).toBeVisible();
+  await expect(page.locator(".sentence")).not.toContainText("limited by");
+  await expect(playground.figure("bytes.dram_to_l2")).toHaveText("16 MiB");
 });
 
 test("when a worker dies the text is kept, and another takes over", async ({ page, playground }) => {

@@ -78,6 +78,6 @@ export function otherSide(
   const summary = pinnedSummary(session, launch);
   if (!summary || (buffer !== undefined && !Object.hasOwn(summary.buffers, buffer))) return undefined;
   const before = buffer === undefined ? summary.counters : (summary.buffers[buffer] as Counters);
-  const differences = session.engine.differences(before, counters);
+  const differences = session.shown?.settled ? session.engine.differences(before, counters) : [];
   return { label: "was", value: (key) => read(before, key), differences, beyondMargin: [] };
 }

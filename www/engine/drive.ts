@@ -13,7 +13,7 @@ const PARTIAL_MS = 100;
 
 export interface Watch {
   signal?: AbortSignal;
-  /** Receives estimates of the result while the run goes on. `sampled` marks a finished estimate that stands in. */
+  /** Receives the counts so far while the run goes on. `sampled` marks a finished estimate that stands in. */
   onPartial?: (report: Report, sampled?: boolean) => void;
 }
 

@@ -7,7 +7,7 @@ import type { Report } from "./types.ts";
 /** How long to watch the exact run before judging its pace. */
 const OBSERVE_MS = 200;
 /** An exact run that looks longer than this gets a stand-in. */
-const PATIENCE_MS = 3000;
+const PATIENCE_MS = 1000;
 
 export async function runLive(pool: Pool, task: Task, { signal, onPartial }: Watch): Promise<Report> {
   if (!onPartial || task.options.estimate) return pool.run(task, { signal, onPartial });
@@ -31,8 +31,7 @@ export async function runLive(pool: Pool, task: Task, { signal, onPartial }: Wat
       sampled = true;
       void sample();
     }
-    // Past halfway, the exact run has seen more of the kernel than a sample does.
-    if (estimate && partial.progress < 0.5) onPartial({ ...estimate, progress: partial.progress }, true);
+    if (estimate) onPartial({ ...estimate, progress: partial.progress }, true);
     else onPartial(partial);
   };
 

@@ -611,7 +611,7 @@ export type Report = {
  */
 model: string, device: string,
 /**
- * Part of the work was sampled or is still to run, and the figures are scaled up to the whole.
+ * Part of the work was sampled and is scaled up to the whole, or is still to run and is left out.
  */
 estimated: boolean,
 /**
@@ -621,7 +621,11 @@ what_if: boolean,
 /**
  * From 0 to 1, which means finished.
  */
-progress: number, diagnostics: Array<Diagnostic>, launches: Array<Launch>,
+progress: number,
+/**
+ * While a long run is under way, the time that it will come to if it keeps its pace.
+ */
+forecast_ns?: number, diagnostics: Array<Diagnostic>, launches: Array<Launch>,
 /**
  * All launches together.
  */

@@ -5,11 +5,12 @@ import type { Answer } from "../engine/index.ts";
 import { attempt, type Run } from "../state/run.ts";
 import type { Session } from "../state/session.ts";
 import { type Child, h } from "../ui/dom.ts";
-import { percent } from "../ui/format.ts";
+import { percent, time } from "../ui/format.ts";
 import { button, prose } from "../ui/parts.ts";
 import { tip } from "../ui/tooltip.ts";
 
 const MARGIN = "The real time lies this close to the prediction nine times in ten, for such a kernel on this device.";
+const SO_FAR = "The charts count only the part that has run, which may be a warm-up or have cold caches.";
 
 /** Comparing two patterns means compiling both, so an answer is worded once for each report. */
 const answers = new WeakMap<object, { other: object | undefined; answer: Answer | undefined }>();
@@ -23,9 +24,9 @@ function related(a: Run, b: Run): boolean {
 
 function answerOf({ engine, shown, baseline, earlier, run }: Session): Answer | undefined {
   const report = shown?.report;
-  if (!report) return undefined;
+  if (!report || !shown.settled) return undefined;
   const against = baseline ?? (earlier && related(earlier, shown) ? earlier : undefined);
-  const other = shown === run && shown.settled && against !== shown && against?.settled ? against.report : undefined;
+  const other = shown === run && against !== shown && against?.settled ? against.report : undefined;
   const known = answers.get(report);
   if (known && known.other === other) return known.answer;
   const answer = attempt(() => engine.answer(shown.job, report, other && against?.job, other));
@@ -44,16 +45,19 @@ function labels(session: Session, { report, sampled, device }: Run): Child {
     session.stale && badge("warning", "Stale", "These figures are from the last text that ran."),
     sampled
       ? badge("plain", "Estimate", "From a sample of the kernel's work. The exact run replaces it when it ends.")
-      : unfinished && badge("plain", "Partial", "Scaled up from the part that has run so far."),
+      : unfinished && badge("plain", "So far", SO_FAR),
     report?.what_if &&
       badge("warning", "What-if", `${device?.name} lacks a hint used here, so no real code can do this.`),
   ];
 }
 
-function waiting({ phase, pattern }: Run): string {
+function waiting({ phase, pattern, report }: Run): string {
   if (!pattern.source.trim()) return "Paste a kernel, or open an example.";
   if (phase === "failed") return "No prediction yet.";
-  return phase === "stopped" ? "Stopped." : "Simulating…";
+  const state = phase === "stopped" ? "Stopped." : "Simulating…";
+  return report?.forecast_ns
+    ? `${state} If the kernel keeps its pace, it takes about ${time(report.forecast_ns)}.`
+    : state;
 }
 
 /** Without its sentence it still holds the labels and the stop button, which no layout may leave out. */

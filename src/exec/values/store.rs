@@ -27,8 +27,9 @@ pub struct Store {
     keeps_any: bool,
     written: Vec<bool>,
     pages: FxHashMap<i64, Arc<Page>>,
-    /// How many writes have changed anything.
+    /// How many writes have changed anything, and how many of them a buffer.
     pub changes: u64,
+    pub buffer_changes: u64,
     /// The first load whose floats had no contents and steered something, and its buffer.
     pub assumed: Option<(Span, usize)>,
 }
@@ -39,7 +40,16 @@ impl Store {
     pub fn new(program: Arc<Program>, kept: Vec<bool>) -> Self {
         let keeps_any = kept.iter().zip(points_to::uses(&program)).any(|(&kept, uses)| kept && uses.stored);
         let written = vec![false; kept.len()];
-        Self { program, kept, keeps_any, written, pages: FxHashMap::default(), changes: 0, assumed: None }
+        Self {
+            program,
+            kept,
+            keeps_any,
+            written,
+            pages: FxHashMap::default(),
+            changes: 0,
+            buffer_changes: 0,
+            assumed: None,
+        }
     }
 
     /// Whether anything that is stored to a buffer steers a kernel.
@@ -99,7 +109,10 @@ impl Store {
         let (before, own) = ((u64::from_le_bytes(*word), *known), u64::MAX >> (64 - 8 * bytes));
         *word = (before.0 & !own | value.unwrap_or(0) as u64 & own).to_le_bytes();
         *known = if value.is_some() { *known | bits } else { *known & !bits };
-        self.changes += u64::from((u64::from_le_bytes(*word), *known) != before);
+        if (u64::from_le_bytes(*word), *known) != before {
+            self.changes += 1;
+            self.buffer_changes += u64::from(pointer >= 0);
+        }
     }
 
     /// Makes a run of bytes unknown.
