@@ -3,8 +3,6 @@
 //! `Iterator::collect` is tuned for long sequences, and brings a few hundred bytes of WebAssembly to each of its
 //! callers. Use that for bulk data and in the simulator's inner loops, and these elsewhere.
 
-use std::collections::BTreeMap;
-
 pub trait Collect: Iterator + Sized {
     fn collect_vec(self) -> Vec<Self::Item> {
         let mut all = Vec::new();
@@ -24,16 +22,6 @@ pub trait Collect: Iterator + Sized {
             all.push(item?);
         }
         Ok(all)
-    }
-
-    /// Of two entries with one key, the later counts.
-    fn collect_map<K: Ord, V>(self) -> BTreeMap<K, V>
-    where
-        Self: Iterator<Item = (K, V)>,
-    {
-        let mut all = BTreeMap::new();
-        all.extend(self);
-        all
     }
 
     /// The items' texts, with the separator between them.

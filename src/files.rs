@@ -2,14 +2,14 @@
 //!
 //! Nothing here reads a disk. A caller gathers the files, by the names that the pattern gives them.
 
+use crate::map::Map;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-pub type Files = BTreeMap<String, File>;
+pub type Files = Map<String, File>;
 
 /// A file's contents, which its copies share.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]

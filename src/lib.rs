@@ -15,12 +15,15 @@ pub mod files;
 pub mod hint;
 pub mod ir;
 pub mod lang;
+pub mod map;
 mod memory;
 pub mod options;
 mod passes;
 mod ptx;
 #[cfg(feature = "python")]
 mod python;
+#[doc(hidden)]
+pub mod real;
 pub mod report;
 mod run;
 mod scaffold;

@@ -1,8 +1,8 @@
 //! What a caller may change about a run without editing its text.
 
 use crate::files::Files;
+use crate::map::Map;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// Overrides and switches for one run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,9 +17,9 @@ pub struct Options {
     #[cfg_attr(test, ts(type = "Record<string, string | Uint8Array>"))]
     pub files: Files,
     /// New values for top-level constants.
-    pub set: BTreeMap<String, i64>,
+    pub set: Map<String, i64>,
     /// For each buffer, a comma-separated list that replaces its `hint(...)`. `default` clears it.
-    pub hints: BTreeMap<String, String>,
+    pub hints: Map<String, String>,
     /// Sample long launches instead of running them whole.
     pub estimate: bool,
     /// Also record why loads missed and what L2 held. This slows the run.

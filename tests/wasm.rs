@@ -60,6 +60,15 @@ fn requests_are_counted_as_by_hand() {
     assert_eq!((counters.load_requests, counters.l1_load_sectors), (163_840.0, 2_621_440.0));
 }
 
+#[test]
+fn floats_are_read_as_rust_reads_them() {
+    let hard = ["2.4703282292062327e-324", "2.4703282292062328e-324", "9007199254740993.000000000000000000001"];
+    let odd = ["", " 1", "0x10", "1_0", ".", "1.", "+.5E-1", "1e", "--1", "-0", "1e999", "-Infinity", "INF", "-nan"];
+    for text in hard.into_iter().chain(odd) {
+        assert_eq!(warmline::real::parse(text).map(f64::to_bits), text.parse().ok().map(f64::to_bits), "{text}");
+    }
+}
+
 #[cfg(not(target_arch = "wasm32"))]
 #[test]
 fn runs_are_deterministic() {

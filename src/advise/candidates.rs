@@ -87,7 +87,7 @@ impl Proposals<'_> {
     fn hint(&self, hints: &[HintKind], argument: &str, qualifies: &dyn Fn(&Usage) -> bool) -> Choice {
         let Some(hint) = hints.iter().find(|&&hint| self.pattern.has(hint)) else { return Choice::default() };
         let buffers = self.buffers.iter().filter(|buffer| qualifies(buffer));
-        let hints = buffers.map(|buffer| (buffer.name.to_owned(), format!("{}{argument}", hint.name()))).collect_map();
+        let hints = buffers.map(|buffer| (buffer.name.to_owned(), format!("{}{argument}", hint.name()))).collect();
         Choice { hints, ..Choice::default() }
     }
 

@@ -5,13 +5,13 @@ use crate::collect::Collect;
 use crate::compare::{Choice, Job, Pattern};
 use crate::diagnostic::{Edit, FileId};
 use crate::lang::edit;
-use std::collections::BTreeMap;
+use crate::map::Map;
 
 /// The default changes nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Change {
     pub choice: Choice,
-    pub constants: BTreeMap<String, i64>,
+    pub constants: Map<String, i64>,
     pub accesses: Vec<AccessHint>,
     /// Another value of the `start` setting, which is never suggested.
     pub start: Option<&'static str>,
@@ -69,13 +69,13 @@ impl Change {
     }
 
     /// The new text of each other file that it changes.
-    pub fn files(&self, pattern: &Pattern) -> BTreeMap<String, String> {
+    pub fn files(&self, pattern: &Pattern) -> Map<String, String> {
         let sources = &pattern.program.sources;
         let rewritten = |file| {
             let edits = Some(self.access_edits(file)).filter(|edits| !edits.is_empty())?;
             Some((sources.name(file)?.to_owned(), edit::apply(sources.text(file), &edits)))
         };
-        sources.ids().filter_map(rewritten).collect_map()
+        sources.ids().filter_map(rewritten).collect()
     }
 
     fn access_edits(&self, file: FileId) -> Vec<Edit> {

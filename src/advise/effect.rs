@@ -19,7 +19,7 @@ pub(super) struct Effect {
 impl Effect {
     pub fn of(pattern: &Pattern) -> Self {
         let (Pattern { program, device, .. }, mut job) = (pattern, pattern.job.clone());
-        job.options.hints.clear();
+        job.options.hints = Default::default();
         let mut launches = pattern.launches().map(|launch| (launch.kernel, &launch.settings)).collect_vec();
         launches.dedup();
         let mut policies = vec![];

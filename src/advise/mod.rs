@@ -20,11 +20,11 @@ pub use tuning::Tuning;
 
 use crate::compare::{Choice, Job, Outcome};
 use crate::diagnostic::{Diagnostic, Edit};
+use crate::map::Map;
 use change::Change;
 use finding::Findings;
 use search::Search;
 use serde::Serialize;
-use std::collections::BTreeMap;
 
 const MOST_CANDIDATES: usize = 9;
 const MOST_REFINEMENTS: usize = 5;
@@ -84,7 +84,7 @@ pub struct Suggestion {
     pub lines: Vec<LineChange>,
     /// These apply it to the pattern's text, and `files` has the new text of any other file that changes.
     pub edits: Vec<Edit>,
-    pub files: BTreeMap<String, String>,
+    pub files: Map<String, String>,
 }
 
 /// The next jobs to run, or the advice. `outcomes` has an entry for each job so far, `None` for one that failed.

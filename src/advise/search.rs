@@ -96,7 +96,7 @@ impl<'a> Search<'a> {
         let keeping_own = Change { choice: Choice { own_hints: None, ..best.choice.clone() }, ..best.clone() };
         let trimmed = best.choice.hints.keys().map(|buffer| {
             let mut fewer = best.clone();
-            fewer.choice.hints.remove(buffer);
+            fewer.choice.hints.retain(|name, _| name != buffer);
             fewer
         });
         [all_best, keeping_own].into_iter().chain(combined).chain(trimmed).collect_vec()

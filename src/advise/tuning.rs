@@ -26,7 +26,7 @@ pub(super) fn changes(pattern: &Pattern, tunings: &[Tuning]) -> Result<Vec<Chang
         let doubled = (1..=4).filter_map(|times| now.checked_mul(1 << times));
         let around: Vec<i64> = [now / 4, now / 2].into_iter().filter(|&value| value != 0).chain(doubled).collect_vec();
         let values = if values.is_empty() { &around } else { values };
-        let change = |&value| Change { constants: once((constant.clone(), value)).collect_map(), ..Change::default() };
+        let change = |&value| Change { constants: once((constant.clone(), value)).collect(), ..Change::default() };
         changes.extend(values.iter().filter(|&&value| value != now).map(change));
     }
     if changes.len() > MOST_RUNS {

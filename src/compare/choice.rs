@@ -5,8 +5,8 @@ use crate::collect::Collect;
 use crate::diagnostic::Edit;
 use crate::hint::{self, Hint};
 use crate::lang::edit;
+use crate::map::Map;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 pub(super) const NO_HINTS: &str = "default";
 pub(super) const SET_ASIDE: &str = "l2_set_aside";
@@ -19,7 +19,7 @@ const MIB: u32 = 1 << 20;
 #[serde(default)]
 pub struct Choice {
     /// As in `Options::hints`.
-    pub hints: BTreeMap<String, String>,
+    pub hints: Map<String, String>,
     /// Replaces the `l2_set_aside` setting. 0 removes it, which leaves the device's own default.
     pub set_aside_bytes: Option<u32>,
     /// Replaces the `own_hints` setting: whether the hints inside the kernel count.

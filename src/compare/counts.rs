@@ -3,10 +3,10 @@
 //! A profile has only some, so they are kept by name: what is absent stays blank.
 
 use crate::collect::Collect;
+use crate::map::Map;
 use crate::report::Counters;
-use std::collections::BTreeMap;
 
-pub type Counts = BTreeMap<String, f64>;
+pub type Counts = Map<String, f64>;
 
 /// Reads and writes together.
 pub(super) const DRAM_BYTES: &str = "dram_bytes";
@@ -61,13 +61,13 @@ pub(super) fn metrics(has_fabric: bool) -> Vec<&'static str> {
 }
 
 pub(super) fn predicted(counters: &Counters) -> Counts {
-    COUNTERS.iter().map(|(name, _, read)| ((*name).to_owned(), read(counters))).collect_map()
+    COUNTERS.iter().map(|(name, _, read)| ((*name).to_owned(), read(counters))).collect()
 }
 
 pub(super) fn measured(metric: &dyn Fn(&str) -> Option<f64>) -> Counts {
     let exact = COUNTERS.map(|(name, metric, _)| (name, metric, 1.0));
     let all = STAND_INS.into_iter().chain(exact);
-    all.filter_map(|(name, theirs, per_count)| Some((name.to_owned(), metric(theirs)? / per_count))).collect_map()
+    all.filter_map(|(name, theirs, per_count)| Some((name.to_owned(), metric(theirs)? / per_count))).collect()
 }
 
 /// Of several launches: those that every one of them has, and that add up.
@@ -75,7 +75,7 @@ pub(super) fn sum(launches: &[&Counts]) -> Counts {
     let Some(first) = launches.first() else { return Counts::new() };
     let adds_up = |name: &&String| launches.len() == 1 || *name != PROFILER_HIT;
     let total = |name: &String| launches.iter().map(|counts| counts.get(name)).sum::<Option<f64>>();
-    first.keys().filter(adds_up).filter_map(|name| Some((name.clone(), total(name)?))).collect_map()
+    first.keys().filter(adds_up).filter_map(|name| Some((name.clone(), total(name)?))).collect()
 }
 
 /// The counts, and each figure that they give, by its path in `Counters`.
@@ -96,5 +96,5 @@ pub(super) fn with_figures(counts: &Counts) -> Counts {
         (DRAM_BYTES, bytes(both("dram_read_sectors", "dram_write_sectors"))),
     ];
     let known = figures.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-    counts.clone().into_iter().chain(known).collect_map()
+    counts.clone().into_iter().chain(known).collect()
 }

@@ -105,14 +105,14 @@ impl Pattern<'_> {
     /// The hints that it has now.
     pub fn choice(&self) -> Choice {
         let list = |hints: &[_]| if hints.is_empty() { NO_HINTS.to_owned() } else { hint::format_list(hints) };
-        let hints = self.buffers().map(|buffer| (buffer.name.clone(), list(&buffer.hints))).collect_map();
+        let hints = self.buffers().map(|buffer| (buffer.name.clone(), list(&buffer.hints))).collect();
         let set_aside_bytes = self.set_aside().map(|bytes| bytes.min(u32::MAX.into()) as u32);
         Choice { hints, set_aside_bytes, own_hints: self.own_hints() }
     }
 
     /// Takes away every buffer's hints, the kernel's own and the set-aside.
     pub fn unhinted(&self) -> Choice {
-        let hints = self.buffers().map(|buffer| (buffer.name.clone(), NO_HINTS.to_owned())).collect_map();
+        let hints = self.buffers().map(|buffer| (buffer.name.clone(), NO_HINTS.to_owned())).collect();
         Choice { hints, set_aside_bytes: self.set_aside().map(|_| 0), own_hints: self.own_hints().map(|_| false) }
     }
 

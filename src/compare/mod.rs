@@ -30,9 +30,9 @@ pub(crate) use {
     changes::Parts, choice::listed, difference::change, difference::margin_of_difference, job::Pattern, units::decimal,
 };
 
+use crate::map::Map;
 use crate::report::{Bound, Counters, Limit, Report, Summary};
 use serde::Deserialize;
-use std::collections::BTreeMap;
 
 /// The part of a `Report` that comparing runs needs. A serialised report reads as one.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -47,7 +47,7 @@ pub struct Outcome {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Totals {
     pub counters: Counters,
-    pub buffers: BTreeMap<String, Counters>,
+    pub buffers: Map<String, Counters>,
     pub limit: Limit,
     #[serde(default)]
     pub limits: Vec<Bound>,

@@ -21,13 +21,12 @@ pub(crate) use occupancy::Occupancy;
 pub(crate) use policy::{L1Use, Policy, Priority};
 pub use units::{Kib, Mib, Size};
 
-use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{self, Hint, HintKind};
 use crate::ir::Dialect;
+use crate::map::Map;
 use crate::options::Options;
 use serde::Serialize;
-use std::collections::BTreeMap;
 
 /// The device of a pattern that names none.
 pub const DEFAULT: &str = "h200";
@@ -113,7 +112,7 @@ pub struct DeviceInfo {
     pub l2_bytes: u32,
     pub l2_partitions: u32,
     pub max_set_aside_bytes: u32,
-    pub hints: BTreeMap<HintKind, Support>,
+    pub hints: Map<HintKind, Support>,
     pub figures: Vec<Figure>,
 }
 
@@ -171,7 +170,7 @@ impl Device {
             l2_bytes: self.figures.l2_mib.bytes() as u32,
             l2_partitions: self.figures.l2_partitions,
             max_set_aside_bytes: self.figures.max_set_aside_mib.bytes() as u32,
-            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).collect_map(),
+            hints: hint::ALL.into_iter().map(|kind| (kind, self.support(kind))).collect(),
             figures: self.provenance.clone(),
         }
     }

@@ -1,6 +1,7 @@
 //! What a device file holds, apart from its syntax.
 
 use crate::collect::Collect;
+use crate::real;
 use toml::de::{DeTable, DeValue};
 
 pub(super) type Table = Vec<(String, Value)>;
@@ -35,7 +36,7 @@ fn value(from: &DeValue) -> Value {
         DeValue::Array(items) => return Value::List(items.iter().map(|item| value(item.get_ref())).collect_vec()),
         DeValue::Table(entries) => return Value::Table(table(entries)),
         DeValue::Integer(integer) => i64::from_str_radix(integer.as_str(), integer.radix()).ok().map(|n| n as f64),
-        DeValue::Float(float) => float.as_str().parse().ok(),
+        DeValue::Float(float) => real::parse(float.as_str()),
         DeValue::Boolean(switch) => Some(u8::from(*switch).into()),
         DeValue::Datetime(_) => None,
     };

@@ -5,8 +5,8 @@
 use crate::collect::Collect;
 use crate::compare::{Choice, Job, Metric, Parts, Pattern, Point, Sweep};
 use crate::lang::edit;
+use crate::map::Map;
 use serde::Serialize;
-use std::collections::BTreeMap;
 
 macro_rules! files {
     ($ending:literal: $($id:literal)*) => { &[$(($id, include_str!(concat!("../../examples/", $id, $ending)))),*] };
@@ -43,7 +43,7 @@ pub struct Example {
     /// The pattern, without the header that holds these fields.
     pub source: &'static str,
     /// Those that it includes, by name.
-    pub files: BTreeMap<String, &'static str>,
+    pub files: Map<String, &'static str>,
     pub sweep: Sweep,
     /// Its sweep has points from silicon.
     pub measured: bool,
@@ -104,7 +104,7 @@ fn rows(id: &str) -> impl Iterator<Item = (usize, Point)> {
 impl Example {
     pub fn job(&self) -> Job {
         let mut job = Job::from(self.source);
-        job.options.files = self.files.iter().map(|(name, &text)| (name.clone(), text.into())).collect_map();
+        job.options.files = self.files.iter().map(|(name, &text)| (name.clone(), text.into())).collect();
         job
     }
 
@@ -166,11 +166,7 @@ impl Example {
             answer: each("//! answer:").collect_vec(),
             device: one("device ").trim_end_matches(';'),
             source,
-            files: MODULES
-                .iter()
-                .filter(|module| module.0 == id)
-                .map(|(_, ptx)| (format!("{id}.ptx"), *ptx))
-                .collect_map(),
+            files: MODULES.iter().filter(|module| module.0 == id).map(|(_, ptx)| (format!("{id}.ptx"), *ptx)).collect(),
             sweep,
             measured: rows(id).next().is_some(),
             also: each("//! also:").collect_vec(),

@@ -11,6 +11,7 @@ pub(crate) use table::{Applies, Qualifier, Spellings};
 
 use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
+use crate::real;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -140,7 +141,7 @@ impl Hint {
         let text = text.trim();
         let Some((name, rest)) = text.split_once('(') else { return Self::new(HintKind::named(text)?, None) };
         let numbers = rest.strip_suffix(')').unwrap_or_default().split(',');
-        let arguments: Vec<f64> = numbers.map(|number| number.trim().parse().unwrap_or(f64::NAN)).collect_vec();
+        let arguments: Vec<f64> = numbers.map(|number| real::parse(number.trim()).unwrap_or(f64::NAN)).collect_vec();
         Self::with_arguments(HintKind::named(name.trim())?, &arguments)
     }
 

@@ -18,7 +18,7 @@ pub use walk::{each_statement, each_statement_mut};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hint::{Hint, OwnHints};
 use crate::sources::Sources;
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
@@ -188,7 +188,7 @@ pub struct Kernel {
     /// A compiler has been over it already, which leaves only the assembler's work.
     pub optimised: bool,
     /// For compiled code, where each access came from, by the access's span.
-    pub origins: BTreeMap<Span, Origin>,
+    pub origins: FxHashMap<Span, Origin>,
     /// The pointers that are declared `__restrict__`, in order: parameters, or variables that are assigned once.
     pub restricted: Vec<Var>,
     /// From `__launch_bounds__`: the most threads in a block, and the fewest blocks that an SM should hold.

@@ -7,8 +7,8 @@ use super::cache::{Line, Sectors, count};
 use super::{Level, Request};
 use crate::device::L1Use;
 use crate::ir::hash;
+use crate::map::Map;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 
 const MOST_LINES: usize = 1 << 15;
 
@@ -39,7 +39,7 @@ pub struct LevelHistory {
     /// By buffer.
     pub misses: FxHashMap<u8, Causes>,
     /// By the buffer that came and the buffer that left.
-    pub evictions: BTreeMap<(u8, u8), Harm>,
+    pub evictions: Map<(u8, u8), Harm>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -113,7 +113,7 @@ impl LevelHistory {
         *if tag_found { &mut causes.not_fetched } else { &mut causes.first_touch } += new;
         *if bypassed { &mut causes.bypassed } else { &mut causes.evicted } += again;
         if let Some(evictor) = past.evictor.filter(|_| !bypassed) {
-            self.evictions.entry((evictor, owner)).or_default().missed_sectors += again;
+            self.evictions.get_or_default((evictor, owner)).missed_sectors += again;
         }
     }
 
@@ -139,7 +139,7 @@ impl LevelHistory {
         if was_empty || !is_followed(cache, line, self.thinning) {
             return;
         }
-        self.evictions.entry((by, victim)).or_default().lines += 1 << self.thinning;
+        self.evictions.get_or_default((by, victim)).lines += 1 << self.thinning;
         if let Some(past) = self.followed.get_mut(&(cache, line)) {
             past.evictor = Some(by);
         }

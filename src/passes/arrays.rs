@@ -2,8 +2,8 @@
 
 use super::tree::{Cell, Node, Unit, each, replace_each};
 use crate::ir::{Expr, Space, Stmt, Var, fold};
+use crate::map::Map;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 
 /// An array that is larger than a thread's registers is in local memory, however it is indexed.
 const REGISTER_BYTES: u32 = 255 * 4;
@@ -12,7 +12,7 @@ const REGISTER_BYTES: u32 = 255 * 4;
 #[derive(Default)]
 struct Uses {
     /// By offset.
-    cells: BTreeMap<u32, Cell>,
+    cells: Map<u32, Cell>,
     /// An index is not a constant, or something other than a load or a store reaches it.
     is_indexed: bool,
     /// The same bytes are taken for scalars of different sizes.
@@ -114,19 +114,19 @@ fn constant_place(unit: &Unit, node: &Node) -> Option<(usize, u32)> {
     Some((access.array?, u32::try_from(offset).ok().filter(|&offset| offset <= last && !access.known.fixed)?))
 }
 
-fn uses(unit: &Unit, body: &[Node]) -> BTreeMap<usize, Uses> {
-    let mut all = BTreeMap::<usize, Uses>::new();
+fn uses(unit: &Unit, body: &[Node]) -> Map<usize, Uses> {
+    let mut all = Map::<usize, Uses>::new();
     each(body, &mut |node| {
         for array in
             node.stmt.accesses().into_iter().filter(|access| unit.is_private(access)).filter_map(|access| access.array)
         {
-            let uses = all.entry(array).or_default();
+            let uses = all.get_or_default(array);
             let Some((_, offset)) = constant_place(unit, node) else {
                 uses.is_indexed = true;
                 continue;
             };
             for cell in node.layout() {
-                let known = uses.cells.entry(offset + u32::from(cell.offset)).or_insert(cell);
+                let known = uses.cells.get_or_insert_with(offset + u32::from(cell.offset), || cell);
                 uses.is_punned |= known.bytes != cell.bytes || cell.int.is_none();
             }
         }

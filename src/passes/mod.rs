@@ -30,7 +30,7 @@ mod widen;
 
 use crate::diagnostic::Span;
 use crate::ir::{Accesses, Dialect, Kernel, Program, Step};
-use std::collections::BTreeSet;
+use crate::sort::sort;
 use tree::{Node, Unit};
 use widen::Widener;
 
@@ -64,7 +64,7 @@ pub enum Change {
     Sunk,
 }
 
-pub(crate) type Rewrites = BTreeSet<(Span, Change)>;
+pub(crate) type Rewrites = Vec<(Span, Change)>;
 
 /// Compiles each kernel as its launches' settings ask. One that is launched in both ways becomes two.
 pub(crate) fn compile(program: &mut Program) -> Rewrites {
@@ -91,6 +91,8 @@ pub(crate) fn compile(program: &mut Program) -> Rewrites {
         pipeline(&mut unit, &mut body);
         unit.close(body);
     }
+    sort(&mut rewrites);
+    rewrites.dedup();
     rewrites
 }
 

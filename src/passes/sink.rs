@@ -6,8 +6,10 @@ use super::Change;
 use super::analysis::{Effect, REACH, Survey, Usage};
 use super::tree::{Node, Unit, each};
 use crate::ir::{Stmt, Var};
+use crate::sort::sort_by_key;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::iter::from_fn;
 
 pub fn sink_loads(unit: &mut Unit, body: &mut Vec<Node>) {
     let (survey, usage) = (Survey::of(unit, body), Usage::of(unit, body));
@@ -49,7 +51,7 @@ struct Later {
 impl Later {
     #[inline(never)]
     fn sink(mut self, unit: &mut Unit, survey: &Survey, usage: &Usage, list: &mut Vec<Node>) {
-        let (mut sunk, mut kept) = (BTreeMap::<Spot, Vec<Node>>::new(), Vec::new());
+        let (mut sunk, mut kept) = (Vec::new(), Vec::new());
         for (position, node) in std::mem::take(list).into_iter().enumerate().rev() {
             let Some(spot) = self.destination(survey, usage, &node) else {
                 self.pass(position, &node);
@@ -58,14 +60,14 @@ impl Later {
             };
             node.stmt.accesses().into_iter().for_each(|access| unit.record(access, Change::Sunk));
             node.each_read(&mut |var| self.read(var, spot));
-            sunk.entry(spot).or_default().push(node);
+            sunk.push((spot, node));
         }
+        sort_by_key(&mut sunk, |(spot, _)| Reverse(*spot));
+        let mut take_up_to = |last: Spot| sunk.pop_if(|(spot, _)| *spot <= last).map(|(_, node)| node);
         for (position, mut node) in kept.into_iter().rev() {
+            list.extend(from_fn(|| take_up_to(Spot { position, arm: None })));
             for (arm, body) in node.bodies.iter_mut().enumerate() {
-                body.splice(..0, sunk.remove(&Spot { position, arm: Some(arm) }).into_iter().flatten().rev());
-            }
-            while let Some(entry) = sunk.first_entry().filter(|entry| entry.key().position <= position) {
-                list.extend(entry.remove().into_iter().rev());
+                body.splice(..0, from_fn(|| take_up_to(Spot { position, arm: Some(arm) })));
             }
             list.push(node);
         }

@@ -85,7 +85,7 @@ impl<'a> Unit<'a> {
     /// Tells the report, if it is a global access.
     pub fn record(&mut self, access: &Access, change: Change) {
         if access.array.is_none() {
-            self.rewrites.insert((access.span, change));
+            self.rewrites.push((access.span, change));
         }
     }
 }

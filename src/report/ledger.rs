@@ -6,6 +6,7 @@ use super::{
 use crate::collect::Collect;
 use crate::diagnostic::Span;
 use crate::ir::{Buffer, Program};
+use crate::map::Map;
 use crate::memory::EARLIER_OWNER;
 use crate::memory::tally::{BINS, Count, LEVELS, Tally, bin_start};
 use std::collections::BTreeMap;
@@ -54,7 +55,7 @@ pub struct Ledger {
     pub entries: BTreeMap<Key, Entry>,
     pub time_ns: f64,
     /// Of the busiest link of each kind.
-    pub busy_ns: BTreeMap<Limit, f64>,
+    pub busy_ns: Map<Limit, f64>,
     /// Code and constants, which belong to no buffer.
     pub background_fabric_sectors: f64,
     /// The state at the end, which does not add up. Dirty sectors are by buffer.
@@ -89,7 +90,7 @@ impl Ledger {
 
     pub fn add(&mut self, later: &Self) {
         later.entries.iter().for_each(|(&key, entry)| self.enter(key, entry));
-        later.busy_ns.iter().for_each(|(&limit, busy)| *self.busy_ns.entry(limit).or_default() += busy);
+        later.busy_ns.iter().for_each(|(&limit, busy)| *self.busy_ns.get_or_default(limit) += busy);
         self.time_ns += later.time_ns;
         self.background_fabric_sectors += later.background_fabric_sectors;
         self.dirty_sectors.clone_from(&later.dirty_sectors);
@@ -137,14 +138,14 @@ impl Ledger {
     }
 
     pub fn summary(&self, buffers: &[Buffer]) -> Summary {
-        let (mut all, mut by_buffer) = (Traffic::default(), BTreeMap::<u8, Traffic>::new());
+        let (mut all, mut by_buffer) = (Traffic::default(), Map::<u8, Traffic>::new());
         for (key, entry) in &self.entries {
-            for traffic in [&mut all, by_buffer.entry(key.owner).or_default()] {
+            for traffic in [&mut all, by_buffer.get_or_default(key.owner)] {
                 traffic.enter(key, &entry.tally, buffers);
             }
         }
         all.dirty_sectors = self.dirty_sectors.iter().sum();
-        let (mut rows, mut latency) = (BTreeMap::new(), Vec::new());
+        let (mut rows, mut latency) = (Map::new(), Vec::new());
         for (owner, mut traffic) in by_buffer {
             traffic.dirty_sectors = self.dirty_sectors.get(usize::from(owner)).copied().unwrap_or(0);
             rows.insert(name(buffers, owner), self.counters(&traffic, 0.0));
@@ -153,7 +154,7 @@ impl Ledger {
 
         let bound = Bound::of_launch(&self.busy_ns, self.time_ns);
         let share = |busy: f64| ratio(busy, self.time_ns).unwrap_or(0.0).min(1.0);
-        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect_map();
+        let utilisation = self.busy_ns.iter().map(|(&limit, &busy)| (limit, share(busy))).collect();
         Summary {
             counters: self.counters(&all, self.background_fabric_sectors),
             buffers: rows,

@@ -2,8 +2,8 @@
 
 use super::{Launch, Limit};
 use crate::device::Device;
+use crate::map::Map;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// A resource that is busy for this share of the time is what set it.
 const SATURATED: f64 = 0.75;
@@ -25,7 +25,7 @@ pub struct Bound {
 
 impl Bound {
     /// `busy_ns` has the busiest link of each kind.
-    pub(super) fn of_launch(busy_ns: &BTreeMap<Limit, f64>, time_ns: f64) -> Self {
+    pub(super) fn of_launch(busy_ns: &Map<Limit, f64>, time_ns: f64) -> Self {
         let overhead = busy_ns.get(&Limit::LaunchOverhead).copied().unwrap_or(0.0);
         let busiest_but = |except: Limit| {
             let others = busy_ns.iter().filter(|(limit, _)| ![Limit::LaunchOverhead, except].contains(limit));

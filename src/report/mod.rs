@@ -13,10 +13,10 @@ pub use crate::passes::own_hints::OwnHint;
 use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{Origin, Program};
+use crate::map::Map;
 pub use crate::passes::Change;
 use crate::passes::Rewrites;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// The row that local memory has among the buffers. No buffer can have this name.
 pub const LOCAL_MEMORY: &str = "local memory";
@@ -68,7 +68,7 @@ pub struct Launch {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Summary {
     pub counters: Counters,
-    pub buffers: BTreeMap<String, Counters>,
+    pub buffers: Map<String, Counters>,
     /// The share of `time_ns` within which the real time lies nine times in ten, for such a kernel on this device.
     pub time_margin: f64,
     /// What set the time, or in several launches the greatest part of it.
@@ -76,7 +76,7 @@ pub struct Summary {
     /// One for a launch. For several, each limit that set a tenth of the time or more, in order of appearance.
     pub limits: Vec<Bound>,
     /// The share of the time for which each resource was busy, from 0 to 1.
-    pub utilisation: BTreeMap<Limit, f64>,
+    pub utilisation: Map<Limit, f64>,
     /// Bins that hold any load, by buffer, level and latency.
     pub latency: Vec<LatencyBin>,
 }
@@ -230,9 +230,9 @@ pub enum AccessKind {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Explanation {
     /// By buffer.
-    pub l1_misses: BTreeMap<String, MissCauses>,
+    pub l1_misses: Map<String, MissCauses>,
     /// By buffer, for the load sectors that came from DRAM.
-    pub l2_misses: BTreeMap<String, MissCauses>,
+    pub l2_misses: Map<String, MissCauses>,
     /// Those that caused most misses first.
     pub evictions: Vec<Eviction>,
     pub timeline: Vec<Moment>,
@@ -283,7 +283,7 @@ pub struct Eviction {
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Moment {
     pub time_ns: f64,
-    pub l2_bytes: BTreeMap<String, f64>,
+    pub l2_bytes: Map<String, f64>,
     pub l1_hit: Option<f64>,
     pub l2_avoids_dram: Option<f64>,
 }

@@ -104,7 +104,7 @@ impl Calibration {
         }
         ledger.scale_times(ratio(ledger.sum(Count::Sectors), counted.sum(Count::Sectors)).unwrap_or(self.ratio));
         ledger.time_ns *= self.slowdown(&|ledger| ledger.time_ns);
-        for (limit, busy) in &mut ledger.busy_ns {
+        for (limit, busy) in ledger.busy_ns.iter_mut() {
             if !matches!(limit, Limit::L2 | Limit::Fabric | Limit::Dram) {
                 *busy *= self.slowdown(&|ledger| ledger.busy_ns.get(limit).copied().unwrap_or(0.0));
             }

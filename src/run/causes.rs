@@ -2,11 +2,11 @@
 
 use crate::collect::Collect;
 use crate::ir::Buffer;
+use crate::map::Map;
 use crate::memory::history::{Causes, LevelHistory};
 use crate::memory::tally::Count;
 use crate::report::ledger::{Ledger, name, ratio};
 use crate::report::{AccessKind, Eviction, Level, MissCauses};
-use std::collections::BTreeMap;
 
 /// The sectors that one level got for one buffer, as they were counted.
 #[derive(Default)]
@@ -16,15 +16,15 @@ struct Fetched {
     for_others: f64,
 }
 
-fn fetched(ledger: &Ledger, level: Level) -> BTreeMap<u8, Fetched> {
-    let mut by_buffer: BTreeMap<u8, Fetched> = BTreeMap::new();
+fn fetched(ledger: &Ledger, level: Level) -> Map<u8, Fetched> {
+    let mut by_buffer: Map<u8, Fetched> = Map::new();
     for (key, entry) in &ledger.entries {
         let count = |count: Count| entry.tally[count] as f64;
         let (asked, fetched) = match level {
             Level::L1 => (count(Count::Sectors) - count(Count::L1Hits), count(Count::L1Fills)),
             _ => (count(Count::FromDram), count(Count::DramReads)),
         };
-        let sum = by_buffer.entry(key.owner).or_default();
+        let sum = by_buffer.get_or_default(key.owner);
         if key.kind == AccessKind::Load {
             sum.asked += asked;
             sum.for_loads += fetched;
@@ -42,8 +42,8 @@ pub fn explain_level(
     history: &LevelHistory,
     ledger: &Ledger,
     buffers: &[Buffer],
-) -> (BTreeMap<String, MissCauses>, Vec<Eviction>) {
-    let (mut misses, mut scales) = (BTreeMap::new(), [0.0; 256]);
+) -> (Map<String, MissCauses>, Vec<Eviction>) {
+    let (mut misses, mut scales) = (Map::new(), [0.0; 256]);
     for (owner, fetched) in fetched(ledger, level) {
         let Causes { first_touch, evicted, bypassed, not_fetched } =
             history.misses.get(&owner).copied().unwrap_or_default();

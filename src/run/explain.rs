@@ -5,11 +5,11 @@ use super::launch::Launch;
 use crate::collect::Collect;
 use crate::exec::World;
 use crate::ir::Program;
+use crate::map::Map;
 use crate::memory::tally::Count;
 use crate::report::ledger::{Ledger, name, ratio};
 use crate::report::{AccessKind, Explanation, Level, Moment};
 use crate::sort::sort_by;
-use std::collections::BTreeMap;
 
 const MOST_MOMENTS: usize = 96;
 const FIRST_INTERVAL: u64 = 2048;
@@ -71,7 +71,7 @@ impl Timeline {
             let held = (0..=u8::MAX).zip(snapshot.l2_sectors).filter(|(_, sectors)| *sectors > 0);
             Moment {
                 time_ns: snapshot.time_ns,
-                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect_map(),
+                l2_bytes: held.map(|(owner, sectors)| (name(owner), 32.0 * sectors as f64)).collect(),
                 l1_hit: ratio(hits, sectors).filter(|_| total.has_l1),
                 l2_avoids_dram: ratio(sectors - hits - from_dram, sectors - hits),
             }
@@ -80,7 +80,7 @@ impl Timeline {
         let (l2_misses, l2_evictions) = explain_level(Level::L2, &history.l2, total, &program.buffers);
         let mut evictions = [l2_evictions, l1_evictions].concat();
         sort_by(&mut evictions, |a, b| b.missed_sectors.total_cmp(&a.missed_sectors).then(b.lines.total_cmp(&a.lines)));
-        let l1_misses = if total.has_l1 { l1_misses } else { BTreeMap::new() };
+        let l1_misses = if total.has_l1 { l1_misses } else { Map::new() };
         Some(Explanation { l1_misses, l2_misses, evictions, timeline: self.snapshots.iter().map(moment).collect_vec() })
     }
 }

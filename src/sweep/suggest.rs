@@ -1,7 +1,6 @@
 //! A sweep to start from.
 
 use super::{Metric, Sweep, log_spaced};
-use crate::collect::Collect;
 use crate::compare::{Choice, Job, Pattern};
 use crate::hint::HintKind;
 use crate::{Diagnostic, examples};
@@ -73,10 +72,8 @@ fn choices(pattern: &Pattern) -> Vec<Choice> {
     if let (Some(hint), Some(buffer)) = (bypass, largest)
         && !pattern.is_hinted()
     {
-        choices.push(Choice {
-            hints: once((buffer.name.clone(), hint.name().to_owned())).collect_map(),
-            ..Choice::default()
-        });
+        choices
+            .push(Choice { hints: once((buffer.name.clone(), hint.name().to_owned())).collect(), ..Choice::default() });
     }
     choices
 }

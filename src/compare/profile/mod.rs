@@ -8,6 +8,7 @@ mod number;
 use super::counts::{self, Counts};
 use crate::Diagnostic;
 use crate::collect::Collect;
+use crate::real;
 use serde::{Deserialize, Serialize};
 
 /// What the profiler measured.
@@ -92,7 +93,7 @@ impl Printed {
         if let (Some(rate), Some(time_ns)) = (self.cells.iter().find(is_rate).and_then(amount), counts.get("time_ns")) {
             counts.insert(counts::DRAM_BYTES.to_owned(), rate * time_ns / 1e9);
         }
-        let axes = self.grid.trim_matches(['(', ')']).split(',').map(|axis| axis.trim().parse::<f64>().ok());
+        let axes = self.grid.trim_matches(['(', ')']).split(',').map(|axis| real::parse(axis.trim()));
         MeasuredLaunch { kernel: self.kernel.clone(), blocks: axes.product(), counts }
     }
 }

@@ -1,6 +1,7 @@
 //! Numbers as the profiler prints them: in the machine's locale, and with a unit that it scales as it likes.
 
 use super::Cell;
+use crate::real;
 
 /// Whether `.` or `,` starts a fraction in this profile. `1,024` alone could be either, so all its numbers vote.
 pub(super) fn decimal_point<'a>(cells: impl Iterator<Item = &'a Cell>) -> char {
@@ -27,7 +28,7 @@ fn point_in(Cell { value, unit, .. }: &Cell) -> Option<char> {
 pub(super) fn quantity(value: &str, unit: &str, point: char) -> Option<f64> {
     let groups_digits =
         |character: char| character != point && (character.is_whitespace() || ".,'’".contains(character));
-    let number: f64 = value.replace(groups_digits, "").replace(point, ".").parse().ok()?;
+    let number = real::parse(&value.replace(groups_digits, "").replace(point, "."))?;
     Some(number * scale(unit)?).filter(|amount| amount.is_finite() && *amount >= 0.0)
 }
 

@@ -9,6 +9,7 @@ use super::limits;
 use crate::diagnostic::Diagnostic;
 use crate::files;
 use crate::ir::{Float, Int};
+use crate::real;
 
 /// The type of a buffer's numbers: an integer or a float.
 pub struct Element {
@@ -47,7 +48,7 @@ enum Number {
 
 impl Number {
     fn parse(word: &str) -> Option<Self> {
-        word.parse().map(Self::Integer).or_else(|_| word.parse().map(Self::Real)).ok()
+        word.parse().ok().map(Self::Integer).or_else(|| real::parse(word).map(Self::Real))
     }
 
     fn real(self) -> f64 {

@@ -7,6 +7,7 @@ use crate::lang::ast::*;
 use crate::lang::lexer::{Kind, Token, among};
 use crate::lang::types::{DOUBLE, FLOAT, Qualifiers, Type};
 use crate::lang::{Fallible, fail};
+use crate::real;
 
 /// From the loosest to the tightest.
 const LEVELS: [&[Operator]; 10] = [
@@ -331,10 +332,8 @@ fn number(token: &Token) -> Fallible<ExprKind> {
     };
     if !text.starts_with("0x") && text.contains(['.', 'e']) {
         let ty = if text.ends_with('f') { FLOAT } else { DOUBLE };
-        return text
-            .trim_end_matches(['f', 'l'])
-            .parse()
-            .map_or_else(|_| invalid(), |real| Ok(ExprKind::Real(real, ty)));
+        return real::parse(text.trim_end_matches(['f', 'l']))
+            .map_or_else(invalid, |real| Ok(ExprKind::Real(real, ty)));
     }
     if let Some(real) = hexadecimal_float(&text) {
         return Ok(ExprKind::Real(real, if text.ends_with('f') { FLOAT } else { DOUBLE }));

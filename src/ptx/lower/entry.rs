@@ -7,11 +7,11 @@ use super::special::GRID_BARRIER;
 use crate::collect::Collect;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Array, Buffer, Contents, Dialect, Float, Kernel, Origin, Space, pointer_to};
+use crate::map::Map;
 use crate::ptx::code::{Code, Name};
 use crate::ptx::spaces::PLAIN;
 use crate::ptx::syntax::{Declaration, Function, Module, Operand, StateSpace};
 use crate::ptx::{Fallible, fail, limits, names, resolve};
-use std::collections::BTreeMap;
 
 pub struct Lowered {
     pub kernel: Kernel,
@@ -19,7 +19,7 @@ pub struct Lowered {
     pub holds_arguments: bool,
     pub statements: usize,
     pub remarks: Vec<Diagnostic>,
-    pub(super) reads: BTreeMap<usize, Read>,
+    pub(super) reads: Map<usize, Read>,
 }
 
 /// `arguments` are the parameters' 8-byte words. The module's variables that the entry names are added to `buffers`.
@@ -54,7 +54,7 @@ pub fn lower_entry(
             .map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul)),
         min_blocks: entry.fewest_blocks,
         registers: None,
-        origins: origins.collect_map(),
+        origins: origins.collect(),
     };
     Ok(Lowered {
         kernel,

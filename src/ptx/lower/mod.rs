@@ -30,8 +30,8 @@ use super::{Fallible, fail};
 use crate::collect::Collect;
 use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::ir::{Expr, Stmt, Var};
+use crate::map::Map;
 use registers::Register;
-use std::collections::BTreeMap;
 
 /// How many warnings and notes one entry may add.
 const REMARKS: usize = 10;
@@ -60,7 +60,7 @@ struct Lowering<'a> {
     conversions: Vec<Stmt>,
     remarks: Vec<Diagnostic>,
     /// The first read of each byte of the parameters at which one starts.
-    reads: BTreeMap<usize, parameters::Read>,
+    reads: Map<usize, parameters::Read>,
 }
 
 impl<'a> Lowering<'a> {
@@ -83,7 +83,7 @@ impl<'a> Lowering<'a> {
             out: Vec::new(),
             conversions: Vec::new(),
             remarks: Vec::new(),
-            reads: BTreeMap::new(),
+            reads: Map::new(),
         }
     }
 

@@ -6,9 +6,9 @@ use crate::collect::Collect;
 use crate::ir::{
     BinaryOp, Builtin, Direction, Expr, Int, Kernel, MbarrierOp, Stmt, UnaryOp, Var, each_statement, each_statement_mut,
 };
+use crate::map::Map;
 use crate::ptx::syntax::Function;
 use crate::ptx::tensor_map::TensorMap;
-use std::collections::BTreeMap;
 
 const USUAL_BOX_BYTES: i64 = 8192;
 
@@ -61,7 +61,7 @@ pub fn scalars(entry: &Function, lowered: &Lowered) -> Vec<Scalar> {
     let (uses, mut scalars, mut first_word) = (uses(&lowered.kernel), Vec::new(), 0);
     for (parameter, declared) in entry.parameters.iter().enumerate() {
         let (start, before, mut free) = (first_word * 8, scalars.len(), 0);
-        for (at, read) in lowered.reads.range(start..start + declared.words() * 8) {
+        for (at, read) in lowered.reads.iter().filter(|(at, _)| (start..start + declared.words() * 8).contains(at)) {
             let (offset, word) = (at - start, at / 8);
             if offset < free {
                 continue;
@@ -203,11 +203,11 @@ pub fn taking_scalars(lowered: Lowered, scalars: &[Scalar]) -> Kernel {
         stmt.results_mut().into_iter().for_each(|var| var.0 += shift);
         stmt.exprs_mut().into_iter().for_each(|expr| renumber(expr, shift));
     });
-    let mut words = BTreeMap::new();
+    let mut words = Map::new();
     for (number, scalar) in
         (0..).zip(scalars).filter(|(_, it)| lowered.reads.contains_key(&(it.word * 8 + it.offset % 8)))
     {
-        let word = words.entry(scalar.word).or_insert(Word::from(0));
+        let word = words.get_or_insert_with(scalar.word, || Word::from(0));
         *word = word.clone() | Word(Expr::Var(Var(number))) << (scalar.offset % 8 * 8) as i64;
     }
     for scalar in scalars {

@@ -4,6 +4,7 @@ use super::Parser;
 use crate::ptx::lexer::Kind;
 use crate::ptx::syntax::Operand;
 use crate::ptx::{Fallible, limits};
+use crate::real;
 
 type Named<'a> = Operand<&'a str>;
 
@@ -39,7 +40,7 @@ fn number<'a>(text: &str) -> Option<Named<'a>> {
         [b'0', b'f' | b'F', ..] => u32::from_str_radix(&text[2..], 16).ok().map(Operand::Single),
         [b'0', b'd' | b'D', ..] => u64::from_str_radix(&text[2..], 16).ok().map(Operand::Double),
         _ if let Some(value) = integer(text) => Some(Operand::Integer(value)),
-        _ if text.contains(['.', 'e', 'E']) => text.parse().ok().map(|real: f64| Operand::Double(real.to_bits())),
+        _ if text.contains(['.', 'e', 'E']) => real::parse(text).map(|real| Operand::Double(real.to_bits())),
         _ => None,
     }
 }
