@@ -55,9 +55,9 @@ function waiting({ phase, pattern, report }: Run): string {
   if (!pattern.source.trim()) return "Paste a kernel, or open an example.";
   if (phase === "failed") return "No prediction yet.";
   const state = phase === "stopped" ? "Stopped." : "Simulating…";
-  return report?.forecast_ns
-    ? `${state} If the kernel keeps its pace, it takes about ${time(report.forecast_ns)}.`
-    : state;
+  if (!report) return state;
+  if (!report.forecast_ns) return `${state} The charts count only the part that has run so far.`;
+  return `${state} If the kernel keeps its pace, it takes about ${time(report.forecast_ns)}.`;
 }
 
 /** Without its sentence it still holds the labels and the stop button, which no layout may leave out. */
