@@ -73,7 +73,7 @@ impl Barriers {
             expected: arrival.threads.div_ceil(32),
             waiting: meeting.waiting | arrival.waiting.map_or(0, |number| 1 << number),
             latest: meeting.latest.max(arrival.at),
-            count: Value { base: meeting.count.base + arrival.count.base, ..meeting.count }.tainted_by(arrival.count),
+            count: meeting.count.plus(arrival.count.base).tainted_by(arrival.count),
         };
         self.open_complete(running, arrival.at);
     }

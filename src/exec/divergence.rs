@@ -185,7 +185,7 @@ impl Warp {
     /// The lanes that a step names.
     fn wanted(&self, frame: &Frame, step: &Step, wait: Wait) -> Mask {
         let named_by = |reg, mask_of: fn(i64) -> Mask| {
-            let (values, known) = (frame.lanes(reg), self.active & !frame.get(reg).unknown);
+            let (values, known) = (frame.lanes(reg), self.active & !frame.get(reg).unknown_lanes());
             lanes_of(known).fold(0, |all, lane| all | mask_of(values[lane]))
         };
         let mask_in = |reg| named_by(reg, |mask| mask as Mask);

@@ -83,17 +83,17 @@ impl Machine {
         };
         let (message, help): (String, String) = match *trouble {
             Trouble::UnknownAddress(value) | Trouble::UnknownBranch(value)
-                if let (span, Cause::DivisionByZero) = code.causes[usize::from(value.cause)] =>
+                if let (span, Cause::DivisionByZero) = code.causes[usize::from(value.cause())] =>
             {
-                let thread = thread((value.unknown & warp.active).trailing_zeros() as usize);
+                let thread = thread((value.unknown_lanes() & warp.active).trailing_zeros() as usize);
                 return Diagnostic::error(span, format!("division by zero in {thread}")).into();
             }
             Trouble::UnknownAddress(value) => {
-                let (value, help) = self.describe(value.cause);
+                let (value, help) = self.describe(value.cause());
                 (format!("this address needs {value}"), help)
             }
             Trouble::UnknownBranch(value) => {
-                let (value, help) = self.describe(value.cause);
+                let (value, help) = self.describe(value.cause());
                 let help = format!("{help}; or write a condition with the same odds, such as `hash(i) % 100 < 50`");
                 (format!("this branch decides on a memory access or a barrier, and needs {value}"), help)
             }

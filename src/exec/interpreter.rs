@@ -87,7 +87,7 @@ impl Frame {
     /// One lane's value, which must be known.
     pub(super) fn scalar(&self, reg: Reg, lane: usize) -> Outcome<i64> {
         let value = self.get(reg);
-        if value.unknown >> lane & 1 != 0 {
+        if value.unknown_lanes() >> lane & 1 != 0 {
             return Trouble::UnknownAddress(value).into();
         }
         Ok(if value.is_uniform() { value.base } else { self.lanes(reg)[lane] })
@@ -114,21 +114,34 @@ impl Interpreter {
     #[inline(always)]
     pub fn run(&mut self, turn: &mut Turn) -> Outcome<Stop> {
         let code = &turn.plan.code;
-        let steps = &code.steps[..];
         loop {
-            let warp = &mut *turn.warp;
+            let (warp, mut until) = (&mut *turn.warp, code.steps.len());
             if warp.rejoin != NOWHERE {
                 if warp.pc == warp.rejoin {
                     warp.unpark(code, &mut self.frame);
                 }
-                if warp.rejoin < steps[warp.pc as usize].keeps_until {
+                if warp.rejoin < code.steps[warp.pc as usize].keeps_until {
                     match self.step_beside_idle_lanes(turn)? {
                         Some(stop) => return Ok(stop),
                         None => continue,
                     }
                 }
+                until = warp.pc as usize + 1;
             }
-            let step = warp.fetch(steps);
+            let steps = &code.steps[warp.pc as usize..until];
+            if let Some(stop) = self.run_straight(turn, steps)? {
+                return Ok(stop);
+            }
+        }
+    }
+
+    /// Does these steps in order, until one may send the warp or some of its lanes elsewhere.
+    #[inline(always)]
+    fn run_straight(&mut self, turn: &mut Turn, steps: &[Step]) -> Outcome<Option<Stop>> {
+        let code = &turn.plan.code;
+        for step in steps {
+            let warp = &mut *turn.warp;
+            warp.pc += 1;
             match step.op {
                 Op::Binary(op, int, cause) => self.frame.binary(op, int, step.to, [step.from[0], step.from[1]], cause),
                 Op::Move => self.frame.copy(step.to, step.from[0]),
@@ -138,40 +151,26 @@ impl Interpreter {
                 Op::Global(site) => self.load_store.global(turn, &mut self.frame, site, step.from[0])?,
                 Op::Array(site) => self.load_store.array(turn, &mut self.frame, site, step.from[0])?,
                 Op::Branch { when, target } => {
-                    if self.frame.get(step.from[0]).unknown & warp.active != 0 {
+                    if self.frame.get(step.from[0]).unknown_lanes() & warp.active != 0 {
                         self.skip_unknown_branch(turn, step.from[0])?;
-                        continue;
+                        break;
                     }
                     let truth = self.frame.truth(step.from[0]);
-                    warp.jump(warp.active & if when { truth } else { !truth }, target, code.end());
-                }
-                Op::Jump { target } => warp.jump(warp.active, target, code.end()),
-                Op::Repeat { target, batch, waits, polls } => {
-                    self.trips += 1;
-                    (warp.trips, warp.trips_in_batch) = (warp.trips + 1, warp.trips_in_batch + 1);
-                    let mut idle = false;
-                    if polls || warp.trips.is_multiple_of(CHECK_EVERY) {
-                        idle = self.repeat_with_care(turn, target, polls)?;
-                    } else {
-                        warp.pc = target;
-                    }
-                    let warp = &mut *turn.warp;
-                    if warp.trips_in_batch >= batch || idle {
-                        warp.trips_in_batch = 0;
-                        if waits {
-                            (warp.time, warp.owed) = (warp.time.max(warp.loads), warp.owed.then(self.back_edge));
-                        } else {
-                            self.pipes.spend(warp, self.back_edge, turn.now);
-                        }
-                        if warp.time > turn.horizon || polls {
-                            return Ok(if idle { Stop::Idle } else { Stop::Sleep });
-                        }
+                    let leaving = warp.active & if when { truth } else { !truth };
+                    if leaving != 0 {
+                        warp.jump(leaving, target, code.end());
+                        break;
                     }
                 }
+                Op::Jump { target } => {
+                    warp.jump(warp.active, target, code.end());
+                    break;
+                }
+                Op::Repeat { target, batch, waits, polls } => return self.repeat(turn, target, batch, waits, polls),
                 Op::Spend { cost, long } => {
-                    self.pipes.spend(warp, code.costs[cost as usize], turn.now);
+                    self.pipes.spend(warp, &code.costs[cost as usize], turn.now);
                     if long && warp.time > turn.horizon {
-                        return Ok(Stop::Sleep);
+                        return Ok(Some(Stop::Sleep));
                     }
                 }
                 Op::Owe { cost } => warp.owed = warp.owed.then(code.costs[cost as usize]),
@@ -179,23 +178,47 @@ impl Interpreter {
                 Op::Wait { .. } => {
                     warp.time = warp.time.max(warp.loads);
                     if warp.time > turn.horizon {
-                        return Ok(Stop::Sleep);
+                        return Ok(Some(Stop::Sleep));
                     }
                 }
                 Op::End => {
                     warp.time = warp.time.max(warp.loads).max(warp.shared);
                     if warp.owed.latency != 0 {
-                        self.pipes.spend(warp, Cost::default(), turn.now);
+                        self.pipes.spend(warp, &Cost::default(), turn.now);
                     }
-                    return Ok(Stop::End);
+                    return Ok(Some(Stop::End));
                 }
-                _ => match self.rare_step(turn, step, step.to)? {
-                    Some(stop) => return Ok(stop),
-                    None if step.op.may_stop() && turn.warp.time > turn.horizon => return Ok(Stop::Sleep),
-                    None => {}
-                },
+                _ => {
+                    let stop = self.rare_step(turn, step, step.to)?;
+                    return Ok(stop.or((step.op.may_stop() && turn.warp.time > turn.horizon).then_some(Stop::Sleep)));
+                }
             }
         }
+        Ok(None)
+    }
+
+    /// Ends a trip of the loop that begins at `start`.
+    #[inline(always)]
+    fn repeat(&mut self, turn: &mut Turn, start: Pc, batch: u32, waits: bool, polls: bool) -> Outcome<Option<Stop>> {
+        let (warp, mut idle) = (&mut *turn.warp, false);
+        self.trips += 1;
+        (warp.trips, warp.trips_in_batch) = (warp.trips + 1, warp.trips_in_batch + 1);
+        if polls || warp.trips.is_multiple_of(CHECK_EVERY) {
+            idle = self.repeat_with_care(turn, start, polls)?;
+        } else {
+            warp.pc = start;
+        }
+        let warp = &mut *turn.warp;
+        if warp.trips_in_batch < batch && !idle {
+            return Ok(None);
+        }
+        warp.trips_in_batch = 0;
+        if waits {
+            (warp.time, warp.owed) = (warp.time.max(warp.loads), warp.owed.then(self.back_edge));
+        } else {
+            self.pipes.spend(warp, &self.back_edge, turn.now);
+        }
+        Ok((warp.time > turn.horizon || polls).then_some(if idle { Stop::Idle } else { Stop::Sleep }))
     }
 
     /// Does a step whose register idle lanes still need, and so changes it in the active lanes only.
@@ -259,7 +282,7 @@ impl Interpreter {
             }
             Op::Banks(passes) => self.load_store.use_banks(turn, passes.into()),
             Op::Matrix { cost, shared_bytes } => {
-                let multiplied = self.pipes.run(warp, turn.plan.code.costs[cost as usize], turn.now);
+                let multiplied = self.pipes.run(warp, &turn.plan.code.costs[cost as usize], turn.now);
                 let fed = self.load_store.stream_shared(turn, shared_bytes.into());
                 turn.warp.queue(Queue::Matrices).add(multiplied.max(fed));
             }
@@ -328,7 +351,7 @@ impl Interpreter {
         let (code, pc, tested): (&Code, _, _) = (&turn.plan.code, turn.warp.pc - 1, self.frame.get(condition));
         let region = self.regions.entry(pc).or_insert_with(|| Region::around(code, pc));
         let region = region.as_ref().ok_or(Trouble::UnknownBranch(tested))?;
-        let lost = Value { unknown: turn.warp.active, ..tested };
+        let lost = tested.with_unknown(turn.warp.active, tested.cause());
         region.registers.iter().for_each(|&reg| self.frame.set(reg, self.frame.get(reg).tainted_by(lost)));
         region.arrays.iter().for_each(|&array| load_store::forget_array(turn, array));
         let warp = &mut *turn.warp;
@@ -343,11 +366,7 @@ impl Interpreter {
         let voters = others.iter().map(|held| (code.steps[held.pc as usize].from[2], held.lanes));
         let count = voters.chain([(condition, warp.active)]).fold(Value::uniform(0), |count, (reg, lanes)| {
             let (votes, tested) = (i64::from((frame.truth(reg) & lanes).count_ones()), frame.get(reg));
-            if tested.unknown & lanes == 0 {
-                Value { base: count.base + votes, ..count }
-            } else {
-                Value::unknown(tested.cause)
-            }
+            if tested.unknown_lanes() & lanes == 0 { count.plus(votes) } else { Value::unknown(tested.cause()) }
         });
         let arrival = Arrival {
             barrier: frame.scalar(id, lane)? as usize % 16,

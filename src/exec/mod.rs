@@ -43,9 +43,10 @@ use crate::report::ledger::{Entry, Key};
 use code::{Code, Site, SiteId};
 use faults::Trouble;
 use interpreter::{Interpreter, LEAD, Stop, Turn};
-use scheduler::{Blocks, Next, Scheduler, Starts};
+use scheduler::{Blocks, Next, Scheduler};
 use std::sync::Arc;
 use values::{Store, Value};
+use warp::Warp;
 
 /// Live values in all resident warps: of 16 bytes each, and of 256 where they are loose.
 const MOST_SAVED: usize = 1 << 22;
@@ -180,36 +181,11 @@ impl Machine {
         store: &mut Store,
         until: u64,
     ) -> Result<bool, Fault> {
-        let (saved, mut starts) = (self.plan.code.saved, Starts::default());
-        loop {
-            let id = if let Some((id, time)) = starts.next() {
-                self.scheduler.warps[id as usize].start(time);
-                self.interpreter.frame.clear(saved);
-                id
-            } else if self.work() >= until {
-                return Ok(false);
-            } else {
-                match self.scheduler.next() {
-                    Some(Next::Warp(id)) => self.resume(id),
-                    Some(Next::Block(place)) => {
-                        self.turns += u64::from(self.scheduler.launched.warps);
-                        starts = self.scheduler.warp_starts(place);
-                        continue;
-                    }
-                    None => return self.finish().map(|()| true),
-                }
-            };
-            self.take_turn(device, memory.as_deref_mut(), store, id)?;
+        while self.work() < until {
+            let Some(next) = self.scheduler.next() else { return self.finish().map(|()| true) };
+            self.take_turns(device, memory.as_deref_mut(), store, next)?;
         }
-    }
-
-    /// Brings back the registers of a warp that stopped, and returns it.
-    #[inline(always)]
-    fn resume(&mut self, id: u32) -> u32 {
-        let (saved, warp) = (self.plan.code.saved, &mut self.scheduler.warps[id as usize]);
-        self.loose -= warp.loose.len();
-        self.interpreter.frame.restore(&self.saved[id as usize * saved..][..saved], &mut warp.loose);
-        id
+        Ok(false)
     }
 
     /// With nothing left to run, a warp that waits would wait for ever.
@@ -218,39 +194,53 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn take_turn(
+    fn take_turns(
         &mut self,
         device: &Device,
         memory: Option<&mut Memory>,
         store: &mut Store,
-        id: u32,
+        Next { place, warps, mut starts }: Next,
     ) -> Result<(), Fault> {
-        let (now, warp) = (self.scheduler.now(), &mut self.scheduler.warps[id as usize]);
-        let place = warp.place;
-        let block = &mut self.scheduler.places[place as usize];
+        let Self { plan, scheduler, interpreter, .. } = self;
+        let (now, block) = (scheduler.now(), &mut scheduler.places[place as usize]);
+        let Some((warp, others)) = scheduler.warps[warps].split_first_mut() else { return Ok(()) };
         // With no caches to share there is no need to take turns, and an endless loop shows in one warp.
         let horizon = if memory.is_some() { now + LEAD } else { Time::MAX };
-        let mut turn = Turn { plan: &self.plan, device, memory, store, block, warp, now, horizon };
-        let stop = match self.interpreter.run(&mut turn) {
-            Ok(stop) => stop,
-            Err(trouble) => return Err(self.fault(&trouble, id)),
-        };
-        let ends_block = matches!(stop, Stop::End) && block.end_warp(warp.time);
-        let releases_warps = !block.barriers.releases.is_empty();
-        if ends_block {
-            self.scheduler.end_block(place);
-        } else if !matches!(stop, Stop::End) {
-            let saved = self.plan.code.saved;
-            self.interpreter.frame.save(&mut self.saved[id as usize * saved..][..saved], &mut warp.loose);
-            self.loose += warp.loose.len();
-            match stop {
-                _ if self.loose > MOST_LOOSE => return Err(faults::too_many_values(&self.plan)),
-                Stop::Idle if self.all_are_idle(store) => return Err(self.fault(&Trouble::EndlessWait, id)),
-                Stop::Blocked => self.turns += 1,
-                _ => self.scheduler.sleep(id),
+        let mut turn = Turn { plan, device, memory, store, block, warp, now, horizon };
+        let (saved, mut others, mut idler) = (plan.code.saved, others.iter_mut(), None);
+        loop {
+            if let Some(starts) = &mut starts {
+                self.turns += 1;
+                turn.warp.start(starts.next());
+                interpreter.frame.clear(saved);
+            } else {
+                self.loose -= turn.warp.loose.len();
+                interpreter.frame.restore(&self.saved[turn.warp.id as usize * saved..][..saved], &mut turn.warp.loose);
             }
+            match (interpreter.run(&mut turn), &mut *turn.warp) {
+                (Err(trouble), &mut Warp { id, .. }) => return Err(self.fault(&trouble, id)),
+                (Ok(Stop::End), warp) => turn.block.end_warp(warp.time),
+                (Ok(stop), warp) => {
+                    interpreter.frame.save(&mut self.saved[warp.id as usize * saved..][..saved], &mut warp.loose);
+                    self.loose += warp.loose.len();
+                    match stop {
+                        _ if self.loose > MOST_LOOSE => return Err(faults::too_many_values(plan)),
+                        Stop::Blocked => self.turns += 1,
+                        _ => scheduler.calendar.push(warp.id, warp.time),
+                    }
+                    idler = if matches!(stop, Stop::Idle) { Some(warp.id) } else { idler };
+                }
+            }
+            let Some(warp) = others.next() else { break };
+            turn.warp = warp;
         }
-        if releases_warps {
+        let (has_ended, releases_warps) = (turn.block.running == 0, !turn.block.barriers.releases.is_empty());
+        if let Some(id) = idler.filter(|_| self.all_are_idle(store)) {
+            return Err(self.fault(&Trouble::EndlessWait, id));
+        }
+        if has_ended {
+            self.scheduler.end_block(place);
+        } else if releases_warps {
             self.scheduler.release(place);
         }
         Ok(())

@@ -52,16 +52,21 @@ impl Pipes {
 
     /// Runs instructions for a warp, with any that it owes and now has the data for.
     #[inline(always)]
-    pub fn spend(&mut self, warp: &mut Warp, mut cost: Cost, now: Time) {
-        if warp.owed.latency != 0 && warp.loads <= warp.time {
-            cost = cost.then(std::mem::take(&mut warp.owed));
-        }
-        warp.time = self.run(warp, cost, now).max(warp.shared);
+    pub fn spend(&mut self, warp: &mut Warp, cost: &Cost, now: Time) {
+        let is_due = warp.owed.latency != 0 && warp.loads <= warp.time;
+        let done = if is_due { self.run_with_owed(warp, cost, now) } else { self.run(warp, cost, now) };
+        warp.time = done.max(warp.shared);
+    }
+
+    #[inline(never)]
+    fn run_with_owed(&mut self, warp: &mut Warp, cost: &Cost, now: Time) -> Time {
+        let owed = std::mem::take(&mut warp.owed);
+        self.run(warp, &cost.then(owed), now)
     }
 
     /// Returns when the instructions are done.
     #[inline(always)]
-    pub fn run(&mut self, warp: &Warp, cost: Cost, now: Time) -> Time {
+    pub fn run(&mut self, warp: &Warp, cost: &Cost, now: Time) -> Time {
         let quarter = &mut self.0[usize::from(warp.scheduler)];
         let hold = |link: &mut Link, ticks: u32| link.reserve(now, Time::from(ticks) * TICK) + Time::from(ticks) * TICK;
         let mut done = hold(&mut quarter.issue, cost.issue).max(warp.time + Time::from(cost.latency) * TICK);

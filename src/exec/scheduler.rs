@@ -30,14 +30,12 @@ pub struct Block {
 }
 
 impl Block {
-    /// Returns whether it was the last.
     #[inline(always)]
-    pub fn end_warp(&mut self, time: Time) -> bool {
+    pub fn end_warp(&mut self, time: Time) {
         (self.running, self.latest) = (self.running - 1, self.latest.max(time));
         if self.running > 0 && self.barriers.are_used() {
             self.barriers.open_complete(self.running, time);
         }
-        self.running == 0
     }
 }
 
@@ -88,29 +86,26 @@ impl Blocks {
     }
 }
 
-pub enum Next {
-    /// The warps of the block in this place start.
-    Block(u32),
-    Warp(u32),
+/// Warps of the block in a place that take their turns: one that goes on, or all as they start.
+pub struct Next {
+    pub place: u32,
+    pub warps: Range<usize>,
+    pub starts: Option<Starts>,
 }
 
-/// The warps of a block that have yet to start, each with its time.
-#[derive(Default)]
+/// The times at which a block's warps start.
 pub struct Starts {
-    warps: Range<u32>,
     next: Time,
     each: Time,
     earliest: Time,
 }
 
-impl Iterator for Starts {
-    type Item = (u32, Time);
-
+impl Starts {
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        let start = (self.warps.next()?, self.next.max(self.earliest));
+    pub fn next(&mut self) -> Time {
+        let start = self.next.max(self.earliest);
         self.next += self.each;
-        Some(start)
+        start
     }
 }
 
@@ -121,7 +116,7 @@ pub struct Scheduler {
     pub warps: Vec<Warp>,
     /// When the latest block so far ended.
     pub end: Time,
-    calendar: Calendar,
+    pub calendar: Calendar,
     dispatcher: Link,
     warp_starters: Vec<Link>,
     dispatch_time: Time,
@@ -184,11 +179,14 @@ impl Scheduler {
     #[inline(always)]
     pub fn next(&mut self) -> Option<Next> {
         loop {
-            let entry = self.calendar.pop()?;
-            let Some(place) = entry.checked_sub(self.warps.len() as u32) else { return Some(Next::Warp(entry)) };
+            let entry = self.calendar.pop()? as usize;
+            if let Some(warp) = self.warps.get(entry) {
+                return Some(Next { place: warp.place, warps: entry..entry + 1, starts: None });
+            }
+            let place = (entry - self.warps.len()) as u32;
             let block = &self.places[place as usize];
             if block.running > 0 {
-                return Some(Next::Block(place));
+                return Some(self.start(place));
             }
             self.dispatch(place, block.latest);
         }
@@ -210,16 +208,12 @@ impl Scheduler {
     }
 
     #[inline(always)]
-    pub fn warp_starts(&mut self, place: u32) -> Starts {
+    fn start(&mut self, place: u32) -> Next {
         let (&Block { sm, latest, .. }, now) = (&self.places[place as usize], self.now());
         let (each, warps) = (self.warp_start, self.launched.warps);
         let next = self.warp_starters[usize::from(sm)].reserve(now, Time::from(warps) * each);
-        Starts { warps: place * warps..(place + 1) * warps, next, each, earliest: latest }
-    }
-
-    #[inline(always)]
-    pub fn sleep(&mut self, id: u32) {
-        self.calendar.push(id, self.warps[id as usize].time);
+        let first = (place * warps) as usize;
+        Next { place, warps: first..first + warps as usize, starts: Some(Starts { next, each, earliest: latest }) }
     }
 
     #[inline(always)]

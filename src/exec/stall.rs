@@ -135,7 +135,7 @@ impl Machine {
         let sms = own.places.iter().map(|block| usize::from(block.sm)).collect_vec();
         let mut fork = Self::for_blocks(self.plan.clone(), &world.device, own.launched, &sms, self.now())?;
         let scheduler = &mut fork.scheduler;
-        while let Some(Next::Block(place)) = scheduler.next() {
+        while let Some(Next { place, .. }) = scheduler.next() {
             scheduler.places[place as usize].running = 0;
         }
         scheduler.started = own.launched.count;
@@ -146,7 +146,7 @@ impl Machine {
             fork.loose += warp.loose.len();
             scheduler.warps[warp.id as usize] = warp.clone();
         }
-        self.awake().filter(|warp| warp.place == place).for_each(|warp| scheduler.sleep(warp.id));
+        self.awake().filter(|warp| warp.place == place).for_each(|warp| scheduler.calendar.push(warp.id, warp.time));
         Ok(fork)
     }
 

@@ -170,6 +170,46 @@ fn floats_that_come_up_again_give_what_they_gave_before() {
     assert_eq!(simulate(source, super::values::MOST_SHAPES), simulate(source, 0));
 }
 
+#[test]
+fn a_coalesced_load_is_sent_again_only_where_it_is_alike() {
+    let loads = [
+        "a[i]",
+        "a[i + blockIdx.x % 3]",
+        "(blockIdx.x % 5 ? a : b)[i]",
+        "a[i ^ blockIdx.x % 2]",
+        "i % 200 < 170 ? a[i] : 0",
+    ];
+    for (element, load) in
+        ["float", "double", "float4"].into_iter().flat_map(|element| loads.map(|load| (element, load)))
+    {
+        let load = if element == "float4" { load.replace(": 0", ": b[0]") } else { load.into() };
+        let source = format!(
+            "buffer {element} a[40000]; buffer {element} b[40000];
+             __global__ void k(const {element}* a, const {element}* b) {{
+               int i = (blockIdx.x * 96 + threadIdx.x) % 32000;
+               {element} v = {load};
+             }}
+             k<<<900, 96>>>(a, b);"
+        );
+        assert_eq!(simulate(&source, super::values::MOST_SHAPES), simulate(&source, 0), "{source}");
+    }
+}
+
+#[test]
+fn a_coalesced_load_is_stopped_at_either_end_of_its_buffer() {
+    for (length, index) in [(32_000, "i"), (32_031, "i"), (32_000, "31968 - 32 * blockIdx.x + threadIdx.x")] {
+        let run = |blocks: u32| {
+            let source = format!(
+                "buffer float a[{length}];
+                 __global__ void k(const float* a) {{ int i = blockIdx.x * 32 + threadIdx.x; float v = a[(int)({index})]; }}
+                 k<<<{blocks}, 32>>>(a);"
+            );
+            crate::simulate(&source, &Options::default()).map(|report| report.total.counters.l1_load_sectors).ok()
+        };
+        assert_eq!((run(1000), run(1001)), (Some(4000.0), None), "{index} of {length}");
+    }
+}
+
 fn term() -> impl Strategy<Value = Term> + Clone {
     let numbers = select(&[0, 1, 2, 5, 8, 31, 32, 96, 1024, -1, -7, i32::MAX][..]);
     let leaf = prop_oneof![numbers.prop_map(Term::Number), (0..VARIABLES).prop_map(Term::Variable)];

@@ -30,7 +30,7 @@ impl Threads {
     #[inline(always)]
     pub fn index(&self, frame: &mut Frame, to: Reg, axis: u8, first: i64) {
         let value = match &self.indices[usize::from(axis)] {
-            (Some(shaped), _) => Value { base: first + shaped.base, ..*shaped },
+            (Some(shaped), _) => shaped.plus(first),
             (None, lanes) => frame.hold(to, &lanes.map(|lane| first + lane)),
         };
         frame.set(to, value);

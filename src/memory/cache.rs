@@ -31,6 +31,25 @@ pub fn count(sectors: Sectors) -> u64 {
     COUNTS[usize::from(sectors & WHOLE_LINE)].into()
 }
 
+/// Something for each number of a line's sectors.
+#[derive(Clone, Copy)]
+pub struct ByCount<T>([T; 8]);
+
+impl<T> ByCount<T> {
+    pub fn new(of: impl Fn(u64) -> T) -> Self {
+        Self(std::array::from_fn(|sectors| of(sectors as u64)))
+    }
+}
+
+impl<T> std::ops::Index<u64> for ByCount<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, sectors: u64) -> &T {
+        &self.0[sectors as usize % 8]
+    }
+}
+
 /// Of up to 4 or up to 16 ways.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]

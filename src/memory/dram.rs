@@ -1,7 +1,7 @@
 //! DRAM channels: bandwidth, the cost of opening a row, and stalls.
 
 use super::alike::Times;
-use super::cache::{Line, Sectors, count};
+use super::cache::{ByCount, Line, Sectors, count};
 use super::link::{CYCLE, Link, Time, cycles};
 use crate::device::Figures;
 
@@ -25,18 +25,18 @@ const WINDOW: Time = 2048 * CYCLE;
 impl Channel {
     /// Returns when the transfer starts.
     #[inline(always)]
-    fn transfer(&mut self, cost: &Cost, row: Line, sectors: Sectors, extra: Time, now: Time) -> Time {
+    fn transfer(&mut self, cost: &Cost, row: Line, sectors: u64, extra: Time, now: Time) -> Time {
         let is_open = std::mem::replace(&mut self.open_row, row) == row;
-        let duration = cost[usize::from(is_open)][usize::from(sectors % 16)] + extra;
-        let elapsed = now.saturating_sub(std::mem::replace(&mut self.latest, now)).min(WINDOW);
+        let duration = cost[sectors][usize::from(is_open)] + extra;
+        let elapsed = now.wrapping_sub(std::mem::replace(&mut self.latest, now)).min(WINDOW);
         let forgotten = self.recently_busy * elapsed / WINDOW;
         self.recently_busy = (self.recently_busy - forgotten + duration).min(WINDOW);
         self.link.reserve(now, duration)
     }
 }
 
-/// What a transfer in one direction costs a channel: by whether its row is open, and by its sectors.
-type Cost = [[Time; 16]; 2];
+/// What a transfer in one direction costs a channel: by its sectors, and by whether its row is open.
+type Cost = ByCount<[Time; 2]>;
 
 /// Why L2 writes a line.
 #[derive(Clone, Copy)]
@@ -68,7 +68,7 @@ impl Dram {
     pub fn new(figures: &Figures, channels: usize) -> Self {
         let cost = |gbps: f64, row_bytes: f64| -> Cost {
             let [sector, new_row] = [32.0, row_bytes].map(|bytes| figures.transfer(bytes, gbps, channels));
-            [new_row, 0].map(|least| std::array::from_fn(|sectors| (count(sectors as Sectors) * sector).max(least)))
+            ByCount::new(|sectors| [(sectors * sector).max(new_row), sectors * sector])
         };
         let write_rates = [figures.dram_write_gbps, figures.dram_write_gbps / figures.dram_forced_write_cost];
         let (share, longest) = (figures.dram_stall_share, figures.dram_stall_cycles);
@@ -100,17 +100,17 @@ impl Dram {
     /// Returns when the transfer starts, and what it adds to the latency of a hit in L2.
     #[inline(always)]
     pub fn read(&mut self, channel: usize, line: Line, sectors: Sectors, now: Time) -> (Time, Time) {
-        let (Times([start]), Times([latency])) = self.read_each(channel, line, sectors, now);
+        let (Times([start]), Times([latency])) = self.read_each(channel, line, count(sectors), now);
         (start, latency)
     }
 
-    /// The same for each of `N` lines, from `first` on.
+    /// The same for so many `sectors` of each of `N` lines, from `first` on.
     #[inline(always)]
     pub fn read_each<const N: usize>(
         &mut self,
         channel: usize,
         first: Line,
-        sectors: Sectors,
+        sectors: u64,
         now: Time,
     ) -> (Times<N>, Times<N>) {
         let (bank_luck, stall_luck) = ((self.draw >> 16) as usize % 256, (self.draw >> 24) as usize);
@@ -131,7 +131,7 @@ impl Dram {
         let channel = &mut self.channels[channel];
         channel.writing_until = now + self.turnaround;
         channel.recovery = if count(sectors) == 1 { self.recovery } else { 0 };
-        channel.transfer(&self.writes[write as usize], line >> self.row_bits, sectors, 0, now)
+        channel.transfer(&self.writes[write as usize], line >> self.row_bits, count(sectors), 0, now)
     }
 
     pub fn busy(&self) -> Vec<Time> {

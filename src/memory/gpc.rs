@@ -1,7 +1,7 @@
 //! What the SMs of a GPC share: a link from L2, and on Hopper a request coalescer, which sends L2 one request
 //! for SMs that read the same sectors at the same time.
 
-use super::alike::{QUAD, Times};
+use super::alike::Times;
 use super::cache::{Line, Sectors, count};
 use super::link::{Link, Time};
 use super::request::{Miss, Request};
@@ -18,11 +18,11 @@ pub struct Entry {
     room: u8,
 }
 
-impl Entry {
-    #[inline(always)]
-    fn has_room_for(&self, miss: Miss, now: Time) -> bool {
-        self.line == miss.line && self.sectors == miss.wanted && self.room > 0 && self.arrival > now
-    }
+pub enum Offer<'a, const N: usize> {
+    /// With their turns on the link and, unless they passed the coalescer by, the entries for their arrivals.
+    SentOn(Times<N>, Option<&'a mut [Entry; N]>),
+    /// Nothing has changed. A single line joins a read that is in flight, and several are offered one by one.
+    HeldBack,
 }
 
 #[derive(Clone)]
@@ -35,8 +35,6 @@ pub struct Gpc {
     /// A power of two of them.
     entries: Vec<Entry>,
     joiners: u8,
-    /// For reads that pass the coalescer by.
-    unheeded: [Entry; QUAD],
 }
 
 impl Gpc {
@@ -50,7 +48,6 @@ impl Gpc {
             repeated_sector: sectors(figures.coalescer_repeated_cost),
             entries: vec![Entry::default(); (figures.coalescer_lines as usize).next_power_of_two()],
             joiners: if figures.coalescer_sms > 0 { figures.coalescer_merges as u8 - 1 } else { 0 },
-            unheeded: Default::default(),
         }
     }
 
@@ -61,27 +58,29 @@ impl Gpc {
         line.wrapping_add(offset) as usize & (self.entries.len() - 1)
     }
 
-    /// Sends the reads of `N` aligned lines on to L2, unless one may join a read that is in flight.
-    /// Returns their turns on the link, and their entries, whose arrivals the caller sets.
+    /// Offers the coalescer the reads of so many `sectors` of `N` aligned lines.
     #[inline(always)]
-    pub fn send_on<const N: usize>(&mut self, request: &Request, miss: Miss) -> Option<(Times<N>, &mut [Entry; N])> {
-        let (slot, mut entries) = (self.slot(miss.line), self.unheeded.first_chunk_mut()?);
-        if self.joiners > 0 && !request.scattered && !request.policy.l2_disable {
-            entries = self.entries[slot..].first_chunk_mut()?;
-            for (step, entry) in entries.iter().enumerate() {
-                if entry.has_room_for(miss.after(step), request.now) {
-                    return None;
-                }
-            }
-            for (step, entry) in entries.iter_mut().enumerate() {
-                let Miss { line, wanted: sectors, .. } = miss.after(step);
-                *entry = Entry { arrival: 0, line, sm: request.sm, sectors, room: self.joiners };
+    pub fn offer<const N: usize>(&mut self, request: &Request, first: Miss, sectors: u64) -> Offer<'_, N> {
+        let (slot, cost) = (self.slot(first.line), sectors * self.sector);
+        if self.joiners == 0 || request.scattered || request.policy.l2_disable {
+            return Offer::SentOn(self.link.reserve_each(request.now, cost), None);
+        }
+        let Some(entries) = self.entries.get_mut(slot..slot + N).and_then(|entries| entries.first_chunk_mut()) else {
+            return Offer::HeldBack;
+        };
+        for (step, Entry { arrival, line, sectors, room, .. }) in entries.iter().enumerate() {
+            if *line == first.after(step).line && *sectors == first.wanted && *room > 0 && *arrival > request.now {
+                return Offer::HeldBack;
             }
         }
-        Some((self.link.reserve_each(request.now, count(miss.wanted) * self.sector), entries))
+        for (step, entry) in entries.iter_mut().enumerate() {
+            let Miss { line, wanted: sectors, .. } = first.after(step);
+            *entry = Entry { arrival: entry.arrival, line, sm: request.sm, sectors, room: self.joiners };
+        }
+        Offer::SentOn(self.link.reserve_each(request.now, cost), Some(entries))
     }
 
-    /// For a line that was not sent on. Returns its turn on the link, and when the read that it joins arrives.
+    /// For a line that was held back. Returns its turn on the link, and when the read that it joins arrives.
     pub fn join(&mut self, request: &Request, miss: Miss) -> (Time, Time) {
         let slot = self.slot(miss.line);
         let entry = &mut self.entries[slot];

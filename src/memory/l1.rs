@@ -3,8 +3,8 @@
 //! Measured: a line that is used again is protected from lines that are not, so a stream
 //! displaces a hot table far less than it would under LRU.
 
-use super::alike::{self, Arrivals, Found, QUAD};
-use super::cache::{Index, Line, Sectors, Set, count};
+use super::alike::{self, Arrivals, Found};
+use super::cache::{Index, Line, Sectors, Set, WHOLE_LINE, count};
 use super::link::Time;
 use super::port::Beyond;
 use super::request::Miss;
@@ -55,48 +55,50 @@ impl L1 {
         lines.iter().for_each(|&line| self.sets[self.index.of(line)].warm());
     }
 
+    /// The warps that follow will want the lines after this one.
     #[inline(always)]
-    pub fn load_line(&mut self, beyond: &mut Beyond, request: &mut Request, touch: &Touch) -> Served {
-        self.load_usual::<1>(beyond, request, touch).unwrap_or_else(|| self.miss(beyond, request, touch))
+    pub fn warm_after(&self, line: Line) {
+        self.sets.get(self.index.of(line) + 2).into_iter().for_each(Set::warm);
     }
 
-    /// Changes nothing unless the lines from `first` on can go together.
     #[inline(always)]
-    pub fn load_quad(&mut self, beyond: &mut Beyond, request: &mut Request, first: &Touch) -> Option<Served> {
-        if !beyond.uncore.is_plain(request) || request.is_folded() {
-            return None;
-        }
-        self.load_usual::<QUAD>(beyond, request, first)
+    pub fn load_line(&mut self, beyond: &mut Beyond, request: &mut Request, touch: &Touch) -> Served {
+        self.load_usual::<1>(beyond, request, touch.line, touch.sectors)
+            .unwrap_or_else(|| self.miss(beyond, request, touch))
     }
 
     /// Serves `N` lines that all hit, or that are not there and either evict only plain lines or stay out of L1.
+    /// Else it changes nothing.
     #[inline(always)]
-    fn load_usual<const N: usize>(
+    pub fn load_usual<const N: usize>(
         &mut self,
         beyond: &mut Beyond,
         request: &mut Request,
-        first: &Touch,
+        line: Line,
+        asked: Sectors,
     ) -> Option<Served> {
-        let (Touch { line, sectors: asked, .. }, now) = (*first, request.now);
-        let sets = self.sets[self.index.of(line)..].first_chunk_mut::<N>()?;
-        let arrivals = match alike::find(sets.each_ref(), line, asked)? {
-            Found::All(ways) if request.policy.l1 != L1Use::Bypass => {
+        let (now, l1_use, first) = (request.now, request.policy.l1, self.index.of(line));
+        let sets: &mut [_; N] = self.sets.get_mut(first..first + N)?.try_into().ok()?;
+        let arrivals = match alike::find(sets.each_ref(), line, asked, WHOLE_LINE)? {
+            Found::All(ways) if l1_use != L1Use::Bypass => {
                 request.tally[Count::L1Hits] += N as u64 * count(asked);
                 Arrivals::each(|step| {
-                    reuse(&mut sets[step], ways[step], request.policy.l1, self.reused_ways);
+                    reuse(&mut sets[step], ways[step], l1_use, self.reused_ways);
                     Served { at: sets[step].ready(ways[step], now), level: Level::L1 }
                 })
             }
             Found::Nothing if beyond.uncore.observer.history.is_none() => {
-                let room = match request.policy.l1 {
-                    L1Use::Allocate(Priority::Normal) if N > 1 && alike::all_evict_oldest(sets.each_ref(), now) => {
+                // In a stream the oldest lines go, and elsewhere the host could not foresee this test.
+                let streams = N > 1 || asked == WHOLE_LINE;
+                let room = match l1_use {
+                    L1Use::Allocate(Priority::Normal) if streams && alike::all_evict_oldest(sets.each_ref(), now) => {
                         Room::Oldest
                     }
                     L1Use::Allocate(Priority::Normal) => Room::Ways(alike::plain_victims(sets.each_ref(), now)?),
                     L1Use::Allocate(_) => return None,
                     L1Use::NoAllocate | L1Use::Bypass => Room::Lent,
                 };
-                let wanted = if matches!(room, Room::Lent) { asked } else { asked | self.least_fill };
+                let wanted = if matches!(room, Room::Lent) { asked } else { (asked | self.least_fill) & WHOLE_LINE };
                 let arrivals = beyond.read_each::<N>(request, Miss { line, wanted, asked });
                 match room {
                     Room::Oldest => {

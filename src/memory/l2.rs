@@ -3,7 +3,7 @@
 //! It holds no link to any other level. `uncore` moves lines in and out.
 
 use super::alike::Times;
-use super::cache::{Line, Sectors, Set, count};
+use super::cache::{ByCount, Line, Sectors, Set, count};
 use super::dram::Write;
 use super::link::{Link, Time, cycles};
 use super::topology::{Place, Topology};
@@ -36,7 +36,7 @@ pub struct L2 {
 
 struct Costs {
     /// By the sectors that a lookup moves.
-    lookups: [Time; 16],
+    lookups: ByCount<Time>,
     sector: Time,
     atomic: Time,
     partial_write: Time,
@@ -71,7 +71,7 @@ impl L2 {
             written: Vec::new(),
             filled: Vec::new(),
             costs: Costs {
-                lookups: std::array::from_fn(|sectors| (count(sectors as Sectors) * sector).max(lookup)),
+                lookups: ByCount::new(|sectors| (sectors * sector).max(lookup)),
                 sector,
                 atomic: cycles(figures.atomic_cycles),
                 partial_write: cycles(figures.l2_partial_write_cycles),
@@ -145,16 +145,16 @@ impl L2 {
 
     /// Holds a slice for `N` lookups. Returns when each starts, and the latency of a hit there.
     #[inline(always)]
-    pub(super) fn occupy<const N: usize>(&mut self, place: Place, sectors: Sectors, now: Time) -> (Times<N>, Time) {
+    pub(super) fn occupy<const N: usize>(&mut self, place: Place, sectors: u64, now: Time) -> (Times<N>, Time) {
         let slice = &mut self.slices[place.slice];
-        (slice.link.reserve_each(now, self.costs.lookups[usize::from(sectors % 16)]), slice.latency)
+        (slice.link.reserve_each(now, self.costs.lookups[sectors]), slice.latency)
     }
 
     /// Holds a slice for a write, which takes longer if it has to be merged into a sector. Returns when it starts.
     #[inline(always)]
     pub(super) fn occupy_to_write(&mut self, place: Place, sectors: Sectors, is_partial: bool, now: Time) -> Time {
         let least = if is_partial { self.costs.partial_write } else { 0 };
-        self.slices[place.slice].link.reserve(now, self.costs.lookups[usize::from(sectors % 16)].max(least))
+        self.slices[place.slice].link.reserve(now, self.costs.lookups[count(sectors)].max(least))
     }
 
     /// Holds a slice for what an atomic takes beyond its lookup, and returns when that starts.

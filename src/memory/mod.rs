@@ -12,6 +12,7 @@ pub mod history;
 mod l1;
 mod l2;
 pub mod link;
+mod load;
 mod observer;
 mod order;
 mod placement;
@@ -29,7 +30,6 @@ pub use request::{Fold, Level, Request, Served, Touch, sectors_where};
 pub use uncore::EARLIER_OWNER;
 
 use crate::device::{Figures, Policy};
-use alike::{QUAD, starts_with_quad};
 use cache::{Index, Line, WHOLE_LINE, count};
 use gpc::Gpc;
 use l1::L1;
@@ -88,6 +88,10 @@ impl Memory {
             pipelined: cycles(figures.l1_pipelined_cycles),
             has_l1: figures.l1_kib.bytes() > 0,
         }
+    }
+
+    pub fn has_l1(&self) -> bool {
+        self.has_l1
     }
 
     pub fn l2(&self) -> &L2 {
@@ -164,66 +168,6 @@ impl Memory {
     fn path(&mut self, request: &Request) -> (&mut Caches, Beyond<'_>) {
         let Sm { caches, port, .. } = &mut self.sms[usize::from(request.sm)];
         (caches, Beyond { gpc: &mut self.gpcs[port.seat.gpc], port, uncore: &mut self.uncore })
-    }
-
-    /// Returns when all the data has arrived.
-    #[inline(always)]
-    pub fn load(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
-        self.uncore.next_request();
-        let soonest = request.at + self.latencies[usize::from(request.policy.read_only_cache)];
-        let served = match touches {
-            _ if !self.has_l1 => self.load_scalar(request, touches),
-            [only] => self.load_line(request, only),
-            _ if is_worth_warming(request, touches) => self.load_warmed(request, touches),
-            _ => self.load_lines(request, touches),
-        };
-        Served { at: served.at.max(soonest), ..served }
-    }
-
-    /// The cache that a load goes to, and what lies beyond it.
-    #[inline(always)]
-    fn load_path(&mut self, request: &Request) -> (&mut L1, Beyond<'_>) {
-        let (caches, beyond) = self.path(request);
-        (&mut caches.l1s[usize::from(request.policy.read_only_cache)], beyond)
-    }
-
-    #[inline(never)]
-    fn load_line(&mut self, request: &mut Request, touch: &Touch) -> Served {
-        let (l1, mut beyond) = self.load_path(request);
-        l1.load_line(&mut beyond, request, touch)
-    }
-
-    #[inline(never)]
-    fn load_quad(&mut self, request: &mut Request, first: &Touch) -> Option<Served> {
-        let (l1, mut beyond) = self.load_path(request);
-        l1.load_quad(&mut beyond, request, first)
-    }
-
-    #[inline(never)]
-    fn load_warmed(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
-        self.warm(request, touches);
-        self.load_one_by_one(request, touches)
-    }
-
-    #[inline(never)]
-    fn load_one_by_one(&mut self, request: &mut Request, touches: &[Touch]) -> Served {
-        let ((l1, mut beyond), mut slowest) = (self.load_path(request), Served::NOTHING);
-        for touch in touches {
-            slowest = slowest.and(l1.load_line(&mut beyond, request, touch));
-        }
-        slowest
-    }
-
-    /// Takes quads for as long as they come.
-    #[inline(always)]
-    fn load_lines(&mut self, request: &mut Request, mut touches: &[Touch]) -> Served {
-        let mut slowest = Served::NOTHING;
-        while starts_with_quad(touches) {
-            let (quad, rest) = touches.split_at(QUAD);
-            let served = self.load_quad(request, &quad[0]).unwrap_or_else(|| self.load_one_by_one(request, quad));
-            (slowest, touches) = (slowest.and(served), rest);
-        }
-        if touches.is_empty() { slowest } else { slowest.and(self.load_one_by_one(request, touches)) }
     }
 
     #[inline(never)]

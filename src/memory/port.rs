@@ -1,8 +1,8 @@
 //! One SM's links to L2, and the way of its requests from there on.
 
-use super::alike::{Arrivals, Times};
-use super::cache::{Sectors, count};
-use super::gpc::Gpc;
+use super::alike::{Amounts, Arrivals, Times};
+use super::cache::{ByCount, count};
+use super::gpc::{Gpc, Offer};
 use super::link::{Link, Time, cycles};
 use super::placement::Seat;
 use super::request::Miss;
@@ -15,39 +15,37 @@ pub struct Port {
     pub to_l2: Link,
     pub from_l2: Link,
     pub seat: Seat,
-    /// The least that a read and a write hold their link.
-    request_cost: Time,
-    least_write_cost: Time,
-    /// For a sector.
-    read_cost: Time,
-    write_cost: Time,
+    /// How long a read and a write hold their link.
+    read_costs: ByCount<Time>,
+    write_costs: ByCount<Time>,
 }
 
 impl Port {
     pub fn new(figures: &Figures, seat: Seat) -> Self {
+        let costs = |bytes_per_cycle: f64, least_requests: f64| {
+            let (sector, least) = (cycles(32.0 / bytes_per_cycle), cycles(figures.sm_request_cycles * least_requests));
+            ByCount::new(|sectors| (sectors * sector).max(least))
+        };
         Self {
             to_l2: Link::default(),
             from_l2: Link::default(),
             seat,
-            request_cost: cycles(figures.sm_request_cycles),
-            least_write_cost: cycles(figures.sm_request_cycles * figures.sm_write_requests),
-            read_cost: cycles(32.0 / figures.sm_read_bytes_per_cycle),
-            write_cost: cycles(32.0 / figures.sm_write_bytes_per_cycle),
+            read_costs: costs(figures.sm_read_bytes_per_cycle, 1.0),
+            write_costs: costs(figures.sm_write_bytes_per_cycle, figures.sm_write_requests),
         }
     }
 
-    /// Queues the data of `N` lines from L2, and returns when each read may start.
+    /// Queues so many `sectors` of `N` lines from L2, and returns when each read may start.
     #[inline(always)]
-    fn receive<const N: usize>(&mut self, request: &mut Request, wanted: Sectors) -> Times<N> {
-        request.tally[Count::L1Fills] += N as u64 * count(wanted);
-        let duration = (count(wanted) * self.read_cost).max(self.request_cost);
-        self.from_l2.reserve_each(request.now, duration).max(request.at.into())
+    fn receive<const N: usize>(&mut self, request: &mut Request, sectors: u64) -> Times<N> {
+        request.tally[Count::L1Fills] += N as u64 * sectors;
+        self.from_l2.reserve_each(request.now, self.read_costs[sectors]).max(request.at.into())
     }
 
     /// Puts a line's data on the link, and returns when it leaves.
     #[inline(always)]
     fn send(&mut self, request: &Request, touch: &Touch) -> Time {
-        self.to_l2.reserve(request.now, (count(touch.sectors) * self.write_cost).max(self.least_write_cost))
+        self.to_l2.reserve(request.now, self.write_costs[count(touch.sectors)])
     }
 }
 
@@ -64,19 +62,21 @@ impl Beyond<'_> {
         self.read_each::<1>(request, miss).slowest()
     }
 
-    /// Reads the same sectors of `N` aligned lines. A request for several must be plain, and not folded.
+    /// Reads the same sectors of `N` aligned lines.
     #[inline(always)]
     pub fn read_each<const N: usize>(&mut self, request: &mut Request, miss: Miss) -> Arrivals<N> {
-        let Some((turns, entries)) = self.gpc.send_on::<N>(request, miss) else {
+        let amounts = Amounts::of(request, miss);
+        let Offer::SentOn(turns, entries) = self.gpc.offer::<N>(request, miss, amounts.wanted) else {
             return Arrivals::each(|step| {
                 if N == 1 { self.join(request, miss) } else { self.read(request, miss.after(step)) }
             });
         };
-        let at = self.port.receive(request, miss.wanted).max(turns);
-        let miss = Miss { line: request.in_l2(miss.line), ..miss };
-        let arrivals = self.uncore.read(request, self.port.seat.partition, miss, at);
-        for (step, entry) in entries.iter_mut().enumerate() {
-            entry.arrival = arrivals.at.0[step];
+        let at = self.port.receive(request, amounts.wanted).max(turns);
+        let arrivals = self.uncore.read(request, self.port.seat.partition, miss, amounts, at);
+        if let Some(entries) = entries {
+            for (step, entry) in entries.iter_mut().enumerate() {
+                entry.arrival = arrivals.at.0[step];
+            }
         }
         arrivals
     }
@@ -84,7 +84,8 @@ impl Beyond<'_> {
     /// Shares a read that is in flight.
     #[inline(never)]
     fn join(&mut self, request: &mut Request, miss: Miss) -> Served {
-        let (Times([at]), (turn, arrival)) = (self.port.receive(request, miss.wanted), self.gpc.join(request, miss));
+        let Times([at]) = self.port.receive(request, count(miss.wanted));
+        let (turn, arrival) = self.gpc.join(request, miss);
         Served { at: arrival.max(at.max(turn) + self.uncore.l2.least_latency()), level: Level::L2 }
     }
 

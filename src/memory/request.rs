@@ -1,6 +1,7 @@
 //! What a warp asks of the memory system, and what it gets back.
 
-use super::cache::{Line, Sectors};
+use super::alike::QUAD;
+use super::cache::{Line, Sectors, WHOLE_LINE};
 use super::link::Time;
 use super::tally::Tally;
 use crate::device::{Policy, Priority};
@@ -19,6 +20,14 @@ pub struct Touch {
     /// For a store: the sectors that it covers, and a bit for each byte of each sector.
     pub whole: Sectors,
     pub bytes: [u32; 4],
+}
+
+impl Touch {
+    /// Of a load of the whole lines from `first` on.
+    #[inline(always)]
+    pub fn whole_lines(first: Line) -> [Self; QUAD] {
+        std::array::from_fn(|step| Self { line: first + step as Line, sectors: WHOLE_LINE, ..Self::default() })
+    }
 }
 
 #[inline(always)]
@@ -60,7 +69,7 @@ pub struct Request {
     /// Its lanes reach many lines, in no order. Measured: the coalescer merges next to none of these.
     pub scattered: bool,
     pub(super) policy: Policy,
-    /// What follows from the policy: that no hint changes a read in L2, and what L2 fetches for missing sectors.
+    /// That neither a hint nor a fold changes a read in L2, and what L2 fetches for missing sectors.
     pub(super) plain_in_l2: bool,
     fetches: [Sectors; 16],
     /// The buffer's number and its first line.
@@ -101,17 +110,12 @@ impl Request {
 
     pub fn folded(mut self, fold: Option<Fold>) -> Self {
         if let Some(Fold { lines, share }) = fold {
-            self.folded_lines = NonZero::new(lines);
+            (self.folded_lines, self.plain_in_l2) = (NonZero::new(lines), false);
             for lines in [&mut self.policy.l2_window_start, &mut self.policy.l2_window_lines] {
                 *lines = (f64::from(*lines) * share).ceil() as Line;
             }
         }
         self
-    }
-
-    #[inline(always)]
-    pub(super) fn is_folded(&self) -> bool {
-        self.folded_lines.is_some()
     }
 
     /// The line that L2 sees.
@@ -135,7 +139,8 @@ impl Request {
     /// Widens missing sectors to what L2 fetches for them.
     #[inline(always)]
     pub(super) fn fetch(&self, missing: Sectors) -> Sectors {
-        self.fetches[usize::from(missing % 16)]
+        // Written so, a whole line needs no look-up.
+        (missing | self.fetches[usize::from(missing % 16)]) & WHOLE_LINE
     }
 }
 

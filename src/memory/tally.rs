@@ -1,6 +1,7 @@
 //! Raw counts for one access to one buffer.
 
-use super::Level;
+use super::link::{CYCLE, Time};
+use super::{Level, Served};
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +51,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Of a load whose warp has waited `since` a time.
     #[inline(always)]
-    pub fn record_latency(&mut self, level: Level, cycles: u64) {
+    pub fn record_latency(&mut self, Served { at, level }: Served, since: Time) {
+        let cycles = (at - since) / CYCLE;
         // A float's exponent is the octave, and its next two bits are the quarter.
         let quarters = |cycles: u64| ((cycles as i64 as f32).to_bits() >> 21) as usize;
         let bin = quarters(cycles).wrapping_sub(quarters(16));

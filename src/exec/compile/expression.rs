@@ -43,7 +43,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn is_unknown(&self, reg: Reg) -> bool {
-        self.code.registers[reg as usize].unknown != 0
+        self.code.registers[reg as usize].unknown_lanes() != 0
     }
 
     pub(super) fn need(&self, var: Var) -> Need {

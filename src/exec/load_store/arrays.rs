@@ -34,8 +34,14 @@ impl LoadStore {
         let (site, value, active) = (&turn.plan.code[id], frame.get(index), turn.warp.active);
         let layout = turn.plan.code.arrays[site.array.unwrap_or_default()];
         // The usual access: to shared memory, with a shape, and moving nothing that matters.
-        if layout.space == Space::Shared && !layout.kept && !site.unseen && value.unknown == 0 && !value.is_loose() {
-            let known = self.known.find(&mut self.habits[id.0 as usize].finder, site, frame, index, active);
+        if layout.space == Space::Shared
+            && !layout.kept
+            && !site.unseen
+            && value.unknown_lanes() == 0
+            && !value.is_loose()
+        {
+            let (access, finder) = (Access { site, index, lanes: active }, &mut self.habits[id.0 as usize].finder);
+            let known = self.known.find(finder, &mut self.coalescer, frame, access);
             if known.fits(site.address(value.base), layout.bytes) && site.atomic.is_none() {
                 let passes = known.footprint.passes;
                 self.use_banks(turn, passes.saturating_mul(site.weight));
@@ -50,7 +56,7 @@ impl LoadStore {
         let (site, value, active) = (&turn.plan.code[id], frame.get(index), turn.warp.active);
         let array = site.array.unwrap_or_default();
         let (layout, offsets) = (turn.plan.code.arrays[array], addresses(frame, site, index));
-        let access = Access { site, index, lanes: active & !value.unknown };
+        let access = Access { site, index, lanes: active & !value.unknown_lanes() };
         let bytes = if site.kind == AccessKind::Load { ir::surely_used(site.bytes) } else { site.bytes };
         let is_outside = |&lane: &usize| (offsets[lane] as u64).saturating_add(bytes.into()) > layout.bytes;
         if let Some(lane) = lanes_of(access.lanes).find(is_outside) {
@@ -93,31 +99,19 @@ impl LoadStore {
 
     #[inline(always)]
     fn hold_l1(&self, turn: &mut Turn, passes: u64) -> Time {
-        let held = passes.min(1 << 32) * self.times.l1_pass;
+        let held = passes.min(1 << 32) * self.coalescer.costs.pass;
         turn.memory.as_deref_mut().map_or(0, |memory| memory.occupy_l1(turn.warp.sm.into(), turn.now, held))
     }
 
-    /// Local memory interleaves the lanes word by word, so that one index across a warp is one line.
     fn local(&mut self, turn: &mut Turn, frame: &Frame, id: SiteId, access: Access, offsets: &Lanes) {
-        let (code, bytes, number) = (&turn.plan.code, access.site.bytes, self.target(turn, id, LOCAL_OWNER));
+        let (code, number) = (&turn.plan.code, self.target(turn, id, LOCAL_OWNER));
         let first_word = code.arrays[access.site.array.unwrap_or_default()].first_word;
         let warp = u64::from(turn.block.seat * turn.plan.occupancy.warps_per_block) + u64::from(turn.warp.number);
         let (target, footprint) = (&mut self.targets[number], &mut self.footprint);
         let start = target.start + ((warp * code.local_words + first_word) * 128) as i64;
-        footprint.clear();
-        for lane in lanes_of(access.lanes) {
-            let offset = offsets[lane];
-            for word in offset / 4..(offset + i64::from(bytes) + 3) / 4 {
-                let address = start + word * 128 + lane as i64 * 4 + offset % 4;
-                self.coalescer.add(&mut footprint.touches, address, bytes.min(4), true);
-            }
-        }
-        self.coalescer.finish(&footprint.touches);
-        (footprint.useful_bytes, footprint.passes) =
-            (u64::from(access.lanes.count_ones()) * u64::from(bytes), bytes.div_ceil(4).into());
+        self.coalescer.interleave(footprint, access.site, start, offsets, access.lanes);
         self.lines += footprint.touches.len() as u64;
-        let held = self.times.in_l1(access.site, footprint);
-        self.end = self.end.max(send(turn, frame, &self.times, access, target, footprint, held));
+        self.end = self.end.max(send(turn, frame, self.store_queue, access, target, footprint));
     }
 
     /// `cp.async`: a load from global memory, and a store to shared memory that the warp does not wait for.
@@ -134,7 +128,7 @@ impl LoadStore {
         if code.arrays[array].kept {
             let (pointers, offsets) = (addresses(frame, &code[from], source), addresses(frame, &code[to], index));
             let is_inside = |&lane: &usize| (offsets[lane] as u64) < code.arrays[array].bytes;
-            for lane in lanes_of(turn.warp.active & !frame.get(index).unknown).filter(is_inside) {
+            for lane in lanes_of(turn.warp.active & !frame.get(index).unknown_lanes()).filter(is_inside) {
                 let (start, bytes) = (pointer_to_copy(turn, array, 0) + offsets[lane], code[to].bytes);
                 turn.store.copy(start, pointers[lane], bytes.into());
                 match frame.scalar(read, lane) {

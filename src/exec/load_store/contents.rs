@@ -118,7 +118,7 @@ fn deliver(frame: &mut Frame, to: Reg, access: Access, mut value_of: impl FnMut(
     let filler = lanes_of(!unknown).next().map_or(0, |lane| values[lane]);
     lanes_of(unknown).for_each(|lane| values[lane] = filler);
     let held = frame.hold(to, &values);
-    frame.set(to, Value { unknown: unknown & access.lanes, cause: access.site.cause, ..held });
+    frame.set(to, held.with_unknown(unknown & access.lanes, access.site.cause));
 }
 
 /// A store or an atomic, on memory whose contents are kept.
@@ -143,7 +143,7 @@ pub(super) fn write(store: &mut Store, frame: &mut Frame, access: Access, pointe
 }
 
 fn known_lanes(frame: &Frame, reg: Reg) -> impl Fn(usize) -> Option<i64> + use<> {
-    let (values, unknown) = (frame.lanes(reg), frame.get(reg).unknown);
+    let (values, unknown) = (frame.lanes(reg), frame.get(reg).unknown_lanes());
     move |lane| (unknown >> lane & 1 == 0).then_some(values[lane])
 }
 

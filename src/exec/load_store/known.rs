@@ -1,13 +1,14 @@
 //! Footprints that have been worked out before. Most requests are an earlier one, moved by whole lines.
 
-use super::Times;
+use super::Access;
 use super::footprint::{Coalescer, Footprint};
 use crate::exec::code::Site;
 use crate::exec::values::{Frame, Mask, Reg, Value, lanes_of};
 use crate::hint::Operation;
+use crate::memory::Touch;
 use crate::memory::cache::Line;
-use crate::memory::link::Time;
 use crate::report::AccessKind;
+use std::num::NonZero;
 
 const SLOTS: usize = 2048;
 
@@ -48,7 +49,7 @@ impl Finder {
         let byte_in_line = site.address(index.base) as u64 % 128;
         Key {
             scale: site.scale,
-            rest: self.form | byte_in_line << 48 | (index.shape.number() as u64) << 32 | u64::from(lanes),
+            rest: self.form | byte_in_line << 48 | (index.shape().number() as u64) << 32 | u64::from(lanes),
         }
     }
 }
@@ -57,8 +58,8 @@ impl Finder {
 pub struct Known {
     key: Key,
     pub footprint: Footprint,
-    /// How long it holds L1.
-    pub held: Time,
+    /// If it reads nothing but up to a quad of whole lines, from the first lane's address on.
+    pub whole_lines: Option<NonZero<u32>>,
     /// The line of the first lane's address, as the touches stand.
     origin: Line,
     /// From the first lane's address to the first byte of any active lane.
@@ -85,49 +86,51 @@ impl Known {
         }
     }
 
-    fn work_out(&mut self, key: Key, coalescer: &mut Coalescer, site: &Site, frame: &Frame, index: Reg) {
+    #[cold]
+    fn work_out(&mut self, key: Key, coalescer: &mut Coalescer, frame: &Frame, site: &Site, index: Reg) {
         let (first, lanes, bytes) = (frame.get(index).base, key.rest as Mask, i64::from(site.bytes));
         let offsets = frame.lanes(index).map(|lane| lane.wrapping_sub(first).wrapping_mul(site.scale));
         let in_line = offsets.map(|offset| offset.wrapping_add(site.address(first) & 127));
-        coalescer.coalesce(&mut self.footprint, 0, &in_line, lanes, site.bytes, site.kind == AccessKind::Store);
+        coalescer.coalesce(&mut self.footprint, site, 0, &in_line, lanes);
         let active = || lanes_of(lanes).map(|lane| offsets[lane]);
         let (low, high) = (active().min().unwrap_or(0), active().max().unwrap_or(0));
         let is_aligned = lanes != 0 && lanes_of(lanes).all(|lane| in_line[lane] & (bytes - 1) == 0);
         self.span = if is_aligned { high.abs_diff(low).saturating_add(bytes as u64) } else { u64::MAX };
         (self.key, self.origin, self.low) = (key, 0, low);
+        let touches = &self.footprint.touches;
+        let is_whole =
+            in_line[0] == 0 && site.operation != Operation::AsyncCopy && Touch::whole_lines(0).starts_with(touches);
+        self.whole_lines = NonZero::new(touches.len() as u32).filter(|_| is_whole);
     }
 }
 
-pub struct KnownFootprints {
-    slots: Box<[Known; SLOTS]>,
-    coalescer: Coalescer,
-    times: Times,
-}
+pub struct KnownFootprints(Box<[Known; SLOTS]>);
 
 impl KnownFootprints {
-    pub fn new(times: Times) -> Self {
-        let slots = vec![Known::default(); SLOTS].try_into().unwrap_or_else(|_| unreachable!());
-        Self { slots, coalescer: Coalescer::new(), times }
+    pub fn new() -> Self {
+        Self(vec![Known::default(); SLOTS].try_into().unwrap_or_else(|_| unreachable!()))
     }
 
     /// For an index that has a shape.
     #[inline(always)]
-    pub fn find(&mut self, finder: &mut Finder, site: &Site, frame: &Frame, index: Reg, lanes: Mask) -> &mut Known {
-        let (key, mut slot) = (finder.key(site, frame.get(index), lanes), usize::from(finder.slot) % SLOTS);
-        if self.slots[slot].key != key {
-            finder.slot = key.slot();
-            slot = usize::from(finder.slot) % SLOTS;
-            if self.slots[slot].key != key {
-                self.work_out(slot, key, site, frame, index);
-            }
+    pub(super) fn find(
+        &mut self,
+        finder: &mut Finder,
+        coalescer: &mut Coalescer,
+        frame: &Frame,
+        access: Access,
+    ) -> &mut Known {
+        let Access { site, index, lanes } = access;
+        let key = finder.key(site, frame.get(index), lanes);
+        let last = usize::from(finder.slot) % SLOTS;
+        if self.0[last].key == key {
+            return &mut self.0[last];
         }
-        &mut self.slots[slot]
-    }
-
-    #[cold]
-    fn work_out(&mut self, slot: usize, key: Key, site: &Site, frame: &Frame, index: Reg) {
-        let known = &mut self.slots[slot];
-        known.work_out(key, &mut self.coalescer, site, frame, index);
-        known.held = self.times.in_l1(site, &known.footprint);
+        finder.slot = key.slot();
+        let known = &mut self.0[usize::from(finder.slot) % SLOTS];
+        if known.key != key {
+            known.work_out(key, coalescer, frame, site, index);
+        }
+        known
     }
 }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod ascend;
+mod coalesced;
 mod contents;
 mod footprint;
 mod known;
@@ -20,12 +21,13 @@ use super::values::{Frame, Lanes, Mask, Reg, lanes_of, lanes_where};
 use crate::device::Figures;
 use crate::hint::Operation;
 use crate::ir::{Queue, buffer_of};
-use crate::memory::link::{CYCLE, Time, cycles};
+use crate::memory::link::{Time, cycles};
 use crate::memory::tally::Count;
 use crate::memory::{Memory, Request, Touch};
 use crate::report::AccessKind;
 use crate::report::ledger::{Entry, Key};
-use footprint::{Coalescer, Footprint, most_repeats};
+use coalesced::Coalesced;
+use footprint::{Coalescer, Footprint, L1Costs, most_repeats};
 use known::{Finder, KnownFootprints};
 use rustc_hash::FxHashMap;
 use target::Target;
@@ -37,27 +39,10 @@ pub const LOCAL_OWNER: u8 = u8::MAX;
 const MOST_DRY_LINES: u64 = 1 << 27;
 
 /// What a site found last, as it is likely to find the same again.
-#[derive(Clone, Copy)]
 struct Habit {
     target: u32,
     finder: Finder,
-}
-
-#[derive(Clone, Copy)]
-struct Times {
-    l1_request: Time,
-    l1_pass: Time,
-    l1_tag: Time,
-    store_queue: Time,
-}
-
-impl Times {
-    /// How long a request holds L1.
-    fn in_l1(&self, site: &Site, footprint: &Footprint) -> Time {
-        // Measured: data on its way to shared memory takes no pass over the banks from other accesses.
-        let passes = if site.operation == Operation::AsyncCopy { 0 } else { footprint.passes };
-        (passes * self.l1_pass).max(footprint.touches.len() as u64 * self.l1_tag).max(self.l1_request)
-    }
+    coalesced: Option<Coalesced>,
 }
 
 pub struct LoadStore {
@@ -69,7 +54,8 @@ pub struct LoadStore {
     known: KnownFootprints,
     /// Of the last request that had no shape.
     footprint: Footprint,
-    times: Times,
+    /// How long before a store is taken its warp may go on.
+    store_queue: Time,
     /// Line requests so far, and the latest time at which one ends.
     pub lines: u64,
     pub end: Time,
@@ -87,45 +73,60 @@ fn addresses(frame: &Frame, site: &Site, index: Reg) -> Lanes {
 impl LoadStore {
     pub fn new(figures: &Figures, code: &Code) -> Self {
         let in_sm = |count: f64| cycles(count * code.slowdown);
-        let times = Times {
-            l1_request: in_sm(figures.l1_request_cycles),
-            l1_pass: in_sm(128.0 / figures.l1_bytes_per_cycle),
-            l1_tag: in_sm(figures.l1_tag_cycles),
-            store_queue: cycles(figures.store_queue_cycles),
+        let costs = L1Costs {
+            request: in_sm(figures.l1_request_cycles),
+            pass: in_sm(128.0 / figures.l1_bytes_per_cycle),
+            tag: in_sm(figures.l1_tag_cycles),
         };
+        let habit = |site| Habit { target: u32::MAX, finder: Finder::new(site), coalesced: None };
         Self {
             targets: Vec::new(),
             target_numbers: FxHashMap::default(),
-            habits: code.sites.iter().map(|site| Habit { target: u32::MAX, finder: Finder::new(site) }).collect(),
-            coalescer: Coalescer::new(),
-            known: KnownFootprints::new(times),
+            habits: code.sites.iter().map(habit).collect(),
+            coalescer: Coalescer::new(costs),
+            known: KnownFootprints::new(),
             footprint: Footprint::default(),
-            times,
+            store_queue: cycles(figures.store_queue_cycles),
             lines: 0,
             end: 0,
             touched: Touched::default(),
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn global(&mut self, turn: &mut Turn, frame: &mut Frame, id: SiteId, index: Reg) -> Outcome<()> {
+        if let Some(last) = &self.habits[id.0 as usize].coalesced
+            && let Some(start) = last.start_of(frame.get(index), turn.warp.active)
+            && self.load_coalesced(turn, id, start)
+        {
+            return Ok(());
+        }
+        self.global_shaped(turn, frame, id, index)
+    }
+
+    #[inline(never)]
+    fn global_shaped(&mut self, turn: &mut Turn, frame: &mut Frame, id: SiteId, index: Reg) -> Outcome<()> {
         let (site, value, active) = (&turn.plan.code[id], frame.get(index), turn.warp.active);
         let habit = &mut self.habits[id.0 as usize];
-        if value.unknown & active == 0
+        if value.unknown_lanes() & active == 0
             && !value.is_loose()
             && let Some(target) = self.targets.get_mut(habit.target as usize)
         {
-            let known = self.known.find(&mut habit.finder, site, frame, index, active);
+            let access = Access { site, index, lanes: active };
+            let known = self.known.find(&mut habit.finder, &mut self.coalescer, frame, access);
             let offset = site.address(value.base).wrapping_sub(target.pointer);
             if known.fits(offset, target.bytes) {
+                if let Some(coalesced) = Coalesced::of(site, value, active, known, habit.target, target)
+                    && turn.memory.as_deref().is_some_and(Memory::has_l1)
+                {
+                    habit.coalesced = Some(coalesced);
+                }
                 known.move_to(target.start.wrapping_add(offset));
                 self.lines += known.footprint.touches.len() as u64;
                 if turn.plan.is_sampled && turn.memory.is_some() {
                     self.touched.note(target.request.owner, turn.block, &known.footprint.touches);
                 }
-                let access = Access { site, index, lanes: active };
-                let done = send(turn, frame, &self.times, access, target, &known.footprint, known.held);
-                self.end = self.end.max(done);
+                self.end = self.end.max(send(turn, frame, self.store_queue, access, target, &known.footprint));
                 return contents::move_values(turn, frame, access, target);
             }
         }
@@ -135,19 +136,17 @@ impl LoadStore {
     #[inline(never)]
     fn global_by_lane(&mut self, turn: &mut Turn, frame: &mut Frame, id: SiteId, index: Reg) -> Outcome<()> {
         let (site, mut remaining) = (&turn.plan.code[id], turn.warp.active);
-        if frame.get(index).unknown & remaining != 0 {
+        if frame.get(index).unknown_lanes() & remaining != 0 {
             return Trouble::UnknownAddress(frame.get(index)).into();
         }
-        let addresses = addresses(frame, site, index);
         // Lanes nearly always share a buffer, so this runs once.
         while remaining != 0 {
-            let number = self.target_at(turn, id, &addresses, remaining.trailing_zeros() as usize)?;
+            let mut offsets = addresses(frame, site, index);
+            let number = self.target_at(turn, id, &offsets, remaining.trailing_zeros() as usize)?;
             let target = &mut self.targets[number];
-            let mut offsets = addresses;
             offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_sub(target.pointer));
             let (own, inside) = sort_lanes(site, target, &offsets, remaining)?;
-            let is_store = site.kind == AccessKind::Store;
-            self.coalescer.coalesce(&mut self.footprint, target.start, &offsets, inside, site.bytes, is_store);
+            self.coalescer.coalesce(&mut self.footprint, site, target.start, &offsets, inside);
             self.lines += self.footprint.touches.len() as u64;
             if turn.plan.is_sampled && turn.memory.is_some() {
                 self.touched.note(target.request.owner, turn.block, &self.footprint.touches);
@@ -155,8 +154,7 @@ impl LoadStore {
             // It is still one instruction.
             target.request.tally[Count::Repeats] += u64::from(remaining != turn.warp.active);
             let access = Access { site, index, lanes: own };
-            let held = self.times.in_l1(site, &self.footprint);
-            self.end = self.end.max(send(turn, frame, &self.times, access, target, &self.footprint, held));
+            self.end = self.end.max(send(turn, frame, self.store_queue, access, target, &self.footprint));
             contents::move_values(turn, frame, access, target)?;
             remaining &= !own;
         }
@@ -231,25 +229,25 @@ fn sort_lanes(site: &Site, target: &Target, offsets: &Lanes, lanes: Mask) -> Out
     }
 }
 
-/// Sends a request to the caches, where L1 is `held` for so long, and returns when it is done.
+/// Sends a request to the caches, and returns when it is done.
 #[inline(always)]
 fn send(
     turn: &mut Turn,
     frame: &Frame,
-    times: &Times,
+    store_queue: Time,
     access: Access,
     target: &mut Target,
     footprint: &Footprint,
-    held: Time,
 ) -> Time {
     let (Access { site, index, lanes }, warp, touches) = (access, &mut *turn.warp, &footprint.touches[..]);
     let Some(memory) = turn.memory.as_deref_mut().filter(|_| !site.unseen) else { return 0 };
-    let at = warp.time.max(memory.occupy_l1(warp.sm.into(), turn.now, held));
+    let at = warp.time.max(memory.occupy_l1(warp.sm.into(), turn.now, footprint.held));
+    let wants_sample = target.wants_sample();
     let request = target.issue(warp.sm, footprint, at, turn.now);
     let done = match site.kind {
         AccessKind::Load => {
             let served = memory.load(request, touches);
-            request.tally.record_latency(served.level, (served.at - warp.time) / CYCLE);
+            request.tally.record_latency(served, warp.time);
             served.at
         }
         AccessKind::Store => memory.store(request, touches),
@@ -258,9 +256,9 @@ fn send(
     match site.operation {
         Operation::AsyncCopy => warp.queue(Queue::Copies).add(done),
         _ if site.awaited => warp.loads = warp.loads.max(done),
-        _ => warp.time = warp.time.max(done.saturating_sub(times.store_queue)),
+        _ => warp.time = warp.time.max(done.saturating_sub(store_queue)),
     }
-    if target.wants_sample() {
+    if wants_sample {
         target.consider(footprint, &addresses(frame, site, index), lanes, site.bytes.into());
     }
     done

@@ -61,10 +61,10 @@ impl Target {
         request
     }
 
-    /// Whether the request just sent should be offered to `consider`.
+    /// Whether the next request should be offered to `consider`.
     #[inline(always)]
     pub fn wants_sample(&self) -> bool {
-        self.request.tally[Count::Requests] > self.next_look
+        self.request.tally[Count::Requests] >= self.next_look
     }
 
     /// Keeps a request for the picture of a warp's lanes, if it is nearer to the mean than the one so far.

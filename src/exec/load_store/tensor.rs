@@ -8,7 +8,7 @@ use crate::exec::faults::{Outcome, Trouble};
 use crate::exec::interpreter::Turn;
 use crate::exec::values::{Frame, Mask, Reg, lanes_of};
 use crate::ir::Queue;
-use crate::memory::link::{CYCLE, Time, cycles};
+use crate::memory::link::{Time, cycles};
 use crate::report::AccessKind;
 
 /// More than any SM's shared memory.
@@ -162,7 +162,7 @@ impl LoadStore {
             AccessKind::Load => {
                 let served =
                     if bulk { memory.bulk_load(request, touches) } else { memory.load_from_l2(request, touches) };
-                request.tally.record_latency(served.level, (served.at - at) / CYCLE);
+                request.tally.record_latency(served, at);
                 served.at
             }
             AccessKind::Store if bulk => memory.bulk_store(request, touches),

@@ -7,19 +7,19 @@ use crate::ir::{BinaryOp, Int};
 impl Frame {
     pub fn shuffle(&mut self, to: Reg, from: Reg, chooser: Reg) {
         let (value, choice) = (self.get(from), self.get(chooser));
-        if value.is_uniform() && matches!(value.unknown, 0 | Mask::MAX) {
+        if value.is_uniform() && matches!(value.unknown_lanes(), 0 | Mask::MAX) {
             return self.set(to, value);
         }
-        if value.unknown == 0
+        if value.unknown_lanes() == 0
             && let Some((shaped, sources)) = value.shaped().zip(choice.shaped())
             && let Some(moved) = self.shapes.apply(Operation::Shuffle, shaped.with_base(0), sources)
         {
             return self.set(to, Value::from(moved.with_base(moved.base.wrapping_add(value.base))).tainted_by(choice));
         }
         let (values, sources) = (self.lanes(from), self.lanes(chooser).map(|lane| lane & 31));
-        let unknown = lanes_where(&sources, |source| value.unknown >> source & 1 != 0);
+        let unknown = lanes_where(&sources, |source| value.unknown_lanes() >> source & 1 != 0);
         let result = self.hold(to, &sources.map(|source| values[source as usize]));
-        self.set(to, Value { unknown, cause: value.cause, ..result }.tainted_by(choice));
+        self.set(to, result.with_unknown(unknown, value.cause()).tainted_by(choice));
     }
 
     pub fn ballot(&mut self, to: Reg, condition: Reg, active: Mask) {
@@ -49,6 +49,6 @@ impl Frame {
     /// A result to which all active lanes contribute is known only if they all are.
     fn set_if_known(&mut self, to: Reg, result: Value, input: Reg, active: Mask) {
         let input = self.get(input);
-        self.set(to, if input.unknown & active == 0 { result } else { Value::unknown(input.cause) });
+        self.set(to, if input.unknown_lanes() & active == 0 { result } else { Value::unknown(input.cause()) });
     }
 }

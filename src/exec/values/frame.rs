@@ -133,7 +133,7 @@ impl Frame {
 
     fn varying_truth(&self, reg: Reg) -> Mask {
         let value = self.get(reg);
-        match (!value.is_loose()).then(|| self.shapes.outline(value.shape)) {
+        match (!value.is_loose()).then(|| self.shapes.outline(value.shape())) {
             Some(outline) if value.base == 0 => outline.differing,
             Some(outline) if (value.base, outline.low, outline.high) == (1, -1, 0) => !outline.differing,
             _ => lanes_where(&self.lanes(reg), |lane| lane != 0),
@@ -160,7 +160,7 @@ impl Frame {
             lanes_of(mask).for_each(|lane| lanes[lane] = chosen[lane]);
             self.hold(to, &lanes)
         });
-        let (x, y) = (Value { unknown: x.unknown & mask, ..x }, Value { unknown: y.unknown & !mask, ..y });
+        let (x, y) = (x.unknown_only_in(mask), y.unknown_only_in(!mask));
         self.set(to, result.tainted_by(y).tainted_by(x));
     }
 
@@ -213,7 +213,7 @@ impl Frame {
             shaped = self.shapes.binary(op, int, first, second);
         }
         match shaped {
-            Some(shaped) if x.unknown | y.unknown == 0 => self.set(to, shaped.into()),
+            Some(shaped) if x.unknown_lanes() | y.unknown_lanes() == 0 => self.set(to, shaped.into()),
             _ => self.finish_binary(op, int, to, [a, b], cause, shaped),
         }
     }
@@ -230,14 +230,15 @@ impl Frame {
         shaped: Option<Shaped>,
     ) {
         let (x, y) = (self.get(a), self.get(b));
-        let result = shaped.map_or_else(|| Value { cause, ..self.binary_by_lane(op, int, to, a, b) }, Value::from);
-        if x.unknown | y.unknown == 0 {
+        let result = shaped.map_or_else(|| self.binary_by_lane(op, int, to, [a, b], cause), Value::from);
+        if x.unknown_lanes() | y.unknown_lanes() == 0 {
             return self.set(to, result);
         }
         let mut result = result.tainted_by(y).tainted_by(x);
         if op == BinaryOp::And {
             // A known 0 settles it, as in `i < n && x[i] > 0`.
-            result.unknown &= (x.unknown | self.truth_before(a, x, to)) & (y.unknown | self.truth_before(b, y, to));
+            let may_be_true = |reg, value: Value| value.unknown_lanes() | self.truth_before(reg, value, to);
+            result = result.unknown_only_in(may_be_true(a, x) & may_be_true(b, y));
         }
         self.set(to, result);
     }
@@ -249,7 +250,7 @@ impl Frame {
     }
 
     #[inline(never)]
-    fn binary_by_lane(&mut self, op: BinaryOp, int: Int, to: Reg, a: Reg, b: Reg) -> Value {
+    fn binary_by_lane(&mut self, op: BinaryOp, int: Int, to: Reg, [a, b]: [Reg; 2], cause: CauseId) -> Value {
         use BinaryOp::*;
         let (y, mut lanes, mut by_zero) = (self.get(b), self.lanes(a), 0);
         let small = |lanes: &Lanes| lanes.iter().fold(y.base, |bits, lane| bits | lane) >> 32 == 0;
@@ -277,7 +278,7 @@ impl Frame {
             }),
         }
         wrap_lanes(int, &mut lanes);
-        Value { unknown: by_zero, ..self.hold(to, &lanes) }
+        self.hold(to, &lanes).with_unknown(by_zero, cause)
     }
 }
 

@@ -42,54 +42,98 @@ pub fn lanes_where(lanes: &Lanes, test: impl Fn(i64) -> bool) -> Mask {
     lanes.iter().rev().fold(0, |mask, &lane| mask << 1 | Mask::from(test(lane)))
 }
 
+/// It is two whole words, as the host passes those in registers, and stalls on a load that spans narrower stores.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub struct Value {
     /// The first lane's value, unless the lanes are loose.
     pub base: i64,
-    /// Lanes whose value is not computed, and why.
-    pub unknown: Mask,
-    pub cause: CauseId,
-    pub shape: ShapeId,
+    /// From the lowest bit: the unknown lanes, their cause, and the shape.
+    marks: u64,
 }
 
+const CAUSE_BIT: u32 = Mask::BITS;
+const SHAPE_BIT: u32 = CAUSE_BIT + CauseId::BITS;
+
 impl Value {
-    const LOOSE: Self = Self { shape: ShapeId::LOOSE, ..Self::uniform(0) };
+    const LOOSE: Self = Self { base: 0, marks: u64::MAX << SHAPE_BIT };
 
     #[inline(always)]
     pub const fn uniform(base: i64) -> Self {
-        Self { base, unknown: 0, cause: 0, shape: ShapeId::FLAT }
+        Self { base, marks: 0 }
     }
 
     pub const fn unknown(cause: CauseId) -> Self {
-        Self { unknown: Mask::MAX, cause, ..Self::uniform(0) }
+        Self::uniform(0).with_unknown(Mask::MAX, cause)
+    }
+
+    /// Those whose value is not computed.
+    #[inline(always)]
+    pub fn unknown_lanes(self) -> Mask {
+        self.marks as Mask
+    }
+
+    /// Why they are not.
+    #[inline(always)]
+    pub fn cause(self) -> CauseId {
+        (self.marks >> CAUSE_BIT) as CauseId
+    }
+
+    #[inline(always)]
+    pub fn shape(self) -> ShapeId {
+        ShapeId::numbered((self.marks >> SHAPE_BIT) as u16)
     }
 
     #[inline(always)]
     pub fn is_uniform(self) -> bool {
-        self.shape == ShapeId::FLAT
+        self.shape() == ShapeId::FLAT
     }
 
     #[inline(always)]
     pub fn is_loose(self) -> bool {
-        self.shape == ShapeId::LOOSE
+        self.marks >= Self::LOOSE.marks
+    }
+
+    /// Whether they differ in their bases at most.
+    #[inline(always)]
+    pub fn is_like(self, other: Self) -> bool {
+        self.marks == other.marks
     }
 
     #[inline(always)]
     fn shaped(self) -> Option<Shaped> {
-        (!self.is_loose()).then_some(Shaped { base: self.base, shape: self.shape })
+        (!self.is_loose()).then_some(Shaped { base: self.base, shape: self.shape() })
+    }
+
+    /// With so much added to each lane of a value that is not loose.
+    #[inline(always)]
+    pub fn plus(self, addend: i64) -> Self {
+        Self { base: self.base + addend, ..self }
+    }
+
+    #[inline(always)]
+    pub const fn with_unknown(self, lanes: Mask, cause: CauseId) -> Self {
+        Self { marks: self.marks >> SHAPE_BIT << SHAPE_BIT | (cause as u64) << CAUSE_BIT | lanes as u64, ..self }
+    }
+
+    /// Known in all other lanes.
+    #[inline(always)]
+    fn unknown_only_in(self, lanes: Mask) -> Self {
+        Self { marks: self.marks & !u64::from(!lanes), ..self }
     }
 
     /// Also unknown wherever `operand` is.
     #[inline(always)]
     pub fn tainted_by(self, operand: Self) -> Self {
-        let cause = if operand.unknown != 0 { operand.cause } else { self.cause };
-        Self { unknown: self.unknown | operand.unknown, cause, ..self }
+        match operand.unknown_lanes() {
+            0 => self,
+            lanes => self.with_unknown(self.unknown_lanes() | lanes, operand.cause()),
+        }
     }
 }
 
 impl From<Shaped> for Value {
     #[inline(always)]
     fn from(Shaped { base, shape }: Shaped) -> Self {
-        Self { shape, ..Self::uniform(base) }
+        Self { base, marks: (shape.number() as u64) << SHAPE_BIT }
     }
 }

@@ -23,7 +23,7 @@ impl Frame {
     pub fn recall(&mut self, run: u32, inputs: &[Reg], outputs: &[Reg], work_out: impl FnOnce(&mut Self)) {
         let mut hasher = FxHasher::with_seed(run as usize);
         for &reg in inputs {
-            (self.get(reg).base, self.get(reg).shape).hash(&mut hasher);
+            self.get(reg).hash(&mut hasher);
         }
         let slot = hasher.finish() as usize % MEMOS;
         let is_asked_again = self.memos.get(slot).is_some_and(|memo| {

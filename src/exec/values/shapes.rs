@@ -13,22 +13,20 @@ const MEMOS: usize = 1 << 12;
 
 /// Counts from 1, so that an `Option<Shaped>` fits two of the host's registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ShapeId(NonZero<u16>);
+pub struct ShapeId(NonZero<u32>);
 
 impl ShapeId {
     /// All lanes are equal.
-    pub const FLAT: Self = Self(NonZero::<u16>::MIN);
-    pub const LOOSE: Self = Self(NonZero::<u16>::MAX);
+    pub const FLAT: Self = Self(NonZero::<u32>::MIN);
+
+    #[inline(always)]
+    pub fn numbered(number: u16) -> Self {
+        Self(Self::FLAT.0.saturating_add(number.into()))
+    }
 
     #[inline(always)]
     pub fn number(self) -> usize {
-        usize::from(self.0.get()) - 1
-    }
-}
-
-impl Default for ShapeId {
-    fn default() -> Self {
-        Self::FLAT
+        self.0.get() as usize - 1
     }
 }
 
@@ -139,7 +137,7 @@ impl Shapes {
         if self.offsets.len() >= most {
             return None;
         }
-        let shape = ShapeId(ShapeId::FLAT.0.saturating_add(self.offsets.len() as u16));
+        let shape = ShapeId::numbered(self.offsets.len() as u16);
         let (low, high) = offsets.iter().fold((0, 0), |(low, high), &offset| (offset.min(low), offset.max(high)));
         self.outlines.push(Outline { low, high, differing: lanes_where(&offsets, |offset| offset != 0) });
         self.offsets.push(offsets);

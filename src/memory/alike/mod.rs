@@ -3,8 +3,9 @@
 //! Invariant: that changes the simulator's speed, and no figure. Each level serves its `N` lines as it would one after
 //! another, or else changes nothing and leaves them to the code for any one line.
 
-use super::cache::{Line, Sectors, Set};
+use super::cache::{Line, Sectors, Set, WHOLE_LINE, count};
 use super::link::Time;
+use super::request::{Miss, Request};
 use super::{Level, Served, Touch};
 
 /// The lines of a warp that reads 16 bytes a lane.
@@ -18,10 +19,28 @@ pub fn starts_with_quad(touches: &[Touch]) -> bool {
     follows(second, 1) && follows(third, 2) && follows(fourth, 3) && first.line.is_multiple_of(QUAD as Line)
 }
 
+/// How many of a line's sectors a load waits for, L1 wants, and L2 fetches.
+#[derive(Clone, Copy)]
+pub struct Amounts {
+    pub asked: u64,
+    pub wanted: u64,
+    pub fetched: u64,
+}
+
+impl Amounts {
+    #[inline(always)]
+    pub fn of(request: &Request, Miss { asked, wanted, .. }: Miss) -> Self {
+        Self { asked: count(asked), wanted: count(wanted), fetched: count(request.fetch(wanted)) }
+    }
+}
+
 /// What the sets of neighbouring lines have of them.
+#[derive(Clone, Copy)]
 pub enum Found<const N: usize> {
     /// All that is wanted of each, in these ways.
     All([usize; N]),
+    /// A single line's tag, with none of the sectors that would be fetched.
+    Tags([usize; N]),
     Nothing,
 }
 
@@ -31,6 +50,7 @@ pub fn find<const WAYS: usize, const N: usize>(
     sets: [&Set<WAYS>; N],
     first: Line,
     wanted: Sectors,
+    fetched: Sectors,
 ) -> Option<Found<N>> {
     let mut ways = [0; N];
     if sets[0].find(first).is_none() {
@@ -44,7 +64,8 @@ pub fn find<const WAYS: usize, const N: usize>(
     for step in 0..N {
         ways[step] = sets[step].find(first + step as Line)?;
         if wanted & !sets[step].valid(ways[step]) != 0 {
-            return None;
+            return (N == 1 && fetched != WHOLE_LINE && fetched & sets[step].valid(ways[step]) == 0)
+                .then_some(Found::Tags(ways));
         }
     }
     Some(Found::All(ways))

@@ -1,11 +1,13 @@
 //! The shortcuts against the code for any one line, which is all that runs while a history is kept.
 
+use super::QUAD;
 use crate::device::{Device, L1Use, Policy, Priority};
 use crate::ir::Settings;
 use crate::memory::cache::{Line, Sectors, WHOLE_LINE};
 use crate::memory::link::CYCLE;
 use crate::memory::{Memory, Request, Touch};
 use proptest::prelude::*;
+use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 const SMS: u16 = 4;
@@ -23,8 +25,8 @@ struct Access {
 
 fn accesses() -> impl Strategy<Value = Vec<Access>> {
     let first = prop_oneof![8 => (0..300u32).prop_map(|quad| 4 * quad), 4 => Just(0), 1 => 0..1200u32];
-    let lines = prop_oneof![6 => Just(4), 1 => 1..=9u32];
-    let sectors = prop_oneof![6 => Just(WHOLE_LINE), 1 => 1..16u8];
+    let lines = prop_oneof![6 => Just(4), 3 => Just(1), 1 => 1..=9u32];
+    let sectors = prop_oneof![6 => Just(WHOLE_LINE), 2 => select(&[1, 2, 4, 8][..]), 1 => 1..16u8];
     let policy = prop_oneof![6 => Just(0), 1 => 0..POLICIES];
     let access = (0..SMS, 0..200u64, first, lines, sectors, policy, prop::bool::weighted(0.05));
     let named = access.prop_map(|(sm, after_cycles, first, lines, sectors, policy, is_store)| Access {
@@ -75,7 +77,11 @@ fn outcome(device: &Device, accesses: &[Access], keeps_history: bool) -> String 
         if access.is_store {
             return (memory.store(request, &touches), None);
         }
-        let served = memory.load(request, &touches);
+        let served = if sectors == WHOLE_LINE && touches.len() <= QUAD && !keeps_history {
+            memory.load_whole(request, touches[0].line, touches.len())
+        } else {
+            memory.load(request, &touches)
+        };
         (served.at, Some(served.level))
     };
     let served: Vec<_> = accesses.iter().map(&mut serve).collect();

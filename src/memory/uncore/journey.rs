@@ -2,9 +2,8 @@
 
 use super::Uncore;
 use crate::memory::Request;
-use crate::memory::alike::Times;
-use crate::memory::cache::{Sectors, count};
-use crate::memory::request::Miss;
+use crate::memory::alike::{Amounts, Times};
+use crate::memory::cache::Line;
 use crate::memory::tally::Count;
 use crate::memory::topology::Place;
 
@@ -36,10 +35,10 @@ impl Uncore {
         &mut self,
         request: &mut Request,
         near: Place,
-        wanted: Sectors,
+        wanted: u64,
         at: Times<N>,
     ) -> Journey<N> {
-        request.tally[Count::L2Reads] += N as u64 * count(wanted);
+        request.tally[Count::L2Reads] += N as u64 * wanted;
         let (turns, latency) = self.l2.occupy(near, wanted, request.now);
         Journey { start: at.max(turns), trip: latency.into(), found_ready: 0.into() }
     }
@@ -50,11 +49,11 @@ impl Uncore {
         &mut self,
         request: &mut Request,
         home: Place,
-        fetched: Sectors,
+        fetched: u64,
         journey: &mut Journey<N>,
     ) {
-        request.tally[Count::Fabric] += N as u64 * count(fetched);
-        let turns = self.fabric.reply(home.partition, count(fetched), request.now);
+        request.tally[Count::Fabric] += N as u64 * fetched;
+        let turns = self.fabric.reply(home.partition, fetched, request.now);
         journey.wait_for(turns.max(self.l2.occupy(home, fetched, request.now).0), self.fabric.latency.into());
     }
 
@@ -63,12 +62,13 @@ impl Uncore {
         &mut self,
         request: &mut Request,
         home: Place,
-        Miss { line, wanted, asked }: Miss,
+        line: Line,
+        Amounts { fetched, asked, .. }: Amounts,
         journey: &mut Journey<N>,
     ) {
-        request.tally[Count::DramReads] += N as u64 * count(wanted);
-        request.tally[Count::FromDram] += N as u64 * count(asked & wanted);
-        let (turns, latencies) = self.dram.read_each(home.slice, line, wanted, request.now);
+        request.tally[Count::DramReads] += N as u64 * fetched;
+        request.tally[Count::FromDram] += N as u64 * asked;
+        let (turns, latencies) = self.dram.read_each(home.slice, line, fetched, request.now);
         journey.wait_for(turns, latencies);
     }
 }

@@ -5,9 +5,9 @@
 //! always through `Dram::read` and `Dram::write`, so a third level would sit behind those two calls.
 
 mod journey;
-mod quad;
 mod read;
 mod start;
+mod usual;
 mod write;
 
 pub use start::EARLIER_OWNER;
