@@ -6,29 +6,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { needNodePackages, needWasmBindgen, needWasmRust, WASM_TARGET } from "./setup.js";
 import { at, run, target } from "./shell.js";
-import { compileSmall, shrink } from "./size.js";
+import { compileSmall, shrink } from "./size/main.js";
 
 /** @typedef {"release" | "quick"} Profile */
 
-const BINDINGS = [
-  "--target=web",
-  "--omit-default-module-path",
-  "--remove-name-section",
-  "--experimental-reset-state-function",
-];
+const BINDINGS = ["--target=web", "--omit-default-module-path", "--experimental-reset-state-function"];
 
 /** All that the module is made from. */
-const INPUTS = [
-  "src",
-  "devices",
-  "examples",
-  "Cargo.toml",
-  "Cargo.lock",
-  ".cargo",
-  "scripts/order.js",
-  "scripts/size.js",
-  "scripts/wasm.js",
-];
+const INPUTS = ["src", "devices", "examples", "Cargo.toml", "Cargo.lock", ".cargo", "scripts/size", "scripts/wasm.js"];
 
 /** @type {(path: string) => string[]} */
 function filesIn(path) {
@@ -53,13 +38,14 @@ export function buildWasm(profile = "release") {
   const env = needWasmRust();
   needWasmBindgen();
   const library = ["--lib", "--crate-type", "cdylib", "--target", WASM_TARGET, "--profile", profile];
-  const compile = (/** @type {string[]} */ ...args) => run(["cargo", "rustc", ...library, ...args], { env });
-  if (profile === "release") compileSmall(compile);
-  else compile();
+  const cargo = ["cargo", "rustc", ...library];
+  const fast = profile === "release" && compileSmall(cargo, env);
+  if (!fast) run(cargo, { env });
 
   rmSync(at("pkg"), { recursive: true, force: true });
-  run(["wasm-bindgen", join(target, WASM_TARGET, profile, "warmline.wasm"), ...BINDINGS, "--out-dir", "pkg"]);
-  if (profile === "release") shrink(at("pkg/warmline_bg.wasm"));
+  const names = fast ? "--no-demangle" : "--remove-name-section";
+  run(["wasm-bindgen", join(target, WASM_TARGET, profile, "warmline.wasm"), ...BINDINGS, names, "--out-dir", "pkg"]);
+  if (fast) shrink(at("pkg/warmline_bg.wasm"), fast);
   writeFileSync(stamp, digest);
 }
 

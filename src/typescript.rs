@@ -1,6 +1,5 @@
 //! Keeps `www/engine/types.ts` equal to the Rust types that cross to JavaScript. `npm run types` rewrites it.
 
-use crate::map::Map;
 use crate::{advise, compare, examples, export, sweep};
 use std::collections::BTreeMap;
 use std::{env, fs};
@@ -18,38 +17,6 @@ impl TypeVisitor for Declarations {
             self.0.insert(T::ident(), format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl()));
             T::visit_dependencies(self);
         }
-    }
-}
-
-impl<K: TS, V: TS> TS for Map<K, V> {
-    type WithoutGenerics = <BTreeMap<K, V> as TS>::WithoutGenerics;
-    type OptionInnerType = Self;
-
-    fn name() -> String {
-        BTreeMap::<K, V>::name()
-    }
-
-    fn visit_generics(visitor: &mut impl TypeVisitor)
-    where
-        Self: 'static,
-    {
-        BTreeMap::<K, V>::visit_generics(visitor);
-    }
-
-    fn inline() -> String {
-        Self::name()
-    }
-
-    fn inline_flattened() -> String {
-        Self::name()
-    }
-
-    fn decl() -> String {
-        unreachable!("a map has no declaration")
-    }
-
-    fn decl_concrete() -> String {
-        Self::decl()
     }
 }
 

@@ -9,7 +9,7 @@ use crate::ir::Buffer;
 use crate::lang::lexer::{Kind, Name, Token, among, closing, tokenize};
 use crate::lang::preprocess::spell;
 use crate::sort::sort;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 /// The settings that have a value when no line gives one.
 const DEFAULTS: [(&str, &str); 3] = [(OWN_HINTS, "keep"), ("accesses", "compiled"), ("start", "cold")];
@@ -162,7 +162,7 @@ fn paired<'a>(now: &'a [Assignment], before: &'a [Assignment]) -> Vec<(&'a Assig
 }
 
 fn setting_changes(now: &[Assignment], before: &[Assignment]) -> Vec<String> {
-    let in_force = |all: &[Assignment]| -> HashMap<String, String> {
+    let in_force = |all: &[Assignment]| -> FxHashMap<String, String> {
         let settings = all.iter().filter(|one| one.name != SET_ASIDE);
         settings.map(|one| (one.name.clone(), one.value.clone())).collect()
     };

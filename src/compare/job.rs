@@ -9,8 +9,8 @@ use crate::ir::{Buffer, Launch, Program, Step};
 use crate::lang::{self, edit};
 use crate::passes::own_hints::own_hints;
 use crate::{Diagnostic, Options};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 
 /// All that one run needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -94,7 +94,7 @@ impl Pattern<'_> {
     }
 
     /// Those on which a buffer's hint gives way to the kernel's.
-    pub fn buffers_with_own_hints(&self) -> HashSet<String> {
+    pub fn buffers_with_own_hints(&self) -> FxHashSet<String> {
         own_hints(&self.program).into_iter().filter(|hint| !hint.ignored).map(|hint| hint.buffer).collect()
     }
 

@@ -1,12 +1,12 @@
 //! Nested scopes as one stack of names, with lookup in constant time.
 
 use super::lexer::Name;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone)]
 pub struct Scopes<T> {
     entries: Vec<Entry<T>>,
-    newest: HashMap<Name, usize>,
+    newest: FxHashMap<Name, usize>,
 }
 
 #[derive(Clone)]
@@ -18,7 +18,7 @@ struct Entry<T> {
 
 impl<T> Default for Scopes<T> {
     fn default() -> Self {
-        Self { entries: Vec::new(), newest: HashMap::new() }
+        Self { entries: Vec::new(), newest: FxHashMap::default() }
     }
 }
 

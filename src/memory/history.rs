@@ -113,7 +113,7 @@ impl LevelHistory {
         *if tag_found { &mut causes.not_fetched } else { &mut causes.first_touch } += new;
         *if bypassed { &mut causes.bypassed } else { &mut causes.evicted } += again;
         if let Some(evictor) = past.evictor.filter(|_| !bypassed) {
-            self.evictions.get_or_default((evictor, owner)).missed_sectors += again;
+            self.evictions.entry((evictor, owner)).or_default().missed_sectors += again;
         }
     }
 
@@ -139,7 +139,7 @@ impl LevelHistory {
         if was_empty || !is_followed(cache, line, self.thinning) {
             return;
         }
-        self.evictions.get_or_default((by, victim)).lines += 1 << self.thinning;
+        self.evictions.entry((by, victim)).or_default().lines += 1 << self.thinning;
         if let Some(past) = self.followed.get_mut(&(cache, line)) {
             past.evictor = Some(by);
         }

@@ -120,13 +120,13 @@ fn uses(unit: &Unit, body: &[Node]) -> Map<usize, Uses> {
         for array in
             node.stmt.accesses().into_iter().filter(|access| unit.is_private(access)).filter_map(|access| access.array)
         {
-            let uses = all.get_or_default(array);
+            let uses = all.entry(array).or_default();
             let Some((_, offset)) = constant_place(unit, node) else {
                 uses.is_indexed = true;
                 continue;
             };
             for cell in node.layout() {
-                let known = uses.cells.get_or_insert_with(offset + u32::from(cell.offset), || cell);
+                let known = uses.cells.entry(offset + u32::from(cell.offset)).or_insert(cell);
                 uses.is_punned |= known.bytes != cell.bytes || cell.int.is_none();
             }
         }

@@ -4,7 +4,7 @@ use super::opcode::Op;
 use super::types::Type;
 use crate::collect::Collect;
 use crate::diagnostic::Span;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -16,10 +16,10 @@ pub struct Module {
     pub span: Span,
     pub functions: Vec<Function>,
     /// The number of each name's definition, or else of its declaration.
-    pub(super) numbers: HashMap<String, usize>,
-    pub(super) variables: HashMap<String, Declaration>,
+    pub(super) numbers: FxHashMap<String, usize>,
+    pub(super) variables: FxHashMap<String, Declaration>,
     /// The source files that `.loc` lines refer to, by number.
-    pub(super) files: HashMap<u32, String>,
+    pub(super) files: FxHashMap<u32, String>,
 }
 
 #[derive(Debug, Default)]

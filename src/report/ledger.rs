@@ -90,7 +90,7 @@ impl Ledger {
 
     pub fn add(&mut self, later: &Self) {
         later.entries.iter().for_each(|(&key, entry)| self.enter(key, entry));
-        later.busy_ns.iter().for_each(|(&limit, busy)| *self.busy_ns.get_or_default(limit) += busy);
+        later.busy_ns.iter().for_each(|(&limit, busy)| *self.busy_ns.entry(limit).or_default() += busy);
         self.time_ns += later.time_ns;
         self.background_fabric_sectors += later.background_fabric_sectors;
         self.dirty_sectors.clone_from(&later.dirty_sectors);
@@ -140,7 +140,7 @@ impl Ledger {
     pub fn summary(&self, buffers: &[Buffer]) -> Summary {
         let (mut all, mut by_buffer) = (Traffic::default(), Map::<u8, Traffic>::new());
         for (key, entry) in &self.entries {
-            for traffic in [&mut all, by_buffer.get_or_default(key.owner)] {
+            for traffic in [&mut all, by_buffer.entry(key.owner).or_default()] {
                 traffic.enter(key, &entry.tally, buffers);
             }
         }

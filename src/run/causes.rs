@@ -24,7 +24,7 @@ fn fetched(ledger: &Ledger, level: Level) -> Map<u8, Fetched> {
             Level::L1 => (count(Count::Sectors) - count(Count::L1Hits), count(Count::L1Fills)),
             _ => (count(Count::FromDram), count(Count::DramReads)),
         };
-        let sum = by_buffer.get_or_default(key.owner);
+        let sum = by_buffer.entry(key.owner).or_default();
         if key.kind == AccessKind::Load {
             sum.asked += asked;
             sum.for_loads += fetched;

@@ -118,7 +118,7 @@ impl Launch {
             (limit, now.iter().zip(before).map(|(now, before)| now - before).max().unwrap_or(0))
         });
         for (limit, busy) in links.chain(machine.busy()) {
-            let busiest = ledger.busy_ns.get_or_default(limit);
+            let busiest = ledger.busy_ns.entry(limit).or_default();
             *busiest = busiest.max(nanoseconds(busy));
         }
         ledger

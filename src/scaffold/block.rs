@@ -4,8 +4,8 @@ use super::probe::{Kind, Trial};
 use super::{Reads, Request};
 use crate::collect::Collect;
 use crate::ir::Builtin;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
 
 /// By the number of axes, the most usual first.
 const USUAL: [&[[u32; 3]]; 3] = [
@@ -70,8 +70,8 @@ pub fn choose(candidates: &[[u32; 3]], trial: &Trial, reads: &Reads) -> [u32; 3]
 fn misfit(trial: &Trial, reads: &Reads) -> Misfit {
     let axes = (0..3).filter(|&axis| reads.axis(Builtin::BlockIdx, axis));
     let neighbours = axes.map(|axis| std::array::from_fn(|other| u32::from(other == axis)));
-    let (threads, mut writers) = (trial.all_threads(), HashMap::new());
-    let (mut faults, mut collides, mut reached) = (false, false, [HashSet::new(), HashSet::new()]);
+    let (threads, mut writers) = (trial.all_threads(), FxHashMap::default());
+    let (mut faults, mut collides, mut reached) = (false, false, [FxHashSet::default(), FxHashSet::default()]);
     for (number, block) in std::iter::once([0; 3]).chain(neighbours).enumerate() {
         let trace = trial.trace(block, &threads);
         faults |= trace.faults || trace.unfinished;

@@ -8,7 +8,7 @@ use super::size::{Size, enlarge};
 use super::{Plan, Reads};
 use crate::collect::Collect;
 use crate::ir::Builtin;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 /// A kernel that still works in this block has no guard.
 const MOST_BLOCKS: u32 = 1 << 21;
@@ -135,7 +135,7 @@ fn blocks_in_rows(trial: &Trial, axis: usize) -> Vec<(usize, i64)> {
     let is_telling = |thread: &[u32; 3]| thread.iter().sum::<u32>().is_power_of_two();
     let other_threads = trial.all_threads().into_iter().filter(is_telling).take(32);
     let others = other_blocks.chain(other_threads.map(|thread| trial.trace([0; 3], &[thread]))).collect_vec();
-    let mut sites = HashSet::new();
+    let mut sites = FxHashSet::default();
     let blocks = |touch: &Touch| {
         let step = distance(touch, &next)?;
         let trips = first.touches.iter().filter(|later| later.site == touch.site).take(2);

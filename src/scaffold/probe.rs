@@ -8,8 +8,8 @@ use crate::hint::HintKind;
 use crate::ir::{
     Access, BinaryOp, Builtin, Direction, Expr, Kernel, Label, SOME_FLOATS, Space, Stmt, Var, buffer_of, pointer_to,
 };
+use rustc_hash::FxHashMap;
 use std::cell::Cell;
-use std::collections::HashMap;
 
 /// The smallest that an Ascend core has.
 pub const SCRATCHPAD_BYTES: i64 = 192 << 10;
@@ -140,7 +140,7 @@ impl Trial<'_> {
             thread: [0; 3],
             number: 0,
             variables: Vec::new(),
-            arrays: HashMap::new(),
+            arrays: FxHashMap::default(),
             loops: Vec::new(),
             doubts: 0,
             steps: 0,
@@ -184,7 +184,7 @@ struct Probe<'a> {
     number: usize,
     variables: Vec<Value>,
     /// What the block's threads have stored so far, by array and offset.
-    arrays: HashMap<(usize, i64), Value>,
+    arrays: FxHashMap<(usize, i64), Value>,
     /// The open loops, each with the origins of the conditions that have been tested in it for leaving it.
     loops: Vec<(Label, u64)>,
     /// How many branches on loaded data enclose the statement.

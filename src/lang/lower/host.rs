@@ -11,7 +11,7 @@ use crate::lang::lexer::Name;
 use crate::lang::types::{Qualifiers, Type};
 use crate::lang::{Fallible, ast, fail, limits};
 use crate::options::Options;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -25,9 +25,9 @@ pub struct Host {
     /// The last name of each namespace that a `using` has opened.
     pub(super) used_namespaces: Vec<Name>,
     /// The names of functions that some class has as a friend.
-    pub(super) friends: HashSet<Name>,
+    pub(super) friends: FxHashSet<Name>,
     /// The top-level variables that the text defines, wherever it does.
-    pub defined: HashSet<Name>,
+    pub defined: FxHashSet<Name>,
     /// The `__constant__` integers that are declared without a value.
     pub(super) unset: Vec<(Name, Place)>,
     pub(super) textures: Vec<(Name, Place)>,

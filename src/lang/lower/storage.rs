@@ -12,7 +12,7 @@ use crate::ir::{Access, Array, Dialect, Expr, Field, Known, Space, Stmt, Var};
 use crate::lang::Fallible;
 use crate::lang::ast::Ident;
 use crate::lang::types::{Leaf, Qualifiers, Type};
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 
 pub struct Object {
     pub name: Ident,
@@ -43,7 +43,7 @@ struct Cell {
 pub struct Facts {
     /// A declaring node, with the offset of a cell that is assigned twice, the same plus `MAY_BE_NULL`, or
     /// with `IN_MEMORY`.
-    pub found: HashSet<(usize, u64)>,
+    pub found: FxHashSet<(usize, u64)>,
     /// One pointer reaches two `__shared__` arrays, so they are all laid out in one.
     pub merge_shared: bool,
     /// What generic pointers may point into.

@@ -189,7 +189,7 @@ impl Lowering<'_> {
 
     pub(super) fn note_read(&mut self, place: &Place, read: Read) {
         if let Some((word, bit)) = self.parameter_at(place) {
-            self.reads.get_or_insert_with(word * 8 + bit as usize / 8, || read);
+            self.reads.entry(word * 8 + bit as usize / 8).or_insert(read);
         }
     }
 

@@ -207,7 +207,7 @@ pub fn taking_scalars(lowered: Lowered, scalars: &[Scalar]) -> Kernel {
     for (number, scalar) in
         (0..).zip(scalars).filter(|(_, it)| lowered.reads.contains_key(&(it.word * 8 + it.offset % 8)))
     {
-        let word = words.get_or_insert_with(scalar.word, || Word::from(0));
+        let word = words.entry(scalar.word).or_insert_with(|| Word::from(0));
         *word = word.clone() | Word(Expr::Var(Var(number))) << (scalar.offset % 8 * 8) as i64;
     }
     for scalar in scalars {

@@ -6,7 +6,7 @@ use crate::ptx::lexer::{self, Kind};
 use crate::ptx::opcode::among;
 use crate::ptx::syntax::{Declaration, Function, Module, StateSpace};
 use crate::ptx::{Fallible, fail, limits};
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// A module starts with its version, or with its first function if that is all that was copied.
@@ -41,9 +41,9 @@ impl Module {
             text,
             span,
             functions: Vec::new(),
-            numbers: HashMap::new(),
-            variables: HashMap::new(),
-            files: HashMap::new(),
+            numbers: FxHashMap::default(),
+            variables: FxHashMap::default(),
+            files: FxHashMap::default(),
         }
     }
 }

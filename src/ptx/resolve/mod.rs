@@ -11,8 +11,7 @@ use super::types::Type;
 use super::{Fallible, fail, limits};
 use crate::collect::Collect;
 use crate::diagnostic::Span;
-use rustc_hash::FxHashMap;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 type Written<'a> = syntax::Instruction<'a, &'a str>;
@@ -46,7 +45,7 @@ struct Resolver<'a> {
     module: &'a Module,
     placement: Placement,
     /// The number in `code` of each variable, by where it is declared.
-    variables: HashMap<(Span, String), usize>,
+    variables: FxHashMap<(Span, String), usize>,
     /// The functions whose addresses are taken, once a call through a pointer has asked.
     pointed_to: Option<Vec<&'a Function>>,
     frame: Frame<'a>,
@@ -79,7 +78,7 @@ impl<'a> Resolver<'a> {
         Self {
             module,
             placement,
-            variables: HashMap::new(),
+            variables: FxHashMap::default(),
             pointed_to: None,
             frame: Frame { name, scopes: vec![Scope::default()], after: End::Finish },
             callers: Vec::new(),
@@ -145,7 +144,7 @@ impl<'a> Resolver<'a> {
 
     /// A body's scopes in the order in which they open, each with a block for every label that is branched to.
     fn labels(&mut self, statements: &[Statement<'a>], span: Span) -> Fallible<Vec<Scope<'a>>> {
-        let mut wanted: HashSet<&str> = HashSet::new();
+        let mut wanted: FxHashSet<&str> = FxHashSet::default();
         for statement in statements {
             match statement {
                 Statement::Instruction(branch) if branch.op == Op::Branch => wanted.extend(branch.operand(0).names()),

@@ -3,31 +3,29 @@
 // Gzip saves only on bytes that it has seen in the last 32 KB, and the compiler leaves the instances of a generic
 // function, and other look-alikes, far apart.
 
+import { bodiesOf, withNames } from "./binary.js";
+
 /** The length of the runs of bytes by which two functions are compared. */
 const PHRASE = 6;
 /** How far back a shared phrase still counts. */
 const WINDOW = 28_000;
 /** A phrase that more functions have than this is in every window anyway. */
-const COMMON = 400;
-const CODE_SECTION = 10;
+const COMMON = 1500;
 
 /**
  * The module, with its functions named so that their names sort in that order.
- * @param {Buffer<ArrayBuffer>} module One without names.
+ * @param {Buffer<ArrayBuffer>} module
  */
 export function namedInOrder(module) {
-  const imported = WebAssembly.Module.imports(new WebAssembly.Module(module)).filter(({ kind }) => kind === "function");
-  const places = likeAfterLike(functionsOf(module)).map((index, place) => [imported.length + index, place]);
-  const names = places
-    .sort(([a], [b]) => a - b)
-    .flatMap(([index, place]) => [...leb128(index), ...text(String(place).padStart(6, "0"))]);
-  const functionNames = [1, ...sized([...leb128(places.length), ...names])];
-  return Buffer.concat([module, Buffer.from([0, ...sized([...text("name"), ...functionNames])])]);
+  /** @type {string[]} */
+  const names = [];
+  for (const [place, index] of likeAfterLike(bodiesOf(module)).entries()) names[index] = String(place).padStart(6, "0");
+  return withNames(module, names);
 }
 
 /**
  * Each next function is the one that, for its size, shares the most rare phrases with those just before it.
- * @param {Buffer[]} bodies
+ * @param {Uint8Array[]} bodies
  */
 function likeAfterLike(bodies) {
   const phrases = sharedPhrases(bodies);
@@ -62,13 +60,13 @@ function likeAfterLike(bodies) {
 
 /**
  * For each function, the rare phrases that it shares with others.
- * @param {Buffer[]} bodies
+ * @param {Uint8Array[]} bodies
  */
 function sharedPhrases(bodies) {
   /** @type {Map<string, { users: number[], inWindow: number }>} */
   const all = new Map();
   const phrases = bodies.map((body, index) => {
-    const bytes = body.toString("latin1");
+    const bytes = Buffer.from(body).toString("latin1");
     const own = new Set(Array.from(bytes, (_, at) => bytes.slice(at, at + PHRASE)));
     return [...own].map((key) => {
       const phrase = all.get(key) ?? { users: [], inWindow: 0 };
@@ -79,31 +77,3 @@ function sharedPhrases(bodies) {
   });
   return phrases.map((own) => own.filter(({ users }) => users.length > 1 && users.length <= COMMON));
 }
-
-/** @param {Buffer} module */
-function functionsOf(module) {
-  let at = 8;
-  const number = () => {
-    let value = 0;
-    for (let shift = 0; ; shift += 7) {
-      const byte = module[at++];
-      value |= (byte & 127) << shift;
-      if (byte < 128) return value;
-    }
-  };
-  const item = () => {
-    const length = number();
-    at += length;
-    return module.subarray(at - length, at);
-  };
-  while (number() !== CODE_SECTION) item();
-  number();
-  return Array.from({ length: number() }, item);
-}
-
-/** @type {(value: number) => number[]} */
-const leb128 = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...leb128(value >> 7)]);
-/** @type {(bytes: number[]) => number[]} */
-const sized = (bytes) => [...leb128(bytes.length), ...bytes];
-/** @type {(letters: string) => number[]} */
-const text = (letters) => sized([...Buffer.from(letters)]);

@@ -1,14 +1,10 @@
-//! A map for a few entries, in the order of their keys.
-//!
-//! A `BTreeMap` brings its tree's code to the WebAssembly module once for each kind of key and value. This is a sorted
-//! list, so an insertion moves the entries after it: it is not for a map that grows with a kernel's length.
+//! A sorted list that is used, and serialised, as a `BTreeMap` is.
 
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::borrow::Borrow;
 use std::{fmt, iter, mem, ops, slice, vec};
 
-/// It is used, and serialised, as a `BTreeMap` is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Map<K, V>(Vec<(K, V)>);
 
@@ -76,16 +72,8 @@ impl<K: Ord, V> Map<K, V> {
         None
     }
 
-    pub fn get_or_insert_with(&mut self, key: K, value: impl FnOnce() -> V) -> &mut V {
-        let found = self.place(&key).inspect_err(|&place| self.0.insert(place, (key, value())));
-        &mut self.0[found.unwrap_or_else(|place| place)].1
-    }
-
-    pub fn get_or_default(&mut self, key: K) -> &mut V
-    where
-        V: Default,
-    {
-        self.get_or_insert_with(key, V::default)
+    pub fn entry(&mut self, key: K) -> Entry<'_, K, V> {
+        Entry(self, key)
     }
 
     fn place<Q: Ord + ?Sized>(&self, key: &Q) -> Result<usize, usize>
@@ -93,6 +81,27 @@ impl<K: Ord, V> Map<K, V> {
         K: Borrow<Q>,
     {
         self.0.binary_search_by(|(other, _)| other.borrow().cmp(key))
+    }
+}
+
+pub struct Entry<'a, K, V>(&'a mut Map<K, V>, K);
+
+impl<'a, K: Ord, V> Entry<'a, K, V> {
+    pub fn or_insert(self, value: V) -> &'a mut V {
+        self.or_insert_with(|| value)
+    }
+
+    pub fn or_insert_with(self, value: impl FnOnce() -> V) -> &'a mut V {
+        let Self(map, key) = self;
+        let found = map.place(&key).inspect_err(|&place| map.0.insert(place, (key, value())));
+        &mut map.0[found.unwrap_or_else(|place| place)].1
+    }
+
+    pub fn or_default(self) -> &'a mut V
+    where
+        V: Default,
+    {
+        self.or_insert_with(V::default)
     }
 }
 
@@ -195,7 +204,7 @@ mod tests {
             if step % 2 == 0 {
                 assert_eq!(ours.insert(key.clone(), step), expected.insert(key, step));
             } else {
-                *ours.get_or_default(key.clone()) += step;
+                *ours.entry(key.clone()).or_default() += step;
                 *expected.entry(key).or_default() += step;
             }
         }
