@@ -36,7 +36,7 @@ impl Machine {
         Ok((is_over || ended > 0).then_some(per_warp * f64::from(all.warps) * all.count as f64))
     }
 
-    fn is_in_endless_loop(&self) -> bool {
+    pub(super) fn is_in_endless_loop(&self) -> bool {
         self.scheduler.warps.iter().any(|warp| warp.rare.watch.is_endless)
     }
 }

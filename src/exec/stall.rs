@@ -62,12 +62,20 @@ impl Watchdog {
     }
 }
 
+/// What becomes of a block that runs by itself.
+enum Ahead {
+    GetsOn,
+    /// It may only lack what another block does, which proves nothing.
+    MayWait,
+    Stuck(Fault),
+}
+
 impl Machine {
     pub(super) fn warps_ended(&self) -> u64 {
         self.scheduler.started * u64::from(self.scheduler.launched.warps) - self.scheduler.running() as u64
     }
 
-    /// Fails if no suspect's block gets on by itself. One that does may be what the others wait for.
+    /// Fails if a suspect's block is stuck and none gets on. One that does may be what the others wait for.
     fn find_progress(&mut self, world: &World, is_quiet: bool) -> Result<(), Fault> {
         let (mut verdict, mut tried) = (Ok(()), Vec::new());
         for (id, loop_end) in self.suspects() {
@@ -76,12 +84,11 @@ impl Machine {
                 continue;
             }
             tried.push(place);
-            let fault = match self.run_ahead(world, place, is_quiet) {
-                Ok(true) => return Ok(()),
-                Err(fault) if is_quiet => fault,
-                _ => self.fault(&Trouble::Stalled { loop_end, is_quiet }, id),
-            };
-            verdict = verdict.and(Err(fault));
+            match self.run_ahead(world, id, loop_end, is_quiet)? {
+                Ahead::GetsOn => return Ok(()),
+                Ahead::MayWait => {}
+                Ahead::Stuck(fault) => verdict = verdict.and(Err(fault)),
+            }
             if !world.store.keeps_any() {
                 break;
             }
@@ -115,18 +122,32 @@ impl Machine {
         })
     }
 
-    /// Whether, from here on and by itself, a block ends a warp or, if that is enough, changes a buffer that steers.
-    fn run_ahead(&mut self, world: &World, place: u32, change_is_enough: bool) -> Result<bool, Fault> {
-        let (mut fork, mut store) = (self.fork(world, place)?, world.store.clone());
-        let (running, mut gets_on) = (fork.scheduler.running(), Ok(false));
+    /// Runs a suspect's block by itself. It gets on if a warp ends, if it leaves the suspect's loop, or in a quiet
+    /// spell if a buffer that steers changes.
+    fn run_ahead(&mut self, world: &World, id: u32, loop_end: Pc, is_quiet: bool) -> Result<Ahead, Fault> {
+        let (mut fork, mut store) = (self.fork(world, self.scheduler.warps[id as usize].place)?, world.store.clone());
+        let (running, mut gets_on, mut outcome) = (fork.scheduler.running(), false, Ok(false));
         self.lend_shapes(&mut fork);
-        while matches!(gets_on, Ok(false)) && fork.work() < MOST_WORK {
-            let outcome = fork.advance_on(&world.device, None, &mut store, fork.work() + LOOK_EVERY);
-            let has_changed = change_is_enough && store.buffer_changes != world.store.buffer_changes;
-            gets_on = if has_changed || fork.scheduler.running() < running { Ok(true) } else { outcome };
+        while !gets_on && matches!(outcome, Ok(false)) && fork.work() < MOST_WORK {
+            outcome = fork.advance_on(&world.device, None, &mut store, fork.work() + LOOK_EVERY);
+            let has_changed = is_quiet && store.buffer_changes != world.store.buffer_changes;
+            gets_on = has_changed || fork.scheduler.running() < running;
         }
         fork.lend_shapes(self);
-        gets_on
+
+        // Only through a buffer that steers can one block hold up another.
+        let blocks_talk = store.keeps_any();
+        if gets_on || blocks_talk && !fork.awake().any(|warp| is_in_nest(&self.plan.code, warp.pc, loop_end)) {
+            return Ok(Ahead::GetsOn);
+        }
+        // The run itself soon finds a true fault, or that all blocks wait. A search takes too long to come full circle.
+        let blocks = (self.scheduler.running() / running) as u64;
+        let searches = is_quiet && fork.all_are_idle(&store) && fork.work() * blocks > MOST_WORK;
+        Ok(match outcome {
+            Err(_) if blocks_talk && !searches && !fork.is_in_endless_loop() => Ahead::MayWait,
+            Err(fault) if is_quiet => Ahead::Stuck(fault),
+            _ => Ahead::Stuck(self.fault(&Trouble::Stalled { loop_end, is_quiet }, id)),
+        })
     }
 
     /// A launch of which only the block in this place is left, as it is now.
@@ -161,4 +182,11 @@ impl Machine {
 fn end_of_loop(code: &Code, pc: Pc) -> Pc {
     let goes_back = |&end: &Pc| matches!(code.steps[end as usize].op, Op::Repeat { target, .. } if target <= pc);
     (pc..code.end()).find(goes_back).unwrap_or(code.end())
+}
+
+/// Whether a warp is in the loop that ends at `end`, or directly in one around it.
+fn is_in_nest(code: &Code, pc: Pc, end: Pc) -> bool {
+    // A warp that fails at a loop's last step is just past it.
+    let holds = |end: Pc, pc: Pc| matches!(code.steps[end as usize].op, Op::Repeat { target, .. } if (target..=end + 1).contains(&pc));
+    holds(end, pc) || holds(end_of_loop(code, pc), end)
 }

@@ -54,6 +54,13 @@ fn probing_a_full_hash_table_is_endless() {
 }
 
 #[test]
+fn probing_a_full_table_of_buckets_is_endless() {
+    let probe = "for (int b = hash(key) % 8192;; b = (b + 1) % 8192)
+                   for (int s = 0; s < gridDim.x / 512; s++) if (atomicCAS(&table[b * 4 + s], 0, key) == 0) return;";
+    assert!(endless_loop("buffer int table[32768] = 0;", probe).starts_with("for (int "));
+}
+
+#[test]
 fn counting_past_the_end_is_endless_in_blocks_that_no_scout_sees() {
     let count = "for (long i = 0; i != (blockIdx.x / 64 == 1 ? 7 : 8); i += 2) table[i % 64] = 0;";
     assert!(endless_loop("buffer int table[64];", count).starts_with("for (long i"));
@@ -69,4 +76,43 @@ fn blocks_may_wait_long_for_one_that_works() {
         }
         k<<<64, 1>>>(flag, a, b);";
     assert_eq!(run(source).unwrap().total.buffers["b"].store_requests, 64.0);
+}
+
+#[test]
+fn rounds_between_grid_barriers_may_change_much_that_steers() {
+    // 80 rounds change 2^20 elements each, which passes 2^26.
+    let source = "buffer int a[1 << 20] = -1; buffer float out[80];
+        __global__ void k(int* a, float* out) {
+          for (int round = 0; round < 80; round++) {
+            for (int i = blockIdx.x * 256 + threadIdx.x; i < 1 << 20; i += gridDim.x * 256) a[i] = round;
+            cooperative_groups::this_grid().sync();
+          }
+          out[a[0]] = 0;
+        }
+        k<<<16, 256>>>(a, out);";
+    assert_eq!(run(source).unwrap().total.buffers["a"].store_requests, 80.0 * 32768.0);
+}
+
+#[test]
+fn blocks_may_work_long_and_then_take_turns_from_the_last() {
+    // Each of the 64 blocks makes 2^18 trips with a store, 2^25 of both in all, before any takes its turn.
+    let source = "buffer int turn[1] = 63; buffer float a[32];
+        __global__ void k(volatile int* turn, float* a) {
+          for (int i = 0; i < 1 << 18; i++) a[i % 32] = 0;
+          while (*turn != blockIdx.x) {}
+          *turn = blockIdx.x - 1;
+        }
+        k<<<64, 1>>>(turn, a);";
+    assert_eq!(run(source).unwrap().total.buffers["turn"].store_requests, 64.0);
+}
+
+#[test]
+fn blocks_may_wait_for_one_that_works_in_the_same_loop() {
+    let source = "buffer int done[1] = 0; buffer float a[32];
+        __global__ void k(volatile int* done, float* a) {
+          for (int i = 0; *done == 0;)
+            if (blockIdx.x == 1055 && threadIdx.x == 0) { a[i % 32] = 0; __nanosleep(1000); if (++i == 2000) *done = 1; }
+        }
+        k<<<1056, 256>>>(done, a);";
+    assert_eq!(run(source).unwrap().total.buffers["a"].store_requests, 2000.0);
 }
