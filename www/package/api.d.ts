@@ -17,7 +17,7 @@ export interface SimulateOptions {
   explain?: boolean;
   /** Stops the run, and rejects with the signal's reason. */
   signal?: AbortSignal;
-  /** Receives estimates of the result while the run goes on. */
+  /** Receives the counts so far, or a finished estimate, while the run goes on. */
   onPartial?: (report: Report) => void;
 }
 
