@@ -69,12 +69,12 @@ impl Gpc {
             return Offer::HeldBack;
         };
         for (step, Entry { arrival, line, sectors, room, .. }) in entries.iter().enumerate() {
-            if *line == first.after(step).line && *sectors == first.wanted && *room > 0 && *arrival > request.now {
+            if *line == first.after(step).line && *sectors == first.wanted() && *room > 0 && *arrival > request.now {
                 return Offer::HeldBack;
             }
         }
         for (step, entry) in entries.iter_mut().enumerate() {
-            let Miss { line, wanted: sectors, .. } = first.after(step);
+            let (line, sectors) = (first.after(step).line, first.wanted());
             *entry = Entry { arrival: entry.arrival, line, sm: request.sm, sectors, room: self.joiners };
         }
         Offer::SentOn(self.link.reserve_each(request.now, cost), Some(entries))
@@ -86,6 +86,6 @@ impl Gpc {
         let entry = &mut self.entries[slot];
         entry.room -= 1;
         let sector = if entry.sm == request.sm { self.repeated_sector } else { self.merged_sector };
-        (self.link.reserve(request.now, count(miss.wanted) * sector), entry.arrival)
+        (self.link.reserve(request.now, count(miss.wanted()) * sector), entry.arrival)
     }
 }

@@ -58,7 +58,10 @@ impl L1 {
     /// The warps that follow will want the lines after this one.
     #[inline(always)]
     pub fn warm_after(&self, line: Line) {
-        self.sets.get(self.index.of(line) + 2).into_iter().for_each(Set::warm);
+        if line.is_multiple_of(8) {
+            let later = self.sets.get(self.index.of(line) + 1..).and_then(<[_]>::first_chunk::<7>);
+            later.into_iter().flatten().for_each(Set::warm);
+        }
     }
 
     #[inline(always)]
@@ -99,7 +102,7 @@ impl L1 {
                     L1Use::NoAllocate | L1Use::Bypass => Room::Lent,
                 };
                 let wanted = if matches!(room, Room::Lent) { asked } else { (asked | self.least_fill) & WHOLE_LINE };
-                let arrivals = beyond.read_each::<N>(request, Miss { line, wanted, asked });
+                let arrivals = beyond.read_each::<N>(request, Miss::new(line, wanted, asked));
                 match room {
                     Room::Oldest => {
                         for (step, set) in sets.iter_mut().enumerate() {
@@ -141,7 +144,7 @@ impl L1 {
         }
         let cached = found.is_some() || matches!(l1_use, L1Use::Allocate(_));
         let wanted = asked | if cached { self.least_fill & !present } else { 0 };
-        let served = beyond.read(request, Miss { line, wanted, asked });
+        let served = beyond.read(request, Miss::new(line, wanted, asked));
         if cached {
             let way = found.unwrap_or_else(|| self.allocate(beyond, request, index, line));
             self.sets[index].fill(way, wanted, served.at);

@@ -177,7 +177,7 @@ impl Memory {
         let (_, mut beyond) = self.path(request);
         for &Touch { line, sectors, .. } in touches {
             request.tally[Count::Sectors] += count(sectors);
-            slowest = slowest.and(beyond.read(request, Miss { line, wanted: sectors, asked: sectors }));
+            slowest = slowest.and(beyond.read(request, Miss::new(line, sectors, sectors)));
         }
         slowest
     }

@@ -84,7 +84,7 @@ impl Beyond<'_> {
     /// Shares a read that is in flight.
     #[inline(never)]
     fn join(&mut self, request: &mut Request, miss: Miss) -> Served {
-        let Times([at]) = self.port.receive(request, count(miss.wanted));
+        let Times([at]) = self.port.receive(request, count(miss.wanted()));
         let (turn, arrival) = self.gpc.join(request, miss);
         Served { at: arrival.max(at.max(turn) + self.uncore.l2.least_latency()), level: Level::L2 }
     }

@@ -35,16 +35,35 @@ pub fn sectors_where(bytes: &[u32; 4], test: impl Fn(u32) -> bool) -> Sectors {
     (0..4).fold(0, |sectors, sector| sectors | u8::from(test(bytes[sector])) << sector)
 }
 
-/// Sectors of one line that an SM gets from L2.
+/// Sectors of one line that an SM gets from L2. With a third field, WebAssembly would pass it through memory.
 #[derive(Clone, Copy)]
 pub struct Miss {
     pub line: Line,
-    /// What it fetches, and the part of that which a load waits for.
-    pub wanted: Sectors,
-    pub asked: Sectors,
+    sectors: u8,
 }
 
 impl Miss {
+    /// It fetches what is `wanted`, and a load waits for the part of that which is `asked`.
+    #[inline(always)]
+    pub fn new(line: Line, wanted: Sectors, asked: Sectors) -> Self {
+        Self { line, sectors: wanted & WHOLE_LINE | asked << 4 }
+    }
+
+    #[inline(always)]
+    pub fn wanted(self) -> Sectors {
+        self.sectors & WHOLE_LINE
+    }
+
+    #[inline(always)]
+    pub fn asked(self) -> Sectors {
+        self.sectors >> 4
+    }
+
+    #[inline(always)]
+    pub fn wanting(self, wanted: Sectors) -> Self {
+        Self::new(self.line, wanted, self.asked())
+    }
+
     /// The same sectors, so many lines on.
     #[inline(always)]
     pub fn after(self, lines: usize) -> Self {

@@ -48,13 +48,13 @@ impl ScalarCache {
         let (line, asked) = (touch.line, touch.sectors);
         request.tally[Count::Sectors] += count(asked);
         let Some(entry) = self.entry(touch) else {
-            return beyond.read(request, Miss { line, wanted: asked, asked });
+            return beyond.read(request, Miss::new(line, asked, asked));
         };
         if let Some(at) = entry.ready {
             request.tally[Count::L1Hits] += count(asked);
             return Served { at, level: Level::L1 };
         }
-        let served = beyond.read(request, Miss { line, wanted: entry.sectors, asked });
+        let served = beyond.read(request, Miss::new(line, entry.sectors, asked));
         entry.ready = Some(served.at);
         served
     }

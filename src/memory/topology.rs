@@ -147,11 +147,11 @@ impl Topology {
     /// Routes a request's far-flung lines together, for `next` to hand out.
     #[inline(always)]
     pub fn plan(&mut self, lines: &[Line; LANES], count: usize) -> impl Iterator<Item = Route> {
-        let mut plan = Plan { lines: *lines, to_come: 0..count.min(LANES), ..Plan::default() };
+        (self.plan.lines, self.plan.to_come) = (*lines, 0..count.min(LANES));
         for (lane, &line) in lines.iter().enumerate().take(count.next_multiple_of(4)) {
-            Route { set: plan.sets[lane], slice: plan.slices[lane], home: plan.homes[lane] } = self.route(line);
+            let Route { set, slice, home } = self.route(line);
+            (self.plan.sets[lane], self.plan.slices[lane], self.plan.homes[lane]) = (set, slice, home);
         }
-        self.plan = plan;
         self.plan.to_come.clone().map(|lane| self.plan.route(lane))
     }
 

@@ -29,8 +29,8 @@ pub struct Amounts {
 
 impl Amounts {
     #[inline(always)]
-    pub fn of(request: &Request, Miss { asked, wanted, .. }: Miss) -> Self {
-        Self { asked: count(asked), wanted: count(wanted), fetched: count(request.fetch(wanted)) }
+    pub fn of(request: &Request, miss: Miss) -> Self {
+        Self { asked: count(miss.asked()), wanted: count(miss.wanted()), fetched: count(request.fetch(miss.wanted())) }
     }
 }
 

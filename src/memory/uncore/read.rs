@@ -21,7 +21,7 @@ impl Uncore {
     /// Brings in a whole line that no load waits for, and returns when it is there.
     #[inline(never)]
     pub fn prefetch(&mut self, request: &mut Request, partition: usize, line: Line) -> Time {
-        self.read_line(request, partition, Miss { line, wanted: WHOLE_LINE, asked: 0 }, request.at).at
+        self.read_line(request, partition, Miss::new(line, WHOLE_LINE, 0), request.at).at
     }
 
     /// Serves `N` aligned lines to an SM of `partition`, each from a time.
@@ -44,7 +44,7 @@ impl Uncore {
 
     #[inline(never)]
     fn read_any(&mut self, request: &mut Request, partition: usize, miss: Miss, at: Time) -> Served {
-        let miss = Miss { line: request.in_l2(miss.line), ..miss };
+        let miss = Miss::new(request.in_l2(miss.line), miss.wanted(), miss.asked());
         let served = self.read_line(request, partition, miss, at);
         if request.policy.fetch_bytes > 128 && served.level > Level::L2 && !request.policy.l2_disable {
             self.prefetch(request, partition, miss.line ^ 1);
@@ -56,13 +56,13 @@ impl Uncore {
     fn read_line(&mut self, request: &mut Request, partition: usize, miss: Miss, at: Time) -> Served {
         let route = self.topology.next(miss.line);
         let (near, home) = (route.place_in(partition), route.home());
-        let mut journey = self.enter(request, near, count(miss.wanted), at.into());
+        let mut journey = self.enter(request, near, count(miss.wanted()), at.into());
         let set = &self.l2.sets[near.set];
         let found = set.find(miss.line);
         let present = found.map_or(0, |way| set.valid(way));
         journey.found_ready = found.map_or(0, |way| set.ready(way, request.now)).into();
-        request.tally[Count::L2ReadHits] += count(miss.wanted & present);
-        if miss.wanted & !present != 0 {
+        request.tally[Count::L2ReadHits] += count(miss.wanted() & present);
+        if miss.wanted() & !present != 0 {
             return self.read_further(request, (near, home), miss, journey, (found, present));
         }
         let priority = request.priority(miss.line);
@@ -82,11 +82,11 @@ impl Uncore {
         mut journey: Journey<1>,
         (near_way, present): (Option<usize>, Sectors),
     ) -> Served {
-        let Miss { line, wanted, asked } = miss;
+        let (line, wanted, asked) = (miss.line, miss.wanted(), miss.asked());
         let fetched = request.fetch(wanted & !present) & !present;
         let priority = request.priority(line);
         if near.partition == home.partition {
-            self.miss(request, home, Miss { wanted: fetched, ..miss }, near_way.is_some(), &mut journey);
+            self.miss(request, home, miss.wanting(fetched), near_way.is_some(), &mut journey);
             let ([start], [at]) = (journey.start.0, journey.end().0);
             self.install(request, Visit { place: home, line, found: near_way, priority, start }, fetched, at, false);
             return Served { at, level: Level::Dram };
@@ -102,7 +102,7 @@ impl Uncore {
             request.tally[Count::FromFarL2] += count(asked & !present & set.valid(way));
         }
         if found.is_none() || from_dram != 0 {
-            self.miss(request, home, Miss { wanted: from_dram, ..miss }, found.is_some(), &mut journey);
+            self.miss(request, home, miss.wanting(from_dram), found.is_some(), &mut journey);
         }
         let ([start], [at]) = (journey.start.0, journey.end().0);
         let at_home = Visit { place: home, line, found, priority, start };
@@ -114,10 +114,10 @@ impl Uncore {
 
     #[inline(always)]
     fn miss(&mut self, request: &mut Request, home: Place, miss: Miss, tag_found: bool, journey: &mut Journey<1>) {
-        let (wanted, asked) = (count(miss.wanted), count(miss.asked & miss.wanted));
+        let (wanted, asked) = (count(miss.wanted()), count(miss.asked() & miss.wanted()));
         self.read_dram(request, home, miss.line, Amounts { asked, wanted, fetched: wanted }, journey);
         if let Some(history) = &mut self.observer.history {
-            history.l2_miss(request, miss.line, miss.asked & miss.wanted, tag_found);
+            history.l2_miss(request, miss.line, miss.asked() & miss.wanted(), tag_found);
         }
     }
 

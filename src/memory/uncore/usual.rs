@@ -23,8 +23,8 @@ impl Uncore {
     ) -> Option<Arrivals<N>> {
         let route = if N == 1 { self.topology.next(miss.line) } else { self.topology.of_quad(miss.line)? };
         let (near, home) = (route.place_in(partition), route.home());
-        let fetch = Miss { wanted: request.fetch(miss.wanted), ..miss };
-        let nearby = self.find_usual(near, miss, fetch.wanted, request.now)?;
+        let fetch = miss.wanting(request.fetch(miss.wanted()));
+        let nearby = self.find_usual(near, miss, fetch.wanted(), request.now)?;
         if let Found::All(ways) = nearby {
             let mut journey = self.enter(request, near, amounts.wanted, at);
             journey.found_ready = self.touch(near, ways, request.now, false);
@@ -32,7 +32,7 @@ impl Uncore {
             return Some(Arrivals { at: journey.end(), level: Level::L2 });
         }
         let is_far = near.partition != home.partition;
-        let at_home = if is_far { self.find_usual(home, fetch, fetch.wanted, request.now)? } else { nearby };
+        let at_home = if is_far { self.find_usual(home, fetch, fetch.wanted(), request.now)? } else { nearby };
         let mut journey = self.enter(request, near, amounts.wanted, at);
         if is_far {
             self.cross(request, home, amounts.fetched, &mut journey);
@@ -63,7 +63,7 @@ impl Uncore {
     #[inline(always)]
     fn find_usual<const N: usize>(&self, place: Place, miss: Miss, fetched: Sectors, now: Time) -> Option<Found<N>> {
         let sets = self.l2.sets_from(place);
-        match alike::find(sets, miss.line, miss.wanted, fetched)? {
+        match alike::find(sets, miss.line, miss.wanted(), fetched)? {
             Found::Nothing if !alike::all_evict_oldest(sets, now) => None,
             found => Some(found),
         }
@@ -96,8 +96,8 @@ impl Uncore {
         for step in 0..N {
             let set = self.l2.set_after(place, step);
             match found {
-                Found::Tags(ways) => set.fill(ways[step] % WAYS, fetch.wanted, at.0[step]),
-                _ => set.recycle_oldest(fetch.after(step).line, request.owner, fetch.wanted, at.0[step], copied),
+                Found::Tags(ways) => set.fill(ways[step] % WAYS, fetch.wanted(), at.0[step]),
+                _ => set.recycle_oldest(fetch.after(step).line, request.owner, fetch.wanted(), at.0[step], copied),
             }
         }
     }
