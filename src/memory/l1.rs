@@ -15,6 +15,7 @@ use std::collections::VecDeque;
 
 /// The most that a set can have.
 const WAYS: usize = 4;
+const WARMED_TOGETHER: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct L1 {
@@ -55,11 +56,12 @@ impl L1 {
         lines.iter().for_each(|&line| self.sets[self.index.of(line)].warm());
     }
 
-    /// The warps that follow will want the lines after this one.
+    /// The warps that follow will want the lines after this one. The host waits as long for several sets as for one.
     #[inline(always)]
     pub fn warm_after(&self, line: Line) {
-        if line.is_multiple_of(8) {
-            let later = self.sets.get(self.index.of(line) + 1..).and_then(<[_]>::first_chunk::<7>);
+        if line.is_multiple_of(WARMED_TOGETHER as Line) {
+            let later =
+                self.sets.get(self.index.of(line) + 1..).and_then(<[_]>::first_chunk::<{ WARMED_TOGETHER - 1 }>);
             later.into_iter().flatten().for_each(Set::warm);
         }
     }

@@ -46,7 +46,7 @@ impl Coalesced {
 
     /// The buffer's line at which a request starts, if it is like this one.
     #[inline(always)]
-    pub fn start_of(&self, index: Value, lanes: Mask) -> Option<Line> {
+    fn start_of(&self, index: Value, lanes: Mask) -> Option<Line> {
         if lanes != self.lanes || !index.is_like(self.index) {
             return None;
         }
@@ -58,16 +58,27 @@ impl Coalesced {
 
 impl LoadStore {
     /// Returns whether it has sent the load. It leaves those that may become the access's sample.
+    #[inline(always)]
+    pub(super) fn load_coalesced(&mut self, turn: &mut Turn, site: SiteId, index: Value) -> bool {
+        let Some(last) = &self.habits[site.0 as usize].coalesced else { return false };
+        match last.start_of(index, turn.warp.active) {
+            Some(start) if last.lines == 1 && !turn.plan.is_sampled => self.send_again::<true>(turn, site, start),
+            Some(start) => self.send_again::<false>(turn, site, start),
+            None => false,
+        }
+    }
+
+    /// One line in an exact run is the `COMMONEST` load of all, and is compiled apart.
     #[inline(never)]
-    pub(super) fn load_coalesced(&mut self, turn: &mut Turn, site: SiteId, start: Line) -> bool {
+    fn send_again<const COMMONEST: bool>(&mut self, turn: &mut Turn, site: SiteId, start: Line) -> bool {
         let Some(Coalesced { target, lines, ref footprint, .. }) = self.habits[site.0 as usize].coalesced else {
             return false;
         };
         let (target, warp) = (&mut self.targets[target as usize], &mut *turn.warp);
         let (Some(memory), false) = (&mut turn.memory, target.wants_sample()) else { return false };
-        let first = (target.start >> 7) as Line + start;
+        let (first, lines) = ((target.start >> 7) as Line + start, if COMMONEST { 1 } else { lines });
         self.lines += u64::from(lines);
-        if turn.plan.is_sampled {
+        if !COMMONEST && turn.plan.is_sampled {
             self.touched.note(target.request.owner, turn.block, &Touch::whole_lines(first)[..lines as usize]);
         }
         let at = warp.time.max(memory.occupy_l1(warp.sm.into(), turn.now, footprint.held));

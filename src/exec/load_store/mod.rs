@@ -95,10 +95,7 @@ impl LoadStore {
 
     #[inline(always)]
     pub fn global(&mut self, turn: &mut Turn, frame: &mut Frame, id: SiteId, index: Reg) -> Outcome<()> {
-        if let Some(last) = &self.habits[id.0 as usize].coalesced
-            && let Some(start) = last.start_of(frame.get(index), turn.warp.active)
-            && self.load_coalesced(turn, id, start)
-        {
+        if self.load_coalesced(turn, id, frame.get(index)) {
             return Ok(());
         }
         self.global_shaped(turn, frame, id, index)
