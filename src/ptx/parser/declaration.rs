@@ -110,7 +110,7 @@ impl Parser<'_> {
         let owned = |scalar: Operand<&str>| scalar.rename(&mut |name| Fallible::Ok(Operand::Name(name.to_string(), 0)));
         let scalar = owned(self.scalar(depth)?)?;
         // `0xff00(table)` is one byte of an address.
-        scalars.push(if self.is("(") { Operand::Pair(vec![scalar, owned(self.term(depth)?)?]) } else { scalar });
+        scalars.push(if self.is("(") { Operand::Pair(vec![scalar, owned(self.term(depth)?.0)?]) } else { scalar });
         Ok(())
     }
 }

@@ -7,6 +7,8 @@ use crate::ptx::{Fallible, limits};
 use crate::real;
 
 type Named<'a> = Operand<&'a str>;
+/// With whether it is unsigned, if it is an integer.
+type Typed<'a> = (Named<'a>, bool);
 
 /// From the loosest to the tightest.
 const PRECEDENCE: [&[&str]; 10] = [
@@ -45,24 +47,36 @@ fn number<'a>(text: &str) -> Option<Named<'a>> {
     }
 }
 
-fn apply(operator: &str, a: i64, b: i64) -> Option<i64> {
-    match operator {
-        "||" => Some((a != 0 || b != 0).into()),
-        "&&" => Some((a != 0 && b != 0).into()),
-        "==" | "!=" => Some(((a == b) == (operator == "==")).into()),
-        "<" | ">=" => Some(((a < b) == (operator == "<")).into()),
-        ">" | "<=" => Some(((a > b) == (operator == ">")).into()),
-        "|" => Some(a | b),
-        "^" => Some(a ^ b),
-        "&" => Some(a & b),
-        "<<" => a.checked_shl(b.try_into().ok()?),
-        ">>" => a.checked_shr(b.try_into().ok()?),
-        "+" => Some(a.wrapping_add(b)),
-        "-" => Some(a.wrapping_sub(b)),
-        "*" => Some(a.wrapping_mul(b)),
-        "/" => a.checked_div(b),
-        _ => a.checked_rem(b),
-    }
+/// The result, and whether it is unsigned.
+fn apply(operator: &str, (a, a_unsigned): (i64, bool), (b, b_unsigned): (i64, bool)) -> Option<(i64, bool)> {
+    let unsigned = match operator {
+        "<<" | ">>" => a_unsigned,
+        // Unlike C's.
+        "%" => true,
+        _ => a_unsigned || b_unsigned,
+    };
+    let less = |a, b| if unsigned { (a as u64) < b as u64 } else { a < b };
+    let truth = |holds: bool| Some((holds.into(), false));
+    let value = match operator {
+        "||" => return truth(a != 0 || b != 0),
+        "&&" => return truth(a != 0 && b != 0),
+        "==" | "!=" => return truth((a == b) == (operator == "==")),
+        "<" | ">=" => return truth(less(a, b) == (operator == "<")),
+        ">" | "<=" => return truth(less(b, a) == (operator == ">")),
+        "|" => a | b,
+        "^" => a ^ b,
+        "&" => a & b,
+        "<<" => a.checked_shl(b.try_into().ok()?)?,
+        ">>" if unsigned => (a as u64).checked_shr(b.try_into().ok()?)? as i64,
+        ">>" => a.checked_shr(b.try_into().ok()?)?,
+        "+" => a.wrapping_add(b),
+        "-" => a.wrapping_sub(b),
+        "*" => a.wrapping_mul(b),
+        "/" if unsigned => (a as u64).checked_div(b as u64)? as i64,
+        "/" => a.checked_div(b)?,
+        _ => (a as u64).checked_rem(b as u64)? as i64,
+    };
+    Some((value, unsigned))
 }
 
 impl<'a> Parser<'a> {
@@ -90,11 +104,16 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn scalar(&mut self, depth: usize) -> Fallible<Named<'a>> {
+        Ok(self.conditional(depth)?.0)
+    }
+
+    /// In ptxas, though not in its manual, the chosen operand keeps its type.
+    fn conditional(&mut self, depth: usize) -> Fallible<Typed<'a>> {
         match self.expression(0, depth)? {
-            Operand::Integer(condition) if self.eat("?") => {
-                let then = self.scalar(depth + 1)?;
+            (Operand::Integer(condition), _) if self.eat("?") => {
+                let then = self.conditional(depth + 1)?;
                 self.expect(":")?;
-                let otherwise = self.scalar(depth + 1)?;
+                let otherwise = self.conditional(depth + 1)?;
                 Ok(if condition != 0 { then } else { otherwise })
             }
             value => Ok(value),
@@ -110,18 +129,21 @@ impl<'a> Parser<'a> {
     }
 
     /// Applies the operators from level `loosest` of [`PRECEDENCE`] on. A name takes only `+` and `-`.
-    fn expression(&mut self, loosest: usize, depth: usize) -> Fallible<Named<'a>> {
+    fn expression(&mut self, loosest: usize, depth: usize) -> Fallible<Typed<'a>> {
         let mut left = self.term(depth)?;
         while let Some(level) = PRECEDENCE.iter().position(|operators| operators.contains(&self.next.text))
             && level >= loosest
-            && (matches!(left, Operand::Integer(_)) || !self.is("|"))
+            && (matches!(left.0, Operand::Integer(_)) || !self.is("|"))
         {
             let operator = self.advance();
-            let result = match (left, operator.text, self.expression(level + 1, depth)?) {
-                (Operand::Integer(a), text, Operand::Integer(b)) => apply(text, a, b).map(Operand::Integer),
+            let right = self.expression(level + 1, depth)?;
+            let result = match (left.0, operator.text, right.0) {
+                (Operand::Integer(a), text, Operand::Integer(b)) => {
+                    apply(text, (a, left.1), (b, right.1)).map(|(value, unsigned)| (Operand::Integer(value), unsigned))
+                }
                 (Operand::Name(name, a), text @ ("+" | "-"), Operand::Integer(b))
                 | (Operand::Integer(a), text @ "+", Operand::Name(name, b)) => {
-                    apply(text, a, b).map(|offset| Operand::Name(name, offset))
+                    apply(text, (a, false), (b, false)).map(|(offset, _)| (Operand::Name(name, offset), false))
                 }
                 _ => None,
             };
@@ -133,7 +155,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    pub(super) fn term(&mut self, depth: usize) -> Fallible<Named<'a>> {
+    pub(super) fn term(&mut self, depth: usize) -> Fallible<Typed<'a>> {
         if depth > limits::NESTING {
             return self.fail(self.next, format!("this operand is nested more than {} deep", limits::NESTING));
         }
@@ -144,25 +166,33 @@ impl<'a> Parser<'a> {
         }
         let token = self.advance();
         let term = match token.text {
-            "_" => Some(Operand::Sink),
-            "WARP_SZ" => Some(Operand::Integer(WARP_SIZE)),
+            "_" => Some((Operand::Sink, false)),
+            "WARP_SZ" => Some((Operand::Integer(WARP_SIZE), false)),
             // A variable has one address here, which is its generic one.
             "generic" if self.is("(") => Some(self.term(depth + 1)?),
+            "(" if self.is(".s64") || self.is(".u64") => {
+                let unsigned = self.advance().text == ".u64";
+                self.expect(")")?;
+                Some((self.term(depth + 1)?.0, unsigned)).filter(|cast| matches!(cast.0, Operand::Integer(_)))
+            }
             "(" => {
-                let inside = self.scalar(depth + 1)?;
+                let inside = self.conditional(depth + 1)?;
                 self.expect(")")?;
                 Some(inside)
             }
-            name if token.kind == Kind::Word => Some(Operand::Name(name, 0)),
-            digits if token.kind == Kind::Number => number(digits),
+            name if token.kind == Kind::Word => Some((Operand::Name(name, 0), false)),
+            digits if token.kind == Kind::Number => number(digits).map(|number| {
+                let unsigned = digits.ends_with(['U', 'u']) || matches!(number, Operand::Integer(..0));
+                (number, unsigned)
+            }),
             sign => signed(sign, self.term(depth + 1)?),
         };
         term.map_or_else(|| self.fail(token, format!("`{:.60}` is not a valid operand", token.text)), Ok)
     }
 }
 
-fn signed<'a>(sign: &str, operand: Named<'a>) -> Option<Named<'a>> {
-    Some(match (sign, operand) {
+fn signed<'a>(sign: &str, (operand, unsigned): Typed<'a>) -> Option<Typed<'a>> {
+    let result = match (sign, operand) {
         ("+", operand) => operand,
         ("-", Operand::Integer(value)) => Operand::Integer(value.wrapping_neg()),
         ("-", Operand::Single(bits)) => Operand::Single(bits ^ 1 << 31),
@@ -171,5 +201,6 @@ fn signed<'a>(sign: &str, operand: Named<'a>) -> Option<Named<'a>> {
         ("!", Operand::Integer(value)) => Operand::Integer((value == 0).into()),
         ("!", Operand::Name(name, 0)) => Operand::Not(name),
         _ => return None,
-    })
+    };
+    Some((result, sign == "~" || unsigned && sign != "!"))
 }
