@@ -2,11 +2,14 @@
 
 use super::opcode::Op;
 use super::types::Type;
+use super::{Fallible, fail};
 use crate::collect::Collect;
 use crate::diagnostic::Span;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
+
+pub(super) const ONLY_WHOLE: &str = "a function, a vector or a `.b128` register takes no index, offset or `!`";
 
 /// A module's declarations. A function's body is parsed only when a launch reaches it.
 #[derive(Debug)]
@@ -277,9 +280,13 @@ impl<N> Operand<N> {
         }
     }
 
-    /// The same operand with each name replaced by an operand.
-    pub fn rename<M, E>(&self, new: &mut dyn FnMut(&N) -> Result<Operand<M>, E>) -> Result<Operand<M>, E> {
-        let mut all = |parts: &[Self]| parts.iter().map(|part| part.rename(new)).try_collect_vec();
+    /// The same operand with each name replaced by an operand. Only another name can keep its index, offset or `!`.
+    pub(super) fn rename<M>(
+        &self,
+        span: Span,
+        new: &mut dyn FnMut(&N) -> Fallible<Operand<M>>,
+    ) -> Fallible<Operand<M>> {
+        let mut all = |parts: &[Self]| parts.iter().map(|part| part.rename(span, new)).try_collect_vec();
         Ok(match self {
             Self::List(parts) => Operand::List(all(parts)?),
             Self::Pair(parts) => Operand::Pair(all(parts)?),
@@ -288,7 +295,8 @@ impl<N> Operand<N> {
                 (Self::Element(_, index), Operand::Name(name, _)) => Operand::Element(name, *index),
                 (Self::Name(_, offset), Operand::Name(name, _)) => Operand::Name(name, *offset),
                 (_, Operand::Name(name, _)) => Operand::Not(name),
-                (_, other) => other,
+                (Self::Name(_, 0), other) => other,
+                _ => return fail(span, ONLY_WHOLE),
             },
             Self::Integer(value) => Operand::Integer(*value),
             Self::Single(bits) => Operand::Single(*bits),

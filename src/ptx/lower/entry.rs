@@ -5,12 +5,12 @@ use super::memory::Layout;
 use super::parameters::Read;
 use super::special::GRID_BARRIER;
 use crate::collect::Collect;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Span};
 use crate::ir::{Array, Buffer, Contents, Dialect, Float, Kernel, Origin, Space, pointer_to};
 use crate::map::Map;
 use crate::ptx::code::{Code, Name};
 use crate::ptx::spaces::PLAIN;
-use crate::ptx::syntax::{Declaration, Function, Module, Operand, StateSpace};
+use crate::ptx::syntax::{Declaration, Function, Module, ONLY_WHOLE, Operand, StateSpace};
 use crate::ptx::{Fallible, fail, limits, names, resolve};
 
 pub struct Lowered {
@@ -161,7 +161,7 @@ fn buffer(module: &Module, variable: &Declaration, buffers: &mut Vec<Buffer>) ->
 fn initial_bytes(module: &Module, variable: &Declaration, buffers: &mut Vec<Buffer>) -> Fallible<Vec<u8>> {
     let mut bytes = Vec::new();
     for value in variable.initial.iter().take(variable.length.unwrap_or(0) as usize) {
-        let bits = initial_bits(module, value, variable.ty.format(), buffers)?;
+        let bits = initial_bits(module, value, variable.ty.format(), variable.span, buffers)?;
         bytes.extend(i128::from(bits).to_le_bytes().into_iter().take(variable.ty.bytes().into()));
     }
     Ok(bytes)
@@ -171,6 +171,7 @@ fn initial_bits(
     module: &Module,
     value: &Operand<String>,
     format: Option<Float>,
+    span: Span,
     buffers: &mut Vec<Buffer>,
 ) -> Fallible<i64> {
     Ok(match *value {
@@ -180,9 +181,12 @@ fn initial_bits(
         Operand::Name(ref name, offset) if let Some(other) = module.variable(name) => {
             buffer(module, other, buffers)?.wrapping_add(offset)
         }
-        Operand::Name(ref name, _) if let Some(function) = module.function(name) => function.address(),
+        Operand::Name(ref name, 0) if let Some(function) = module.function(name) => function.address(),
+        Operand::Name(ref name, _) | Operand::Not(ref name) if module.function(name).is_some() => {
+            return fail(span, ONLY_WHOLE);
+        }
         Operand::Pair(ref parts) if let [Operand::Integer(mask), whole] = &parts[..] => {
-            (initial_bits(module, whole, None, buffers)? & mask).unbounded_shr(mask.trailing_zeros())
+            (initial_bits(module, whole, None, span, buffers)? & mask).unbounded_shr(mask.trailing_zeros())
         }
         _ => 0,
     })

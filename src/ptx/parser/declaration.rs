@@ -107,7 +107,8 @@ impl Parser<'_> {
             scalars.resize(scalars.len().max(end as usize), Operand::Integer(0));
             return Ok(());
         }
-        let owned = |scalar: Operand<&str>| scalar.rename(&mut |name| Fallible::Ok(Operand::Name(name.to_string(), 0)));
+        let span = self.span_of(first);
+        let owned = |scalar: Operand<&str>| scalar.rename(span, &mut |name| Ok(Operand::Name(name.to_string(), 0)));
         let scalar = owned(self.scalar(depth)?)?;
         // `0xff00(table)` is one byte of an address.
         scalars.push(if self.is("(") { Operand::Pair(vec![scalar, owned(self.term(depth)?.0)?]) } else { scalar });

@@ -33,7 +33,9 @@ impl<'a> Resolver<'a> {
             _ => Ok(Vec::new()),
         };
         let call = Call { results: list(at.checked_sub(1))?, arguments: list(Some(at + 1))?, span, next };
-        if let Some(function) = written.operand(at).names().first().and_then(|name| self.module.function(name)) {
+        if let syntax::Operand::Name(name, 0) = written.operand(at)
+            && let Some(function) = self.module.function(name)
+        {
             return self.inline(function, &call);
         }
         let pointer = self.operand(written.operand(at), span)?;

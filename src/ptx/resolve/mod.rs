@@ -201,7 +201,8 @@ impl<'a> Resolver<'a> {
             return self.transfer(&written, guard);
         }
         let whole = |name| names::without_selector(name).filter(|_| written.op == Op::Uncomputed).unwrap_or(name);
-        let operands = written.operands.iter().map(|operand| operand.rename(&mut |name| self.value(whole(name), span)));
+        let operands =
+            written.operands.iter().map(|operand| operand.rename(span, &mut |name| self.value(whole(name), span)));
         let mut operands = operands.try_collect_vec()?;
         operands.iter_mut().try_for_each(|operand| self.place_element(operand, written.op, span))?;
         if operands.iter().any(|operand| matches!(operand, Operand::Address(_))) {

@@ -117,7 +117,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn operand(&mut self, operand: &syntax::Operand<&'a str>, span: Span) -> Fallible<Operand<'a>> {
-        operand.rename(&mut |name| self.value(name, span))
+        operand.rename(span, &mut |name| self.value(name, span))
     }
 
     /// `table[2]` is the element's address to `mov` and `cvta`, and to any other instruction what lies there.
