@@ -1,6 +1,6 @@
-//! What kind of loop one that polls is, from its steps alone.
+//! Which loops wait for other threads, from their steps alone.
 
-use super::code::{Code, MbarrierStep, Op, Pc, Step};
+use super::code::{Code, MbarrierStep, Op, Pc, Site, Step};
 use super::values::Reg;
 use crate::collect::Collect;
 use crate::ir::{AtomicOp, BinaryOp, Builtin};
@@ -16,7 +16,39 @@ const MOST_STEPS: usize = 1024;
 /// It may count its tries, or lengthen its pauses, as long as that decides nothing else.
 pub fn only_waits(code: &Code, start: Pc, end: Pc) -> bool {
     let body = &code.steps[start as usize..end as usize];
-    if body.len() > MOST_STEPS || body.iter().any(|step| does_work(code, step)) {
+    !body.iter().any(|step| does_work(code, step)) && trips_are_alike(code, start, end)
+}
+
+/// A loop polls, whatever its loads' qualifiers, if its trips are alike and read what only other code changes.
+/// So do the loops within it, in which a warp may be when it is seen to go round in circles.
+pub fn mark_waits(code: &mut Code) {
+    for end in 0..code.steps.len() {
+        let Op::Repeat { target, .. } = code.steps[end].op else { continue };
+        let body = &code.steps[target as usize..end];
+        let site =
+            |step: &Step| if let Op::Global(site) | Op::Array(site) = step.op { Some(&code[site]) } else { None };
+        let changes = |steps: &[Step], array, counts: fn(&Code, &Step) -> bool| {
+            steps.iter().any(|step| site(step).is_some_and(|site| site.array == array) && counts(code, step))
+        };
+        let is_watched = |load: &Site| {
+            !load.fields.is_empty()
+                && !changes(body, load.array, does_work)
+                && changes(&code.steps, load.array, Code::changes_values)
+        };
+        if trips_are_alike(code, target, end as Pc) && body.iter().filter_map(site).any(is_watched) {
+            for step in &mut code.steps[target as usize..=end] {
+                if let Op::Repeat { polls, .. } = &mut step.op {
+                    *polls = true;
+                }
+            }
+        }
+    }
+}
+
+/// Whether no counter or cursor of the loop decides its exits or its accesses.
+fn trips_are_alike(code: &Code, start: Pc, end: Pc) -> bool {
+    let body = &code.steps[start as usize..end as usize];
+    if body.len() > MOST_STEPS {
         return false;
     }
     let mut trace = Trace { code, start, body, needed: FxHashSet::default() };

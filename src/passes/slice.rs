@@ -353,14 +353,17 @@ impl Walk<'_> {
 
 /// Whether a loop only watches a flag or tries a lock. That orders what threads do, even in shared memory.
 fn waits_for_others(body: &[Stmt]) -> bool {
-    let (mut watches, mut works) = (false, false);
+    let (mut watches, mut works, mut loads, mut fences) = (false, false, false, false);
     each_statement(body, &mut |stmt| match stmt {
         Stmt::Load(access, _) if access.known.fixed => watches = true,
+        Stmt::Load(..) => loads = true,
+        Stmt::Fence | Stmt::Order | Stmt::Pause(_) => fences = true,
         Stmt::Atomic(atomic) if matches!(atomic.operand, Expr::Const(_)) => watches |= atomic.result.is_some(),
         Stmt::Assign(_, value) => works |= fold::contains(value, &|expr| matches!(expr, Expr::Float(..))),
         _ => works |= !stmt.accesses().is_empty() || matches!(stmt, Stmt::Matrix(_)),
     });
-    watches && !works
+    // A plain load is made again only after a fence.
+    !works && if loads { fences } else { watches }
 }
 
 /// The variables that hold floats, as far as the operations on them tell.

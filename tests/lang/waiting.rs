@@ -116,3 +116,60 @@ fn blocks_may_wait_for_one_that_works_in_the_same_loop() {
         k<<<1056, 256>>>(done, a);";
     assert_eq!(run(source).unwrap().total.buffers["a"].store_requests, 2000.0);
 }
+
+/// The threads from `first` on work for long, and then set the flags to 8. Those before them wait, and then store
+/// 8 floats apart, so each to a sector of its own.
+fn sectors_after_waiting(first: u32, wait: &str) -> f64 {
+    let source = format!(
+        "buffer int flag[4] = 0; buffer float a[32]; buffer float out[256];
+         __global__ void k(int* flag, float* a, float* out) {{
+           __shared__ int near;
+           int t = threadIdx.x, seen = 0;
+           near = 0;
+           __syncthreads();
+           if (t >= {first}) {{
+             for (int i = 0; i < 50000; i++) {{ a[i % 32] = 0; __threadfence(); }}
+             flag[t % 4] = near = 8;
+           }} else {{ {wait} out[t * seen] = 0; }}
+         }}
+         k<<<1, {first} * 2>>>(flag, a, out);"
+    );
+    run(&source).unwrap_or_else(|errors| panic!("{wait}: {errors:?}")).total.buffers["out"].l1_store_sectors
+}
+
+#[test]
+fn a_wait_needs_no_volatile() {
+    for wait in [
+        "while ((seen = __ldcg(flag)) == 0) __threadfence();",
+        "while ((seen = __ldcv(flag)) == 0) {}",
+        "while ((seen = *flag) == 0) __threadfence();",
+        "while ((seen = *flag) == 0) __threadfence_block();",
+        "while ((seen = near) == 0) __threadfence_block();",
+        "for (int i = 0; (seen = __ldcg(flag + i)) == 0; i = (i + 1) % 4) {}",
+        "for (int i = 0; i < 4; __threadfence()) if ((seen = flag[i]) != 0) i++;",
+        "while ((seen = __ldcg(flag)) == 0) for (int i = 0; i < blockDim.x / 8; i++) a[i] = 0;",
+        "while ((seen = *(volatile int*)flag) == 0) for (int i = 0; i < blockDim.x / 8; i++) a[i] = 0;",
+    ] {
+        assert_eq!(sectors_after_waiting(32, wait), 32.0, "{wait}");
+    }
+    assert_eq!(sectors_after_waiting(16, "while ((seen = __ldcg(flag)) == 0) {}"), 16.0);
+}
+
+#[test]
+fn a_block_may_wait_at_a_barrier_for_its_thread_that_watches() {
+    let source = "buffer int flag[1] = 0; buffer float a[32]; buffer float out[512];
+        __global__ void k(int* flag, float* a, float* out) {
+          __shared__ int seen;
+          if (blockIdx.x == 1) { for (int i = 0; i < 50000; i++) { a[i % 32] = 0; __threadfence(); } *flag = 8; return; }
+          do { __syncthreads(); if (threadIdx.x == 0) seen = *flag; __syncthreads(); } while (seen == 0);
+          out[threadIdx.x * seen] = 0;
+        }
+        k<<<2, 64>>>(flag, a, out);";
+    assert_eq!(run(source).unwrap().total.buffers["out"].l1_store_sectors, 64.0);
+}
+
+#[test]
+fn a_wait_without_volatile_that_nothing_ends_is_refused() {
+    let waits = error("", "while (__ldcg(flag) == 0) __threadfence(); *flag = 2;");
+    assert!(waits.contains("waits for a change that no running thread makes"), "{waits}");
+}

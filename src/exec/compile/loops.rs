@@ -46,6 +46,9 @@ struct Contents {
     tests: u32,
     /// It reads something that steers it and that other warps may change.
     polls: bool,
+    /// A load whose value steers, and a fence, after which such a load sees what other warps have stored.
+    steering_loads: bool,
+    fences: bool,
     loops: bool,
     /// Jumps out of the loop.
     exits: u32,
@@ -152,7 +155,10 @@ impl Compiler<'_> {
             let results = stmt.results().into_iter().copied();
             match stmt {
                 Stmt::Load(access, _) => {
-                    contents.polls |= need >= Need::Steering && access.known.fixed;
+                    let skips_l1 =
+                        access.hints.iter().any(|hint| matches!(hint.kind, HintKind::L1Bypass | HintKind::LdCv));
+                    contents.polls |= need >= Need::Steering && (access.known.fixed || skips_l1 && self.threads_talk);
+                    contents.steering_loads |= need >= Need::Steering;
                     contents.load_words += if traffic { u32::from(access.bytes).div_ceil(4) } else { 0 };
                     contents.coherent_loads |=
                         traffic && !access.read_only && access.hints.iter().all(|hint| hint.kind != HintKind::LdNc);
@@ -174,6 +180,7 @@ impl Compiler<'_> {
                 Stmt::Exit(label) => contents.exits += u32::from(!inner.contains(label)),
                 Stmt::Matrix(matrix) => contents.effects |= matrix.asynchronous,
                 Stmt::Pause(_) => contents.polls = true,
+                Stmt::Fence => (contents.fences, contents.effects) = (true, true),
                 Stmt::Assign(..) | Stmt::If { .. } | Stmt::Shuffle { .. } | Stmt::Ballot(..) | Stmt::Match(..) => {}
                 Stmt::Reduce { .. } | Stmt::Trap(_) | Stmt::Order | Stmt::SyncWarp(_) => {}
                 _ => contents.effects = true,
@@ -186,6 +193,7 @@ impl Compiler<'_> {
                 contents.irregular.extend((!matches!(stmt, Stmt::Assign(_, value) if is_step(value))).then_some(var));
             }
         });
+        contents.polls |= contents.steering_loads && contents.fences && self.threads_talk;
         contents
     }
 }

@@ -18,9 +18,9 @@ mod waits;
 pub use cut::Cut;
 pub use timeline::back_edge;
 
-use super::World;
 use super::code::{ArrayLayout, Cause, Code, MbarrierStep, Op, Step};
 use super::values::{Reg, Value};
+use super::{World, spin};
 use crate::device::{Figures, Occupancy};
 use crate::diagnostic::Span;
 use crate::ir::{
@@ -119,6 +119,7 @@ pub fn compile(world: &World, launch: &Launch, occupancy: Occupancy) -> Code {
     compiler.simplify();
     let last_uses = registers::allocate(&mut compiler.code, &compiler.fixed);
     routines::find(&mut compiler.code, &last_uses);
+    spin::mark_waits(&mut compiler.code);
     compiler.code
 }
 
