@@ -23,13 +23,19 @@ fn main() -> io::Result<()> {
     files.iter().filter(|file| file.extension() == Some("h".as_ref())).try_for_each(|header| copy_bare(header))
 }
 
-/// Writes a header to the same path under `OUT_DIR`, without its comments, indentation and empty lines.
+/// Writes a header to the same path under `OUT_DIR`, without its comments, empty lines and most of its spaces.
 fn copy_bare(header: &Path) -> io::Result<()> {
     let text = fs::read_to_string(header)?;
     let code = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
     let copy = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join(header);
     copy.parent().map(fs::create_dir_all).transpose()?;
-    fs::write(copy, code.flat_map(|line| [line, "\n"]).collect::<String>())
+    fs::write(copy, code.flat_map(|line| [squeezed(line), "\n".into()]).collect::<String>())
+}
+
+/// Without the spaces beside some punctuation. A line with quotes stays as it is.
+fn squeezed(line: &str) -> String {
+    let spaced = if line.contains(['"', '\'']) { &[][..] } else { &[", ", "; ", " {", "{ ", " }"] };
+    spaced.iter().fold(line.to_owned(), |line, mark| line.replace(mark, mark.trim()))
 }
 
 fn gather(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {

@@ -110,3 +110,10 @@ fn too_many_live_values_are_refused() {
     );
     assert!(simulate(&source, &Options::default()).unwrap_err()[0].message.contains("too many to follow"));
 }
+
+#[test]
+fn a_run_that_takes_no_time_still_has_a_limit_and_a_margin() {
+    let Report { total, launches, .. } = run("device ascend-a2; __global__ __aicore__ void k() {} k<<<2>>>();");
+    assert_eq!((total.counters.time_ns, total.time_margin), (0.0, launches[0].summary.time_margin));
+    assert_eq!((total.limits[0].limit, total.limits[0].share), (Limit::LaunchOverhead, 1.0));
+}

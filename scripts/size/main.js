@@ -48,8 +48,12 @@ const FOR_LLVM = [
   "-unroll-full-max-count=4",
   "-unroll-allow-partial=false",
   "-unroll-runtime=false",
-  // Nor does it gain by the counters that LLVM adds to loops.
+  // Nor does it gain by the counters that LLVM adds to loops, or by the values that it keeps for later.
   "-disable-lsr",
+  "-disable-machine-licm",
+  "-disable-licm-promotion",
+  "-enable-pre=false",
+  "-enable-load-pre=false",
   // Copies go through `memory.copy`, until `copies.js` spells out the simulator's.
   "-max-store-memcpy=1",
 ];

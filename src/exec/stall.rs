@@ -8,7 +8,7 @@ use super::scheduler::Next;
 use super::warp::Warp;
 use super::{Fault, Machine, World};
 use crate::collect::Collect;
-use std::mem::{replace, swap};
+use std::mem::swap;
 
 /// These three are amounts of work: between looks, without progress before a block runs ahead, and that it then gets.
 const LOOK_EVERY: u64 = 1 << 18;
@@ -30,16 +30,18 @@ pub struct Watchdog {
 struct Spell {
     progress: Option<u64>,
     start: u64,
-    is_known: bool,
+    looks: u32,
 }
 
 impl Spell {
-    /// True once in a spell, when it has lasted longer than `most`.
+    /// True when the spell has lasted longer than `most`, and again each time that its length doubles.
     fn passes(&mut self, most: u64, progress: u64, now: u64) -> bool {
         if self.progress != Some(progress) {
-            *self = Self { progress: Some(progress), start: now, is_known: false };
+            *self = Self { progress: Some(progress), start: now, looks: 0 };
         }
-        now - self.start > most && !replace(&mut self.is_known, true)
+        let is_due = (now - self.start) >> self.looks > most;
+        self.looks += u32::from(is_due);
+        is_due
     }
 }
 

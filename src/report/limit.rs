@@ -63,7 +63,9 @@ impl super::Summary {
         let whole_ns: f64 = launches.iter().map(|launch| launch.summary.counters.time_ns).sum();
         let mut bounds: Vec<Bound> = vec![];
         for launch in launches {
-            let bound = Bound { share: launch.summary.counters.time_ns / whole_ns, ..launch.summary.limits[0] };
+            let share =
+                if whole_ns > 0.0 { launch.summary.counters.time_ns / whole_ns } else { 1.0 / launches.len() as f64 };
+            let bound = Bound { share, ..launch.summary.limits[0] };
             self.time_margin += bound.share * launch.summary.time_margin;
             match bounds.iter_mut().find(|earlier| earlier.is_like(&bound)) {
                 Some(earlier) => earlier.share += bound.share,

@@ -14,10 +14,10 @@ async function expectQuiet(page) {
   expect((await seen(page)).received).toBe(received);
 }
 
-test("the model stays under 910 KB, and the editor waits for an edit", async ({ page, open }) => {
+test("the model stays under 750 KB, and the editor waits for an edit", async ({ page, open }) => {
   const { served } = await open(figure(READ));
   await expect(l1HitRate(page)).toHaveText(/^50/);
-  expect(gzippedBytes(served.filter(({ path }) => path.endsWith(".wasm")))).toBeLessThanOrEqual(910_000);
+  expect(gzippedBytes(served.filter(({ path }) => path.endsWith(".wasm")))).toBeLessThanOrEqual(750_000);
   const hasEditor = () => served.some(({ body }) => body.includes("cm-content") && body.includes("cm-scroller"));
   expect(hasEditor()).toBe(false);
 

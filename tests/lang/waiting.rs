@@ -54,6 +54,13 @@ fn probing_a_full_hash_table_is_endless() {
 }
 
 #[test]
+fn a_long_loop_that_ends_does_not_hide_the_endless_one_after_it() {
+    let loops = "for (int i = 0; i < 8000; i++) a[i % 64] = 0;
+        for (int slot = hash(key) % 32768; atomicCAS(&table[slot], 0, key) != 0;) slot = (slot + 1) % 32768;";
+    assert!(endless_loop("buffer int table[32768] = 0; __device__ float a[64];", loops).starts_with("for (int slot"));
+}
+
+#[test]
 fn probing_a_full_table_of_buckets_is_endless() {
     let probe = "for (int b = hash(key) % 8192;; b = (b + 1) % 8192)
                    for (int s = 0; s < gridDim.x / 512; s++) if (atomicCAS(&table[b * 4 + s], 0, key) == 0) return;";
