@@ -218,7 +218,7 @@ impl Interpreter {
         } else {
             self.pipes.spend(warp, &self.back_edge, turn.now);
         }
-        Ok((warp.time > turn.horizon || polls).then_some(if idle { Stop::Idle } else { Stop::Sleep }))
+        Ok((warp.time > turn.horizon || polls || idle).then_some(if idle { Stop::Idle } else { Stop::Sleep }))
     }
 
     /// Does a step whose register idle lanes still need, and so changes it in the active lanes only.
@@ -326,7 +326,7 @@ impl Interpreter {
         let warp = &mut *turn.warp;
         warp.pc = start;
         let is_idle = is_stuck && !warp.may_signal_itself(code);
-        if polls && !is_idle && warp.is_split(code) {
+        if (polls || is_stuck) && !is_idle && warp.is_split(code) {
             warp.rare.watch.idle_at.take_if(|_| is_stuck);
             warp.give_way(code, &mut self.frame, end, only_waits, is_stuck);
         }
@@ -339,7 +339,8 @@ impl Interpreter {
         let mut body = turn.plan.code.steps[start as usize..turn.warp.pc as usize].iter();
         let reads_clock = body.any(|step| matches!(step.op, Op::Builtin(Builtin::Cycles | Builtin::Nanoseconds, _)));
         let idle = !reads_clock && stuck::is_idle(turn.warp, &self.frame, turn.plan.code.saved, turn.store.changes);
-        if (idle && !polls) || turn.warp.trips > MOST_TRIPS || self.load_store.is_overworked(turn) {
+        let is_endless = idle && !polls && !spin::may_be_waiting(&turn.plan.code, turn.warp.pc - 1);
+        if is_endless || turn.warp.trips > MOST_TRIPS || self.load_store.is_overworked(turn) {
             turn.warp.rare.watch.is_endless = true;
             return Trouble::EndlessLoop.into();
         }

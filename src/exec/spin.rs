@@ -45,6 +45,25 @@ pub fn mark_waits(code: &mut Code) {
     }
 }
 
+/// Whether another thread may end the circles of a warp at `pc`, though its loop does not poll: a loop around it reads
+/// what the kernel changes, and has a barrier or trips that are alike.
+pub fn may_be_waiting(code: &Code, pc: Pc) -> bool {
+    let is_watched = |step: &Step| {
+        let (Op::Global(load) | Op::Array(load)) = step.op else { return false };
+        let changes_it = |step: &Step| {
+            matches!(step.op, Op::Global(site) | Op::Array(site) if code[site].array == code[load].array)
+                && code.changes_values(step)
+        };
+        code[load].kind != AccessKind::Store && !code[load].fields.is_empty() && code.steps.iter().any(changes_it)
+    };
+    (pc..code.end()).any(|end| {
+        let Op::Repeat { target, .. } = code.steps[end as usize].op else { return false };
+        let body = &code.steps[target as usize..end as usize];
+        let has_barrier = || body.iter().any(|step| matches!(step.op, Op::Barrier { .. } | Op::SyncWarp));
+        target <= pc && body.iter().any(is_watched) && (has_barrier() || trips_are_alike(code, target, end))
+    })
+}
+
 /// Whether no counter or cursor of the loop decides its exits or its accesses.
 fn trips_are_alike(code: &Code, start: Pc, end: Pc) -> bool {
     let body = &code.steps[start as usize..end as usize];

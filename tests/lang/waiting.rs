@@ -10,7 +10,7 @@ fn requests_and_sectors_match_the_working() {
 
 fn error(settings: &str, body: &str) -> String {
     let source = format!(
-        "{settings} buffer int flag[1] = 0; buffer float x[64];
+        "{settings} buffer int flag[4] = 0; buffer float x[64];
          __global__ void k(int* flag, float* x) {{ int t = threadIdx.x, tries = 0; {body} x[tries % 64] = 0; }}
          k<<<2, 64>>>(flag, x);"
     );
@@ -156,6 +156,9 @@ fn a_wait_needs_no_volatile() {
         "for (int i = 0; i < 4; __threadfence()) if ((seen = flag[i]) != 0) i++;",
         "while ((seen = __ldcg(flag)) == 0) for (int i = 0; i < blockDim.x / 8; i++) a[i] = 0;",
         "while ((seen = *(volatile int*)flag) == 0) for (int i = 0; i < blockDim.x / 8; i++) a[i] = 0;",
+        "while ((seen = *flag) == 0) { __syncwarp(); flag[3] = 8; }",
+        "while ((seen = *flag) == 0) flag[gridDim.x] = 8;",
+        "for (int i = 0; (seen = flag[i]) == 0; i = (i + 1) % 4) __syncwarp();",
     ] {
         assert_eq!(sectors_after_waiting(32, wait), 32.0, "{wait}");
     }
@@ -173,6 +176,27 @@ fn a_block_may_wait_at_a_barrier_for_its_thread_that_watches() {
         }
         k<<<2, 64>>>(flag, a, out);";
     assert_eq!(run(source).unwrap().total.buffers["out"].l1_store_sectors, 64.0);
+}
+
+#[test]
+fn a_wait_at_a_barrier_may_store_or_move_a_cursor() {
+    // The 64 threads that wait then store 8 floats apart, so each to a sector of its own.
+    for wait in [
+        "while (!__syncthreads_or(flag[0])) flag[3] = 1;",
+        "for (int i = 0; !__syncthreads_or(flag[i]); i = (i + 1) % 3) {}",
+    ] {
+        let source = format!(
+            "buffer int flag[4] = 0; buffer float a[32]; buffer float out[512];
+             __global__ void k(int* flag, float* a, float* out) {{
+               if (blockIdx.x == 0) {{ {wait} out[threadIdx.x * *flag] = 0; return; }}
+               for (int i = 0; i < 50000; i++) {{ a[i % 32] = 0; __threadfence(); }}
+               *flag = 8;
+             }}
+             k<<<2, 64>>>(flag, a, out);"
+        );
+        assert_eq!(run(&source).unwrap().total.buffers["out"].l1_store_sectors, 64.0, "{wait}");
+        assert!(error("", &format!("{wait} *flag = 8;")).contains("waits for a change"), "{wait}");
+    }
 }
 
 #[test]
