@@ -6,7 +6,8 @@
 #[cfg(any(test, target_arch = "wasm32"))]
 pub mod list;
 
-#[cfg(target_arch = "wasm32")]
+#[cfg(all(target_arch = "wasm32", not(test)))]
 pub use list::Map;
-#[cfg(not(target_arch = "wasm32"))]
+// Unit tests derive TypeScript types, which are known only for the standard maps.
+#[cfg(any(test, not(target_arch = "wasm32")))]
 pub use std::collections::BTreeMap as Map;
