@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::borrow::Borrow;
 use std::{fmt, iter, mem, ops, slice, vec};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Map<K, V>(Vec<(K, V)>);
 
 type Iter<'a, K, V> = iter::Map<slice::Iter<'a, (K, V)>, fn(&(K, V)) -> (&K, &V)>;
@@ -111,6 +111,12 @@ impl<K, V> Default for Map<K, V> {
     }
 }
 
+impl<K: fmt::Debug, V: fmt::Debug> fmt::Debug for Map<K, V> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_map().entries(self).finish()
+    }
+}
+
 impl<K: Ord + Borrow<Q>, V, Q: Ord + ?Sized> ops::Index<&Q> for Map<K, V> {
     type Output = V;
 
@@ -208,6 +214,7 @@ mod tests {
                 *expected.entry(key).or_default() += step;
             }
         }
+        assert_eq!(format!("{ours:?}"), format!("{expected:?}"));
         let text = serde_json::to_string(&expected).unwrap();
         assert_eq!(serde_json::to_string(&ours).unwrap(), text);
         assert_eq!(serde_json::from_str::<Map<_, _>>(&text).unwrap(), ours);
