@@ -25,17 +25,10 @@ pub fn mark_waits(code: &mut Code) {
     for end in 0..code.steps.len() {
         let Op::Repeat { target, .. } = code.steps[end].op else { continue };
         let body = &code.steps[target as usize..end];
-        let site =
-            |step: &Step| if let Op::Global(site) | Op::Array(site) = step.op { Some(&code[site]) } else { None };
-        let changes = |steps: &[Step], array, counts: fn(&Code, &Step) -> bool| {
-            steps.iter().any(|step| site(step).is_some_and(|site| site.array == array) && counts(code, step))
-        };
-        let is_watched = |load: &Site| {
-            !load.fields.is_empty()
-                && !changes(body, load.array, does_work)
-                && changes(&code.steps, load.array, Code::changes_values)
-        };
-        if trips_are_alike(code, target, end as Pc) && body.iter().filter_map(site).any(is_watched) {
+        let changes_here =
+            |load: &Site| accesses(code, body).any(|(step, site)| site.array == load.array && does_work(code, step));
+        let is_watched = |(_, load)| sees_changes(code, load) && !changes_here(load);
+        if trips_are_alike(code, target, end as Pc) && accesses(code, body).any(is_watched) {
             for step in &mut code.steps[target as usize..=end] {
                 if let Op::Repeat { polls, .. } = &mut step.op {
                     *polls = true;
@@ -48,20 +41,26 @@ pub fn mark_waits(code: &mut Code) {
 /// Whether another thread may end the circles of a warp at `pc`, though its loop does not poll: a loop around it reads
 /// what the kernel changes, and has a barrier or trips that are alike.
 pub fn may_be_waiting(code: &Code, pc: Pc) -> bool {
-    let is_watched = |step: &Step| {
-        let (Op::Global(load) | Op::Array(load)) = step.op else { return false };
-        let changes_it = |step: &Step| {
-            matches!(step.op, Op::Global(site) | Op::Array(site) if code[site].array == code[load].array)
-                && code.changes_values(step)
-        };
-        code[load].kind != AccessKind::Store && !code[load].fields.is_empty() && code.steps.iter().any(changes_it)
-    };
+    let is_watched = |(_, load): (_, &Site)| load.kind != AccessKind::Store && sees_changes(code, load);
     (pc..code.end()).any(|end| {
         let Op::Repeat { target, .. } = code.steps[end as usize].op else { return false };
         let body = &code.steps[target as usize..end as usize];
         let has_barrier = || body.iter().any(|step| matches!(step.op, Op::Barrier { .. } | Op::SyncWarp));
-        target <= pc && body.iter().any(is_watched) && (has_barrier() || trips_are_alike(code, target, end))
+        target <= pc && accesses(code, body).any(is_watched) && (has_barrier() || trips_are_alike(code, target, end))
     })
+}
+
+fn accesses<'a>(code: &'a Code, steps: &'a [Step]) -> impl Iterator<Item = (&'a Step, &'a Site)> {
+    steps.iter().filter_map(|step| match step.op {
+        Op::Global(site) | Op::Array(site) => Some((step, &code[site])),
+        _ => None,
+    })
+}
+
+/// Whether an access carries values that the kernel may change.
+fn sees_changes(code: &Code, load: &Site) -> bool {
+    !load.fields.is_empty()
+        && accesses(code, &code.steps).any(|(step, site)| site.array == load.array && code.changes_values(step))
 }
 
 /// Whether no counter or cursor of the loop decides its exits or its accesses.
